@@ -1,0 +1,9 @@
+//! Knative's resources: their kinds, keys and conditions, and the few fields of each that we keep.
+
+pub mod ingress_class;
+pub mod keys;
+mod kind;
+mod object;
+
+pub use kind::Kind;
+pub use object::Object;

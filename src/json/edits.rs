@@ -1,0 +1,123 @@
+//! Changes to an object, recorded as they are decided and given back as a JSON Patch.
+
+use std::collections::BTreeMap;
+
+use json_patch::jsonptr::PointerBuf;
+use json_patch::{AddOperation, Patch, PatchOperation, RemoveOperation, ReplaceOperation};
+use serde_json::{Map, Value};
+
+use super::{Field, Step};
+
+/// Fields keep reading the object as it came; an edit shows only in the patch.
+#[derive(Default)]
+pub struct Edits {
+    /// Sorted, which puts a parent before its children.
+    changes: BTreeMap<PointerBuf, Change>,
+}
+
+enum Change {
+    /// Of a map's member: adds or overwrites.
+    Add(Value),
+    /// Of a list's item, where "add" would insert.
+    Replace(Value),
+    Remove,
+}
+
+impl Edits {
+    /// Sets a field, and makes whichever of its parents the object lacks.
+    pub fn set(&mut self, field: Field, value: impl Into<Value>) {
+        let (mut outermost, mut below) = (field, Vec::new());
+        while let Some(parent) = outermost.parent().filter(|parent| !parent.is_map() && !outermost.is_item()) {
+            below.push(outermost.step());
+            outermost = parent;
+        }
+        let fresh = || if outermost.is_item() { Change::Replace(Value::Null) } else { Change::Add(Value::Null) };
+        let change = self.changes.entry(pointer(outermost)).or_insert_with(fresh);
+        if matches!(change, Change::Remove) {
+            *change = fresh();
+        }
+        if let Change::Add(whole) | Change::Replace(whole) = change {
+            *below.into_iter().rev().fold(whole, member) = value.into();
+        }
+    }
+
+    /// Removes a member of a map, if it is there.
+    pub fn remove(&mut self, field: Field) {
+        if field.exists() {
+            self.changes.insert(pointer(field), Change::Remove);
+        }
+    }
+
+    pub fn into_patch(self) -> Patch {
+        let operations = self.changes.into_iter().map(|(path, change)| match change {
+            Change::Add(value) => PatchOperation::Add(AddOperation { path, value }),
+            Change::Replace(value) => PatchOperation::Replace(ReplaceOperation { path, value }),
+            Change::Remove => PatchOperation::Remove(RemoveOperation { path }),
+        });
+        Patch(operations.collect())
+    }
+}
+
+fn member(parent: &mut Value, step: Step) -> &mut Value {
+    if !parent.is_object() {
+        *parent = Value::Object(Map::new());
+    }
+    match (parent, step) {
+        (Value::Object(members), Step::Key(key)) => members.entry(key).or_insert(Value::Null),
+        (other, _) => other,
+    }
+}
+
+fn pointer(field: Field) -> PointerBuf {
+    let mut pointer = PointerBuf::new();
+    for step in field.path().0 {
+        match step {
+            Step::Key(key) => pointer.push_back(key),
+            Step::Index(index) => pointer.push_back(index),
+        }
+    }
+    pointer
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::json::Document;
+
+    fn edited(mut object: Value, edit: impl Fn(Field, &mut Edits)) -> Value {
+        let mut edits = Edits::default();
+        edit(Document::of(&object).unwrap().root(), &mut edits);
+        json_patch::patch(&mut object, &edits.into_patch()).unwrap();
+        object
+    }
+
+    #[test]
+    fn parents_are_made_once_whatever_stood_in_their_place() {
+        for start in [json!({}), json!({"a": null}), json!({"a": {"b": null}}), json!({"a": 7}), json!({"a": []})] {
+            let result = edited(start, |root, edits| {
+                edits.set(root.get("a").get("b").get("x/y~"), 1);
+                edits.set(root.get("a").get("b").get("z"), 2);
+            });
+            assert_eq!(result, json!({"a": {"b": {"x/y~": 1, "z": 2}}}));
+        }
+    }
+
+    #[test]
+    fn a_null_item_is_replaced_in_place() {
+        let result = edited(json!({"list": [null, 5]}), |root, edits| {
+            edits.set(root.get("list").items().next().unwrap().get("name"), "first");
+        });
+        assert_eq!(result, json!({"list": [{"name": "first"}, 5]}));
+    }
+
+    #[test]
+    fn removing_what_is_absent_changes_nothing() {
+        let result = edited(json!({"a": 1, "b": 2}), |root, edits| {
+            edits.remove(root.get("a"));
+            edits.remove(root.get("c"));
+        });
+        assert_eq!(result, json!({"b": 2}));
+    }
+}

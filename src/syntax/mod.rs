@@ -1,0 +1,9 @@
+//! The small languages inside Kubernetes strings. Nothing here knows what a Knative object is.
+
+pub mod boolean;
+pub mod names;
+mod quoted;
+pub mod resemblance;
+pub mod template;
+
+pub use quoted::Quoted;

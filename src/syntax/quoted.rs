@@ -1,0 +1,29 @@
+//! Users' text inside our messages.
+
+use std::fmt;
+
+/// Longer than any valid label or annotation key, so those are never cut.
+const MAX_CHARS: usize = 320;
+
+/// Shows text in quotes, on one line, with control characters escaped and anything long cut short.
+pub struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.0.char_indices().nth(MAX_CHARS) {
+            Some((cut, _)) => write!(f, "{:?}...", &self.0[..cut]),
+            None => write!(f, "{:?}", self.0),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_cannot_break_out_of_its_quotes() {
+        assert_eq!(Quoted("a\"\n\u{1b}[31m\u{202e}é").to_string(), r#""a\"\n\u{1b}[31m\u{202e}é""#);
+        assert_eq!(Quoted(&"é".repeat(999)).to_string(), format!("\"{}\"...", "é".repeat(MAX_CHARS)));
+    }
+}

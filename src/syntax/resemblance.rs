@@ -1,0 +1,39 @@
+//! Tells a slip of the hand from a different word.
+
+/// Two edits catch a swapped or doubled letter, and leave unrelated names alone.
+const MAX_EDITS: usize = 2;
+
+/// The candidate that `text` is at most two edits away from; the nearest, if there are several.
+pub fn nearest<'c>(text: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+    let distances = candidates.into_iter().filter_map(|candidate| Some((edits(text, candidate)?, candidate)));
+    distances.min_by_key(|(edits, _)| *edits).map(|(_, candidate)| candidate)
+}
+
+pub fn is_near(text: &str, candidate: &str) -> bool {
+    edits(text, candidate).is_some()
+}
+
+fn edits(text: &str, candidate: &str) -> Option<usize> {
+    // The lengths settle most pairs, and keep the quadratic comparison away from long input.
+    if text.chars().count().abs_diff(candidate.chars().count()) > MAX_EDITS {
+        return None;
+    }
+    Some(strsim::osa_distance(text, candidate)).filter(|edits| *edits <= MAX_EDITS)
+}
+
+/// Letters and digits in lower case, so that `ingressClass` and `ingress_class` compare equal.
+pub fn squash(text: &str) -> String {
+    text.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_nearest_candidate_within_two_edits_wins() {
+        assert_eq!(nearest("max-scal", ["min-scale", "max-scale"]), Some("max-scale"));
+        assert_eq!(nearest("netwrok", ["network"]), Some("network"));
+        assert_eq!(nearest("kourier", ["contour"]), None);
+    }
+}
