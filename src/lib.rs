@@ -9,3 +9,8 @@ mod finding;
 mod api;
 mod config;
 mod rules;
+mod convert;
+mod review;
+
+// The shell.
+mod manifest;

@@ -1,0 +1,71 @@
+//! The annotation in which an object carries what its present version cannot hold.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Unconvertible;
+use super::gateways::Nested;
+
+const ANNOTATION: &str = "kn-usher.io/conversion";
+
+/// What Kubernetes allows for all of an object's annotations.
+const MAX_KIBIBYTES: usize = 256;
+
+/// Stored in clusters, so a field here is never renamed or given a new meaning.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Memo {
+    /// On v1alpha1: the fields that only v1beta1 has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fields: Option<Value>,
+    /// On v1alpha1: v1beta1 held `spec.resources` by itself, so it needs no copy.
+    #[serde(skip_serializing_if = "is_default")]
+    pub holds_resources: bool,
+
+    /// On v1beta1: a copy of `spec.resources`, which the CRDs of operators 1.3 to 1.5 prune.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resources: Option<Value>,
+    /// On v1beta1: what became of the top-level gateway settings.
+    #[serde(skip_serializing_if = "is_default")]
+    pub gateways: Nested,
+    /// On v1beta1: fields that v1alpha1 held although its last CRD has no place for them. They go home as they came.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undeclared: Option<Value>,
+}
+
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Memo {
+    pub fn take(object: &mut Value) -> Result<Self, Unconvertible> {
+        let Some(metadata) = object.get_mut("metadata").and_then(Value::as_object_mut) else {
+            return Ok(Self::default());
+        };
+        let Some(annotations) = metadata.get_mut("annotations").and_then(Value::as_object_mut) else {
+            return Ok(Self::default());
+        };
+        let Some(text) = annotations.remove(ANNOTATION) else { return Ok(Self::default()) };
+        if annotations.is_empty() {
+            metadata.remove("annotations");
+        }
+        serde_json::from_str(text.as_str().unwrap_or_default()).map_err(|error| {
+            Unconvertible(format!("the annotation {ANNOTATION} is damaged ({error}). Restore it or remove it"))
+        })
+    }
+
+    pub fn attach(self, object: &mut Value) -> Result<(), Unconvertible> {
+        if is_default(&self) {
+            return Ok(());
+        }
+        let text = serde_json::to_string(&self).map_err(|error| Unconvertible(error.to_string()))?;
+        if text.len() > MAX_KIBIBYTES << 10 {
+            return Err(Unconvertible(format!(
+                "what the other version cannot hold is over the {MAX_KIBIBYTES} KiB that annotations may take. Use \
+                 v1beta1 alone"
+            )));
+        }
+        super::map_at(object, &["metadata", "annotations"])?.insert(ANNOTATION.to_owned(), text.into());
+        Ok(())
+    }
+}

@@ -1,0 +1,133 @@
+//! A parsed document.
+
+use std::borrow::Cow;
+use std::rc::Rc;
+
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use super::Span;
+
+#[derive(Clone, Debug)]
+pub struct Node<'a> {
+    pub content: Content<'a>,
+    /// For an alias, where the alias is written. Its children keep their places under the anchor.
+    pub span: Span,
+}
+
+/// Collections are shared, so an alias costs nothing until it is written out.
+#[derive(Clone, Debug)]
+pub enum Content<'a> {
+    Null,
+    Bool(bool),
+    Integer(i64),
+    Float(f64),
+    Text(Cow<'a, str>),
+    List(Rc<[Node<'a>]>),
+    /// Sorted by name, each name once.
+    Map(Rc<[Member<'a>]>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Member<'a> {
+    pub name: Cow<'a, str>,
+    pub name_span: Span,
+    pub value: Node<'a>,
+}
+
+impl<'a> Node<'a> {
+    pub fn members(&self) -> &[Member<'a>] {
+        match &self.content {
+            Content::Map(members) => members,
+            _ => &[],
+        }
+    }
+
+    pub fn items(&self) -> &[Node<'a>] {
+        match &self.content {
+            Content::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    pub fn member(&self, name: &str) -> Option<&Member<'a>> {
+        let members = self.members();
+        members.binary_search_by(|member| (*member.name).cmp(name)).ok().map(|at| &members[at])
+    }
+
+    /// The string under that name, or the empty one.
+    pub fn text_of(&self, name: &str) -> &str {
+        match self.member(name).map(|member| &member.value.content) {
+            Some(Content::Text(text)) => text,
+            _ => "",
+        }
+    }
+
+    pub fn is_collection(&self) -> bool {
+        matches!(self.content, Content::List(_) | Content::Map(_))
+    }
+
+    pub fn to_value(&self) -> Value {
+        // Cannot fail: every key is a string.
+        serde_json::to_value(self).unwrap_or_default()
+    }
+
+    /// The document itself or, for a List, its items.
+    pub fn objects(&self) -> Vec<Object<'_, 'a>> {
+        let mut objects = Vec::new();
+        self.collect_objects(String::new(), ("", ""), &mut objects);
+        objects
+    }
+
+    fn collect_objects<'n>(&'n self, pointer: String, implied: (&'n str, &'n str), into: &mut Vec<Object<'n, 'a>>) {
+        let (api_version, kind) = match (self.text_of("apiVersion"), self.text_of("kind")) {
+            ("", "") => implied,
+            written => written,
+        };
+        match (kind.strip_suffix("List"), self.member("items")) {
+            (Some(item_kind), Some(items)) => {
+                for (index, item) in items.value.items().iter().enumerate() {
+                    item.collect_objects(format!("{pointer}/items/{index}"), (api_version, item_kind), into);
+                }
+            }
+            _ if matches!(self.content, Content::Map(_)) => {
+                into.push(Object { node: self, pointer, api_version, kind })
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The items of a ServiceList may leave their `apiVersion` and `kind` to the list.
+pub struct Object<'n, 'a> {
+    pub node: &'n Node<'a>,
+    /// Its place in the document, as a JSON Pointer.
+    pub pointer: String,
+    pub api_version: &'n str,
+    pub kind: &'n str,
+}
+
+impl Object<'_, '_> {
+    pub fn to_value(&self) -> Value {
+        let mut value = self.node.to_value();
+        if self.node.text_of("kind") != self.kind {
+            value["apiVersion"] = self.api_version.into();
+            value["kind"] = self.kind.into();
+        }
+        value
+    }
+}
+
+impl Serialize for Node<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.content {
+            Content::Null => serializer.serialize_unit(),
+            Content::Bool(value) => serializer.serialize_bool(*value),
+            Content::Integer(number) => serializer.serialize_i64(*number),
+            Content::Float(number) => serializer.serialize_f64(*number),
+            Content::Text(text) => serializer.serialize_str(text),
+            Content::List(items) => serializer.collect_seq(items.iter()),
+            Content::Map(members) => serializer.collect_map(members.iter().map(|member| (&member.name, &member.value))),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! ConversionReview, v1 and v1beta1, which differ only in name.
+
+use std::borrow::Cow;
+
+use serde::de::Error as _;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::convert;
+use crate::syntax::Quoted;
+
+const KIND: &str = "ConversionReview";
+const API_VERSIONS: [&str; 2] = ["apiextensions.k8s.io/v1", "apiextensions.k8s.io/v1beta1"];
+
+pub struct Converted {
+    pub json: Vec<u8>,
+    pub succeeded: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Question<'a> {
+    api_version: Cow<'a, str>,
+    kind: Cow<'a, str>,
+    #[serde(borrow)]
+    request: Request<'a>,
+}
+
+#[derive(Deserialize)]
+struct Request<'a> {
+    uid: Cow<'a, str>,
+    #[serde(rename = "desiredAPIVersion", default)]
+    desired_api_version: Cow<'a, str>,
+    /// Go writes an empty list as null.
+    #[serde(borrow)]
+    objects: Option<Vec<&'a RawValue>>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Answer<'a> {
+    api_version: &'a str,
+    kind: &'a str,
+    response: Response<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Response<'a> {
+    uid: &'a str,
+    result: Outcome,
+    converted_objects: Vec<Box<RawValue>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "status")]
+enum Outcome {
+    Success,
+    Failure { message: String },
+}
+
+/// Fails only if the body is no ConversionReview. An object that cannot be converted is a Failure in the answer.
+pub fn answer(body: &[u8]) -> Result<Converted, serde_json::Error> {
+    let Question { api_version, kind, request } = serde_json::from_slice(body)?;
+    if kind != KIND || !API_VERSIONS.contains(&&*api_version) {
+        let (kind, api_version) = (Quoted(&kind), Quoted(&api_version));
+        let expected = API_VERSIONS.join(" or ");
+        return Err(serde_json::Error::custom(format!("expected a {KIND} of {expected}, not {kind} of {api_version}")));
+    }
+    // One at a time, so that a long list is never in memory as a tree.
+    let objects = request.objects.iter().flatten().enumerate();
+    let converted = objects.map(|(index, object)| convert_one(index, object, &request.desired_api_version));
+    let (result, converted_objects) = match converted.collect() {
+        Ok(objects) => (Outcome::Success, objects),
+        Err(message) => (Outcome::Failure { message }, Vec::new()),
+    };
+    let succeeded = matches!(result, Outcome::Success);
+    let response = Response { uid: &request.uid, result, converted_objects };
+    Ok(Converted { json: serde_json::to_vec(&Answer { api_version: &api_version, kind: KIND, response })?, succeeded })
+}
+
+fn convert_one(index: usize, object: &RawValue, desired: &str) -> Result<Box<RawValue>, String> {
+    let unreadable = |error: serde_json::Error| format!("cannot read object {index}: {error}");
+    let mut object: Value = serde_json::from_str(object.get()).map_err(unreadable)?;
+    convert::convert(&mut object, desired).map_err(|cause| {
+        let [namespace, name] = ["namespace", "name"].map(|key| object["metadata"][key].as_str().unwrap_or_default());
+        format!("cannot convert object {index}, {}: {cause}", Quoted(&format!("{namespace}/{name}")))
+    })?;
+    to_raw_value(&object).map_err(unreadable)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn mapping(version: &str, name: &str) -> Value {
+        let api_version = format!("serving.knative.dev/{version}");
+        json!({"apiVersion": api_version, "kind": "DomainMapping", "metadata": {"namespace": "shop", "name": name}})
+    }
+
+    fn ask(api_version: &str, objects: Value) -> (Value, bool) {
+        let request = json!({"uid": "7", "desiredAPIVersion": "serving.knative.dev/v1beta1", "objects": objects});
+        let review = json!({"apiVersion": api_version, "kind": KIND, "request": request});
+        let converted = answer(review.to_string().as_bytes()).unwrap();
+        (serde_json::from_slice(&converted.json).unwrap(), converted.succeeded)
+    }
+
+    #[test]
+    fn a_mixed_list_keeps_its_order_in_either_review_version() {
+        for api_version in API_VERSIONS {
+            let converted = [mapping("v1beta1", "b"), mapping("v1beta1", "a")];
+            let response = json!({"uid": "7", "result": {"status": "Success"}, "convertedObjects": converted});
+            assert_eq!(
+                ask(api_version, json!([mapping("v1alpha1", "b"), mapping("v1beta1", "a")])),
+                (json!({"apiVersion": api_version, "kind": KIND, "response": response}), true)
+            );
+        }
+    }
+
+    #[test]
+    fn one_bad_object_fails_the_review_with_the_uid_and_the_cause() {
+        let (review, succeeded) = ask(API_VERSIONS[0], json!([mapping("v1alpha1", "a"), mapping("v9", "b")]));
+        let response = &review["response"];
+        assert_eq!(
+            (succeeded, &response["uid"], &response["result"]["status"]),
+            (false, &json!("7"), &json!("Failure"))
+        );
+        let message = response["result"]["message"].as_str().unwrap();
+        assert!(message.contains("\"shop/b\"") && message.contains("serving.knative.dev/v9"), "{message}");
+        assert!(!ask(API_VERSIONS[0], json!([null])).1);
+    }
+
+    #[test]
+    fn another_review_is_an_error() {
+        let body = br#"{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{"uid":"7"}}"#;
+        assert!(answer(body).err().unwrap().to_string().contains("expected a ConversionReview"));
+    }
+}
