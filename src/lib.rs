@@ -14,3 +14,6 @@ mod review;
 
 // The shell.
 mod manifest;
+
+#[cfg(test)]
+mod testing;

@@ -14,6 +14,10 @@ pub const ROUTES: &str = "serving.knative.dev/routes";
 pub const ROUTING_STATE: &str = "serving.knative.dev/routingState";
 pub const ROUTING_STATE_MODIFIED: &str = "serving.knative.dev/routingStateModified";
 
+pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+/// Our name, in [`MANAGED_BY`] and wherever else a writer names itself.
+pub const US: &str = "kn-usher";
+
 /// Lists the guards that an object opts out of.
 pub const WAIVER: &str = "kn-usher.io/allow";
 

@@ -1,9 +1,11 @@
 //! Knative's resources: their kinds, keys and conditions, and the few fields of each that we keep.
 
+pub mod condition;
 pub mod ingress_class;
 pub mod keys;
 mod kind;
 mod object;
+pub mod observed;
 
 pub use kind::Kind;
 pub use object::Object;

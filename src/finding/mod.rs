@@ -24,6 +24,8 @@ pub struct Finding {
     pub path: Path,
     /// What is wrong or would have happened, then the fix. One line, with users' text quoted.
     pub message: String,
+    /// What a guard found at the path. With the rule and the path, it tells one fault from another.
+    pub subject: String,
 }
 
 impl Finding {

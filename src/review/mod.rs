@@ -1,1 +1,8 @@
+//! AdmissionReview and ConversionReview: bytes in, bytes out.
+
+mod admission;
+mod answer;
 pub mod conversion;
+
+pub use admission::{Endpoint, decide};
+pub use answer::Answer;

@@ -17,6 +17,20 @@ impl fmt::Display for Quoted<'_> {
     }
 }
 
+/// Shows text as it is, but for control characters, which are escaped.
+pub struct OneLine<'a>(pub &'a str);
+
+impl fmt::Display for OneLine<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let mut rest = self.0;
+        while let Some((at, control)) = rest.char_indices().find(|(_, letter)| letter.is_control()) {
+            write!(f, "{}{}", &rest[..at], control.escape_debug())?;
+            rest = &rest[at + control.len_utf8()..];
+        }
+        f.write_str(rest)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -18,7 +18,8 @@ fn edits(text: &str, candidate: &str) -> Option<usize> {
     if text.chars().count().abs_diff(candidate.chars().count()) > MAX_EDITS {
         return None;
     }
-    Some(strsim::osa_distance(text, candidate)).filter(|edits| *edits <= MAX_EDITS)
+    // Something of the candidate must be left: "ui" is no slip for "gc".
+    Some(strsim::osa_distance(text, candidate)).filter(|edits| *edits <= MAX_EDITS && *edits < candidate.len())
 }
 
 /// Letters and digits in lower case, so that `ingressClass` and `ingress_class` compare equal.

@@ -1,1 +1,161 @@
-//! Guards.
+//! The guards: mistakes that stock Knative accepts without a word.
+//!
+//! Each file holds a few related rules, which only say what they see. This one decides which rules see an object,
+//! and what becomes of their findings: the policy, the waiver and the ratchet.
+
+mod annotation_keys;
+mod annotation_values;
+mod class_default;
+mod config_sections;
+mod creator;
+mod domain;
+mod host;
+mod in_use;
+mod ingress_class;
+mod marks;
+mod policy;
+mod spelling;
+mod visibility;
+
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+
+pub use domain::{claim_held, claim_missing};
+pub use in_use::configuration_in_use;
+pub use policy::Policy;
+
+use super::{Operation, Write};
+use crate::api::observed::Observed;
+use crate::api::{Kind, Object};
+use crate::config::Settings;
+use crate::finding::{Finding, Report, Rule, Severity};
+use crate::json::{Edits, Field, Step};
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub settings: &'a Settings,
+    pub policy: &'a Policy,
+    pub neighbours: &'a Observed,
+}
+
+/// `/mutate`. Every change comes with a warning, and a second pass changes nothing.
+pub fn apply_defaults(write: &Write, context: &Context, edits: &mut Edits, report: &mut Report) {
+    if is_exempt(write) || write.operation == Operation::Delete {
+        return;
+    }
+    let applies = |rule| context.policy.applies(rule, write.object);
+    match write.kind {
+        Kind::KnativeServing if applies(Rule::IngressClassDefault) => {
+            class_default::apply(write, context.policy.default_ingress_class.as_deref(), edits, report);
+        }
+        Kind::Service | Kind::Route | Kind::Configuration | Kind::DomainMapping if applies(Rule::CreatorRestore) => {
+            creator::restore(write, edits, report);
+        }
+        _ => {}
+    }
+}
+
+/// `/validate`.
+pub fn check(write: &Write, context: &Context, report: &mut Report) {
+    if is_exempt(write) {
+        return;
+    }
+    let mut findings = findings(write, context);
+    if findings.iter().any(Finding::is_error) {
+        let stored = match write.operation {
+            Operation::Update => self::findings(&Write { object: write.old, ..*write }, context),
+            _ => Vec::new(),
+        };
+        // The ratchet: a fault that is already stored must not block an unrelated change.
+        let had: HashSet<_> = stored.iter().filter(|finding| finding.is_error()).map(fault).collect();
+        let is_a_copy = is_a_controllers_copy(write);
+        for finding in &mut findings {
+            if is_a_copy || had.contains(&fault(finding)) {
+                finding.severity = Severity::Warning;
+            }
+        }
+    }
+    report.findings.append(&mut findings);
+}
+
+fn findings(write: &Write, context: &Context) -> Vec<Finding> {
+    let mut report = Report::default();
+    let judged = if write.operation == Operation::Delete {
+        if write.kind == Kind::Revision {
+            in_use::revision(write, context, &mut report);
+        }
+        write.old
+    } else {
+        judge(write, context, &mut report);
+        write.object
+    };
+    report.findings.into_iter().filter_map(|finding| context.policy.grade(finding, judged)).collect()
+}
+
+fn judge(write: &Write, context: &Context, report: &mut Report) {
+    let object = write.object;
+    match write.kind {
+        // Copied from a Service, which has been judged. Denying the copy would wedge Knative's controller.
+        Kind::Route | Kind::Configuration if object.controlled_by(Kind::Service).is_some() => {}
+        Kind::KnativeServing => {
+            let network = crate::config::section_of(object, "config-network");
+            network_settings(network, report);
+            ingress_class::unserved_setting(object, network, report);
+            ingress_class::plugin_off(object, report);
+            config_sections::check(object, context.settings, report);
+        }
+        Kind::ConfigMap if object.name() == "config-network" => network_settings(object.get("data"), report),
+        Kind::Service | Kind::Route => {
+            routing_annotations(object, context, report);
+            visibility::check(write.kind, object, report);
+            host::check(write, context.settings, report);
+            if write.kind == Kind::Route && context.policy.applies(Rule::ConfigurationInUse, object) {
+                in_use::configuration(write, context.neighbours, report);
+            }
+        }
+        Kind::DomainMapping => {
+            routing_annotations(object, context, report);
+            domain::claim(write, context, report);
+            domain::references(write, context.neighbours, report);
+        }
+        Kind::Revision | Kind::Configuration => marks::check(object, report),
+        _ => {}
+    }
+}
+
+fn network_settings(data: Field, report: &mut Report) {
+    ingress_class::typo_in_setting(data, report);
+    spelling::settings(data, report);
+}
+
+fn routing_annotations(object: Field, context: &Context, report: &mut Report) {
+    let annotations = object.annotations();
+    ingress_class::typo_in_annotation(annotations, report);
+    ingress_class::unserved_annotation(annotations, context.neighbours, report);
+    spelling::annotations(object, report);
+    annotation_values::check(annotations, report);
+    annotation_keys::unknown(object, report);
+    annotation_keys::misplaced(object, report);
+}
+
+/// Status writes and the removal of finalizers must always go through.
+fn is_exempt(write: &Write) -> bool {
+    !write.subresource.is_empty() || (write.operation != Operation::Create && write.old.is_terminating())
+}
+
+fn is_a_controllers_copy(write: &Write) -> bool {
+    match write.kind {
+        Kind::ConfigMap => {
+            write.object.metadata().get("ownerReferences").items().any(|owner| owner.kind() == Some(Kind::KnativeServing))
+        }
+        Kind::Revision => write.operation == Operation::Create && write.object.controlled_by(Kind::Configuration).is_some(),
+        _ => false,
+    }
+}
+
+/// What makes two findings the same fault. Positions in lists are left out, as reordering changes nothing.
+fn fault(finding: &Finding) -> (Option<Rule>, Vec<&Step>, &str) {
+    (finding.rule, finding.path.0.iter().filter(|step| matches!(step, Step::Key(_))).collect(), &finding.subject)
+}

@@ -1,0 +1,181 @@
+//! Summaries of the kinds that users write.
+
+use std::collections::BTreeSet;
+
+use super::{Excerpt, Link, Stored, Summary};
+use crate::api::condition::Status;
+use crate::api::ingress_class::Plugin;
+use crate::api::{Kind, Object, keys};
+use crate::json::Field;
+
+fn optional(field: Field) -> Option<Box<str>> {
+    field.as_str().filter(|text| !text.is_empty()).map(Box::from)
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct KnativeServing {
+    pub excerpt: Excerpt,
+    pub status: Status,
+    pub plugins: Vec<Plugin>,
+}
+
+impl Summary for KnativeServing {
+    fn read(object: Field) -> Self {
+        Self { excerpt: Excerpt::of(object), status: Status::read(object), plugins: Plugin::enabled_by(object) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Service {
+    pub excerpt: Excerpt,
+    pub status: Status,
+}
+
+impl Summary for Service {
+    fn read(object: Field) -> Self {
+        Self { excerpt: Excerpt::of(object), status: Status::read(object) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Target {
+    pub revision: Option<Box<str>>,
+    pub configuration: Option<Box<str>>,
+    /// Whether it means the Configuration's newest Revision.
+    pub follows_latest: bool,
+    pub percent: i64,
+}
+
+impl Target {
+    pub fn read(target: Field) -> Self {
+        let revision = optional(target.get("revisionName"));
+        Self {
+            follows_latest: target.get("latestRevision").as_bool().unwrap_or(revision.is_none()),
+            revision,
+            configuration: optional(target.get("configurationName")),
+            percent: target.get("percent").as_i64().unwrap_or(0),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Route {
+    /// Only of a Route that no Service owns: the others are copies.
+    pub excerpt: Option<Excerpt>,
+    pub status: Status,
+    /// `spec.traffic`.
+    pub wanted: Box<[Target]>,
+    /// `status.traffic`.
+    pub serving: Box<[Target]>,
+}
+
+impl Route {
+    pub fn targets(&self) -> impl Iterator<Item = &Target> {
+        self.wanted.iter().chain(&self.serving)
+    }
+}
+
+impl Summary for Route {
+    fn read(object: Field) -> Self {
+        let targets = |part: Field| part.get("traffic").items().map(Target::read).collect();
+        Self {
+            excerpt: object.controlled_by(Kind::Service).is_none().then(|| Excerpt::of(object)),
+            status: Status::read(object),
+            wanted: targets(object.spec()),
+            serving: targets(object.status()),
+        }
+    }
+
+    fn links(route: &Stored<Self>) -> Vec<Link> {
+        let revisions = route.targets().filter_map(|target| Some((Kind::Revision, target.revision.clone()?)));
+        let configurations = route.targets().filter_map(|t| Some((Kind::Configuration, t.configuration.clone()?)));
+        revisions.chain(configurations).collect()
+    }
+}
+
+/// The annotation that lists the Routes which use a Revision or a Configuration.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Marks(Option<Box<str>>);
+
+impl Marks {
+    fn read(object: Field) -> Self {
+        Self(object.annotations().get(keys::ROUTES).as_str().map(Box::from))
+    }
+
+    pub fn routes(&self) -> BTreeSet<&str> {
+        self.0.iter().flat_map(|list| list.split(',')).filter(|name| !name.is_empty()).collect()
+    }
+
+    fn links(&self) -> Vec<Link> {
+        self.routes().into_iter().map(|route| (Kind::Route, route.into())).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Configuration {
+    pub marks: Marks,
+    /// The Route in its label `serving.knative.dev/route`.
+    pub holder: Option<Box<str>>,
+    pub latest_created: Option<Box<str>>,
+}
+
+impl Summary for Configuration {
+    fn read(object: Field) -> Self {
+        Self {
+            marks: Marks::read(object),
+            holder: optional(object.labels().get(keys::ROUTE)),
+            latest_created: optional(object.status().get("latestCreatedRevisionName")),
+        }
+    }
+
+    fn links(configuration: &Stored<Self>) -> Vec<Link> {
+        let mut links = configuration.marks.links();
+        links.extend(configuration.holder.clone().map(|route| (Kind::Route, route)));
+        links
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Revision {
+    pub marks: Marks,
+    pub routing_state: Option<Box<str>>,
+    pub status: Status,
+}
+
+impl Summary for Revision {
+    fn read(object: Field) -> Self {
+        let routing_state = optional(object.labels().get(keys::ROUTING_STATE));
+        Self { marks: Marks::read(object), routing_state, status: Status::read(object) }
+    }
+
+    fn links(revision: &Stored<Self>) -> Vec<Link> {
+        revision.marks.links()
+    }
+}
+
+/// A DomainMapping.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mapping {
+    pub excerpt: Excerpt,
+    pub status: Status,
+    pub url: Option<Box<str>>,
+    pub address: Option<Box<str>>,
+    pub target: Box<str>,
+}
+
+impl Summary for Mapping {
+    fn read(object: Field) -> Self {
+        Self {
+            excerpt: Excerpt::of(object),
+            status: Status::read(object),
+            url: optional(object.status().get("url")),
+            address: optional(object.status().get("address").get("url")),
+            target: object.spec().get("ref").get("name").text().into(),
+        }
+    }
+
+    /// The target can be of any kind, so all are filed as Services: a spare wake-up costs nothing.
+    fn links(mapping: &Stored<Self>) -> Vec<Link> {
+        vec![(Kind::Service, mapping.target.clone())]
+    }
+}

@@ -1,0 +1,261 @@
+//! Reads an AdmissionReview and runs the rules of one endpoint on it.
+
+use std::borrow::Cow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::answer::{Answer, Version};
+use crate::api::Kind;
+use crate::json::{Document, Edits};
+use crate::rules::guards::{self, Context};
+use crate::rules::{Operation, Write, stock};
+use crate::syntax::Quoted;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Endpoint {
+    Mutate,
+    Validate,
+    Defaulting,
+    ResourceValidation,
+    ConfigValidation,
+}
+
+impl Endpoint {
+    pub const ALL: [Self; 5] =
+        [Self::Mutate, Self::Validate, Self::Defaulting, Self::ResourceValidation, Self::ConfigValidation];
+
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Mutate => "/mutate",
+            Self::Validate => "/validate",
+            Self::Defaulting => "/defaulting",
+            Self::ResourceValidation => "/resource-validation",
+            Self::ConfigValidation => "/config-validation",
+        }
+    }
+
+    /// The guards only add to Knative, so what they cannot judge passes. Stock's endpoints are Knative's only check.
+    pub fn is_guard(self) -> bool {
+        matches!(self, Self::Mutate | Self::Validate)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum NotAReview {
+    #[error("the body is not UTF-8: {0}")]
+    Encoding(#[from] std::str::Utf8Error),
+    #[error("the body is not an AdmissionReview: {0}")]
+    Json(#[from] serde_json::Error),
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "an object with apiVersion, kind and request")]
+struct Review<'a, O: Default> {
+    api_version: Version,
+    #[serde(rename = "kind")]
+    _kind: ReviewKind,
+    #[serde(borrow)]
+    request: Request<'a, O>,
+}
+
+#[derive(Deserialize)]
+enum ReviewKind {
+    AdmissionReview,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", expecting = "a request with a uid")]
+struct Request<'a, O: Default> {
+    #[serde(borrow)]
+    uid: Cow<'a, str>,
+    #[serde(borrow, default)]
+    kind: GroupVersionKind<'a>,
+    #[serde(borrow, default)]
+    operation: Cow<'a, str>,
+    #[serde(borrow, default)]
+    sub_resource: Option<Text<'a>>,
+    #[serde(borrow, default)]
+    namespace: Option<Text<'a>>,
+    #[serde(borrow, default)]
+    name: Option<Text<'a>>,
+    #[serde(borrow, default)]
+    user_info: Option<UserInfo<'a>>,
+    dry_run: Option<bool>,
+    #[serde(default)]
+    object: O,
+    #[serde(default)]
+    old_object: O,
+}
+
+/// Serde borrows a `Cow` only where it is a field's whole type.
+#[derive(Deserialize)]
+#[serde(transparent)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+fn text<'a>(text: &'a Option<Text>) -> &'a str {
+    text.as_ref().map_or("", |text| &text.0)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct GroupVersionKind<'a> {
+    #[serde(borrow)]
+    group: Cow<'a, str>,
+    #[serde(borrow)]
+    version: Cow<'a, str>,
+    #[serde(borrow)]
+    kind: Cow<'a, str>,
+}
+
+#[derive(Deserialize)]
+struct UserInfo<'a> {
+    #[serde(borrow, default)]
+    username: Option<Text<'a>>,
+}
+
+pub fn decide<'a>(endpoint: Endpoint, body: &'a [u8], context: &Context) -> Result<Answer<'a>, NotAReview> {
+    let body = std::str::from_utf8(body)?;
+    match serde_json::from_str::<Review<Document>>(body) {
+        Ok(review) => Ok(answer(endpoint, &review, |kind, answer| judge(endpoint, kind, &review.request, context, answer))),
+        // If it reads without its objects, the fault is theirs, and the API server is owed an answer with its uid.
+        Err(cause) => Ok(answer(endpoint, &serde_json::from_str::<Review<IgnoredAny>>(body)?, |_, answer| {
+            answer.deny(format_args!("the object cannot be decoded: {cause}"));
+        })),
+    }
+}
+
+/// Gives every request an answer with its uid: of a kind that we do not judge, and after a panic too.
+fn answer<'a, O: Default>(endpoint: Endpoint, review: &Review<'a, O>, rules: impl FnOnce(Kind, &mut Answer)) -> Answer<'a> {
+    let request = &review.request;
+    let GroupVersionKind { group, version, kind: name } = &request.kind;
+    let kind = Kind::of(group, name).filter(|kind| match endpoint {
+        Endpoint::Mutate | Endpoint::Validate => true,
+        Endpoint::Defaulting | Endpoint::ResourceValidation => stock::KINDS.contains(kind) && kind.version() == version,
+        Endpoint::ConfigValidation => *kind == Kind::ConfigMap,
+    });
+    let owned = |field: &Option<Text<'a>>| field.as_ref().map_or(Cow::Borrowed(""), |text| text.0.clone());
+    let blank = || Answer::allow(review.api_version, request.uid.clone(), kind, owned(&request.namespace), owned(&request.name));
+    let mut answer = blank();
+    match kind {
+        Some(kind) if catch_unwind(AssertUnwindSafe(|| rules(kind, &mut answer))).is_err() => {
+            answer = Answer { panicked: true, ..blank() };
+            let message = "kn-usher failed on this object and could not judge it. Please report this bug";
+            if endpoint.is_guard() { answer.warn(message) } else { answer.deny(message) }
+        }
+        None if !endpoint.is_guard() => {
+            let kind = format!("{group}/{version} {name}");
+            answer.deny(format_args!("{} does not handle {}. Correct the webhook's rules", endpoint.path(), Quoted(&kind)));
+        }
+        _ => {}
+    }
+    answer
+}
+
+fn judge(endpoint: Endpoint, kind: Kind, request: &Request<Document>, context: &Context, answer: &mut Answer) {
+    let operation = match &*request.operation {
+        "CREATE" => Operation::Create,
+        "UPDATE" => Operation::Update,
+        "DELETE" => Operation::Delete,
+        _ => return,
+    };
+    let write = &Write {
+        kind,
+        operation,
+        subresource: text(&request.sub_resource),
+        namespace: text(&request.namespace),
+        user: request.user_info.as_ref().map_or("", |user| text(&user.username)),
+        dry_run: request.dry_run == Some(true),
+        object: request.object.root(),
+        old: request.old_object.root(),
+    };
+    if operation != Operation::Delete && !write.object.is_map() {
+        return answer.deny(format_args!("the object cannot be decoded: expected a {kind}, found {}", write.object));
+    }
+    let (mut edits, report) = (Edits::default(), &mut answer.report);
+    match endpoint {
+        Endpoint::Mutate => guards::apply_defaults(write, context, &mut edits, report),
+        Endpoint::Validate => guards::check(write, context, report),
+        Endpoint::Defaulting => stock::apply_defaults(write, context.settings, &mut edits, report),
+        Endpoint::ResourceValidation => stock::validate(write, context.settings, report),
+        Endpoint::ConfigValidation => stock::validate_config_map(write, context.settings, report),
+    }
+    if endpoint == Endpoint::ResourceValidation && !report.has_errors() {
+        answer.pod_to_try = stock::dry_run_pod(write, context.settings);
+    }
+    answer.patch = edits.into_patch();
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::api::observed::Observed;
+    use crate::config::Settings;
+
+    fn review(kind: &str, object: &str) -> String {
+        format!(
+            r#"{{"apiVersion":"admission.k8s.io/v1beta1","kind":"AdmissionReview","request":{{"object":{object},"uid":"u\"1",
+            "operation":"CREATE","userInfo":null,"kind":{{"group":"serving.knative.dev","version":"v1","kind":"{kind}"}}}}}}"#
+        )
+    }
+
+    fn ask(endpoint: Endpoint, body: &str) -> Result<Value, String> {
+        let context = Context { settings: &Settings::default(), policy: &Default::default(), neighbours: &Observed::default() };
+        let answer = decide(endpoint, body.as_bytes(), &context).map_err(|error| error.to_string())?;
+        Ok(serde_json::from_slice(&answer.to_json()).unwrap())
+    }
+
+    #[test]
+    fn echoes_the_envelope_and_adds_nothing() {
+        let expected = json!({
+            "apiVersion": "admission.k8s.io/v1beta1", "kind": "AdmissionReview", "response": {"uid": "u\"1", "allowed": true},
+        });
+        assert_eq!(ask(Endpoint::Mutate, &review("Route", "{}")), Ok(expected));
+    }
+
+    #[test]
+    fn an_undecodable_object_is_denied_with_its_uid() {
+        let deep = format!("{}{}", "[".repeat(500), "]".repeat(500));
+        for (object, cause) in [("7", "found 7"), ("null", "found nothing"), (&deep, "recursion limit"), ("{\"a\":1e999}", "out of range")] {
+            let response = &ask(Endpoint::Validate, &review("Route", object)).unwrap()["response"];
+            assert_eq!((&response["uid"], &response["allowed"]), (&json!("u\"1"), &json!(false)));
+            assert!(response["status"]["message"].as_str().unwrap().contains(cause), "{response}");
+        }
+    }
+
+    #[test]
+    fn an_unknown_kind_passes_the_guards_but_not_stock() {
+        let allowed = Endpoint::ALL.map(|endpoint| ask(endpoint, &review("Widget", "7")).unwrap()["response"]["allowed"] == true);
+        assert_eq!(allowed, [true, true, false, false, false]);
+    }
+
+    #[test]
+    fn what_is_no_review_is_refused_with_the_cause() {
+        for (body, cause) in [
+            ("", "EOF"),
+            ("7", "an object with apiVersion, kind and request"),
+            (r#"{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview"}"#, "missing field `request`"),
+            (r#"{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{}}"#, "missing field `uid`"),
+            (r#"{"apiVersion":"admission.k8s.io/v2"}"#, "admission.k8s.io/v1beta1"),
+        ] {
+            let error = ask(Endpoint::Validate, body).unwrap_err();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_panic_still_answers_with_the_uid() {
+        let body = review("Route", "{}");
+        let review: Review<IgnoredAny> = serde_json::from_str(&body).unwrap();
+        for (endpoint, allowed) in [(Endpoint::Validate, true), (Endpoint::ResourceValidation, false)] {
+            let answer = answer(endpoint, &review, |_, _| panic!("a bug in a rule"));
+            assert_eq!((answer.panicked, answer.is_allowed()), (true, allowed));
+            let json: Value = serde_json::from_slice(&answer.to_json()).unwrap();
+            assert_eq!(json["response"]["uid"], "u\"1");
+            assert!(json.to_string().contains("report this bug"));
+        }
+    }
+}

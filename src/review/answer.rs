@@ -1,0 +1,164 @@
+//! The verdict on one request, and its rendering as an AdmissionReview.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use json_patch::Patch;
+use serde::{Deserialize, Serialize};
+
+use crate::api::Kind;
+use crate::finding::{Report, Severity};
+use crate::json::Document;
+
+/// More than anyone reads, and half of what we promise never to exceed.
+const MAX_MESSAGE: usize = 32 * 1024;
+/// Past 4,096 characters of warnings in all, the API server cuts each to 256, and with that its fix.
+const MAX_WARNINGS: usize = 3_800;
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub enum Version {
+    #[serde(rename = "admission.k8s.io/v1")]
+    V1,
+    #[serde(rename = "admission.k8s.io/v1beta1")]
+    V1Beta1,
+}
+
+pub struct Answer<'a> {
+    pub(super) version: Version,
+    pub uid: Cow<'a, str>,
+    pub kind: Option<Kind>,
+    pub namespace: Cow<'a, str>,
+    pub name: Cow<'a, str>,
+    pub report: Report,
+    pub patch: Patch,
+    /// A Pod that the API server must accept on a dry run before the verdict stands.
+    pub pod_to_try: Option<serde_json::Value>,
+    pub panicked: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Review<'a> {
+    api_version: Version,
+    kind: &'static str,
+    response: Response<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Response<'a> {
+    uid: &'a str,
+    allowed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    status: Option<Status>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch_type: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Status {
+    status: &'static str,
+    code: u16,
+    reason: &'static str,
+    message: String,
+}
+
+impl<'a> Answer<'a> {
+    pub(super) fn allow(version: Version, uid: Cow<'a, str>, kind: Option<Kind>, namespace: Cow<'a, str>, name: Cow<'a, str>) -> Self {
+        let (report, patch) = Default::default();
+        Self { version, uid, kind, namespace, name, report, patch, pod_to_try: None, panicked: false }
+    }
+
+    /// For a fault of the object as a whole.
+    pub fn deny(&mut self, message: impl Display) {
+        self.report.error(Document::default().root(), message);
+    }
+
+    pub fn warn(&mut self, message: impl Display) {
+        self.report.warning(Document::default().root(), message);
+    }
+
+    pub fn is_allowed(&self) -> bool {
+        !self.report.has_errors()
+    }
+
+    pub fn to_json(&self) -> Vec<u8> {
+        let allowed = self.is_allowed();
+        let patch = (allowed && !self.patch.is_empty()).then(|| BASE64_STANDARD.encode(to_json(&self.patch)));
+        // With the reason Invalid, kubectl would hide the message.
+        let denial = || Status { status: "Failure", code: 400, reason: "BadRequest", message: self.message() };
+        let response = Response {
+            uid: &self.uid,
+            allowed,
+            status: (!allowed).then(denial),
+            patch_type: patch.is_some().then_some("JSONPatch"),
+            patch,
+            warnings: self.report.lines(Severity::Warning, MAX_WARNINGS),
+        };
+        to_json(&Review { api_version: self.version, kind: "AdmissionReview", response })
+    }
+
+    /// kubectl prints this after words of its own, so several faults start on a fresh line.
+    fn message(&self) -> String {
+        match &mut self.report.lines(Severity::Error, MAX_MESSAGE)[..] {
+            [only] => std::mem::take(only),
+            lines => format!("{} faults:\n  {}", self.report.count(Severity::Error), lines.join("\n  ")),
+        }
+    }
+}
+
+fn to_json(value: &impl Serialize) -> Vec<u8> {
+    let mut json = Vec::with_capacity(1024);
+    // Cannot fail: the writer is memory and every key is a string.
+    serde_json::to_writer(&mut json, value).unwrap_or_default();
+    json
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn response(fill: impl FnOnce(&mut Answer)) -> Value {
+        let mut answer = Answer::allow(Version::V1, "u".into(), None, "".into(), "".into());
+        answer.patch = serde_json::from_value(json!([{"op": "remove", "path": "/a"}])).unwrap();
+        fill(&mut answer);
+        serde_json::from_slice::<Value>(&answer.to_json()).unwrap()["response"].take()
+    }
+
+    #[test]
+    fn a_patch_comes_with_its_type_and_never_with_a_denial() {
+        let patch = BASE64_STANDARD.encode(r#"[{"op":"remove","path":"/a"}]"#);
+        assert_eq!(response(|_| ()), json!({"uid": "u", "allowed": true, "patchType": "JSONPatch", "patch": patch}));
+        let status = json!({"status": "Failure", "code": 400, "reason": "BadRequest", "message": "no"});
+        assert_eq!(response(|answer| answer.deny("no")), json!({"uid": "u", "allowed": false, "status": status}));
+    }
+
+    #[test]
+    fn many_findings_are_cut_short_and_counted() {
+        let response = response(|answer| {
+            for _ in 0..50_000 {
+                answer.deny("x".repeat(100));
+                answer.warn("y".repeat(100));
+            }
+        });
+        let message = response["status"]["message"].as_str().unwrap();
+        assert!(message.len() < 64 * 1024 && message.starts_with("50000 faults:") && message.ends_with("and 49673 more"));
+        let warnings: Vec<String> = serde_json::from_value(response["warnings"].clone()).unwrap();
+        assert!(warnings.concat().len() <= 4096 && warnings.last().unwrap() == "and 49962 more");
+    }
+
+    #[test]
+    fn a_warning_is_one_line_of_bounded_length() {
+        assert_eq!(response(|answer| answer.warn("a\nb\u{1b}"))["warnings"], json!(["a\\nb\\u{1b}"]));
+        let long = response(|answer| answer.warn("é".repeat(9000)))["warnings"].take();
+        assert_eq!(long, json!([format!("{}...", "é".repeat(MAX_WARNINGS / 2))]));
+    }
+}

@@ -1,0 +1,101 @@
+//! The guards, tested through the two functions that every caller uses.
+
+mod defaults;
+mod neighbours;
+mod policy;
+mod routing;
+mod serving;
+
+use serde_json::{Value, json};
+
+use super::{Context, Policy, apply_defaults, check};
+use crate::api::observed::Observed;
+use crate::api::{Kind, Object};
+use crate::config::Settings;
+use crate::finding::Report;
+use crate::json::{Document, Edits};
+use crate::rules::{Operation, Write};
+use crate::testing::object;
+
+const ISTIO: &str = "istio.ingress.networking.knative.dev";
+const KOURIER: &str = "kourier.ingress.networking.knative.dev";
+const CONTOUR: &str = "contour.ingress.networking.knative.dev";
+const CLASS: &str = "networking.knative.dev/ingress-class";
+
+/// A write and its surroundings. With `old` it is an update, and without `new` a delete.
+#[derive(Clone, Default)]
+struct Case {
+    new: Value,
+    old: Value,
+    user: &'static str,
+    subresource: &'static str,
+    policy: Policy,
+    settings: Settings,
+    neighbours: Observed,
+}
+
+fn create(new: Value) -> Case {
+    Case { new, ..Case::default() }
+}
+
+fn update(old: Value, new: Value) -> Case {
+    Case { new, old, ..Case::default() }
+}
+
+fn serving(spec: Value) -> Value {
+    object(Kind::KnativeServing, "main", json!({"spec": spec}))
+}
+
+fn annotated(kind: Kind, annotations: Value) -> Value {
+    object(kind, "cart", json!({"metadata": {"annotations": annotations}}))
+}
+
+impl Case {
+    fn run(&self, rules: impl FnOnce(&Write, &Context, &mut Report)) -> Report {
+        let (new, old) = (Document::of(&self.new).unwrap(), Document::of(&self.old).unwrap());
+        let (object, old) = (new.root(), old.root());
+        let operation = match (object.exists(), old.exists()) {
+            (true, false) => Operation::Create,
+            (true, true) => Operation::Update,
+            _ => Operation::Delete,
+        };
+        let kind = object.kind().or(old.kind()).unwrap();
+        let write = Write { operation, old, user: self.user, subresource: self.subresource, ..Write::create(kind, "shop", object) };
+        let mut report = Report::default();
+        rules(&write, &Context { settings: &self.settings, policy: &self.policy, neighbours: &self.neighbours }, &mut report);
+        report
+    }
+
+    /// The object after `/mutate`, and whether that said anything.
+    fn defaulted(&self) -> (Value, bool) {
+        let (mut edits, mut object) = (Edits::default(), self.new.clone());
+        let report = self.run(|write, context, report| apply_defaults(write, context, &mut edits, report));
+        assert!(!report.has_errors());
+        json_patch::patch(&mut object, &edits.into_patch()).unwrap();
+        (object, !report.findings.is_empty())
+    }
+
+    #[track_caller]
+    fn passes(&self) {
+        assert_eq!(self.run(check).findings, []);
+    }
+
+    #[track_caller]
+    fn is_denied(&self, id: &str, words: &str) {
+        self.has_one_finding(true, id, words);
+    }
+
+    #[track_caller]
+    fn is_warned(&self, id: &str, words: &str) {
+        self.has_one_finding(false, id, words);
+    }
+
+    #[track_caller]
+    fn has_one_finding(&self, is_error: bool, id: &str, words: &str) {
+        let findings = self.run(check).findings;
+        let [finding] = &findings[..] else { panic!("expected one finding for {}, got {findings:#?}", self.new) };
+        let text = finding.to_string();
+        assert!(text.ends_with(&format!("[{id}]")) && text.contains(words), "{text}");
+        assert_eq!(finding.is_error(), is_error, "{text}");
+    }
+}

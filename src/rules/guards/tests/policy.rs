@@ -1,0 +1,59 @@
+use super::*;
+use crate::api::keys::{ROUTES, WAIVER};
+use crate::finding::{Level, Rule};
+use crate::testing::{merged, owned_by};
+
+const TYPO: &str = "ingress-class-typo";
+
+fn route(class: &str) -> Value {
+    annotated(Kind::Route, json!({CLASS: class}))
+}
+
+#[test]
+fn a_stored_fault_warns_and_a_new_one_denies() {
+    update(route("kourier"), route("kourier")).is_warned(TYPO, "");
+    update(route("kourier"), route("contour")).is_denied(TYPO, "");
+    update(route(KOURIER), route("kourier")).is_denied(TYPO, "");
+}
+
+#[test]
+fn a_stored_fault_is_the_same_when_its_surroundings_change() {
+    let traffic = |targets: Value| object(Kind::Route, &"n".repeat(60), json!({"spec": {"traffic": targets}}));
+    update(traffic(json!([{"tag": "long"}])), traffic(json!([{}, {"tag": "long"}]))).is_warned("host-too-long", "");
+    let marks = |list: &str| annotated(Kind::Revision, json!({ROUTES: list}));
+    update(marks("a, b"), marks(" b,a,c")).is_warned("routing-marks", "");
+}
+
+#[test]
+fn status_writes_and_terminating_objects_pass() {
+    Case { subresource: "status", ..update(route(KOURIER), route("kourier")) }.passes();
+    let terminating = merged(route("kourier"), json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}));
+    update(terminating.clone(), terminating).passes();
+}
+
+#[test]
+fn controllers_copies_are_never_denied() {
+    create(owned_by(Kind::Service, "cart", route("kourier"))).passes();
+    let revision = annotated(Kind::Revision, json!({ROUTES: "a,a"}));
+    create(owned_by(Kind::Configuration, "cart", revision)).is_warned("routing-marks", "");
+    let config_map = object(Kind::ConfigMap, "config-network", json!({"data": {"ingress-class": "kourier"}}));
+    create(owned_by(Kind::KnativeServing, "main", config_map)).is_warned(TYPO, "");
+}
+
+#[test]
+fn levels_can_be_changed() {
+    let at = |rule, level, new| Case { policy: Policy { levels: [(rule, level)].into(), ..Policy::default() }, ..create(new) };
+    at(Rule::IngressClassTypo, Level::Off, route("kourier")).passes();
+    at(Rule::IngressClassTypo, Level::Warn, route("kourier")).is_warned(TYPO, "");
+    let mut raised = at(Rule::AnnotationUnknown, Level::Deny, annotated(Kind::Route, json!({"min-scale": "1"})));
+    raised.is_denied("annotation-unknown", "");
+    raised.policy.warn_only = true;
+    raised.is_warned("annotation-unknown", "");
+}
+
+#[test]
+fn a_waiver_covers_only_the_rules_it_names() {
+    let waiving = |ids: &str| create(annotated(Kind::Route, json!({CLASS: "kourier", WAIVER: ids})));
+    waiving("host-too-long, ingress-class-typo").passes();
+    waiving("ingress-class").is_denied(TYPO, "");
+}

@@ -1,0 +1,56 @@
+//! Builders that the unit tests share.
+
+use jiff::Timestamp;
+use proptest::test_runner::{Config, RngSeed};
+use serde_json::{Value, json};
+
+use crate::api::Kind;
+use crate::api::observed::{Observed, Stored, Summary};
+use crate::config::Settings;
+use crate::finding::Report;
+use crate::json::Document;
+
+pub fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
+
+/// That many seconds into a test.
+pub fn at(second: i64) -> Timestamp {
+    Timestamp::from_second(1_800_000_000 + second).unwrap()
+}
+
+/// An object in the namespace `shop`, with `rest` merged over it.
+pub fn object(kind: Kind, name: &str, rest: Value) -> Value {
+    let metadata = json!({"name": name, "namespace": "shop", "uid": format!("{kind}-{name}"), "resourceVersion": "1", "generation": 1});
+    merged(json!({"apiVersion": kind.api_version(), "kind": kind.name(), "metadata": metadata}), rest)
+}
+
+pub fn merged(mut base: Value, patch: Value) -> Value {
+    json_patch::merge(&mut base, &patch);
+    base
+}
+
+pub fn owned_by(kind: Kind, name: &str, object: Value) -> Value {
+    let owner = json!({"apiVersion": kind.api_version(), "kind": kind.name(), "name": name, "uid": format!("{kind}-{name}"), "controller": true});
+    merged(object, json!({"metadata": {"ownerReferences": [owner]}}))
+}
+
+pub fn stored<T: Summary>(object: &Value) -> Stored<T> {
+    Stored::read(Document::of(object).unwrap().root())
+}
+
+pub fn observed(objects: &[Value]) -> Observed {
+    let mut observed = Observed::default();
+    for object in objects {
+        observed.add(Document::of(object).unwrap().root(), "shop");
+    }
+    observed
+}
+
+/// From a map of ConfigMap names to their data.
+pub fn settings(config_maps: Value) -> Settings {
+    let (document, mut report) = (Document::of(&config_maps).unwrap(), Report::default());
+    let settings = document.root().members().fold(Settings::default(), |all, (name, data)| all.with(name, data, &mut report));
+    assert_eq!(report.findings, []);
+    settings
+}
