@@ -6,6 +6,7 @@
 mod gateways;
 mod memo;
 mod v1alpha1;
+pub mod upgrade;
 
 use serde_json::{Map, Value};
 

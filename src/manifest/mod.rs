@@ -1,7 +1,10 @@
 //! Manifests in files: reading them as kubectl does, rewriting them, and reporting on them.
 
 mod source;
-pub mod yaml;
+mod yaml;
+mod rewrite;
+pub mod report;
+pub mod migrate;
 
 use std::path::PathBuf;
 

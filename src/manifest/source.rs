@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -20,8 +20,8 @@ const STANDARD_INPUT: &str = "-";
 pub struct Source {
     pub path: PathBuf,
     pub text: String,
-    /// Whether some bytes were no text. As in kubectl, they read as U+FFFD.
-    pub is_lossy: bool,
+    /// The file, if some of its bytes were no text. As in kubectl, they read as U+FFFD.
+    pub undecodable: Option<Vec<u8>>,
     /// The encoding that a byte-order mark announced.
     marked: Option<&'static Encoding>,
 }
@@ -44,11 +44,22 @@ impl Source {
 
     pub fn decode(path: PathBuf, bytes: &[u8]) -> Self {
         let (text, _, is_lossy) = UTF_8.decode(bytes);
-        Self { path, text: text.into_owned(), is_lossy, marked: Encoding::for_bom(bytes).map(|(encoding, _)| encoding) }
+        let marked = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
+        Self { path, text: text.into_owned(), undecodable: is_lossy.then(|| bytes.to_vec()), marked }
     }
 
-    /// `text` as this file would hold it.
-    pub fn encode(&self, text: &str) -> Vec<u8> {
+    /// Puts `text` in the file's place in one step, with the same encoding and permissions. A link stays a link.
+    pub fn replace(&self, text: &str) -> io::Result<()> {
+        let path = self.path.canonicalize()?;
+        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+        file.write_all(&self.encode(text))?;
+        file.as_file().set_permissions(path.metadata()?.permissions())?;
+        file.as_file().sync_all()?;
+        file.persist(&path)?;
+        Ok(())
+    }
+
+    fn encode(&self, text: &str) -> Vec<u8> {
         let units = "\u{feff}".encode_utf16().chain(text.encode_utf16());
         match self.marked {
             None => text.into(),

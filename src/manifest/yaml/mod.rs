@@ -11,8 +11,9 @@ mod split;
 
 use std::ops::Range;
 
-pub use node::{Content, Member, Node};
-pub use parse::parse;
+pub use node::{Content, Member, Node, Object};
+pub use parse::{comments, parse};
+pub use scalar::write_string;
 pub use split::split;
 
 /// Byte offsets into a file's text.

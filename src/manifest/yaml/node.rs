@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::Span;
+use crate::json::{Path, Step};
 
 #[derive(Clone, Debug)]
 pub struct Node<'a> {
@@ -33,6 +34,13 @@ pub struct Member<'a> {
     pub name: Cow<'a, str>,
     pub name_span: Span,
     pub value: Node<'a>,
+}
+
+impl Member<'_> {
+    fn span(&self) -> Span {
+        let is_short = !self.value.is_collection() && !self.value.span.is_empty();
+        self.name_span.start..if is_short { self.value.span.end } else { self.name_span.end }
+    }
 }
 
 impl<'a> Node<'a> {
@@ -63,8 +71,27 @@ impl<'a> Node<'a> {
         }
     }
 
-    pub fn is_collection(&self) -> bool {
+    fn is_collection(&self) -> bool {
         matches!(self.content, Content::List(_) | Content::Map(_))
+    }
+
+    /// The text to underline for a field: its name, with the value if that is short. For one that is not written
+    /// down, its nearest parent's.
+    pub fn span_of(&self, path: &Path) -> Span {
+        let first_line = |node: &Node| match node.members().iter().min_by_key(|member| member.name_span.start) {
+            Some(member) if member.name_span.start >= node.span.start => member.span(),
+            _ => node.span.clone(),
+        };
+        let (mut node, mut span) = (self, self.member("kind").map_or_else(|| first_line(self), Member::span));
+        for step in &path.0 {
+            let found = match step {
+                Step::Key(name) => node.member(name).map(|member| (&member.value, member.span())),
+                Step::Index(index) => node.items().get(*index).map(|item| (item, first_line(item))),
+            };
+            let Some(found) = found else { break };
+            (node, span) = found;
+        }
+        span
     }
 
     pub fn to_value(&self) -> Value {

@@ -35,6 +35,13 @@ pub fn parse(text: &str, span: Span) -> Result<Node<'_>, Broken> {
     builder.document().map_err(|broken| blame_template(text, span, broken))
 }
 
+/// Where each comment of a valid document starts.
+pub fn comments(document: &str) -> impl Iterator<Item = usize> {
+    let options = granit_parser::options! { max_buffered_comment_events: usize::MAX };
+    let events = Parser::new_from_str_with_options(document, options).map_while(Result::ok);
+    events.filter(|(event, _)| matches!(event, Event::Comment(..))).filter_map(|(_, span)| span.start.byte_offset())
+}
+
 struct Builder<'a> {
     events: Parser<'a, StrInput<'a>>,
     offset: usize,

@@ -19,6 +19,20 @@ pub fn resolve(text: Cow<'_, str>) -> Content<'_> {
     }
 }
 
+/// `text` as YAML, in quotes unless it is surely a string without them.
+pub fn write_string(text: &str) -> String {
+    let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '/')
+        && !text.ends_with(':')
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./:@=".contains(&byte))
+        && matches!(resolve(text.into()), Content::Text(_));
+    if is_plain {
+        return text.to_owned();
+    }
+    // JSON's escapes are YAML's too, but JSON leaves some control characters bare.
+    let json = serde_json::Value::from(text).to_string();
+    json.chars().map(|it| if it.is_control() { format!("\\u{:04x}", it as u32) } else { it.into() }).collect()
+}
+
 fn number(word: &str) -> Option<Content<'static>> {
     if let Some(integer) = integer(word) {
         return Some(i64::try_from(integer).map_or(Content::Float(integer as f64), Content::Integer));

@@ -1,0 +1,50 @@
+//! How `check`, `audit` and `migrate` end: the report, and the exit code.
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::finding::Severity;
+use crate::manifest::report::{Format, Outcome};
+
+#[derive(clap::Args)]
+pub struct ReportFlags {
+    /// How to print the findings
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+
+    /// Exit with 1 on warnings too
+    #[arg(long)]
+    deny_warnings: bool,
+}
+
+#[derive(Default)]
+pub struct Verdict {
+    pub failed: bool,
+    is_incomplete: bool,
+}
+
+impl Verdict {
+    /// Says what went wrong and goes on, so that one bad input hides no other.
+    pub fn readable<T>(&mut self, input: Result<T>) -> Option<T> {
+        self.is_incomplete |= input.is_err();
+        input.inspect_err(|error| eprintln!("error: {error:#}")).ok()
+    }
+
+    pub fn report(mut self, outcome: &Outcome, flags: &ReportFlags) -> Result<ExitCode> {
+        let mut out = BufWriter::new(anstream::stdout().lock());
+        unless_closed(outcome.write(flags.format, &mut out).and_then(|()| out.flush()))?;
+        self.failed |= outcome.count(Severity::Error) > 0 || (flags.deny_warnings && !outcome.diagnostics.is_empty());
+        Ok(self.exit_code())
+    }
+
+    pub fn exit_code(&self) -> ExitCode {
+        ExitCode::from(if self.is_incomplete { 2 } else { u8::from(self.failed) })
+    }
+}
+
+/// A reader such as `head` may leave early, which changes no verdict.
+pub fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}

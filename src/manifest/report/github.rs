@@ -1,0 +1,18 @@
+//! Workflow commands, which GitHub Actions shows as annotations.
+
+use std::io::{self, Write};
+
+use super::{Diagnostic, name_of};
+
+pub fn write(diagnostic: &Diagnostic, out: &mut impl Write) -> io::Result<()> {
+    write!(out, "::{} ", name_of(diagnostic.severity))?;
+    if let Some(at) = &diagnostic.location {
+        let file = escape(&at.file).replace(':', "%3A").replace(',', "%2C");
+        write!(out, "file={file},line={},col={},endColumn={},", at.line, at.column, at.end_column)?;
+    }
+    writeln!(out, "title={}::{}", diagnostic.rule, escape(&diagnostic.in_full()))
+}
+
+fn escape(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}

@@ -1,0 +1,217 @@
+//! What `check`, `audit` and `migrate` have found, and the formats in which they say it.
+
+mod github;
+mod location;
+mod sarif;
+mod text;
+
+use std::fmt;
+use std::io::{self, Write};
+
+use serde::{Serialize, Serializer};
+
+pub use self::location::{Location, locate};
+pub use self::text::write as write_text;
+use super::yaml::{self, Broken, Span};
+use crate::api::Object;
+use crate::finding::{Finding, Severity};
+use crate::json::{Field, Path};
+use crate::syntax::Quoted;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// Like a compiler's, for people
+    Text,
+    /// One JSON object
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions
+    Github,
+}
+
+/// Who speaks, where it is no guard.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Yaml,
+    ApiVersion,
+    Schema,
+    Knative,
+    Migration,
+    StaleHold,
+    StoredVersion,
+}
+
+impl Stage {
+    /// The id, which is promised like a guard's, and a summary.
+    fn describe(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Yaml => ("yaml", "kubectl cannot read the document"),
+            Self::ApiVersion => ("api-version", "Knative does not serve this version or kind"),
+            Self::Schema => ("schema", "The API server refuses a field"),
+            Self::Knative => ("knative", "Knative's own validation objects"),
+            Self::Migration => ("migration", "The object needs a person's attention to reach the current version"),
+            Self::StaleHold => ("stale-hold", "A Revision is held by a Route that no longer exists"),
+            Self::StoredVersion => ("stored-version", "A CRD lists an old stored version, which blocks an upgrade"),
+        }
+    }
+}
+
+/// Its fields are the JSON format.
+#[derive(Serialize)]
+pub struct Diagnostic {
+    #[serde(serialize_with = "severity_name")]
+    pub severity: Severity,
+    rule: &'static str,
+    #[serde(skip)]
+    rule_summary: &'static str,
+    message: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    field: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    object: Option<Subject>,
+    #[serde(flatten)]
+    location: Option<Location>,
+}
+
+impl Diagnostic {
+    pub fn new(stage: Stage, severity: Severity, message: String) -> Self {
+        let (rule, rule_summary) = stage.describe();
+        Self { severity, rule, rule_summary, message, field: String::new(), object: None, location: None }
+    }
+
+    /// `stage` is used unless the finding is a guard's.
+    pub fn of(finding: Finding, stage: Stage, subject: &Subject) -> Self {
+        let (rule, rule_summary) = finding.rule.map_or(stage.describe(), |rule| (rule.id(), rule.summary()));
+        Self { rule, rule_summary, ..Self::new(stage, finding.severity, finding.message) }.about(subject, &finding.path)
+    }
+
+    pub fn broken(broken: Broken) -> (Span, Self) {
+        (broken.span, Self::new(Stage::Yaml, Severity::Error, broken.message))
+    }
+
+    pub fn about(self, subject: &Subject, path: &Path) -> Self {
+        Self { object: Some(subject.clone()), field: path.to_string(), ..self }
+    }
+
+    /// The object, the field and the message, for formats that have one line for them.
+    fn in_full(&self) -> String {
+        let object = self.object.as_ref().map(Subject::to_string).unwrap_or_default();
+        [&object, &self.field, &self.message]
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .cloned()
+            .collect::<Vec<_>>()
+            .join(": ")
+    }
+}
+
+fn name_of(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Warning => "warning",
+        Severity::Error => "error",
+    }
+}
+
+fn severity_name<S: Serializer>(severity: &Severity, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(name_of(*severity))
+}
+
+/// The object that a diagnostic is about.
+#[derive(Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Subject {
+    api_version: String,
+    kind: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    namespace: String,
+    name: String,
+}
+
+impl Subject {
+    /// Longer than any valid name. Every diagnostic has a copy.
+    const MAX_CHARS: usize = 320;
+
+    pub fn new(api_version: &str, kind: &str, namespace: &str, name: &str) -> Self {
+        let [api_version, kind, namespace, name] =
+            [api_version, kind, namespace, name].map(|part| part.chars().take(Self::MAX_CHARS).collect());
+        Self { api_version, kind, namespace, name }
+    }
+
+    pub fn of(object: Field) -> Self {
+        Self::new(object.get("apiVersion").text(), object.get("kind").text(), object.namespace(), object.name())
+    }
+
+    pub(super) fn written(object: &yaml::Object) -> Self {
+        let metadata = |name| object.node.member("metadata").map_or("", |metadata| metadata.value.text_of(name));
+        Self::new(object.api_version, object.kind, metadata("namespace"), metadata("name"))
+    }
+}
+
+/// `Service "shop/web"`
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let kind = if self.kind.is_empty() { "object" } else { &self.kind }.escape_debug();
+        match (self.namespace.as_str(), self.name.as_str()) {
+            (_, "") => write!(f, "{kind}"),
+            ("", name) => write!(f, "{kind} {}", Quoted(name)),
+            (namespace, name) => write!(f, "{kind} {}", Quoted(&format!("{namespace}/{name}"))),
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    pub diagnostics: Vec<Diagnostic>,
+    /// How many objects were judged.
+    pub objects: usize,
+}
+
+impl Outcome {
+    pub fn count(&self, severity: Severity) -> usize {
+        self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count()
+    }
+
+    pub fn write(&self, format: Format, out: &mut impl Write) -> io::Result<()> {
+        match format {
+            Format::Text => {
+                write_text(&self.diagnostics, out)?;
+                writeln!(out, "{self}")
+            }
+            Format::Github => {
+                self.diagnostics.iter().try_for_each(|diagnostic| github::write(diagnostic, out))?;
+                writeln!(out, "{self}")
+            }
+            Format::Json => {
+                let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
+                write_json(&Json { objects: self.objects, errors, warnings, findings: &self.diagnostics }, out)
+            }
+            Format::Sarif => write_json(&sarif::log(&self.diagnostics), out),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    objects: usize,
+    errors: usize,
+    warnings: usize,
+    findings: &'a [Diagnostic],
+}
+
+fn write_json(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
+        let objects = counted(self.objects, "Knative object");
+        write!(f, "Checked {objects}: {}, {}", counted(errors, "error"), counted(warnings, "warning"))
+    }
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

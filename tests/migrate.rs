@@ -1,0 +1,104 @@
+//! `kn-usher migrate`, as a user runs it.
+
+use std::fs;
+
+use assert_cmd::Command;
+use assert_cmd::cargo::cargo_bin_cmd;
+
+const OLD: &str = "# The shop
+apiVersion: serving.knative.dev/v1alpha1
+kind: Service
+metadata:
+  name: shop
+spec:
+  runLatest:
+    configuration:
+      revisionTemplate:
+        spec:
+          container:
+            image: example.com/shop # pinned by the pipeline
+";
+
+const NEW: &str = "# The shop
+apiVersion: serving.knative.dev/v1
+kind: Service
+metadata:
+  name: shop
+spec:
+  template:
+    spec:
+      containers:
+      - image: example.com/shop # pinned by the pipeline
+";
+
+const OTHER: &str = "--- # not ours\nkind:    Namespace\napiVersion: v1\n\n---\n";
+
+fn migrate() -> Command {
+    let mut command = cargo_bin_cmd!("kn-usher");
+    command.arg("migrate");
+    command
+}
+
+#[test]
+fn other_documents_stay_as_they_are_and_a_second_run_changes_nothing() {
+    let expected = format!("{OTHER}{NEW}{OTHER}");
+    migrate().arg("-").write_stdin(format!("{OTHER}{OLD}{OTHER}")).assert().success().stdout(expected.clone());
+    migrate().arg("-").write_stdin(expected.clone()).assert().success().stdout(expected).stderr("Migrated 0 objects\n");
+}
+
+#[test]
+fn the_result_passes_check() {
+    cargo_bin_cmd!("kn-usher").args(["check", "--deny-warnings", "-"]).write_stdin(NEW).assert().success();
+}
+
+#[test]
+fn what_cannot_be_migrated_is_named_and_left_alone() {
+    let built = OLD.replace("      revisionTemplate:", "      build: {}\n      revisionTemplate:");
+    let run = migrate().arg("-").write_stdin(format!("{built}---\n[\n---\n{OLD}")).assert().code(1);
+    let errors = String::from_utf8_lossy(&run.get_output().stderr).into_owned();
+    run.stdout(format!("{built}---\n[\n---\n{NEW}"));
+    for expected in ["<stdin>:9:7", "spec.runLatest.configuration.build", "error[yaml]", "Migrated 1 object"] {
+        assert!(errors.contains(expected), "{expected}: {errors}");
+    }
+}
+
+#[test]
+fn several_files_are_printed_as_one_stream() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.yaml"), NEW.trim_end()).unwrap();
+    fs::write(folder.path().join("b.yml"), OLD).unwrap();
+    migrate().arg(folder.path()).assert().success().stdout(format!("{NEW}---\n{NEW}"));
+}
+
+#[cfg(unix)]
+#[test]
+fn in_place_keeps_the_link_the_mode_and_the_encoding() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let windows = |text: &str| -> Vec<u8> {
+        format!("\u{feff}{}", text.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes).collect()
+    };
+    let folder = tempfile::tempdir().unwrap();
+    let (file, link) = (folder.path().join("shop.yaml"), folder.path().join("link.yaml"));
+    fs::write(&file, windows(OLD)).unwrap();
+    fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&file, &link).unwrap();
+
+    migrate().arg("--in-place").arg(&link).assert().success().stdout("");
+    assert_eq!(fs::read(&file).unwrap(), windows(NEW));
+    assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+    assert!(link.is_symlink());
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
+fn a_file_in_an_unknown_encoding_loses_no_byte() {
+    let latin = [b"# caf\xe9\n", OLD.as_bytes()].concat();
+    migrate().arg("-").write_stdin(latin.clone()).assert().code(1).stdout(latin);
+}
+
+#[test]
+fn a_wrong_call_exits_with_2() {
+    migrate().args(["--in-place", "-"]).assert().code(2);
+    migrate().arg("no-such-file.yaml").assert().code(2);
+}
