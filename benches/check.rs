@@ -69,8 +69,11 @@ fn time(input: &str, exit_code: i32) -> Result<Duration> {
     let mut fastest = Duration::MAX;
     for _ in 0..RUNS {
         let start = Instant::now();
-        let status =
-            Command::new(env!("CARGO_BIN_EXE_kn-usher")).arg("check").arg(file.path()).stdout(Stdio::null()).status()?;
+        let status = Command::new(env!("CARGO_BIN_EXE_kn-usher"))
+            .arg("check")
+            .arg(file.path())
+            .stdout(Stdio::null())
+            .status()?;
         fastest = fastest.min(start.elapsed());
         ensure!(status.code() == Some(exit_code), "check ended with {status}");
     }

@@ -50,7 +50,8 @@ pub fn observed(objects: &[Value]) -> Observed {
 /// From a map of ConfigMap names to their data.
 pub fn settings(config_maps: Value) -> Settings {
     let (document, mut report) = (Document::of(&config_maps).unwrap(), Report::default());
-    let settings = document.root().members().fold(Settings::default(), |all, (name, data)| all.with(name, data, &mut report));
+    let settings =
+        document.root().members().fold(Settings::default(), |all, (name, data)| all.with(name, data, &mut report));
     assert_eq!(report.findings, []);
     settings
 }

@@ -49,7 +49,14 @@ impl Report {
         self.push(Some(rule), Severity::Warning, field, field, message);
     }
 
-    fn push(&mut self, rule: Option<Rule>, severity: Severity, field: Field, subject: impl Display, message: impl Display) {
+    fn push(
+        &mut self,
+        rule: Option<Rule>,
+        severity: Severity,
+        field: Field,
+        subject: impl Display,
+        message: impl Display,
+    ) {
         let (subject, message) = (subject.to_string(), message.to_string());
         self.findings.push(Finding { rule, severity, path: field.path(), message, subject });
     }

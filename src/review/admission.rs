@@ -118,7 +118,9 @@ struct UserInfo<'a> {
 pub fn decide<'a>(endpoint: Endpoint, body: &'a [u8], context: &Context) -> Result<Answer<'a>, NotAReview> {
     let body = std::str::from_utf8(body)?;
     match serde_json::from_str::<Review<Document>>(body) {
-        Ok(review) => Ok(answer(endpoint, &review, |kind, answer| judge(endpoint, kind, &review.request, context, answer))),
+        Ok(review) => {
+            Ok(answer(endpoint, &review, |kind, answer| judge(endpoint, kind, &review.request, context, answer)))
+        }
         // If it reads without its objects, the fault is theirs, and the API server is owed an answer with its uid.
         Err(cause) => Ok(answer(endpoint, &serde_json::from_str::<Review<IgnoredAny>>(body)?, |_, answer| {
             answer.deny(format_args!("the object cannot be decoded: {cause}"));
@@ -127,7 +129,11 @@ pub fn decide<'a>(endpoint: Endpoint, body: &'a [u8], context: &Context) -> Resu
 }
 
 /// Gives every request an answer with its uid: of a kind that we do not judge, and after a panic too.
-fn answer<'a, O: Default>(endpoint: Endpoint, review: &Review<'a, O>, rules: impl FnOnce(Kind, &mut Answer)) -> Answer<'a> {
+fn answer<'a, O: Default>(
+    endpoint: Endpoint,
+    review: &Review<'a, O>,
+    rules: impl FnOnce(Kind, &mut Answer),
+) -> Answer<'a> {
     let request = &review.request;
     let GroupVersionKind { group, version, kind: name } = &request.kind;
     let kind = Kind::of(group, name).filter(|kind| match endpoint {
@@ -136,7 +142,9 @@ fn answer<'a, O: Default>(endpoint: Endpoint, review: &Review<'a, O>, rules: imp
         Endpoint::ConfigValidation => *kind == Kind::ConfigMap,
     });
     let owned = |field: &Option<Text<'a>>| field.as_ref().map_or(Cow::Borrowed(""), |text| text.0.clone());
-    let blank = || Answer::allow(review.api_version, request.uid.clone(), kind, owned(&request.namespace), owned(&request.name));
+    let blank = || {
+        Answer::allow(review.api_version, request.uid.clone(), kind, owned(&request.namespace), owned(&request.name))
+    };
     let mut answer = blank();
     match kind {
         Some(kind) if catch_unwind(AssertUnwindSafe(|| rules(kind, &mut answer))).is_err() => {
@@ -146,7 +154,11 @@ fn answer<'a, O: Default>(endpoint: Endpoint, review: &Review<'a, O>, rules: imp
         }
         None if !endpoint.is_guard() => {
             let kind = format!("{group}/{version} {name}");
-            answer.deny(format_args!("{} does not handle {}. Correct the webhook's rules", endpoint.path(), Quoted(&kind)));
+            answer.deny(format_args!(
+                "{} does not handle {}. Correct the webhook's rules",
+                endpoint.path(),
+                Quoted(&kind)
+            ));
         }
         _ => {}
     }
@@ -203,7 +215,8 @@ mod tests {
     }
 
     fn ask(endpoint: Endpoint, body: &str) -> Result<Value, String> {
-        let context = Context { settings: &Settings::default(), policy: &Default::default(), neighbours: &Observed::default() };
+        let context =
+            Context { settings: &Settings::default(), policy: &Default::default(), neighbours: &Observed::default() };
         let answer = decide(endpoint, body.as_bytes(), &context).map_err(|error| error.to_string())?;
         Ok(serde_json::from_slice(&answer.to_json()).unwrap())
     }
@@ -219,7 +232,9 @@ mod tests {
     #[test]
     fn an_undecodable_object_is_denied_with_its_uid() {
         let deep = format!("{}{}", "[".repeat(500), "]".repeat(500));
-        for (object, cause) in [("7", "found 7"), ("null", "found nothing"), (&deep, "recursion limit"), ("{\"a\":1e999}", "out of range")] {
+        for (object, cause) in
+            [("7", "found 7"), ("null", "found nothing"), (&deep, "recursion limit"), ("{\"a\":1e999}", "out of range")]
+        {
             let response = &ask(Endpoint::Validate, &review("Route", object)).unwrap()["response"];
             assert_eq!((&response["uid"], &response["allowed"]), (&json!("u\"1"), &json!(false)));
             assert!(response["status"]["message"].as_str().unwrap().contains(cause), "{response}");
@@ -228,7 +243,8 @@ mod tests {
 
     #[test]
     fn an_unknown_kind_passes_the_guards_but_not_stock() {
-        let allowed = Endpoint::ALL.map(|endpoint| ask(endpoint, &review("Widget", "7")).unwrap()["response"]["allowed"] == true);
+        let allowed =
+            Endpoint::ALL.map(|endpoint| ask(endpoint, &review("Widget", "7")).unwrap()["response"]["allowed"] == true);
         assert_eq!(allowed, [true, true, false, false, false]);
     }
 

@@ -70,7 +70,13 @@ struct Status {
 }
 
 impl<'a> Answer<'a> {
-    pub(super) fn allow(version: Version, uid: Cow<'a, str>, kind: Option<Kind>, namespace: Cow<'a, str>, name: Cow<'a, str>) -> Self {
+    pub(super) fn allow(
+        version: Version,
+        uid: Cow<'a, str>,
+        kind: Option<Kind>,
+        namespace: Cow<'a, str>,
+        name: Cow<'a, str>,
+    ) -> Self {
         let (report, patch) = Default::default();
         Self { version, uid, kind, namespace, name, report, patch, pod_to_try: None, panicked: false }
     }
@@ -150,7 +156,9 @@ mod tests {
             }
         });
         let message = response["status"]["message"].as_str().unwrap();
-        assert!(message.len() < 64 * 1024 && message.starts_with("50000 faults:") && message.ends_with("and 49673 more"));
+        assert!(
+            message.len() < 64 * 1024 && message.starts_with("50000 faults:") && message.ends_with("and 49673 more")
+        );
         let warnings: Vec<String> = serde_json::from_value(response["warnings"].clone()).unwrap();
         assert!(warnings.concat().len() <= 4096 && warnings.last().unwrap() == "and 49962 more");
     }

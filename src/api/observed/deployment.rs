@@ -31,9 +31,15 @@ impl Summary for Deployment {
         let (updated, available_pods) = (count("updatedReplicas"), count("availableReplicas"));
         let is_current = status.observed_generation >= object.metadata().get("generation").as_i64().unwrap_or(0);
         Self {
-            ready: condition_set(&status.conditions).get(READY).cloned().unwrap_or(Condition::new(READY, State::Unknown)),
+            ready: condition_set(&status.conditions)
+                .get(READY)
+                .cloned()
+                .unwrap_or(Condition::new(READY, State::Unknown)),
             available: status.conditions.get("Available").is_some_and(Condition::is_true),
-            rolled_out: is_current && updated >= wanted_pods && count("replicas") <= updated && available_pods >= updated,
+            rolled_out: is_current
+                && updated >= wanted_pods
+                && count("replicas") <= updated
+                && available_pods >= updated,
             wanted_pods,
             available_pods,
         }
@@ -98,9 +104,13 @@ mod tests {
     fn old_pods_or_a_stale_status_mean_not_rolled_out() {
         let rolled_out = |observed, replicas, updated, available| {
             let status = json!({"observedGeneration": observed, "replicas": replicas, "updatedReplicas": updated, "availableReplicas": available});
-            stored::<Deployment>(&json!({"metadata": {"generation": 2}, "spec": {"replicas": 2}, "status": status})).rolled_out
+            stored::<Deployment>(&json!({"metadata": {"generation": 2}, "spec": {"replicas": 2}, "status": status}))
+                .rolled_out
         };
         assert!(rolled_out(2, 2, 2, 2));
-        assert_eq!([rolled_out(1, 2, 2, 2), rolled_out(2, 3, 1, 2), rolled_out(2, 3, 2, 2), rolled_out(2, 2, 2, 1)], [false; 4]);
+        assert_eq!(
+            [rolled_out(1, 2, 2, 2), rolled_out(2, 3, 1, 2), rolled_out(2, 3, 2, 2), rolled_out(2, 2, 2, 1)],
+            [false; 4]
+        );
     }
 }

@@ -18,7 +18,10 @@ enum Part<'a> {
 
 impl Excerpt {
     pub fn of(object: Field) -> Self {
-        let part = trim(object, &[&["status"], &["metadata", "annotations", keys::LAST_APPLIED], &["spec", "template", "spec"]]);
+        let part = trim(
+            object,
+            &[&["status"], &["metadata", "annotations", keys::LAST_APPLIED], &["spec", "template", "spec"]],
+        );
         // Cannot fail: every key is a string.
         Self(serde_json::to_string(&part).unwrap_or_default().into())
     }

@@ -141,12 +141,18 @@ impl<T: Summary> Table<T> {
     }
 
     /// The objects that point at that one, in name order.
-    pub fn linked_to<'a>(&'a self, kind: Kind, namespace: &str, name: &str) -> impl Iterator<Item = &'a Stored<T>> + use<'a, T> {
+    pub fn linked_to<'a>(
+        &'a self,
+        kind: Kind,
+        namespace: &str,
+        name: &str,
+    ) -> impl Iterator<Item = &'a Stored<T>> + use<'a, T> {
         let link: Link = (kind, name.into());
         self.namespaces.get(namespace).into_iter().flat_map(move |namespace| {
             let link = link.clone();
             let from = namespace.links.range((link.clone(), Box::default())..);
-            from.take_while(move |(other, _)| *other == link).filter_map(|(_, name)| Some(&**namespace.objects.get(name)?))
+            from.take_while(move |(other, _)| *other == link)
+                .filter_map(|(_, name)| Some(&**namespace.objects.get(name)?))
         })
     }
 
@@ -183,7 +189,9 @@ mod tests {
 
     #[test]
     fn links_follow_replacement_and_removal() {
-        let route = |name, to| stored::<Route>(&object(Kind::Route, name, json!({"spec": {"traffic": [{"revisionName": to}]}})));
+        let route = |name, to| {
+            stored::<Route>(&object(Kind::Route, name, json!({"spec": {"traffic": [{"revisionName": to}]}})))
+        };
         let users = |table: &Table<Route>, revision| -> Vec<String> {
             table.linked_to(Kind::Revision, "shop", revision).map(|route| route.meta.name.to_string()).collect()
         };

@@ -42,7 +42,9 @@ pub fn unknown(object: Field, report: &mut Report) {
 }
 
 fn key_meant_by(key: &str) -> Option<&'static str> {
-    if [keys::CREATOR, keys::LAST_MODIFIER, keys::LAST_APPLIED].contains(&key) || KNOWN.iter().any(|known| known.key == key) {
+    if [keys::CREATOR, keys::LAST_MODIFIER, keys::LAST_APPLIED].contains(&key)
+        || KNOWN.iter().any(|known| known.key == key)
+    {
         return None;
     }
     let (prefix, name) = split(key);
@@ -60,7 +62,10 @@ fn key_meant_by(key: &str) -> Option<&'static str> {
     let by_name = nearest(&name, candidates.map(|known| known.squashed_name.as_str()));
     // Without a prefix, the slash may be what was mistyped.
     let by_whole = |known: &&Known| prefix.is_empty() && is_near(key, known.key);
-    let known = KNOWN.iter().find(|known| Some(known.squashed_name.as_str()) == by_name).or_else(|| KNOWN.iter().find(by_whole));
+    let known = KNOWN
+        .iter()
+        .find(|known| Some(known.squashed_name.as_str()) == by_name)
+        .or_else(|| KNOWN.iter().find(by_whole));
     known.map(|known| known.modern)
 }
 

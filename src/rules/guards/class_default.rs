@@ -72,7 +72,9 @@ fn on_update(new: &Choice, old: &Choice, change: &mut Change) {
         }
     } else if let Some(plugin) = new.class_without_plugin().filter(|plugin| old.plugins.contains(plugin)) {
         change.edits.set(new.ingress, old.ingress.to_value());
-        let message = format_args!("kept as stored, since the class still needs {plugin}. To go back to Istio, remove the class too");
+        let message = format_args!(
+            "kept as stored, since the class still needs {plugin}. To go back to Istio, remove the class too"
+        );
         change.report.flag(Rule::IngressClassDefault, new.ingress, message);
     } else if let (Some(was), Some(now)) = (old.only_plugin(), new.only_plugin())
         && was != now
@@ -104,6 +106,10 @@ impl Change<'_> {
             self.edits.set(choice.ingress.get(plugin.name()), json!({"enabled": true}));
             format!(" and {plugin} on")
         });
-        self.report.flag(Rule::IngressClassDefault, choice.ingress, format_args!("set to istio off{on}, to match the class"));
+        self.report.flag(
+            Rule::IngressClassDefault,
+            choice.ingress,
+            format_args!("set to istio off{on}, to match the class"),
+        );
     }
 }

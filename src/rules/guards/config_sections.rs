@@ -48,9 +48,11 @@ fn unknown(name: &str, section: Field, report: &mut Report) {
     let long_names = || config::NAMES.iter().chain(UNVALIDATED).copied();
     let short_names = long_names().filter_map(|name| name.strip_prefix(PREFIX));
     let short = name.strip_prefix(PREFIX);
-    let meant = nearest(short.unwrap_or(name), short_names).or_else(|| nearest(name, long_names().filter(|_| short.is_none())));
+    let meant =
+        nearest(short.unwrap_or(name), short_names).or_else(|| nearest(name, long_names().filter(|_| short.is_none())));
     if let Some(meant) = meant.filter(|meant| *meant != short.unwrap_or(name)) {
-        let message = format_args!("no ConfigMap has this name, so the operator would ignore the section. Rename it to {meant}");
+        let message =
+            format_args!("no ConfigMap has this name, so the operator would ignore the section. Rename it to {meant}");
         report.flag(Rule::ConfigUnknown, section, message);
     }
 }
@@ -61,7 +63,9 @@ fn invalid(config_map: &str, section: Field, settings: &Settings, report: &mut R
         // The one setting that ships with a value, and that must have one.
         data.insert("queue-sidecar-image".into(), "queue".into());
     }
-    data.extend(section.members().filter(|(_, value)| value.exists()).map(|(key, value)| (key.into(), value.to_value())));
+    data.extend(
+        section.members().filter(|(_, value)| value.exists()).map(|(key, value)| (key.into(), value.to_value())),
+    );
     let (data, mut faults) = (data.into(), Report::default());
     let Ok(document) = Document::of(&data) else { return };
     settings.with(config_map, document.root(), &mut faults);

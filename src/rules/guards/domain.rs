@@ -23,7 +23,9 @@ pub fn claim(write: &Write, context: &Context, report: &mut Report) {
 /// Also the message of the condition `DomainClaimed`, as is the next.
 pub fn claim_held(domain: &str, holder: &str) -> String {
     let (domain, holder) = (Quoted(domain), Quoted(holder));
-    format!("the domain {domain} is held by namespace {holder}, so this mapping cannot serve it. Map it from there, or have its ClusterDomainClaim changed")
+    format!(
+        "the domain {domain} is held by namespace {holder}, so this mapping cannot serve it. Map it from there, or have its ClusterDomainClaim changed"
+    )
 }
 
 pub fn claim_missing(domain: &str, namespace: &str) -> String {
@@ -42,12 +44,17 @@ pub fn references(write: &Write, neighbours: &Observed, report: &mut Report) {
         && !service.ports.contains(&80)
         && !service.is_external_name
     {
-        let message = format_args!("the Service {name} has no port 80, the only one that Knative sends to, so requests would fail. Add that port");
+        let message = format_args!(
+            "the Service {name} has no port 80, the only one that Knative sends to, so requests would fail. Add that port"
+        );
         report.flag(Rule::ReferenceMissing, name, message);
     }
     let secret = write.object.spec().get("tls").get("secretName");
-    if !secret.text().is_empty() && matches!(neighbours.secrets.lookup(write.namespace, secret.text()), Lookup::Absent) {
-        let message = format_args!("there is no Secret {secret} in this namespace, so HTTPS would fail. Create it, or correct the name");
+    if !secret.text().is_empty() && matches!(neighbours.secrets.lookup(write.namespace, secret.text()), Lookup::Absent)
+    {
+        let message = format_args!(
+            "there is no Secret {secret} in this namespace, so HTTPS would fail. Create it, or correct the name"
+        );
         report.flag(Rule::ReferenceMissing, secret, message);
     }
 }

@@ -17,14 +17,20 @@ const LONGEST_TAGS: usize = 32;
 pub fn check(write: &Write, settings: &Settings, report: &mut Report) {
     let name = write.object.metadata().get("name");
     if let Some(fault) = fault(name.text(), write, settings) {
-        return report.flag(Rule::HostTooLong, name, format_args!("{fault}. Shorten the name, or change domain-template in config-network"));
+        return report.flag(
+            Rule::HostTooLong,
+            name,
+            format_args!("{fault}. Shorten the name, or change domain-template in config-network"),
+        );
     }
     let mut tags: Vec<_> = write.object.spec().get("traffic").items().map(|target| target.get("tag")).collect();
     tags.retain(|tag| !tag.text().is_empty());
     tags.sort_by_key(|tag| Reverse(tag.text().len()));
     for tag in tags.into_iter().take(LONGEST_TAGS) {
         let inputs = [("Name", Input::Text(name.text())), ("Tag", Input::Text(tag.text()))];
-        if let Some(fault) = settings.network.tag_template.render(&inputs).ok().and_then(|tagged| fault(&tagged, write, settings)) {
+        if let Some(fault) =
+            settings.network.tag_template.render(&inputs).ok().and_then(|tagged| fault(&tagged, write, settings))
+        {
             report.flag(Rule::HostTooLong, tag, format_args!("{fault}. Shorten the tag or the name"));
         }
     }
@@ -63,5 +69,8 @@ fn too_long(host: &str) -> Option<String> {
         _ if host.len() > MAX_HOST => ("", host.len(), MAX_HOST),
         _ => return None,
     };
-    Some(format!("the host {} has {what}{length} characters where {limit} are allowed, so it would never be served", Quoted(host)))
+    Some(format!(
+        "the host {} has {what}{length} characters where {limit} are allowed, so it would never be served",
+        Quoted(host)
+    ))
 }

@@ -26,7 +26,9 @@ pub fn revision(write: &Write, context: &Context, report: &mut Report) {
         let percent = share(&route.serving, name.text()).max(share(&route.wanted, name.text()));
         let route = Quoted(&route.meta.name);
         if percent > 0 {
-            let message = format_args!("the Route {route} sends {percent}% of its traffic to this Revision, and those requests would fail. Move the traffic first");
+            let message = format_args!(
+                "the Route {route} sends {percent}% of its traffic to this Revision, and those requests would fail. Move the traffic first"
+            );
             report.flag(Rule::RevisionInUse, name, message);
         }
     }
@@ -58,8 +60,11 @@ pub fn configuration(write: &Write, neighbours: &Observed, report: &mut Report) 
         if !seen.insert(name.to_owned()) {
             continue;
         }
-        let on_record = neighbours.configurations.get(write.namespace, name).and_then(|found| neighbours.holder_of(found));
-        if let Some(holder) = on_record.or_else(|| first_user(name, write, neighbours)).filter(|holder| *holder != route) {
+        let on_record =
+            neighbours.configurations.get(write.namespace, name).and_then(|found| neighbours.holder_of(found));
+        if let Some(holder) =
+            on_record.or_else(|| first_user(name, write, neighbours)).filter(|holder| *holder != route)
+        {
             report.flag_about(Rule::ConfigurationInUse, field, name, configuration_in_use(name, holder, route));
         }
     }
@@ -75,5 +80,7 @@ fn first_user<'a>(configuration: &str, write: &Write, neighbours: &'a Observed) 
 /// Also the text of the labeler's Event.
 pub fn configuration_in_use(configuration: &str, holder: &str, route: &str) -> String {
     let (configuration, holder, route) = (Quoted(configuration), Quoted(holder), Quoted(route));
-    format!("the Configuration {configuration} belongs to the Route {holder}, so the Route {route} cannot use it. Route to it from {holder}, or make another Configuration")
+    format!(
+        "the Configuration {configuration} belongs to the Route {holder}, so the Route {route} cannot use it. Route to it from {holder}, or make another Configuration"
+    )
 }

@@ -57,7 +57,10 @@ pub fn unserved_setting(serving: Field, network: Field, report: &mut Report) {
     let enable = format!("set spec.ingress.{needed}.enabled: true");
     match enabled.first().filter(|_| serving.spec().get("ingress").exists()) {
         Some(other) => {
-            let message = format_args!("{fault}, so no Route would become ready. Set ingress-class to {}, or {enable}", other.class());
+            let message = format_args!(
+                "{fault}, so no Route would become ready. Set ingress-class to {}, or {enable}",
+                other.class()
+            );
             report.flag(Rule::IngressClassUnserved, field, message);
         }
         None => {
@@ -84,7 +87,9 @@ pub fn plugin_off(serving: Field, report: &mut Report) {
     for plugin in Plugin::ALL {
         let settings = serving.spec().get("ingress").get(plugin.name());
         if settings.members().next().is_some() && !settings.get("enabled").exists() {
-            let message = format_args!("{plugin} would not be installed, so these settings do nothing. Add enabled: true, or enabled: false if that is meant");
+            let message = format_args!(
+                "{plugin} would not be installed, so these settings do nothing. Add enabled: true, or enabled: false if that is meant"
+            );
             report.flag(Rule::IngressPluginOff, settings, message);
         }
     }

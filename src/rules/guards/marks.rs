@@ -24,7 +24,9 @@ pub fn check(object: Field, report: &mut Report) {
     }
     let state = object.labels().get(keys::ROUTING_STATE);
     if state.exists() && !["active", "reserve", "pending"].contains(&state.text()) {
-        let message = format_args!("{state} is not a routing state, so garbage collection would never act. Use active, reserve or pending");
+        let message = format_args!(
+            "{state} is not a routing state, so garbage collection would never act. Use active, reserve or pending"
+        );
         report.flag(Rule::RoutingMarks, state, message);
     }
 }

@@ -147,10 +147,15 @@ fn is_exempt(write: &Write) -> bool {
 
 fn is_a_controllers_copy(write: &Write) -> bool {
     match write.kind {
-        Kind::ConfigMap => {
-            write.object.metadata().get("ownerReferences").items().any(|owner| owner.kind() == Some(Kind::KnativeServing))
+        Kind::ConfigMap => write
+            .object
+            .metadata()
+            .get("ownerReferences")
+            .items()
+            .any(|owner| owner.kind() == Some(Kind::KnativeServing)),
+        Kind::Revision => {
+            write.operation == Operation::Create && write.object.controlled_by(Kind::Configuration).is_some()
         }
-        Kind::Revision => write.operation == Operation::Create && write.object.controlled_by(Kind::Configuration).is_some(),
         _ => false,
     }
 }

@@ -1,7 +1,7 @@
 //! `spelling-conflict`.
 
-use crate::api::keys::{self, Spellings};
 use crate::api::Object;
+use crate::api::keys::{self, Spellings};
 use crate::config::network::{self, HttpProtocol};
 use crate::finding::{Report, Rule};
 use crate::json::Field;

@@ -18,20 +18,25 @@ pub fn check(kind: Kind, object: Field, report: &mut Report) {
         RETIRED => (label, "Knative no longer reads this key"),
         _ => (label, "Knative does not know this key"),
     });
-    let in_annotations = || Some((request_in(object.annotations())?, "Knative reads visibility from labels, not annotations"));
+    let in_annotations =
+        || Some((request_in(object.annotations())?, "Knative reads visibility from labels, not annotations"));
     let in_template = || {
         let field = request_in(template.labels()).or_else(|| request_in(template.annotations()))?;
         Some((field, "Knative does not read visibility from the template"))
     };
     if let Some((field, cause)) = in_labels.or_else(in_annotations).or_else(in_template) {
-        let message = format_args!("{cause}, so this {kind} would be public. Set the label {VISIBILITY}: {CLUSTER_LOCAL} in metadata.labels");
+        let message = format_args!(
+            "{cause}, so this {kind} would be public. Set the label {VISIBILITY}: {CLUSTER_LOCAL} in metadata.labels"
+        );
         report.flag(Rule::VisibilityPublic, field, message);
     }
 }
 
 /// An entry that a person would read as asking for cluster-local.
 fn request_in(map: Field) -> Option<Field> {
-    map.members().find(|(key, value)| means_cluster_local(value.text()) && means_visibility(key)).map(|(_, value)| value)
+    map.members()
+        .find(|(key, value)| means_cluster_local(value.text()) && means_visibility(key))
+        .map(|(_, value)| value)
 }
 
 fn means_cluster_local(value: &str) -> bool {

@@ -28,7 +28,10 @@ fn on_create_plugin_and_class_complete_each_other() {
     for (spec, addition) in [
         (on("kourier"), class(KOURIER)),
         (class(CONTOUR), merged(istio_off(), on("contour"))),
-        (merged(on("kourier"), json!({"config": {"config-network": {}}})), json!({"config": {"config-network": {"ingress-class": KOURIER}}})),
+        (
+            merged(on("kourier"), json!({"config": {"config-network": {}}})),
+            json!({"config": {"config-network": {"ingress-class": KOURIER}}}),
+        ),
         (json!({}), json!({})),
         (on("istio"), json!({})),
         (class(ISTIO), json!({})),
@@ -82,7 +85,10 @@ fn omitted_user_annotations_come_back_and_changed_ones_stay() {
 
 #[test]
 fn a_waived_default_changes_nothing() {
-    let waived = merged(serving(on("kourier")), json!({"metadata": {"annotations": {"kn-usher.io/allow": "ingress-class-default"}}}));
+    let waived = merged(
+        serving(on("kourier")),
+        json!({"metadata": {"annotations": {"kn-usher.io/allow": "ingress-class-default"}}}),
+    );
     assert_adds(create(waived), json!({}));
 }
 
@@ -92,8 +98,14 @@ fn any_serving() -> impl Strategy<Value = Value> {
     let keys = (select(&["network", "config-network"][..]), select(&["ingress-class", "ingress.class", "other"][..]));
     let setting = (keys, select(&[ISTIO, KOURIER, CONTOUR, "traefik", ""][..]))
         .prop_map(|((section, key), class)| json!({"config": {section: {key: class}}}));
-    let odd = select(vec![json!({"ingress": {}}), json!({"config": 7}), json!({"config": {"network": []}}), json!({"future": [1]})]);
-    prop::collection::vec(prop_oneof![plugin, setting, odd], 0..5).prop_map(|parts| serving(parts.into_iter().fold(json!({}), merged)))
+    let odd = select(vec![
+        json!({"ingress": {}}),
+        json!({"config": 7}),
+        json!({"config": {"network": []}}),
+        json!({"future": [1]}),
+    ]);
+    prop::collection::vec(prop_oneof![plugin, setting, odd], 0..5)
+        .prop_map(|parts| serving(parts.into_iter().fold(json!({}), merged)))
 }
 
 proptest! {

@@ -60,9 +60,19 @@ impl Case {
             _ => Operation::Delete,
         };
         let kind = object.kind().or(old.kind()).unwrap();
-        let write = Write { operation, old, user: self.user, subresource: self.subresource, ..Write::create(kind, "shop", object) };
+        let write = Write {
+            operation,
+            old,
+            user: self.user,
+            subresource: self.subresource,
+            ..Write::create(kind, "shop", object)
+        };
         let mut report = Report::default();
-        rules(&write, &Context { settings: &self.settings, policy: &self.policy, neighbours: &self.neighbours }, &mut report);
+        rules(
+            &write,
+            &Context { settings: &self.settings, policy: &self.policy, neighbours: &self.neighbours },
+            &mut report,
+        );
         report
     }
 

@@ -28,7 +28,8 @@ fn a_revision_with_traffic_is_deleted_only_by_cleaning_up() {
     let revision = owned_by(Kind::Configuration, "cart", object(Kind::Revision, "v1", json!({})));
     let policy = Policy { knative_namespace: "knative".into(), ..Policy::default() };
     let delete = |user| Case { user, policy: policy.clone(), ..update(revision.clone(), Value::Null) };
-    let live = route("web", "status", json!([{"revisionName": "v1", "percent": 30}, {"revisionName": "v1", "percent": 10}]));
+    let live =
+        route("web", "status", json!([{"revisionName": "v1", "percent": 30}, {"revisionName": "v1", "percent": 10}]));
     let owner = object(Kind::Configuration, "cart", json!({}));
     let in_use = [live.clone(), owner.clone()];
 
@@ -51,7 +52,8 @@ fn a_configuration_has_one_route_when_the_rule_is_on() {
     let of_a_service = [owned_by(Kind::Service, "first", object(Kind::Configuration, "cart", json!({})))];
 
     among(&of_a_service, create(to_cart("second"))).passes();
-    among(&of_a_service, second()).is_denied("configuration-in-use", "\"cart\" belongs to the Route \"first\", so the Route \"second\"");
+    among(&of_a_service, second())
+        .is_denied("configuration-in-use", "\"cart\" belongs to the Route \"first\", so the Route \"second\"");
     among(&[to_cart("first")], second()).is_denied("configuration-in-use", "\"first\"");
     among(&[held_by("second"), to_cart("first"), to_cart("second")], second()).passes();
     among(&[held_by("gone"), to_cart("second")], second()).passes();
@@ -60,13 +62,15 @@ fn a_configuration_has_one_route_when_the_rule_is_on() {
 #[test]
 fn a_domain_needs_a_claim_of_its_own_namespace() {
     let mapping = || create(object(Kind::DomainMapping, "a.example.com", json!({})));
-    let claim = |domain, holder: &str| [object(Kind::ClusterDomainClaim, domain, json!({"spec": {"namespace": holder}}))];
+    let claim =
+        |domain, holder: &str| [object(Kind::ClusterDomainClaim, domain, json!({"spec": {"namespace": holder}}))];
     mapping().passes();
     among(&claim("a.example.com", "shop"), mapping()).passes();
     among(&claim("a.example.com", "bank"), mapping()).is_denied("domain-claim", "namespace \"bank\"");
     let unclaimed = among(&claim("b.example.com", "shop"), mapping());
     unclaimed.is_warned("domain-claim", r#"metadata: {name: "a.example.com"}, spec: {namespace: "shop"}"#);
-    Case { settings: settings(json!({"config-network": {"autocreate-cluster-domain-claims": "true"}})), ..unclaimed }.passes();
+    Case { settings: settings(json!({"config-network": {"autocreate-cluster-domain-claims": "true"}})), ..unclaimed }
+        .passes();
 }
 
 #[test]

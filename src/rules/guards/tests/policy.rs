@@ -42,7 +42,10 @@ fn controllers_copies_are_never_denied() {
 
 #[test]
 fn levels_can_be_changed() {
-    let at = |rule, level, new| Case { policy: Policy { levels: [(rule, level)].into(), ..Policy::default() }, ..create(new) };
+    let at = |rule, level, new| Case {
+        policy: Policy { levels: [(rule, level)].into(), ..Policy::default() },
+        ..create(new)
+    };
     at(Rule::IngressClassTypo, Level::Off, route("kourier")).passes();
     at(Rule::IngressClassTypo, Level::Warn, route("kourier")).is_warned(TYPO, "");
     let mut raised = at(Rule::AnnotationUnknown, Level::Deny, annotated(Kind::Route, json!({"min-scale": "1"})));

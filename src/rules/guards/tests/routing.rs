@@ -13,19 +13,23 @@ fn on_template(part: &str, entries: Value) -> Value {
 #[test]
 fn near_misses_of_a_class_are_denied_and_third_parties_pass() {
     let with_class = |class: &str| create(annotated(Kind::Route, json!({CLASS: class})));
-    for typo in ["kourier", "Kourier.example.com", "kourer", "kuorier.ingress.networking.knative.dev", &format!("{KOURIER} ")] {
+    for typo in
+        ["kourier", "Kourier.example.com", "kourer", "kuorier.ingress.networking.knative.dev", &format!("{KOURIER} ")]
+    {
         with_class(typo).is_denied("ingress-class-typo", &format!("Use {KOURIER}"));
     }
     for class in [KOURIER, "", "kong", "traefik", "nginx", "gloo.ingress.networking.knative.dev"] {
         with_class(class).passes();
     }
-    create(annotated(Kind::Route, json!({"networking.knative.dev/ingress.class": ""}))).is_denied("ingress-class-typo", "empty");
+    create(annotated(Kind::Route, json!({"networking.knative.dev/ingress.class": ""})))
+        .is_denied("ingress-class-typo", "empty");
 }
 
 #[test]
 fn spellings_of_an_annotation_must_agree() {
     let both = json!({CLASS: KOURIER, "networking.knative.dev/ingress.class": ISTIO});
-    create(annotated(Kind::DomainMapping, both)).is_denied("spelling-conflict", "as networking.knative.dev/ingress.class is");
+    create(annotated(Kind::DomainMapping, both))
+        .is_denied("spelling-conflict", "as networking.knative.dev/ingress.class is");
     let scales = json!({"autoscaling.knative.dev/minScale": "1", "autoscaling.knative.dev/min-scale": "2"});
     service(on_template("annotations", scales)).is_denied("spelling-conflict", "wins with \"2\"");
 }
@@ -49,7 +53,9 @@ fn every_ignored_request_for_privacy_is_one_finding() {
 
 #[test]
 fn annotation_values_are_those_that_knative_parses() {
-    let with = |key: &str, value: &str| create(annotated(Kind::Service, json!({format!("networking.knative.dev/{key}"): value})));
+    let with = |key: &str, value: &str| {
+        create(annotated(Kind::Service, json!({format!("networking.knative.dev/{key}"): value})))
+    };
     with("httpOption", "disabled").is_denied("annotation-value", "enabled or redirected");
     with("disableAutoTLS", "yes").is_denied("annotation-value", "not a boolean");
     for (key, value) in [("http-protocol", "REDIRECTED"), ("http-protocol", ""), ("disable-external-domain-tls", "T")] {
@@ -71,7 +77,13 @@ fn keys_that_resemble_a_known_one_get_a_suggestion() {
     ] {
         service(on_template("annotations", json!({key: "1"}))).is_warned("annotation-unknown", &format!("Use {meant}"));
     }
-    for key in ["kubernetes.io/ingress.class", "run.googleapis.com/minScale", "eventing.knative.dev/class", "target", "serving.knative.dev/no-gc"] {
+    for key in [
+        "kubernetes.io/ingress.class",
+        "run.googleapis.com/minScale",
+        "eventing.knative.dev/class",
+        "target",
+        "serving.knative.dev/no-gc",
+    ] {
         create(annotated(Kind::Service, json!({key: "1"}))).passes();
     }
 }
@@ -80,7 +92,8 @@ fn keys_that_resemble_a_known_one_get_a_suggestion() {
 fn a_routing_annotation_works_only_at_the_top() {
     let misplaced = on_template("annotations", json!({"serving.knative.dev/rolloutDuration": "60s"}));
     service(misplaced.clone()).is_warned("annotation-misplaced", "metadata.annotations");
-    service(merged(misplaced, json!({"metadata": {"annotations": {"serving.knative.dev/rollout-duration": "60s"}}}))).passes();
+    service(merged(misplaced, json!({"metadata": {"annotations": {"serving.knative.dev/rollout-duration": "60s"}}})))
+        .passes();
     service(json!({"metadata": {"labels": {CLASS: KOURIER}}})).is_warned("annotation-misplaced", "metadata.labels[");
 }
 
@@ -95,7 +108,8 @@ fn hosts_fit_in_dns() {
     let long_domain = vec!["d".repeat(60); 4].join(".");
     let domains = json!({"example.com": "", long_domain: "selector: {size: long}"});
     let settings = settings(json!({"config-network": {"domain-template": template}, "config-domain": domains}));
-    let public = |length, metadata: Value| Case { settings: settings.clone(), ..named(length, json!({"metadata": metadata})) };
+    let public =
+        |length, metadata: Value| Case { settings: settings.clone(), ..named(length, json!({"metadata": metadata})) };
     public(62, json!({})).passes();
     public(60, json!({"annotations": {"team": "web"}})).is_denied("host-too-long", "label of 64 characters where 63");
     public(9, json!({"labels": {"size": "long"}})).is_denied("host-too-long", "254 characters where 253");
