@@ -6,6 +6,7 @@ pub mod keys;
 mod kind;
 mod object;
 pub mod observed;
+pub mod shape;
 
 pub use kind::Kind;
 pub use object::Object;

@@ -1,11 +1,16 @@
 //! The small languages inside Kubernetes strings. Nothing here knows what a Knative object is.
 
 pub mod boolean;
+pub mod duration;
+pub mod image;
 mod listed;
 pub mod names;
+pub mod number;
+pub mod quantity;
 mod quoted;
 pub mod resemblance;
 pub mod template;
+pub mod url;
 
 pub use listed::Listed;
 pub use quoted::{OneLine, Quoted};

@@ -1,0 +1,39 @@
+//! The fields of each kind and their types, as Knative's Go code and its CRDs know them.
+//!
+//! `kinds` and `pod` are tables, and all that a new release changes here. The other files walk an object beside one.
+
+mod decode;
+pub mod kinds;
+pub mod pod;
+mod schema;
+mod table;
+#[cfg(test)]
+mod tests;
+
+pub use decode::{Keys, quantity_text};
+pub use table::Shape;
+
+use super::Kind;
+use crate::finding::Report;
+use crate::json::Field;
+
+/// What Knative's webhook cannot decode. Unknown fields pass.
+pub fn wrong_types(kind: Kind, object: Field, report: &mut Report) -> Keys {
+    kinds::of(kind).map_or(Keys::Exact, |shape| shape.wrong_types(object, report))
+}
+
+/// What `kubectl create` meets before any default is applied: unknown fields and wrong types.
+pub fn strict(kind: Kind, object: Field, report: &mut Report) {
+    if let Some(shape) = kinds::of(kind) {
+        shape.unknown_fields(object, report);
+        shape.wrong_types(object, report);
+    }
+}
+
+/// What the CRD demands of the defaulted object: required fields, and distinct keys in lists such as `env`.
+pub fn required(kind: Kind, object: Field, report: &mut Report) {
+    // The API server drops the status of a new object before it looks.
+    if let Some(spec) = kinds::of(kind).and_then(|shape| shape.member("spec")) {
+        spec.shape.unmet_requirements(object.get("spec"), report);
+    }
+}

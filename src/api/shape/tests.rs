@@ -1,0 +1,70 @@
+use serde_json::{Value, json};
+
+use super::*;
+use crate::json::Document;
+
+fn findings<T>(check: fn(Kind, Field, &mut Report) -> T, kind: Kind, object: Value) -> Vec<String> {
+    let mut report = Report::default();
+    check(kind, Document::of(&object).unwrap().root(), &mut report);
+    report.findings.iter().map(ToString::to_string).collect()
+}
+
+fn revision(container: Value) -> Value {
+    json!({"spec": {"containers": [container]}})
+}
+
+#[test]
+fn each_wrong_type_is_named_with_what_was_found() {
+    for (container, expected) in [
+        (json!({"env": [{"value": 8080}]}), "env[0].value: expected text, found 8080. Put it in quotes"),
+        (json!({"args": "-v"}), r#"args: expected a list, found "-v""#),
+        (json!({"ports": [{"containerPort": 2147483648_i64}]}), "at most 32 bits, without quotes, found 2147483648"),
+        (json!({"livenessProbe": {"httpGet": {"port": 1.5}}}), "port: expected a name, or a whole number"),
+        (json!({"resources": {"limits": {"memory": "1GB"}}}), "limits.memory: expected a quantity"),
+        (json!({"resources": {"limits": {"memory": true}}}), "limits.memory: expected a quantity"),
+        (json!({"securityContext": {"RunAsNonRoot": "true"}}), "RunAsNonRoot: expected true or false"),
+    ] {
+        let found = findings(wrong_types, Kind::Revision, revision(container));
+        assert!(matches!(&found[..], [only] if only.contains(expected)), "{found:?}");
+    }
+    let route = json!({"metadata": {"creationTimestamp": "2030-01-31 12:00:00Z"}, "status": {"url": "http://a b"}});
+    assert_eq!(findings(wrong_types, Kind::Route, route).len(), 2);
+}
+
+#[test]
+fn nulls_unknown_fields_and_bare_quantities_decode() {
+    let container =
+        json!({"image": null, "args": [null], "future": [1], "resources": {"limits": {"cpu": 0.5, "memory": " 1Gi"}}});
+    assert_eq!(findings(wrong_types, Kind::Revision, revision(container)), [""; 0]);
+}
+
+#[test]
+fn an_unknown_field_gets_advice() {
+    for (spec, expected) in [
+        (json!({"trafic": []}), "spec.trafic: unknown field. Did you mean traffic?"),
+        (json!({"traffic": [{"latest_revision": true}]}), "Did you mean latestRevision?"),
+        (json!({"containers": []}), "Did you mean to put it under template.spec?"),
+        (json!({"runLatest": {}}), "The fields here are template, traffic"),
+        (json!({"template": {"spec": {"nodeName": "a"}}}), "Knative does not support it"),
+    ] {
+        let found = findings(strict, Kind::Service, json!({"spec": spec}));
+        assert!(matches!(&found[..], [only] if only.contains(expected)), "{found:?}");
+    }
+}
+
+#[test]
+fn the_crd_does_not_look_inside_open_fields() {
+    let object = json!({"spec": {"containers": [], "initContainers": [{"tty": true, "future": 1, "env": [{}, {}]}]}});
+    assert_eq!(findings(strict, Kind::Revision, object.clone()), [""; 0]);
+    assert_eq!(findings(required, Kind::Revision, object), [""; 0]);
+}
+
+#[test]
+fn required_fields_and_repeated_keys_are_named() {
+    assert_eq!(findings(required, Kind::Revision, json!({"spec": {}})), ["spec.containers: is required"]);
+    assert_eq!(findings(required, Kind::ClusterDomainClaim, json!({"spec": {}})), ["spec.namespace: is required"]);
+    assert_eq!(
+        findings(required, Kind::Revision, revision(json!({"env": [{"name": "A"}, {"name": "A"}]}))),
+        [r#"spec.containers[0].env[1].name: "A" is in env twice. Remove one"#]
+    );
+}
