@@ -15,3 +15,20 @@ fn is_dns_word(text: &str) -> bool {
 pub fn is_dns_subdomain(text: &str) -> bool {
     text.len() <= MAX_HOST && text.split('.').all(is_dns_word)
 }
+
+/// RFC 1123.
+pub fn is_dns_label(text: &str) -> bool {
+    text.len() <= MAX_LABEL && is_dns_word(text)
+}
+
+pub fn is_label_value(text: &str) -> bool {
+    let is_inner = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+    let ends = [text.as_bytes().first(), text.as_bytes().last()];
+    text.len() <= MAX_LABEL && text.bytes().all(is_inner) && ends.into_iter().flatten().all(u8::is_ascii_alphanumeric)
+}
+
+/// The key of a label: a name, after an optional domain and a slash.
+pub fn is_qualified_name(text: &str) -> bool {
+    let (domain, name) = text.split_once('/').map_or((None, text), |(domain, name)| (Some(domain), name));
+    domain.is_none_or(is_dns_subdomain) && !name.is_empty() && is_label_value(name)
+}

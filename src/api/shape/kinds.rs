@@ -18,7 +18,7 @@ pub fn of(kind: Kind) -> Option<Shape> {
         Kind::ServerlessService => SERVERLESS_SERVICE,
         Kind::ClusterDomainClaim => DOMAIN_CLAIM,
         Kind::ConfigMap => CONFIG_MAP,
-        Kind::KnativeServing => return None,
+        Kind::KnativeServing => super::operator::KNATIVE_SERVING,
     })
 }
 
@@ -100,7 +100,7 @@ shapes! {
         percent: Int64 Optional, latestRevision: Bool Optional, revisionName: Text, configurationName: Text, tag: Text,
         url: Url Optional,
     }
-    CONDITION = {
+    pub CONDITION = {
         type: Text Required, status: Text Required, lastTransitionTime: Time, severity: Text, reason: Text, message: Text,
     }
     ADDRESS = { url: Url Optional, name: Text Optional, CACerts: Text Optional, audience: Text Optional }

@@ -1,9 +1,10 @@
 //! The fields of each kind and their types, as Knative's Go code and its CRDs know them.
 //!
-//! `kinds` and `pod` are tables, and all that a new release changes here. The other files walk an object beside one.
+//! `kinds`, `pod` and `operator` are tables, and all that a new release changes here. The other files walk an object beside one.
 
 mod decode;
 pub mod kinds;
+mod operator;
 pub mod pod;
 mod schema;
 mod table;
@@ -35,5 +36,8 @@ pub fn required(kind: Kind, object: Field, report: &mut Report) {
     // The API server drops the status of a new object before it looks.
     if let Some(spec) = kinds::of(kind).and_then(|shape| shape.member("spec")) {
         spec.shape.unmet_requirements(object.get("spec"), report);
+    }
+    if kind == Kind::KnativeServing {
+        operator::constraints(object.get("spec"), report);
     }
 }

@@ -26,7 +26,7 @@ shapes! {
         serviceAccount: Text Unlisted, setHostnameAsFQDN: Bool Optional Unlisted, subdomain: Text Unlisted,
         terminationGracePeriodSeconds: Int64 Optional Unlisted, workloadRef: REFUSED Unlisted,
     }
-    NAMED = { name: Text }
+    pub NAMED = { name: Text }
 }
 
 shapes! {
@@ -54,9 +54,9 @@ shapes! {
         resourceFieldRef: RESOURCE_REF Open, fileKeyRef: REFUSED Unlisted,
     }
     WHOLE_SOURCE = { name: Text, optional: Bool Optional }
-    KEY_SOURCE = { name: Text, key: Text Required, optional: Bool Optional }
-    FIELD_REF = { apiVersion: Text, fieldPath: Text Required }
-    RESOURCE_REF = { containerName: Text, resource: Text Required, divisor: Quantity Always }
+    pub KEY_SOURCE = { name: Text, key: Text Required, optional: Bool Optional }
+    pub FIELD_REF = { apiVersion: Text, fieldPath: Text Required }
+    pub RESOURCE_REF = { containerName: Text, resource: Text Required, divisor: Quantity Always }
 
     pub PROBE = {
         tcpSocket: { port: IntOrText Always, host: Text },
@@ -128,25 +128,25 @@ shapes! {
 }
 
 shapes! {
-    AFFINITY = { nodeAffinity: NODE_AFFINITY, podAffinity: POD_AFFINITY, podAntiAffinity: POD_AFFINITY }
+    pub AFFINITY = { nodeAffinity: NODE_AFFINITY, podAffinity: POD_AFFINITY, podAntiAffinity: POD_AFFINITY }
     NODE_AFFINITY = {
-        requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [NODE_TERM] Always },
-        preferredDuringSchedulingIgnoredDuringExecution: [{ weight: Int32 Always, preference: NODE_TERM Always }],
+        requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [NODE_TERM] Required },
+        preferredDuringSchedulingIgnoredDuringExecution: [{ weight: Int32 Required, preference: NODE_TERM Required }],
     }
     NODE_TERM = { matchExpressions: [EXPRESSION], matchFields: [EXPRESSION] }
     POD_AFFINITY = {
         requiredDuringSchedulingIgnoredDuringExecution: [POD_TERM],
-        preferredDuringSchedulingIgnoredDuringExecution: [{ weight: Int32 Always, podAffinityTerm: POD_TERM Always }],
+        preferredDuringSchedulingIgnoredDuringExecution: [{ weight: Int32 Required, podAffinityTerm: POD_TERM Required }],
     }
     POD_TERM = {
-        labelSelector: LABEL_SELECTOR, namespaces: [Text], topologyKey: Text Always, namespaceSelector: LABEL_SELECTOR,
+        labelSelector: LABEL_SELECTOR, namespaces: [Text], topologyKey: Text Required, namespaceSelector: LABEL_SELECTOR,
         matchLabelKeys: [Text], mismatchLabelKeys: [Text],
     }
     pub LABEL_SELECTOR = { matchLabels: (Text), matchExpressions: [EXPRESSION] }
-    EXPRESSION = { key: Text Always, operator: Text Always, values: [Text] }
-    TOLERATION = { key: Text, operator: Text, value: Text, effect: Text, tolerationSeconds: Int64 Optional }
-    SPREAD = {
-        maxSkew: Int32 Always, topologyKey: Text Always, whenUnsatisfiable: Text Always, labelSelector: LABEL_SELECTOR,
+    EXPRESSION = { key: Text Required, operator: Text Required, values: [Text] }
+    pub TOLERATION = { key: Text, operator: Text, value: Text, effect: Text, tolerationSeconds: Int64 Optional }
+    pub SPREAD = {
+        maxSkew: Int32 Required, topologyKey: Text Required, whenUnsatisfiable: Text Required, labelSelector: LABEL_SELECTOR,
         minDomains: Int32 Optional, nodeAffinityPolicy: Text Optional, nodeTaintsPolicy: Text Optional,
         matchLabelKeys: [Text],
     }

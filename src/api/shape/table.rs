@@ -75,8 +75,10 @@ impl Shape {
 macro_rules! shape {
     ([$item:tt]) => { Shape::List(&shape!($item)) };
     (($value:tt)) => { Shape::Map(&shape!($value)) };
-    ({ $($name:ident: $shape:tt $($mark:ident)*),* $(,)? }) => {
-        Shape::Struct(&[$(Member::new(stringify!($name), shape!($shape))$(.marked(Mark::$mark))*),*])
+    (@name $word:ident) => { stringify!($word) };
+    (@name $text:literal) => { $text };
+    ({ $($name:tt: $shape:tt $($mark:ident)*),* $(,)? }) => {
+        Shape::Struct(&[$(Member::new(shape!(@name $name), shape!($shape))$(.marked(Mark::$mark))*),*])
     };
     ($named:ident) => { $named };
 }

@@ -68,3 +68,23 @@ fn required_fields_and_repeated_keys_are_named() {
         [r#"spec.containers[0].env[1].name: "A" is in env twice. Remove one"#]
     );
 }
+
+#[test]
+fn a_knative_serving_is_held_to_its_crd() {
+    let gateway = json!({"servers": [{"tls": {"mode": "simple"}}]});
+    for (spec, expected) in [
+        (json!({"highAvailability": {}}), "spec.highAvailability: unknown field. Did you mean high-availability?"),
+        (json!({"config": {"autoscaler": {"min-scale": 1}}}), "min-scale: expected text, found 1"),
+        (json!({"high-availability": {}}), "spec.high-availability.replicas: is required"),
+        (
+            json!({"workloads": [{"name": "a", "topologySpreadConstraints": [{"maxSkew": 1, "topologyKey": "a"}]}]}),
+            "whenUns",
+        ),
+        (json!({"ingress": {"istio": {"knative-local-gateway": gateway}}}), "\"simple\" is not a TLS mode"),
+        (json!({"clusterProfileRef": {"name": "a", "namespace": ""}}), "namespace: cannot be empty"),
+    ] {
+        let found =
+            [strict, required].map(|check| findings(check, Kind::KnativeServing, json!({"spec": spec}))).concat();
+        assert!(matches!(&found[..], [only] if only.contains(expected)), "{found:?}");
+    }
+}
