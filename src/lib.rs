@@ -11,9 +11,18 @@ mod config;
 mod rules;
 mod convert;
 mod review;
+mod plan;
 
 // The shell.
+mod telemetry;
+mod certificate;
+mod cluster;
+mod reconcile;
+mod server;
 mod manifest;
+mod cli;
 
 #[cfg(test)]
 mod testing;
+
+pub use cli::main;

@@ -84,6 +84,10 @@ impl Conditions {
         self.0.iter().find(|condition| &*condition.kind == kind)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &Condition> {
+        self.0.iter()
+    }
+
     /// Adds or replaces one condition. Its time moves only if something else about it does.
     pub fn set(&mut self, mut condition: Condition, now: Timestamp) {
         let stored = self.get(&condition.kind);

@@ -9,6 +9,7 @@ pub const CREATOR: &str = "serving.knative.dev/creator";
 pub const LAST_MODIFIER: &str = "serving.knative.dev/lastModifier";
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
+pub const CONFIGURATION_GENERATION: &str = "serving.knative.dev/configurationGeneration";
 pub const ROUTE: &str = "serving.knative.dev/route";
 pub const ROUTES: &str = "serving.knative.dev/routes";
 pub const ROUTING_STATE: &str = "serving.knative.dev/routingState";
@@ -22,6 +23,8 @@ pub const US: &str = "kn-usher";
 pub const WAIVER: &str = "kn-usher.io/allow";
 
 pub const INGRESS_CLASS: Spellings = &["networking.knative.dev/ingress.class", "networking.knative.dev/ingress-class"];
+/// The key in `config-network`, where the other spelling wins.
+pub const INGRESS_CLASS_SETTING: Spellings = &["ingress-class", "ingress.class"];
 pub const CERTIFICATE_CLASS: Spellings =
     &["networking.knative.dev/certificate.class", "networking.knative.dev/certificate-class"];
 pub const HTTP_PROTOCOL: Spellings = &["networking.knative.dev/httpOption", "networking.knative.dev/http-protocol"];

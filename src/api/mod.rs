@@ -1,5 +1,6 @@
 //! Knative's resources: their kinds, keys and conditions, and the few fields of each that we keep.
 
+mod child_name;
 pub mod condition;
 pub mod ingress_class;
 pub mod keys;
@@ -8,5 +9,6 @@ mod object;
 pub mod observed;
 pub mod shape;
 
+pub use child_name::child_name;
 pub use kind::Kind;
 pub use object::Object;

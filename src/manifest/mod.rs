@@ -5,12 +5,14 @@ mod yaml;
 mod rewrite;
 pub mod report;
 pub mod migrate;
+mod settings;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 
+pub use settings::settings;
 pub use source::Source;
 
 /// Every object in those files and folders, with Lists flattened.

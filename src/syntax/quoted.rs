@@ -8,12 +8,20 @@ const MAX_CHARS: usize = 320;
 /// Shows text in quotes, on one line, with control characters escaped and anything long cut short.
 pub struct Quoted<'a>(pub &'a str);
 
+impl<'a> Quoted<'a> {
+    /// The part that is shown, for writers that do their own quoting.
+    pub fn cut(&self) -> &'a str {
+        match self.0.len() {
+            ..=MAX_CHARS => self.0,
+            _ => self.0.char_indices().nth(MAX_CHARS).map_or(self.0, |(end, _)| &self.0[..end]),
+        }
+    }
+}
+
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self.0.char_indices().nth(MAX_CHARS) {
-            Some((cut, _)) => write!(f, "{:?}...", &self.0[..cut]),
-            None => write!(f, "{:?}", self.0),
-        }
+        let shown = self.cut();
+        write!(f, "{shown:?}{}", if shown.len() < self.0.len() { "..." } else { "" })
     }
 }
 

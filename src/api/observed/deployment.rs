@@ -45,6 +45,10 @@ impl Summary for Deployment {
         }
     }
 
+    fn is_wanted(deployment: &Stored<Self>) -> bool {
+        !Self::links(deployment).is_empty()
+    }
+
     fn links(deployment: &Stored<Self>) -> Vec<Link> {
         deployment.meta.link_to_controller()
     }

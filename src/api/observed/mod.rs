@@ -10,11 +10,11 @@ mod table;
 
 pub use deployment::Deployment;
 pub use excerpt::Excerpt;
-pub use networking::{Certificate, Claim, CoreService, Ingress, Secret};
-pub use serving::{Configuration, KnativeServing, Mapping, Marks, Revision, Route, Service, Target};
+pub use networking::{Certificate, Claim, CoreService, Ingress, NetworkConfig, Secret};
+pub use serving::{Configuration, KnativeServing, Mapping, Revision, Route, Service, Target};
 pub use table::{Link, Lookup, Meta, Stored, Summary, Table};
 
-use super::Object;
+use super::{Kind, Object};
 use crate::json::Field;
 
 /// A kind that has a table.
@@ -50,6 +50,15 @@ macro_rules! tables {
                     _ => {}
                 }
             }
+
+            /// An object's resourceVersion, which is empty while it is absent.
+            pub fn version_of(&self, api_version: &str, kind: &str, namespace: &str, name: &str) -> &str {
+                let meta = match (api_version, kind) {
+                    $(($api_version, $kind) => self.$table.get(namespace, name).map(|stored| &stored.meta),)*
+                    _ => None,
+                };
+                meta.map_or("", |meta| &meta.resource_version)
+            }
         }
     };
 }
@@ -65,6 +74,7 @@ tables! {
     certificates: Certificate = "networking.internal.knative.dev/v1alpha1" "Certificate" "certificates",
     claims: Claim = "networking.internal.knative.dev/v1alpha1" "ClusterDomainClaim" "clusterdomainclaims",
     deployments: Deployment = "apps/v1" "Deployment" "deployments",
+    network_configs: NetworkConfig = "v1" "ConfigMap" "configmaps",
     core_services: CoreService = "v1" "Service" "services",
     secrets: Secret = "v1" "Secret" "secrets",
 }
@@ -82,14 +92,38 @@ impl Observed {
     /// The Configuration that a target names, or that owns the Revision which it names.
     pub fn configuration_of<'a>(&'a self, namespace: &str, target: &'a Target) -> Option<&'a str> {
         match &target.revision {
-            Some(revision) => self.revisions.get(namespace, revision)?.meta.controlled_by(super::Kind::Configuration),
+            Some(revision) => self.revisions.get(namespace, revision)?.meta.controlled_by(Kind::Configuration),
             None => target.configuration.as_deref(),
         }
     }
 
-    /// The Route on record as having a Configuration to itself: its Service's, or the one in its label while that lasts.
-    pub fn holder_of<'a>(&self, configuration: &'a Stored<Configuration>) -> Option<&'a str> {
-        let lasts = |route: &&str| !matches!(self.routes.lookup(&configuration.meta.namespace, route), Lookup::Absent);
-        configuration.meta.controlled_by(super::Kind::Service).or(configuration.holder.as_deref().filter(lasts))
+    pub fn deployments_of<'a>(
+        &'a self,
+        serving: &'a Stored<KnativeServing>,
+    ) -> impl Iterator<Item = &'a Stored<Deployment>> {
+        let linked = self.deployments.linked_to(Kind::KnativeServing, &serving.meta.namespace, &serving.meta.name);
+        linked.filter(|deployment| deployment.meta.is_controlled_by(&serving.meta))
+    }
+
+    /// The DomainMappings whose claim, target, Secret or child an object of that name could be.
+    pub fn mappings_near<'a>(&'a self, namespace: &str, name: &'a str) -> Vec<&'a Stored<Mapping>> {
+        match namespace {
+            "" => self.mappings.named(name).collect(),
+            _ => self.mappings.linked_to(Kind::DomainMapping, namespace, name).collect(),
+        }
+    }
+
+    /// The Route that has a Configuration to itself: its Service's, else the one in its label while that lasts, else
+    /// the oldest that names it.
+    pub fn holder_of(&self, namespace: &str, configuration: &str) -> Option<&str> {
+        let lasts = |route: &&str| !matches!(self.routes.lookup(namespace, route), Lookup::Absent);
+        let on_record = self
+            .configurations
+            .get(namespace, configuration)
+            .and_then(|stored| stored.meta.controlled_by(Kind::Service).or(stored.holder.as_deref().filter(lasts)));
+        on_record.or_else(|| {
+            let users = self.routes.linked_to(Kind::Configuration, namespace, configuration);
+            Some(&*users.filter(|route| !route.meta.terminating).min_by_key(|route| route.meta.created)?.meta.name)
+        })
     }
 }

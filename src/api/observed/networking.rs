@@ -64,6 +64,24 @@ impl Summary for Claim {
     }
 }
 
+/// A `config-network`, in whichever namespace.
+#[derive(Clone, Debug, PartialEq)]
+pub struct NetworkConfig {
+    /// `None` where Knative falls back on Istio's.
+    pub ingress_class: Option<Box<str>>,
+}
+
+impl Summary for NetworkConfig {
+    fn read(object: Field) -> Self {
+        Self {
+            ingress_class: object
+                .get("data")
+                .first_of(keys::INGRESS_CLASS_SETTING)
+                .map(|class| class.text().trim().into()),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct CoreService {
     pub ports: Box<[i64]>,

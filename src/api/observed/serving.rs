@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Excerpt, Link, Stored, Summary};
 use crate::api::condition::Status;
 use crate::api::ingress_class::Plugin;
-use crate::api::{Kind, Object, keys};
+use crate::api::{Kind, Object, child_name, keys};
 use crate::json::Field;
 
 fn optional(field: Field) -> Option<Box<str>> {
@@ -117,6 +117,7 @@ pub struct Configuration {
     /// The Route in its label `serving.knative.dev/route`.
     pub holder: Option<Box<str>>,
     pub latest_created: Option<Box<str>>,
+    pub latest_ready: Option<Box<str>>,
 }
 
 impl Summary for Configuration {
@@ -125,6 +126,7 @@ impl Summary for Configuration {
             marks: Marks::read(object),
             holder: optional(object.labels().get(keys::ROUTE)),
             latest_created: optional(object.status().get("latestCreatedRevisionName")),
+            latest_ready: optional(object.status().get("latestReadyRevisionName")),
         }
     }
 
@@ -139,17 +141,20 @@ impl Summary for Configuration {
 pub struct Revision {
     pub marks: Marks,
     pub routing_state: Option<Box<str>>,
+    /// The generation of its Configuration that it was made from.
+    pub ordinal: Option<i64>,
     pub status: Status,
 }
 
 impl Summary for Revision {
     fn read(object: Field) -> Self {
         let routing_state = optional(object.labels().get(keys::ROUTING_STATE));
-        Self { marks: Marks::read(object), routing_state, status: Status::read(object) }
+        let ordinal = object.labels().get(keys::CONFIGURATION_GENERATION).text().parse().ok();
+        Self { marks: Marks::read(object), routing_state, ordinal, status: Status::read(object) }
     }
 
     fn links(revision: &Stored<Self>) -> Vec<Link> {
-        revision.marks.links()
+        [revision.marks.links(), revision.meta.link_to_controller()].concat()
     }
 }
 
@@ -160,7 +165,8 @@ pub struct Mapping {
     pub status: Status,
     pub url: Option<Box<str>>,
     pub address: Option<Box<str>>,
-    pub target: Box<str>,
+    /// The names of its target and its Secret.
+    needs: Box<[Box<str>]>,
 }
 
 impl Summary for Mapping {
@@ -170,12 +176,18 @@ impl Summary for Mapping {
             status: Status::read(object),
             url: optional(object.status().get("url")),
             address: optional(object.status().get("address").get("url")),
-            target: object.spec().get("ref").get("name").text().into(),
+            needs: [object.spec().get("ref").get("name"), object.spec().get("tls").get("secretName")]
+                .into_iter()
+                .filter_map(optional)
+                .collect(),
         }
     }
 
-    /// The target can be of any kind, so all are filed as Services: a spare wake-up costs nothing.
+    /// The target can be of any kind, so all that it depends on is filed by name alone. See [`Observed::mappings_near`].
+    ///
+    /// [`Observed::mappings_near`]: super::Observed::mappings_near
     fn links(mapping: &Stored<Self>) -> Vec<Link> {
-        vec![(Kind::Service, mapping.target.clone())]
+        let names = mapping.needs.iter().cloned().chain([child_name(&mapping.meta.name).into()]);
+        names.map(|name| (Kind::DomainMapping, name)).collect()
     }
 }

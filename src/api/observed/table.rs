@@ -19,6 +19,11 @@ pub trait Summary: Clone + Debug + PartialEq + Send + Sync + 'static {
     /// Never fails, so that one odd object cannot stall a watch.
     fn read(object: Field) -> Self;
 
+    /// Whether a watcher keeps it. Most Deployments of a cluster are none of our business.
+    fn is_wanted(_stored: &Stored<Self>) -> bool {
+        true
+    }
+
     fn links(_stored: &Stored<Self>) -> Vec<Link> {
         Vec::new()
     }
@@ -138,6 +143,11 @@ impl<T: Summary> Table<T> {
 
     pub fn all(&self) -> impl Iterator<Item = &Stored<T>> {
         self.namespaces.values().flat_map(|namespace| namespace.objects.values().map(|stored| &**stored))
+    }
+
+    /// The objects of that name, in every namespace.
+    pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Stored<T>> {
+        self.namespaces.values().filter_map(move |namespace| Some(&**namespace.objects.get(name)?))
     }
 
     /// The objects that point at that one, in name order.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Context;
-use crate::api::observed::{Lookup, Observed, Route, Stored, Target};
+use crate::api::observed::{Lookup, Observed, Target};
 use crate::api::{Kind, Object};
 use crate::finding::{Report, Rule};
 use crate::rules::Write;
@@ -60,21 +60,10 @@ pub fn configuration(write: &Write, neighbours: &Observed, report: &mut Report) 
         if !seen.insert(name.to_owned()) {
             continue;
         }
-        let on_record =
-            neighbours.configurations.get(write.namespace, name).and_then(|found| neighbours.holder_of(found));
-        if let Some(holder) =
-            on_record.or_else(|| first_user(name, write, neighbours)).filter(|holder| *holder != route)
-        {
+        if let Some(holder) = neighbours.holder_of(write.namespace, name).filter(|holder| *holder != route) {
             report.flag_about(Rule::ConfigurationInUse, field, name, configuration_in_use(name, holder, route));
         }
     }
-}
-
-/// Where no labeler has made a record, the oldest Route that names the Configuration has it.
-fn first_user<'a>(configuration: &str, write: &Write, neighbours: &'a Observed) -> Option<&'a str> {
-    let users = neighbours.routes.linked_to(Kind::Configuration, write.namespace, configuration);
-    let live = users.filter(|route: &&Stored<Route>| !route.meta.terminating);
-    live.min_by_key(|route| route.meta.created).map(|route| &*route.meta.name)
 }
 
 /// Also the text of the labeler's Event.

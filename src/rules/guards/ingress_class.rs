@@ -6,6 +6,7 @@ use crate::api::{Object, keys};
 use crate::config::network;
 use crate::finding::{Report, Rule};
 use crate::json::Field;
+use crate::syntax::Quoted;
 use crate::syntax::resemblance::nearest;
 
 /// Values in a ConfigMap are trimmed before use.
@@ -28,13 +29,18 @@ fn typo(field: Field, class: &str, report: &mut Report) {
     if class.is_empty() {
         let message = "no plugin serves an empty class, so routing would stay in IngressNotConfigured. Remove the key, or name a class";
         report.flag(Rule::IngressClassTypo, field, message);
-    } else if let Some(plugin) = plugin_meant_by(class) {
-        let message = format_args!(
-            "no plugin serves the class {field}, so routing would stay in IngressNotConfigured. Use {}",
-            plugin.class()
-        );
+    } else if let Some(message) = class_fault(class) {
         report.flag(Rule::IngressClassTypo, field, message);
     }
+}
+
+/// Also judges the classes that are given as flags.
+pub fn class_fault(class: &str) -> Option<String> {
+    let meant = plugin_meant_by(class)?.class();
+    Some(format!(
+        "no plugin serves the class {}, so routing would stay in IngressNotConfigured. Use {meant}",
+        Quoted(class)
+    ))
 }
 
 fn plugin_meant_by(class: &str) -> Option<Plugin> {

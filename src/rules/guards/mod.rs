@@ -24,6 +24,7 @@ use std::collections::HashSet;
 
 pub use domain::{claim_held, claim_missing};
 pub use in_use::configuration_in_use;
+pub use ingress_class::class_fault;
 pub use policy::Policy;
 
 use super::{Operation, Write};

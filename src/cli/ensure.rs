@@ -1,0 +1,176 @@
+//! `kn-usher ensure`
+
+use std::io::{IsTerminal, stderr};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context as _, Result, anyhow, bail};
+use indicatif::ProgressBar;
+use kube::api::ListParams;
+use kube::{Api, Client};
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::flags::{ClusterFlags, block_on, duration, ingress_class};
+use crate::api::observed::{Deployment, KnativeServing, Observed, Stored, Tabled};
+use crate::cluster::{self, Raw, api, cause, code, post_params, resource};
+use crate::config::Settings;
+use crate::finding::Severity;
+use crate::json::Document;
+use crate::plan::installation::{Setting, new_serving, waiting_for};
+use crate::rules::guards::{Context, Policy};
+use crate::syntax::OneLine;
+
+const POLL: Duration = Duration::from_secs(1);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The KnativeServing's name
+    #[arg(long, default_value = "knative-serving")]
+    name: String,
+
+    /// Its namespace, which is created if it is absent
+    #[arg(short, long, value_name = "NS", default_value = "knative-serving")]
+    namespace: String,
+
+    /// Any class but Istio's turns Istio off, and a built-in one turns its plugin on [default: Istio's]
+    #[arg(long, env = "INGRESS_CLASS", value_name = "CLASS", value_parser = ingress_class)]
+    ingress_class: Option<String>,
+
+    /// A setting for spec.config, such as autoscaler.min-scale=1. Repeatable
+    #[arg(long = "set", value_name = "SECTION.KEY=VALUE", value_parser = setting)]
+    settings: Vec<Setting>,
+
+    /// How long to wait
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration)]
+    timeout: Duration,
+
+    #[command(flatten)]
+    cluster: ClusterFlags,
+}
+
+fn setting(text: &str) -> Result<Setting, &'static str> {
+    let parts = text.split_once('=').and_then(|(path, value)| Some((path.split_once('.')?, value)));
+    match parts {
+        Some(((section, key), value)) if !section.is_empty() && !key.is_empty() => {
+            Ok(Setting { section: section.into(), key: key.into(), value: value.into() })
+        }
+        _ => Err("expected SECTION.KEY=VALUE, such as autoscaler.min-scale=1"),
+    }
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let policy = Policy { default_ingress_class: args.ingress_class.clone(), ..Policy::default() };
+    let context = Context { settings: &Settings::default(), policy: &policy, neighbours: &Observed::default() };
+    let (object, report) =
+        new_serving(&args.namespace, &args.name, &args.settings, &context).map_err(|error| anyhow!(error))?;
+    if report.has_errors() {
+        bail!(
+            "these flags make a KnativeServing that would not work:\n  {}",
+            report.lines(Severity::Error, usize::MAX).join("\n  ")
+        );
+    }
+    report.lines(Severity::Warning, usize::MAX).iter().for_each(|warning| eprintln!("warning: {warning}"));
+    block_on(async {
+        let (client, deadline) = (args.cluster.client().await?, Instant::now() + args.timeout.max(POLL));
+        let created = timeout_at(deadline, create_if_absent(&client, args, &object))
+            .await
+            .context("the API server did not answer")??;
+        let outcome = if created { "created" } else { "exists, and is left as it is" };
+        eprintln!("KnativeServing {}/{} {outcome}", args.namespace, args.name);
+        Ok(wait(&client, args, deadline).await)
+    })
+}
+
+fn servings(client: &Client, args: &Args) -> Api<Raw> {
+    api(client, &resource(KnativeServing::API_VERSION, KnativeServing::KIND, KnativeServing::PLURAL), &args.namespace)
+}
+
+async fn create_if_absent(client: &Client, args: &Args, object: &Value) -> Result<bool> {
+    let create = async || {
+        // A list, unlike a get, tells an absent object from an absent CRD.
+        if !servings(client, args)
+            .list(&ListParams::default().fields(&format!("metadata.name={}", args.name)))
+            .await?
+            .items
+            .is_empty()
+        {
+            return Ok(false);
+        }
+        let namespaces: Api<Raw> = api(client, &resource("v1", "Namespace", "namespaces"), "");
+        // Those who may not read namespaces find out from the next step.
+        if let Ok(None) = namespaces.get_opt(&args.namespace).await {
+            let created =
+                namespaces.create(&post_params(), &Raw::of(&json!({"metadata": {"name": args.namespace}}))?).await;
+            created.map(drop).or_else(|error| if code(&error) == Some(409) { Ok(()) } else { Err(error) })?;
+        }
+        servings(client, args).create(&post_params(), &Raw::of(object)?).await.map(|_| true)
+    };
+    create().await.or_else(|error| match code(&error) {
+        Some(409) => Ok(false),
+        Some(404) => bail!("this cluster does not serve KnativeServing. Install the Knative Operator first"),
+        _ => bail!("cannot create the KnativeServing: {}", cause(&error)),
+    })
+}
+
+async fn wait(client: &Client, args: &Args, deadline: Instant) -> ExitCode {
+    let (spinner, mut state) =
+        (ProgressBar::new_spinner(), State { lacks: vec!["the API server".into()], ..State::default() });
+    spinner.enable_steady_tick(Duration::from_millis(120));
+    let is_ready = timeout_at(deadline, async {
+        loop {
+            let unreadable = |error| State {
+                lacks: vec![format!("the API server ({})", cause(&error))],
+                conditions: state.conditions.clone(),
+            };
+            let next = look(client, args).await.unwrap_or_else(unreadable);
+            if next.lacks.is_empty() {
+                return;
+            }
+            let progress = format!("Waiting for {}", next.lacks.join("; "));
+            if next.lacks != state.lacks && !stderr().is_terminal() {
+                eprintln!("{progress}");
+            }
+            spinner.set_message(progress);
+            state = next;
+            sleep(POLL).await;
+        }
+    });
+    let is_ready = is_ready.await.is_ok();
+    spinner.finish_and_clear();
+    if is_ready {
+        eprintln!("Knative Serving is ready");
+        return ExitCode::SUCCESS;
+    }
+    let conditions = if state.conditions.is_empty() { "none".into() } else { state.conditions.join("\n  ") };
+    eprintln!(
+        "Timed out after {:?}. Last conditions:\n  {conditions}\nStill waiting for:\n  {}",
+        args.timeout,
+        state.lacks.join("\n  ")
+    );
+    ExitCode::FAILURE
+}
+
+#[derive(Default)]
+struct State {
+    conditions: Vec<String>,
+    lacks: Vec<String>,
+}
+
+async fn look(client: &Client, args: &Args) -> kube::Result<State> {
+    let serving = Stored::<KnativeServing>::read(servings(client, args).get(&args.name).await?.document().root());
+    let mut observed = Observed::default();
+    cluster::list::<Deployment>(client, &args.namespace, &mut observed).await?;
+    let config_maps: Api<Raw> = api(client, &resource("v1", "ConfigMap", "configmaps"), &args.namespace);
+    let config_maps = config_maps.list(&ListParams::default()).await?;
+    let documents: Vec<_> = config_maps.iter().map(Raw::document).collect();
+    let lines = serving
+        .status
+        .conditions
+        .iter()
+        .map(|found| format!("{}={:?} {} {}", found.kind, found.state, found.reason, found.message));
+    Ok(State {
+        conditions: lines.map(|line| OneLine(line.trim_end()).to_string()).collect(),
+        lacks: waiting_for(&serving, &observed, &Vec::from_iter(documents.iter().map(Document::root))),
+    })
+}

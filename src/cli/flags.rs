@@ -1,0 +1,93 @@
+//! Flags that several commands share.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::builder::BoolishValueParser;
+use jiff::SignedDuration;
+use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::{Client, Config};
+
+use crate::finding::{Level, Rule};
+use crate::rules::guards::{Policy, class_fault};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Guards")]
+pub struct PolicyFlags {
+    /// Set a rule's level to off, warn or deny. Repeatable
+    #[arg(long = "rule", env = "KN_USHER_RULES", value_name = "ID=LEVEL", value_delimiter = ',', value_parser = rule_level)]
+    rules: Vec<(Rule, Level)>,
+
+    /// Turn every denial by a guard into a warning
+    #[arg(long, env = "KN_USHER_WARN_ONLY", value_parser = BoolishValueParser::new())]
+    warn_only: bool,
+
+    /// The class for a new KnativeServing that names neither a class nor a plugin
+    #[arg(long, env = "INGRESS_CLASS", value_name = "CLASS", value_parser = ingress_class)]
+    default_ingress_class: Option<String>,
+}
+
+impl PolicyFlags {
+    pub fn policy(&self, knative_namespace: &str) -> Policy {
+        Policy {
+            levels: self.rules.iter().copied().collect(),
+            warn_only: self.warn_only,
+            default_ingress_class: self.default_ingress_class.clone(),
+            knative_namespace: knative_namespace.into(),
+        }
+    }
+}
+
+fn rule_level(text: &str) -> Result<(Rule, Level), String> {
+    let (id, level) = text.split_once('=').ok_or("expected ID=LEVEL, such as host-too-long=warn")?;
+    Ok((id.trim().parse()?, level.trim().parse()?))
+}
+
+/// A near miss would be written into every new KnativeServing, and then denied.
+pub fn ingress_class(text: &str) -> Result<String, String> {
+    class_fault(text.trim()).map_or(Ok(text.trim().to_owned()), Err)
+}
+
+pub fn duration(text: &str) -> Result<Duration, String> {
+    const TEN_YEARS: Duration = Duration::from_hours(87_600);
+    let duration = text.parse::<SignedDuration>().ok().and_then(|duration| Duration::try_from(duration).ok());
+    duration
+        .filter(|duration| *duration <= TEN_YEARS)
+        .ok_or("expected a duration such as 90s, 5m or 24h, of ten years at most".into())
+}
+
+/// Finds a cluster as kubectl does.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Cluster")]
+pub struct ClusterFlags {
+    /// The kubeconfig to use [default: $KUBECONFIG, else ~/.kube/config, else the Pod's account]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+
+    /// The context in it [default: the current one]
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+}
+
+impl ClusterFlags {
+    pub async fn client(&self) -> Result<Client> {
+        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+        let config = match (&self.kubeconfig, &self.context) {
+            (Some(file), _) => read_kubeconfig(file, &options).await?,
+            (None, Some(_)) => Config::from_kubeconfig(&options).await.context("cannot use that context")?,
+            (None, None) => Config::infer().await.context("found no cluster. Give --kubeconfig, or set KUBECONFIG")?,
+        };
+        Ok(config.try_into()?)
+    }
+}
+
+pub async fn read_kubeconfig(file: &Path, options: &KubeConfigOptions) -> Result<Config> {
+    let read = async { Config::from_custom_kubeconfig(Kubeconfig::read_from(file)?, options).await };
+    read.await.with_context(|| format!("cannot use the kubeconfig {}", file.display()))
+}
+
+/// For commands that do one thing at a time.
+pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
+}

@@ -1,0 +1,218 @@
+//! `kn-usher serve`: puts the parts together, and takes them apart on a signal.
+
+mod args;
+mod surroundings;
+
+use std::collections::BTreeSet;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use futures::future::join_all;
+use kube::{Client, Config};
+use tokio::net::TcpListener;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+
+pub use args::Args;
+
+use self::args::Choice;
+use self::surroundings::{DEFAULT_PORT, Surroundings};
+use crate::certificate::{Issued, Served, folder};
+use crate::cluster::dry_run::DryRun;
+use crate::cluster::tables::Readers;
+use crate::cluster::trust::{OUR_LAYOUT, STOCK_LAYOUT, Trust};
+use crate::cluster::{self, View};
+use crate::finding::Rule;
+use crate::plan::registration::Registration;
+use crate::reconcile::{self, Reconciler};
+use crate::server::{self, Drain, Webhook};
+use crate::{manifest, telemetry};
+
+/// Each can be decoding the largest review, so their number bounds memory. One answers tens of thousands a second.
+const MAX_THREADS: usize = 4;
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    telemetry::logs::start(args.log_format, args.log_level);
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    let outcome = runtime.block_on(serve(args, &Surroundings::read()?));
+    runtime.shutdown_background();
+    outcome.map(|()| ExitCode::SUCCESS)
+}
+
+async fn serve(args: &Args, surroundings: &Surroundings) -> Result<()> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let view = Arc::new(first_view(args, surroundings)?);
+    let client = connect(args, surroundings).await?;
+    let reconcilers = reconcilers(args, surroundings, client.is_some())?;
+    let namespace = args.namespace.as_deref().or(client.as_ref().map(Client::default_namespace)).unwrap_or_default();
+    let trust = trust(args, surroundings, client.as_ref(), namespace, &view)?;
+    let folder = args.cert_dir.as_deref().unwrap_or(Path::new("certs"));
+    let shows_example = trust.is_none() && !surroundings.in_pod;
+    let certificate = certificate(trust, folder, &view)?;
+    let listener = listen(args, surroundings).await?;
+
+    let (stop, mut working) = (CancellationToken::new(), Vec::new());
+    if let Some(client) = &client {
+        cluster::settings::follow(client, &view.policy.knative_namespace, &view);
+        cluster::tables::follow(client, &view, &readers(&reconcilers, surroundings, &view));
+        let options = reconcile::Options {
+            client: client.clone(),
+            view: view.clone(),
+            host: surroundings.host.clone(),
+            namespace: namespace.to_owned(),
+            take_over: args.take_over,
+            grace: args.grace.try_into()?,
+        };
+        working
+            .extend(reconcilers.iter().map(|reconciler| tokio::spawn(reconciler.run(options.clone(), stop.clone()))));
+    }
+
+    let (address, drain) = (listener.local_addr()?, Arc::new(Drain::default()));
+    let reconcilers = Vec::from_iter(reconcilers.iter().map(|reconciler| reconciler.name())).join(",");
+    tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), cluster = client.is_some(), reconcilers, "listening");
+    if shows_example {
+        super::print(example(folder, address)?)?;
+    }
+    let webhook = Webhook::new(view, client.map(DryRun::new), drain.clone());
+    let shutdown = async {
+        terminate.recv().await;
+        tracing::info!("draining");
+        stop.cancel();
+        drain.run(args.drain).await;
+    };
+    let outcome = tokio::select! {
+        failure = server::serve(listener, certificate, webhook) => failure,
+        () = shutdown => Ok(()),
+        _ = interrupt.recv() => Ok(()),
+    };
+    stop.cancel();
+    join_all(working).await;
+    outcome
+}
+
+fn first_view(args: &Args, surroundings: &Surroundings) -> Result<View> {
+    let mut settings = manifest::settings(&args.config).context("cannot use --config")?;
+    if let Some(domain) =
+        args.cluster_domain.clone().filter(|domain| !domain.is_empty()).or_else(|| surroundings.cluster_domain())
+    {
+        settings.cluster_domain = domain.into();
+    }
+    let namespace = args.knative_namespace.as_deref().or(surroundings.system_namespace.as_deref());
+    Ok(View::new(settings, args.policy.policy(namespace.unwrap_or("knative-serving"))))
+}
+
+async fn connect(args: &Args, surroundings: &Surroundings) -> Result<Option<Client>> {
+    let mut config = match &args.kubeconfig {
+        Some(file) => super::flags::read_kubeconfig(file, &Default::default()).await?,
+        None if surroundings.in_pod => {
+            Config::incluster().context("cannot use the Pod's service account. Mount its token")?
+        }
+        None => return Ok(None),
+    };
+    // Every caller has a retry of its own, and a Lease renewed late is worse than one not renewed.
+    config.default_retry = false;
+    Ok(Some(config.try_into()?))
+}
+
+fn reconcilers(args: &Args, surroundings: &Surroundings, has_cluster: bool) -> Result<BTreeSet<Reconciler>> {
+    let mut chosen: BTreeSet<_> = args.reconcilers.iter().filter_map(|choice| choice.reconciler()).collect();
+    ensure!(
+        chosen.is_empty() || !args.reconcilers.contains(&Choice::None),
+        "--reconcilers has both none and a reconciler. Give one or the other"
+    );
+    ensure!(chosen.is_empty() || has_cluster, "reconcilers need a cluster. Give --kubeconfig");
+    if args.reconcilers.is_empty() && has_cluster && surroundings.drop_in.is_none() {
+        chosen.insert(Reconciler::Health);
+    }
+    Ok(chosen)
+}
+
+fn readers(reconcilers: &BTreeSet<Reconciler>, surroundings: &Surroundings, view: &View) -> Readers {
+    Readers {
+        // Stock's registrations never call the guards.
+        guards: surroundings.drop_in.is_none(),
+        exclusive_configurations: view.policy.is_on(Rule::ConfigurationInUse),
+        health: reconcilers.contains(&Reconciler::Health),
+        labeler: reconcilers.contains(&Reconciler::Labeler),
+        domain_mapping: reconcilers.contains(&Reconciler::DomainMapping),
+    }
+}
+
+/// `None` where the certificate comes from a folder. A developer's `--kubeconfig` alone never rewrites a `caBundle`.
+fn trust(
+    args: &Args,
+    surroundings: &Surroundings,
+    client: Option<&Client>,
+    namespace: &str,
+    view: &View,
+) -> Result<Option<Trust>> {
+    ensure!(args.cert_secret.is_none() || client.is_some(), "--cert-secret needs a cluster. Give --kubeconfig");
+    let wants_secret = args.cert_secret.is_some() || surroundings.in_pod || surroundings.drop_in.is_some();
+    let Some(client) = client.filter(|_| wants_secret && args.cert_dir.is_none()) else { return Ok(None) };
+    let (namespace, secret, layout, service, mut registrations) = match &surroundings.drop_in {
+        Some(stock) => (
+            &*view.policy.knative_namespace,
+            "webhook-certs",
+            STOCK_LAYOUT,
+            &stock.service,
+            Registration::stocks().to_vec(),
+        ),
+        None => (
+            namespace,
+            "kn-usher-certs",
+            OUR_LAYOUT,
+            &args.service,
+            Registration::ours(&args.webhook_configuration).to_vec(),
+        ),
+    };
+    registrations.extend(args.conversion_crd.iter().map(|crd| Registration::conversion(crd)));
+    let secret = args.cert_secret.as_deref().unwrap_or(secret).to_owned();
+    let (client, namespace, service, lifetime) =
+        (client.clone(), namespace.to_owned(), service.clone(), args.cert_lifetime);
+    Ok(Some(Trust { client, namespace, secret, layout, service, lifetime, registrations }))
+}
+
+fn certificate(trust: Option<Trust>, folder: &Path, view: &Arc<View>) -> Result<Arc<Served>> {
+    let pair = match &trust {
+        // Only for the kubelet's probes, until the Secret is read.
+        Some(trust) => Issued::new(&trust.names(view), trust.lifetime)?.pair()?,
+        None => folder::open(folder)?,
+    };
+    let served = Arc::new(Served::new(&pair, view.metrics.certificate_expiry.clone()));
+    match trust {
+        Some(trust) => trust.start(view.clone(), served.clone()),
+        None => drop(tokio::spawn(folder::follow(folder.to_owned(), pair, served.clone()))),
+    }
+    Ok(served)
+}
+
+async fn listen(args: &Args, surroundings: &Surroundings) -> Result<TcpListener> {
+    let port = surroundings.drop_in.as_ref().map_or(DEFAULT_PORT, |stock| stock.port);
+    let bound = match &args.listen {
+        Some(address) => TcpListener::bind(address).await,
+        // The first takes both families, where the node has IPv6 at all.
+        None if surroundings.in_pod => {
+            TcpListener::bind(&[(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()][..]).await
+        }
+        None => TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await,
+    };
+    bound.with_context(|| {
+        format!(
+            "cannot listen on {}. Choose an address with --listen HOST:PORT",
+            args.listen.clone().unwrap_or(format!("port {port}"))
+        )
+    })
+}
+
+fn example(folder: &Path, address: SocketAddr) -> Result<String> {
+    let authority = folder.join(folder::AUTHORITY).display().to_string();
+    let host =
+        if address.ip().is_unspecified() { format!("localhost:{}", address.port()) } else { address.to_string() };
+    let url = format!("https://{host}/validate");
+    let curl = shlex::try_join(["curl", "--cacert", &authority, "--json", "@samples/retired-visibility.json", &url])?;
+    Ok(format!("\nFor a first verdict, run this in the checkout:\n\n  {curl}\n\n"))
+}

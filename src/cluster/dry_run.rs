@@ -1,0 +1,47 @@
+//! Asks the API server whether it would take a Pod. The one case in which admission waits for it.
+
+use std::time::Duration;
+
+use kube::Client;
+use kube::api::PostParams;
+use parking_lot::Mutex;
+use serde_json::Value;
+use tokio::time::{Instant, sleep_until, timeout};
+
+use super::{Raw, api, cause, post_params, resource};
+
+/// Twenty a second, so that a flood of dry runs does not come back at the API server doubled.
+const SPACING: Duration = Duration::from_millis(50);
+/// Inside the 10 s that the API server gives us.
+const PATIENCE: Duration = Duration::from_secs(4);
+
+pub struct DryRun {
+    client: Client,
+    next_turn: Mutex<Instant>,
+}
+
+impl DryRun {
+    pub fn new(client: Client) -> Self {
+        Self { client, next_turn: Mutex::new(Instant::now()) }
+    }
+
+    pub async fn create(&self, pod: Value) -> Result<(), String> {
+        sleep_until(self.take_turn().ok_or("too many dry runs at once. Try again")?).await;
+        let pods = api(
+            &self.client,
+            &resource("v1", "Pod", "pods"),
+            pod["metadata"]["namespace"].as_str().unwrap_or_default(),
+        );
+        let create = async { pods.create(&PostParams { dry_run: true, ..post_params() }, &Raw::of(&pod)?).await };
+        let created =
+            timeout(PATIENCE, create).await.map_err(|_| "the API server did not answer in time. Try again")?;
+        created.map(drop).map_err(|error| cause(&error))
+    }
+
+    fn take_turn(&self) -> Option<Instant> {
+        let (mut next_turn, now) = (self.next_turn.lock(), Instant::now());
+        let turn = Some(now.max(*next_turn)).filter(|turn| *turn <= now + PATIENCE)?;
+        *next_turn = turn + SPACING;
+        Some(turn)
+    }
+}

@@ -1,0 +1,44 @@
+//! Everything that talks to the API server on the webhook's behalf.
+//!
+//! ```text
+//! watch ──▶ settings ─┐
+//!       └─▶ tables ───┴─▶ View ──▶ admission, and the reconcilers
+//! trust ──▶ the Secret, the registrations, the served certificate
+//! ```
+
+pub mod dry_run;
+mod raw;
+pub mod settings;
+pub mod tables;
+pub mod trust;
+mod view;
+mod watch;
+
+use kube::api::{PatchParams, PostParams};
+
+pub use raw::{Raw, api, resource};
+pub use tables::list;
+pub use view::{Notice, View};
+
+use crate::api::keys::US;
+
+pub fn post_params() -> PostParams {
+    PostParams { field_manager: Some(US.into()), ..PostParams::default() }
+}
+
+pub fn patch_params() -> PatchParams {
+    PatchParams { field_manager: Some(US.into()), ..PatchParams::default() }
+}
+
+/// What went wrong, without the bodies that kube's own rendering can hold.
+pub fn cause(error: &kube::Error) -> String {
+    match error {
+        kube::Error::Api(status) => status.message.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// The HTTP status code, if the API server answered at all.
+pub fn code(error: &kube::Error) -> Option<u16> {
+    if let kube::Error::Api(status) = error { Some(status.code) } else { None }
+}

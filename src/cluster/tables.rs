@@ -1,0 +1,130 @@
+//! Fills the tables of [`Observed`] from the API server.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use kube::api::ListParams;
+use kube::runtime::watcher::Config;
+use kube::{Api, Client};
+
+use super::watch::{Seen, Watch, named};
+use super::{Notice, Raw, View, api, code, resource};
+use crate::api::Kind;
+use crate::api::observed::{
+    Certificate, Claim, Configuration, CoreService, Deployment, Ingress, KnativeServing, Mapping, NetworkConfig,
+    Observed, Revision, Route, Secret, Service, Stored, Table, Tabled,
+};
+use crate::json::Field;
+use crate::plan::Change;
+
+/// Which kinds someone reads. Nothing else is watched.
+#[derive(Default)]
+pub struct Readers {
+    pub guards: bool,
+    pub exclusive_configurations: bool,
+    pub health: bool,
+    pub labeler: bool,
+    pub domain_mapping: bool,
+}
+
+pub fn follow(client: &Client, view: &Arc<View>, readers: &Readers) {
+    let Readers { health, labeler, domain_mapping, .. } = *readers;
+    let guards = readers.guards || health;
+    let kinds: [(bool, fn(&Client, Arc<View>)); _] = [
+        (guards, keep::<KnativeServing, false>),
+        (guards, keep::<Secret, true>),
+        (guards || labeler, keep::<Configuration, false>),
+        (guards || domain_mapping, keep::<Claim, false>),
+        (guards || domain_mapping, keep::<CoreService, false>),
+        (guards || labeler || domain_mapping, keep::<Route, false>),
+        (health || labeler || (guards && readers.exclusive_configurations), keep::<Revision, false>),
+        (health, keep::<Deployment, false>),
+        (health, keep::<NetworkConfig, false>),
+        (health || domain_mapping, keep::<Service, false>),
+        (health || domain_mapping, keep::<Mapping, false>),
+        (health || domain_mapping, keep::<Ingress, false>),
+        (domain_mapping, keep::<Certificate, false>),
+    ];
+    kinds.into_iter().filter(|(is_read, _)| *is_read).for_each(|(_, keep)| keep(client, view.clone()));
+}
+
+fn api_of<T: Tabled, const METADATA_ONLY: bool>(client: &Client, namespace: &str) -> Api<Raw<METADATA_ONLY>> {
+    api(client, &resource(T::API_VERSION, T::KIND, T::PLURAL), namespace)
+}
+
+fn selection<T: Tabled>() -> Config {
+    match (T::API_VERSION, T::KIND) {
+        ("v1", "ConfigMap") => named("config-network"),
+        // Knative makes two for each Revision, and no one maps a domain to those.
+        ("v1", "Service") => Config::default().labels("!serving.knative.dev/revision"),
+        _ => Config::default(),
+    }
+}
+
+fn keep<T: Tabled, const METADATA_ONLY: bool>(client: &Client, view: Arc<View>) {
+    let watch = Watch { api: api_of::<T, METADATA_ONLY>(client, ""), config: selection::<T>(), kind: T::KIND };
+    tokio::spawn(async move {
+        // A second list overwrites the table in place, so that memory does not double. These it has not met yet.
+        let mut unconfirmed = HashSet::new();
+        let name_of = |stored: &Stored<T>| (stored.meta.namespace.clone(), stored.meta.name.clone());
+        let mut on = |seen: Seen| match seen {
+            Seen::ListBegins => unconfirmed = T::table(&view.observed.read()).all().map(name_of).collect(),
+            Seen::Listed(object) => {
+                if let Some(stored) = Some(Stored::read(object)).filter(T::is_wanted) {
+                    unconfirmed.remove(&name_of(&stored));
+                    T::table_mut(&mut view.observed.write()).insert(stored);
+                }
+            }
+            Seen::ListEnds => {
+                let mut observed = view.observed.write();
+                let table = T::table_mut(&mut observed);
+                std::mem::take(&mut unconfirmed)
+                    .iter()
+                    .for_each(|(namespace, name)| drop(table.remove(namespace, name)));
+                table.listed = true;
+                tracing::debug!(kind = T::KIND, objects = table.all().count(), "listed");
+                drop(observed);
+                view.announce(&Notice::Anything);
+            }
+            Seen::Applied(object) => update::<T>(&view, object, true),
+            Seen::Deleted(object) => update::<T>(&view, object, false),
+            Seen::Unavailable => *T::table_mut(&mut view.observed.write()) = Table::default(),
+        };
+        watch.run(&view, &mut on).await;
+    });
+}
+
+fn update<T: Tabled>(view: &View, object: Field, exists: bool) {
+    let stored = Stored::<T>::read(object);
+    let (namespace, name, mut links) = (stored.meta.namespace.clone(), stored.meta.name.clone(), T::links(&stored));
+    let is_kept = exists && T::is_wanted(&stored);
+    let mut observed = view.observed.write();
+    let table = T::table_mut(&mut observed);
+    let before = if is_kept { table.insert(stored) } else { table.remove(&namespace, &name) };
+    drop(observed);
+    if is_kept || before.is_some() {
+        links.extend(before.iter().flat_map(T::links));
+        let kind = Kind::named(T::API_VERSION, T::KIND);
+        view.announce(&Notice::Changed(Change { kind, namespace: &namespace, name: &name, links: &links }));
+    }
+}
+
+/// Fills one table, once. A kind that is not installed leaves it unlisted.
+pub async fn list<T: Tabled>(client: &Client, namespace: &str, observed: &mut Observed) -> kube::Result<()> {
+    let Config { label_selector, field_selector, page_size: limit, .. } = selection::<T>();
+    let mut params = ListParams { label_selector, field_selector, limit, ..ListParams::default() };
+    let table = T::table_mut(observed);
+    loop {
+        let page = match api_of::<T, false>(client, namespace).list(&params).await {
+            Err(error) if code(&error) == Some(404) => return Ok(()),
+            page => page?,
+        };
+        let objects = page.items.iter().map(|object| Stored::read(object.document().root()));
+        objects.filter(T::is_wanted).for_each(|stored| drop(table.insert(stored)));
+        params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+        if params.continue_token.is_none() {
+            table.listed = true;
+            return Ok(());
+        }
+    }
+}

@@ -1,0 +1,226 @@
+//! Our own certificate: kept in a Secret, published in the registrations, and only then served.
+//! `plan::rotation` has the reasoning.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use jiff::Timestamp;
+use kube::{Api, Client};
+use serde_json::{Value, json};
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep, timeout};
+
+use super::watch::{Watch, named};
+use super::{Raw, View, api, cause, code, post_params, resource};
+use crate::api::keys::{MANAGED_BY, US};
+use crate::certificate::{Issued, Pair, Served, authorities, folder};
+use crate::plan::registration::Registration;
+use crate::plan::rotation::{self, Seen, Sound, Step};
+
+/// For every API server to notice a new bundle, before we depend on it.
+const SETTLE: Duration = Duration::from_secs(5);
+/// Also bounds a tug of war with another writer to a few writes a second.
+const PAUSE: Duration = Duration::from_millis(250);
+const RETRY: Duration = Duration::from_secs(2);
+/// The watches bring every change. Only the passing of time needs a look.
+const AT_REST: Duration = Duration::from_secs(60);
+const ROUND_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// The Secret's keys for the certificate, the private key and the bundle.
+pub type Layout = [&'static str; 3];
+pub const OUR_LAYOUT: Layout = [folder::CERTIFICATE, folder::KEY, folder::AUTHORITY];
+pub const STOCK_LAYOUT: Layout = ["server-cert.pem", "server-key.pem", "ca-cert.pem"];
+
+pub struct Trust {
+    pub client: Client,
+    pub namespace: String,
+    pub secret: String,
+    pub layout: Layout,
+    pub service: String,
+    pub lifetime: Duration,
+    pub registrations: Vec<Registration>,
+}
+
+/// A sound pair, with the CA that signed it.
+struct Vouched {
+    pair: Pair,
+    authority: String,
+}
+
+/// What this replica serves, and what it is about to.
+#[derive(Default)]
+struct Progress {
+    serving: Option<Vouched>,
+    /// A CA, and since when it is known to be published.
+    settling: Option<(String, Instant)>,
+}
+
+impl Trust {
+    /// The names under which the Service is reached. The API server uses the first.
+    pub fn names(&self, view: &View) -> [String; 4] {
+        let short = format!("{}.{}", self.service, self.namespace);
+        [format!("{short}.svc"), format!("{short}.svc.{}", view.settings().cluster_domain), short, self.service.clone()]
+    }
+
+    pub fn start(self, view: Arc<View>, served: Arc<Served>) {
+        view.set_awaits_trust(true);
+        let changed = Arc::new(Notify::new());
+        let registrations = self.registrations.iter().map(|each| (self.api_of(each), &each.name, each.kind));
+        for (api, name, kind) in registrations.chain([(self.secrets(), &self.secret, "Secret")]) {
+            let (watch, view, changed) = (Watch { api, config: named(name), kind }, view.clone(), changed.clone());
+            tokio::spawn(async move { watch.run(&view, &mut |_| changed.notify_one()).await });
+        }
+        tokio::spawn(async move { self.run(&view, &served, &changed).await });
+    }
+
+    async fn run(&self, view: &View, served: &Served, changed: &Notify) {
+        let (mut progress, mut last_complaint) = (Progress::default(), String::new());
+        loop {
+            let round = timeout(ROUND_TIMEOUT, self.round(&mut progress, view, served)).await;
+            let wait = round.context("the API server did not answer").flatten().unwrap_or_else(|error| {
+                let api_error = error.downcast_ref::<kube::Error>();
+                // Another replica was first, and has done the same.
+                if api_error.and_then(code) == Some(409) {
+                    return Duration::ZERO;
+                }
+                let cause = api_error.map_or_else(|| format!("{error:#}"), cause);
+                if cause != last_complaint {
+                    tracing::warn!(secret = self.secret, cause, "cannot keep the certificate. Retrying");
+                    last_complaint = cause;
+                }
+                RETRY
+            });
+            sleep(PAUSE).await;
+            timeout(wait, changed.notified()).await.unwrap_or_default();
+        }
+    }
+
+    /// Takes every step that is due, and says how long the next can wait.
+    async fn round(&self, progress: &mut Progress, view: &View, served: &Served) -> Result<Duration> {
+        // Read before the Secret, so that a compare-and-swap on one can never publish an older bundle over a newer.
+        let mut registered = Vec::new();
+        for registration in &self.registrations {
+            let found = self.api_of(registration).get_opt(&registration.name).await?;
+            registered.extend(found.map(|object| (registration, object.to_value())));
+        }
+        let published = registered.iter().flat_map(|(registration, object)| registration.bundles(object));
+        let published: Vec<_> = published.flat_map(|bundle| authorities(&decode(&bundle))).collect();
+        let (current, bundle) = self.keep_secret(&published, progress.serving.as_ref(), view).await?;
+        let was_published = !self.publish(&registered, &bundle.concat()).await?;
+
+        let is_served = progress.serving.as_ref().is_some_and(|serving| serving.pair.is_same_as(&current.pair));
+        if !is_served {
+            // With one CA there is nothing to overlap with; with no pair yet, nothing to lose but readiness.
+            let is_long_published = was_published && current.pair.issued + SETTLE * 2 < Timestamp::now();
+            let needs_settling = progress.serving.is_some() || (bundle.len() > 1 && !is_long_published);
+            let since =
+                progress.settling.take().filter(|(authority, _)| was_published && *authority == current.authority);
+            let since = since.map_or(Instant::now(), |(_, since)| since);
+            if needs_settling && since.elapsed() < SETTLE {
+                progress.settling = Some((current.authority, since));
+                return Ok(SETTLE.saturating_sub(since.elapsed()));
+            }
+            served.switch_to(&current.pair);
+            progress.serving = Some(current);
+            view.set_awaits_trust(false);
+        }
+        Ok(AT_REST.min(self.lifetime / 20))
+    }
+
+    /// The Secret's pair and bundle, once it is as it should be.
+    async fn keep_secret(
+        &self,
+        published: &[String],
+        serving: Option<&Vouched>,
+        view: &View,
+    ) -> Result<(Vouched, Vec<String>)> {
+        let stored = self.secrets().get_opt(&self.secret).await?.map(|secret| secret.to_value());
+        let data =
+            |key: &str| decode(stored.as_ref().and_then(|secret| secret["data"][key].as_str()).unwrap_or_default());
+        let ([certificate, key, bundle], names) = (self.layout.map(data), self.names(view));
+        let bundle = authorities(&bundle);
+        let current = Pair::read(&certificate, &key).ok().and_then(|pair| {
+            let authority = bundle.iter().find(|authority| pair.is_vouched_for_by(authority, &names[0]))?.clone();
+            Some(Vouched { pair, authority })
+        });
+        let sound = current.as_ref().map(|Vouched { pair, authority }| Sound {
+            authority,
+            issued: pair.issued,
+            not_after: pair.not_after,
+        });
+        let seen = Seen { sound, bundle: &bundle, published, serving: serving.map(|serving| &*serving.authority) };
+        match (rotation::plan(&seen, Timestamp::now()), current) {
+            (Step::Keep, Some(current)) => Ok((current, bundle)),
+            (Step::Rebundle(bundle), Some(current)) => {
+                self.store(stored, [&certificate, &key, bundle.concat().as_bytes()]).await?;
+                Ok((current, bundle))
+            }
+            (step, current) => {
+                let issued = Issued::new(&names, self.lifetime)?;
+                let mut bundle = if let Step::Issue(kept) = step { kept } else { bundle };
+                bundle.insert(0, issued.authority.clone());
+                self.store(stored, [&issued.certificate, &issued.key, &bundle.concat()].map(|pem| pem.as_bytes()))
+                    .await?;
+                let replaces = if current.is_some() { "one that is due" } else { "one that is missing or unusable" };
+                tracing::info!(secret = self.secret, replaces, "issued a certificate");
+                Ok((Vouched { pair: issued.pair()?, authority: issued.authority }, bundle))
+            }
+        }
+    }
+
+    async fn store(&self, stored: Option<Value>, values: [&[u8]; 3]) -> kube::Result<Raw> {
+        let exists = stored.is_some();
+        let fresh = || json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": self.secret, "labels": {MANAGED_BY: US}}});
+        let mut secret = stored.unwrap_or_else(fresh);
+        for (key, value) in self.layout.into_iter().zip(values) {
+            secret["data"][key] = BASE64_STANDARD.encode(value).into();
+        }
+        match exists {
+            true => self.secrets().replace(&self.secret, &post_params(), &Raw::of(&secret)?).await,
+            false => self.secrets().create(&post_params(), &Raw::of(&secret)?).await,
+        }
+    }
+
+    /// Says whether anything had to be written.
+    async fn publish(&self, registered: &[(&Registration, Value)], bundle: &str) -> Result<bool> {
+        let owner = match self.registrations.iter().any(Registration::is_stocks) {
+            true => Some(self.namespace_as_owner().await?),
+            false => None,
+        };
+        let mut wrote = false;
+        for (registration, object) in registered {
+            let desired = registration.desired(object, &BASE64_STANDARD.encode(bundle), owner.as_ref());
+            if desired != *object {
+                self.api_of(registration).replace(&registration.name, &post_params(), &Raw::of(&desired)?).await?;
+                tracing::info!(kind = registration.kind, name = registration.name, "brought a registration up to date");
+                wrote = true;
+            }
+        }
+        Ok(wrote)
+    }
+
+    async fn namespace_as_owner(&self) -> kube::Result<Value> {
+        let namespace: Raw =
+            api(&self.client, &resource("v1", "Namespace", "namespaces"), "").get(&self.namespace).await?;
+        Ok(json!({
+            "apiVersion": "v1", "kind": "Namespace", "name": self.namespace, "uid": namespace.to_value()["metadata"]["uid"],
+            "controller": false, "blockOwnerDeletion": true,
+        }))
+    }
+
+    fn secrets(&self) -> Api<Raw> {
+        api(&self.client, &resource("v1", "Secret", "secrets"), &self.namespace)
+    }
+
+    fn api_of(&self, registration: &Registration) -> Api<Raw> {
+        let plural = registration.kind.to_lowercase() + "s";
+        api(&self.client, &resource(registration.api_version(), registration.kind, &plural), "")
+    }
+}
+
+fn decode(base64: &str) -> Vec<u8> {
+    BASE64_STANDARD.decode(base64).unwrap_or_default()
+}

@@ -1,0 +1,106 @@
+//! A watch that outlasts whatever the API server does.
+
+use std::pin::pin;
+use std::time::Duration;
+
+use futures::StreamExt;
+use kube::Api;
+use kube::runtime::watcher::{self, Config, Error, Event};
+
+use super::{Raw, View};
+use crate::json::Field;
+
+const FIRST_RETRY: Duration = Duration::from_millis(250);
+const LAST_RETRY: Duration = Duration::from_secs(5);
+/// For a kind that we are not expected to be allowed: each refusal is a line in the cluster's audit log.
+const OPTIONAL_RETRY: Duration = Duration::from_secs(600);
+/// A page is in memory twice while it is read, and a Deployment is some 10 kB.
+const PAGE: u32 = 200;
+
+pub enum Seen<'a> {
+    ListBegins,
+    Listed(Field<'a>),
+    ListEnds,
+    Applied(Field<'a>),
+    Deleted(Field<'a>),
+    /// The kind is not installed, or not ours to see. A new list begins if that changes.
+    Unavailable,
+}
+
+pub struct Watch<const METADATA_ONLY: bool = false> {
+    pub api: Api<Raw<METADATA_ONLY>>,
+    pub config: Config,
+    pub kind: &'static str,
+}
+
+/// RBAC that is limited to `resourceNames` admits a list or watch only with this selector.
+pub fn named(name: &str) -> Config {
+    Config::default().fields(&format!("metadata.name={name}"))
+}
+
+impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
+    pub async fn run(self, view: &View, on: &mut (dyn FnMut(Seen) + Send)) {
+        let Self { api, config, kind } = self;
+        let (mut pause, mut last_complaint) = (FIRST_RETRY, None);
+        loop {
+            let mut events = pin!(watcher::watcher(api.clone(), config.clone().page_size(PAGE)));
+            while let Some(event) = events.next().await {
+                let error = match event {
+                    Ok(event) => {
+                        if !matches!(event, Event::Init) {
+                            (pause, last_complaint) = (FIRST_RETRY, None);
+                        }
+                        deliver(&event, on);
+                        continue;
+                    }
+                    Err(error) => error,
+                };
+                let (code, cause) = explain(&error);
+                let is_optional = METADATA_ONLY && code == Some(403);
+                let is_news = last_complaint.replace(code) != Some(code);
+                match code {
+                    Some(404) if is_news => tracing::info!(kind, "not installed. Waiting for it"),
+                    // 410 only says that the watcher must list again, which it does.
+                    Some(404 | 410) => {}
+                    _ if is_optional => tracing::debug!(kind, "not allowed to look"),
+                    _ => {
+                        view.metrics.watch_errors(kind).inc();
+                        if is_news {
+                            tracing::warn!(kind, cause, "cannot watch. Retrying");
+                        }
+                    }
+                }
+                let is_unavailable = matches!(code, Some(403 | 404));
+                if is_unavailable {
+                    on(Seen::Unavailable);
+                }
+                tokio::time::sleep(if is_optional { OPTIONAL_RETRY } else { pause }).await;
+                pause = LAST_RETRY.min(pause * 2);
+                // An API server that is behind the watcher's resourceVersion, as after a restore, may never catch up.
+                if is_unavailable || code == Some(504) {
+                    break;
+                }
+            }
+        }
+    }
+}
+
+fn deliver<const METADATA_ONLY: bool>(event: &Event<Raw<METADATA_ONLY>>, on: &mut dyn FnMut(Seen)) {
+    match event {
+        Event::Init => on(Seen::ListBegins),
+        Event::InitApply(object) => on(Seen::Listed(object.document().root())),
+        Event::InitDone => on(Seen::ListEnds),
+        Event::Apply(object) => on(Seen::Applied(object.document().root())),
+        Event::Delete(object) => on(Seen::Deleted(object.document().root())),
+    }
+}
+
+fn explain(error: &Error) -> (Option<u16>, String) {
+    match error {
+        Error::InitialListFailed(error) | Error::WatchStartFailed(error) | Error::WatchFailed(error) => {
+            (super::code(error), super::cause(error))
+        }
+        Error::WatchError(status) => (Some(status.code), status.message.clone()),
+        Error::NoResourceVersion => (None, error.to_string()),
+    }
+}

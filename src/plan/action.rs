@@ -1,0 +1,59 @@
+//! What a planner can ask of the API server.
+
+use serde_json::{Value, json};
+
+use crate::api::observed::{Meta, Stored, Tabled};
+
+/// An object, as a planner saw it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reference {
+    pub api_version: &'static str,
+    pub kind: &'static str,
+    pub plural: &'static str,
+    pub namespace: Box<str>,
+    pub name: Box<str>,
+    pub uid: Box<str>,
+    /// Empty for an object that was absent.
+    pub resource_version: Box<str>,
+}
+
+impl Reference {
+    pub fn to<T: Tabled>(stored: &Stored<T>) -> Self {
+        let Meta { namespace, name, uid, resource_version, .. } = &stored.meta;
+        Self { uid: uid.clone(), resource_version: resource_version.clone(), ..Self::absent::<T>(namespace, name) }
+    }
+
+    pub fn absent<T: Tabled>(namespace: &str, name: &str) -> Self {
+        let (namespace, name, uid, resource_version) = (namespace.into(), name.into(), "".into(), "".into());
+        Self { api_version: T::API_VERSION, kind: T::KIND, plural: T::PLURAL, namespace, name, uid, resource_version }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    /// Reads the object live, and ends the pass unless it is as the cache has it.
+    Confirm(Reference),
+    Create(Reference, Value),
+    /// A merge patch. An object that is gone counts as done.
+    Patch(Reference, Value),
+    /// A merge patch of `status`.
+    PatchStatus(Reference, Value),
+    Delete(Reference),
+    /// A Warning Event. Losing one fails nothing.
+    Warn {
+        about: Reference,
+        reason: Box<str>,
+        note: Box<str>,
+    },
+}
+
+impl Action {
+    /// Puts a finalizer on an object or takes it off, if that changes anything.
+    pub(super) fn set_finalizer<T: Tabled>(stored: &Stored<T>, finalizer: &str, wanted: bool) -> Option<Self> {
+        let all = stored.meta.finalizers.iter().map(|name| &**name);
+        let finalizers: Vec<_> =
+            all.clone().filter(|name| *name != finalizer).chain(wanted.then_some(finalizer)).collect();
+        let differs = all.clone().any(|name| name == finalizer) != wanted;
+        differs.then(|| Self::Patch(Reference::to(stored), json!({"metadata": {"finalizers": finalizers}})))
+    }
+}

@@ -1,0 +1,90 @@
+//! A DomainMapping's pass, which needs two things that no cache holds: its target, of any kind, and why a write failed.
+
+use jiff::{SignedDuration, Timestamp};
+use kube::core::GroupVersion;
+
+use super::Worker;
+use super::writer::Failure;
+use crate::api::observed::{CoreService, Mapping, Route, Service, Tabled};
+use crate::cluster::{Raw, api, cause, code, resource};
+use crate::plan::mapping::{Address, Findings, TargetName, plan};
+use crate::plan::{Key, Plan};
+
+/// For a target of a kind that is not watched, and for one that is missing.
+const POLL: SignedDuration = SignedDuration::from_secs(10);
+
+const WATCHED: [(&str, &str, &str); 3] = [
+    (Service::API_VERSION, Service::KIND, Service::PLURAL),
+    (Route::API_VERSION, Route::KIND, Route::PLURAL),
+    (CoreService::API_VERSION, CoreService::KIND, CoreService::PLURAL),
+];
+
+pub async fn pass(worker: &Worker, key: &Key) -> Result<Plan, Failure> {
+    let view = &worker.options.view;
+    let Some(mapping) =
+        view.with_context(|context| context.neighbours.mappings.get(&key.namespace, &key.name).cloned())
+    else {
+        return Ok(Plan::default());
+    };
+    let (address, is_polled) = match TargetName::of(&mapping) {
+        _ if mapping.meta.terminating => (Err(String::new()), false),
+        Ok(target) => {
+            let address = resolve(worker, &target).await?;
+            let is_polled = address.is_err() || watched_plural(&target).is_none();
+            (address, is_polled)
+        }
+        Err(fault) => (Err(fault), false),
+    };
+    let now = Timestamp::now();
+    let actions = |refused: Option<(&str, &str)>| {
+        view.with_context(|context| plan(&mapping, context, &Findings { address: &address, refused, now }).actions)
+    };
+    let outcome = worker.carry_out(key, &actions(None)).await;
+    if let Err(Failure::Refused { kind, cause }) = &outcome
+        && *kind != Mapping::KIND
+        && !mapping.meta.terminating
+    {
+        worker.carry_out(key, &actions(Some((kind, cause)))).await?;
+    }
+    outcome.map(|()| Plan { again_at: is_polled.then(|| now + POLL), ..Plan::default() })
+}
+
+fn watched_plural(target: &TargetName) -> Option<&'static str> {
+    WATCHED
+        .into_iter()
+        .find(|(api_version, kind, _)| (*api_version, *kind) == (&target.api_version, &target.kind))
+        .map(|(.., plural)| plural)
+}
+
+/// Fails only where the API server is in trouble, which is no reason to call a working mapping broken.
+async fn resolve(worker: &Worker, target: &TargetName) -> Result<Address, Failure> {
+    let client = &worker.options.client;
+    let unknown = || Ok(Err(target.fault("is of a kind that this cluster does not serve")));
+    let resource = match (watched_plural(target), target.api_version.parse::<GroupVersion>()) {
+        (Some(plural), _) => resource(&target.api_version, &target.kind, plural),
+        (None, Err(_)) => return unknown(),
+        (None, Ok(version)) => match kube::discovery::pinned_kind(client, &version.with_kind(&target.kind)).await {
+            Ok((resource, _)) => resource,
+            Err(error @ (kube::Error::Service(_) | kube::Error::HyperError(_))) => {
+                return Err(Failure::Trouble(cause(&error)));
+            }
+            Err(error) if matches!(code(&error), Some(429 | 500..)) => return Err(Failure::Trouble(cause(&error))),
+            Err(_) => return unknown(),
+        },
+    };
+    let found: kube::Result<Raw> = api(client, &resource, &target.namespace).get(&target.name).await;
+    match found {
+        Ok(object) => Ok(target.address_in(object.document().root(), &worker.options.view.settings().cluster_domain)),
+        Err(error) => {
+            match code(&error) {
+                Some(403) => Ok(Err(target
+                    .fault("is not ours to read. Grant that in a ClusterRole labelled duck.knative.dev/addressable"))),
+                Some(400 | 404) => Ok(Err(target.fault("does not exist. Create it, or correct spec.ref"))),
+                None if matches!(error, kube::Error::BuildRequest(_)) => {
+                    Ok(Err(target.fault("has no valid name. Correct spec.ref")))
+                }
+                _ => Err(Failure::Trouble(cause(&error))),
+            }
+        }
+    }
+}

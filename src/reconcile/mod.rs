@@ -1,0 +1,145 @@
+//! Feeds the planners and applies their writes.
+//!
+//! ```text
+//! View ──notices──▶ queue ──key──▶ pass: plan::… ──actions──▶ writer ──▶ API server
+//!                     ▲                                         ▲
+//!                     └────────────── election ──Mandate────────┘
+//! ```
+
+mod election;
+mod mapping;
+mod queue;
+mod writer;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::{SignedDuration, Timestamp};
+use kube::Client;
+use kube::runtime::events::{Recorder, Reporter};
+use parking_lot::Mutex;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use self::queue::Queue;
+use self::writer::Failure;
+use crate::api::keys::US;
+use crate::api::observed::Observed;
+use crate::cluster::{Notice, View};
+use crate::plan::election::Mandate;
+use crate::plan::{self, Key, Plan, health, labeler};
+use crate::rules::guards::Context;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reconciler {
+    Health,
+    Labeler,
+    DomainMapping,
+}
+
+#[derive(Clone)]
+pub struct Options {
+    pub client: Client,
+    pub view: Arc<View>,
+    pub host: String,
+    /// Where our own Lease is.
+    pub namespace: String,
+    pub take_over: bool,
+    pub grace: SignedDuration,
+}
+
+/// One reconciler at work: what its queue and its election share.
+struct Worker {
+    reconciler: Reconciler,
+    options: Options,
+    recorder: Recorder,
+    queue: Queue,
+    mandate: Mutex<Mandate>,
+    /// The origin of the election's times.
+    began: Instant,
+}
+
+impl Reconciler {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Health => "health",
+            Self::Labeler => "labeler",
+            Self::DomainMapping => "domain-mapping",
+        }
+    }
+
+    /// Whether the tables that it cannot work without are listed.
+    fn is_informed(self, observed: &Observed) -> bool {
+        match self {
+            Self::Health => true,
+            Self::Labeler => labeler::is_informed(observed),
+            Self::DomainMapping => plan::mapping::is_informed(observed),
+        }
+    }
+
+    fn affected(self, notice: &Notice, context: &Context) -> Vec<Key> {
+        let observed = context.neighbours;
+        match (self, notice) {
+            (Self::Health, Notice::Changed(change)) => health::affected(change, context),
+            (Self::Health, Notice::Anything) => health::everything(observed),
+            (Self::Labeler, Notice::Changed(change)) => labeler::affected(change, observed),
+            (Self::Labeler, Notice::Anything) => labeler::everything(observed),
+            (Self::DomainMapping, Notice::Changed(change)) => plan::mapping::affected(change, observed),
+            (Self::DomainMapping, Notice::Anything) => plan::mapping::everything(observed),
+        }
+    }
+
+    /// Returns after `stop`, once its Leases are released.
+    pub async fn run(self, options: Options, stop: CancellationToken) {
+        let reporter = Reporter { controller: US.into(), instance: Some(options.host.clone()) };
+        let (recorder, (queue, inbox)) = (Recorder::new(options.client.clone(), reporter), Queue::new());
+        let worker = Arc::new(Worker {
+            reconciler: self,
+            options,
+            recorder,
+            queue,
+            mandate: Mutex::default(),
+            began: Instant::now(),
+        });
+        let listener = worker.clone();
+        worker.options.view.listen(move |notice, context| listener.notice(notice, context));
+        let mut candidate = election::Candidate::new(&worker);
+        // Passes in flight are dropped before the Leases go.
+        stop.run_until_cancelled(async { tokio::join!(queue::work(&worker, inbox), candidate.run()) }).await;
+        candidate.resign().await;
+    }
+}
+
+impl Worker {
+    fn now(&self) -> Duration {
+        self.began.elapsed()
+    }
+
+    fn covers(&self, key: &Key) -> bool {
+        self.mandate.lock().covers(&key.namespace, &key.name, self.now())
+    }
+
+    /// A replica that stands by queues nothing: it looks at everything when it comes to lead.
+    fn notice(&self, notice: &Notice, context: &Context) {
+        if self.mandate.lock().led(self.now()).next().is_some() {
+            self.reconciler.affected(notice, context).into_iter().for_each(|key| self.queue.add(key, Duration::ZERO));
+        }
+    }
+
+    /// Plans one object and carries the plan out. Gives the plan back, for its timers.
+    async fn pass(&self, key: &Key, doubted_since: Option<Timestamp>) -> Result<Plan, Failure> {
+        let (view, now) = (&self.options.view, Timestamp::now());
+        if !view.with_context(|context| self.reconciler.is_informed(context.neighbours)) {
+            return Ok(Plan::default());
+        }
+        let plan = match self.reconciler {
+            Reconciler::Health => {
+                let clock = health::Clock { now, grace: self.options.grace, doubted_since };
+                view.with_context(|context| health::plan(key, context, &clock))
+            }
+            Reconciler::Labeler => view.with_context(|context| labeler::plan(key, context, now)),
+            Reconciler::DomainMapping => return mapping::pass(self, key).await,
+        };
+        self.carry_out(key, &plan.actions).await.map(|()| plan)
+    }
+}

@@ -1,0 +1,119 @@
+//! Runs passes: a few at a time, never two on one key, and again after a failure.
+
+use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
+use std::pin::pin;
+use std::time::Duration;
+
+use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+use jiff::Timestamp;
+use kube::runtime::scheduler::{ScheduleRequest, scheduler};
+use parking_lot::Mutex;
+use tokio::time::{Instant, timeout};
+
+use super::Worker;
+use super::writer::Failure;
+use crate::plan::{Key, Plan};
+
+const CONCURRENCY: usize = 8;
+/// The API server gives up on a request after 60 s, so a longer silence is a dead connection.
+const PASS_TIMEOUT: Duration = Duration::from_secs(90);
+const FIRST_RETRY: Duration = Duration::from_millis(50);
+const LAST_RETRY: Duration = Duration::from_secs(30);
+
+pub struct Queue {
+    requests: UnboundedSender<ScheduleRequest<Key>>,
+    /// The passes in flight, and when each began.
+    running: Mutex<HashMap<Key, Instant>>,
+}
+
+pub type Inbox = UnboundedReceiver<ScheduleRequest<Key>>;
+
+/// What a key's next pass needs to know of its last. Most keys have none.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Memory {
+    failures: u32,
+    doubted_since: Option<Timestamp>,
+}
+
+impl Queue {
+    pub fn new() -> (Self, Inbox) {
+        let (requests, inbox) = unbounded();
+        (Self { requests, running: Mutex::default() }, inbox)
+    }
+
+    pub fn add(&self, key: Key, after: Duration) {
+        // Fails only once the reconciler has stopped.
+        self.requests
+            .unbounded_send(ScheduleRequest { message: key, run_at: Instant::now() + after })
+            .unwrap_or_default();
+    }
+
+    pub fn longest_pass(&self) -> Duration {
+        self.running.lock().values().map(Instant::elapsed).max().unwrap_or_default()
+    }
+}
+
+pub async fn work(worker: &Worker, inbox: Inbox) {
+    let (mut due, mut passes) = (pin!(scheduler(inbox)), FuturesUnordered::new());
+    let (running, mut memories) = (&worker.queue.running, HashMap::<Key, Memory>::new());
+    loop {
+        let mut startable = due.as_mut().hold_unless(|key| !running.lock().contains_key(key));
+        tokio::select! {
+            Some(key) = startable.next(), if passes.len() < CONCURRENCY => {
+                let memory = memories.remove(&key).unwrap_or_default();
+                if worker.covers(&key) {
+                    running.lock().insert(key.clone(), Instant::now());
+                    passes.push(async move { (guarded_pass(worker, &key, memory).await, key, memory) });
+                }
+            }
+            Some((outcome, key, memory)) = passes.next() => {
+                running.lock().remove(&key);
+                let memory = follow_up(worker, &key, outcome, memory);
+                if memory != Memory::default() {
+                    memories.insert(key, memory);
+                }
+            }
+        }
+        // Passes that write nothing never wait, and thousands in a row would keep admissions off this thread.
+        tokio::task::consume_budget().await;
+    }
+}
+
+async fn guarded_pass(worker: &Worker, key: &Key, memory: Memory) -> Result<Plan, Failure> {
+    let pass = AssertUnwindSafe(worker.pass(key, memory.doubted_since)).catch_unwind();
+    match timeout(PASS_TIMEOUT, pass).await {
+        Ok(Ok(outcome)) => outcome,
+        Ok(Err(_panic)) => {
+            worker.options.view.metrics.panics.inc();
+            Err(Failure::Trouble("a panic".into()))
+        }
+        Err(_elapsed) => Err(Failure::Trouble("the API server did not answer".into())),
+    }
+}
+
+fn follow_up(worker: &Worker, key: &Key, outcome: Result<Plan, Failure>, memory: Memory) -> Memory {
+    let reconciler = worker.reconciler.name();
+    let count = |result| worker.options.view.metrics.passes(reconciler, result).inc();
+    match outcome {
+        Ok(plan) => {
+            count("done");
+            if let Some(at) = plan.again_at {
+                worker.queue.add(key.clone(), Timestamp::now().duration_until(at).try_into().unwrap_or_default());
+            }
+            return Memory { failures: 0, doubted_since: plan.doubted_since };
+        }
+        Err(Failure::Stale) => count("stale"),
+        Err(Failure::Refused { cause, .. } | Failure::Trouble(cause)) => {
+            let (kind, namespace, name) = (key.kind.name(), &*key.namespace, &*key.name);
+            tracing::warn!(reconciler, kind, namespace, name, cause, "a pass failed. Retrying");
+            count("failed")
+        }
+    };
+    // The jitter parts Routes that contend for one Revision.
+    let pause = FIRST_RETRY.saturating_mul(2_u32.saturating_pow(memory.failures)).min(LAST_RETRY);
+    worker.queue.add(key.clone(), pause.mul_f64(0.5 + fastrand::f64()));
+    Memory { failures: memory.failures.saturating_add(1), ..memory }
+}

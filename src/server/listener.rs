@@ -1,0 +1,61 @@
+//! Accepts connections, and bounds how many there are and how long they may stall.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Result;
+use axum::Router;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
+use tokio_rustls::TlsAcceptor;
+
+use super::{Webhook, routes};
+use crate::certificate::{Served, provider};
+
+/// An API server keeps 25 idle and opens more in a burst. Past this, connections wait in the kernel's backlog.
+const MAX_CONNECTIONS: usize = 1024;
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// Longer than the API server's 90 s, so that it closes first and never writes into a connection that we have closed.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
+/// For each connection. Also the limit on a request's headers.
+const MAX_BUFFER: usize = 64 * 1024;
+
+/// Runs until it is dropped. Connections that are open by then go on.
+pub async fn serve(listener: TcpListener, certificate: Arc<Served>, webhook: Webhook) -> Result<()> {
+    let tls = rustls::ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
+    let mut tls = tls.with_no_client_auth().with_cert_resolver(certificate);
+    tls.alpn_protocols = vec![b"http/1.1".to_vec()];
+    let (tls, router) = (TlsAcceptor::from(Arc::new(tls)), routes::router(webhook));
+    let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    loop {
+        let slot = slots.clone().acquire_owned().await?;
+        match listener.accept().await {
+            Ok((stream, peer)) => {
+                let connection = converse(stream, tls.clone(), router.clone());
+                tokio::spawn(async move {
+                    if let Err(error) = connection.await {
+                        tracing::debug!(%peer, "connection failed: {error:#}");
+                    }
+                    drop(slot);
+                });
+            }
+            Err(error) => {
+                tracing::warn!("cannot accept a connection: {error}");
+                // Usually a lack of file descriptors, which only time mends.
+                tokio::time::sleep(Duration::from_millis(250)).await;
+            }
+        }
+    }
+}
+
+async fn converse(stream: TcpStream, tls: TlsAcceptor, router: Router) -> Result<()> {
+    stream.set_nodelay(true)?;
+    let stream = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await??;
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT).max_buf_size(MAX_BUFFER);
+    Ok(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)).await?)
+}

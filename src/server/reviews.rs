@@ -1,0 +1,94 @@
+//! Takes a review to the core, and accounts for the verdict.
+
+use axum::body::Body;
+
+use super::body::{MAX_CONVERSION, MAX_REVIEW};
+use super::{Refusal, Webhook};
+use crate::finding::{Rule, Severity};
+use crate::review::{self, Answer, Endpoint, conversion};
+use crate::syntax::Quoted;
+use crate::telemetry::Metrics;
+
+#[derive(Clone, Copy)]
+pub enum Job {
+    Admission(Endpoint),
+    Conversion,
+}
+
+impl Job {
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Admission(endpoint) => endpoint.path(),
+            Self::Conversion => "/convert",
+        }
+    }
+}
+
+pub struct Reply {
+    pub json: Vec<u8>,
+    pub allowed: bool,
+}
+
+pub async fn answer(webhook: &Webhook, job: Job, body: Body) -> Result<Reply, Refusal> {
+    match job {
+        Job::Admission(endpoint) => {
+            admit(webhook, endpoint, &webhook.bodies.receive(body, MAX_REVIEW).await?.bytes).await
+        }
+        Job::Conversion => convert(&webhook.bodies.receive(body, MAX_CONVERSION).await?.bytes),
+    }
+}
+
+async fn admit(webhook: &Webhook, endpoint: Endpoint, body: &[u8]) -> Result<Reply, Refusal> {
+    let view = &webhook.view;
+    if !endpoint.is_guard() && !view.has_settings() {
+        return Err(Refusal::new("503", "kn-usher has not read Knative's ConfigMaps yet. Try again"));
+    }
+    let decided = view.with_context(|context| review::decide(endpoint, body, context));
+    let mut answer = decided.map_err(|error| Refusal::new("400", error))?;
+    if let (Some(pod), Some(dry_run)) = (answer.pod_to_try.take(), &webhook.dry_run) {
+        // Boxed, as this rare future is several times the size of all the rest.
+        if let Err(cause) = Box::pin(dry_run.create(pod)).await {
+            answer.deny(format_args!("spec.template: a dry run of its Pod failed: {cause}"));
+        }
+    }
+    account_for(&answer, endpoint, &view.metrics);
+    Ok(Reply { json: answer.to_json(), allowed: answer.is_allowed() })
+}
+
+fn convert(body: &[u8]) -> Result<Reply, Refusal> {
+    // A long list takes a while, which admissions on this thread should not wait for.
+    let converted = tokio::task::block_in_place(|| conversion::answer(body));
+    let converted =
+        converted.map_err(|error| Refusal::new("400", format_args!("the body is not a ConversionReview: {error}")))?;
+    Ok(Reply { json: converted.json, allowed: converted.succeeded })
+}
+
+fn account_for(answer: &Answer, endpoint: Endpoint, metrics: &Metrics) {
+    if answer.panicked {
+        metrics.panics.inc();
+    }
+    let rule_id = |rule: Option<Rule>| rule.map_or("stock", Rule::id);
+    let mut denying = Vec::new();
+    for alike in answer.report.findings.chunk_by(|a, b| (a.rule, a.severity) == (b.rule, b.severity)) {
+        let (rule, is_error) = (rule_id(alike[0].rule), alike[0].severity == Severity::Error);
+        metrics.findings(rule, if is_error { "error" } else { "warning" }).inc_by(alike.len() as u64);
+        if is_error && !denying.contains(&rule) {
+            denying.push(rule);
+        }
+    }
+    // Messages quote the object, so the log has only the rules' ids.
+    let (endpoint, kind) = (endpoint.path(), answer.kind.map_or("unknown", |kind| kind.name()));
+    let (namespace, name) = (Quoted(&answer.namespace), Quoted(&answer.name));
+    if denying.is_empty() {
+        tracing::debug!(endpoint, kind, namespace = namespace.cut(), name = name.cut(), "allowed");
+    } else {
+        tracing::info!(
+            endpoint,
+            kind,
+            namespace = namespace.cut(),
+            name = name.cut(),
+            rules = denying.join(","),
+            "denied"
+        );
+    }
+}
