@@ -1,6 +1,6 @@
 //! Writes a changed document so that it differs from the original as little as it can.
 //!
-//! Each way of writing it is read back, and used only if it gives the wanted value.
+//! Each way of writing it is read back, and used only if it gives the wanted value and has all the comments.
 
 mod block;
 mod outline;
@@ -17,7 +17,11 @@ use super::yaml::{self, Node, Span};
 pub fn rewrite(text: &str, original: &Node, wanted: &Value, origins: &HashMap<String, String>) -> Option<String> {
     let outline = Outline::new(wanted, original, origins);
     let newline = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    let reads_back = |text: &String| yaml::parse(text, 0..text.len()).is_ok_and(|node| node.to_value() == *wanted);
+    let comments = yaml::comments(text).len();
+    let reads_back = |text: &String| {
+        yaml::parse(text, 0..text.len()).is_ok_and(|node| node.to_value() == *wanted)
+            && yaml::comments(text).len() == comments
+    };
     let ways: [&dyn Fn() -> Option<String>; 4] = [
         &|| replace_scalars(text, &outline),
         &|| as_json(text, &outline, newline),

@@ -4,6 +4,9 @@
 //! text ──split()──▶ a range for each document ──parse()──▶ Node ──objects()──▶ the objects, Lists flattened
 //! ```
 
+mod comments;
+mod explain;
+mod json;
 mod node;
 mod parse;
 mod scalar;
@@ -11,10 +14,14 @@ mod split;
 
 use std::ops::Range;
 
+pub use comments::comments;
 pub use node::{Content, Member, Node, Object};
-pub use parse::{comments, parse};
+pub use parse::{parse, parse_leading};
 pub use scalar::write_string;
 pub use split::split;
+
+/// Real manifests stay under 20, and CRDs under 50.
+const MAX_DEPTH: usize = 100;
 
 /// Byte offsets into a file's text.
 pub type Span = Range<usize>;
@@ -29,6 +36,10 @@ pub struct Broken {
 impl Broken {
     fn new(span: Span, message: impl Into<String>) -> Self {
         Self { span, message: message.into() }
+    }
+
+    fn too_deep(span: Span) -> Self {
+        Self::new(span, format!("this is nested past the limit of {MAX_DEPTH} levels"))
     }
 }
 

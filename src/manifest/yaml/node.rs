@@ -29,6 +29,16 @@ pub enum Content<'a> {
     Map(Rc<[Member<'a>]>),
 }
 
+impl<'a> Content<'a> {
+    /// Of several members with one name the last wins, even if a merge brought it.
+    pub(super) fn map(mut members: Vec<Member<'a>>) -> Self {
+        members.reverse();
+        members.sort_by(|a, b| a.name.cmp(&b.name));
+        members.dedup_by(|a, b| a.name == b.name);
+        Self::Map(members.into())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Member<'a> {
     pub name: Cow<'a, str>,
@@ -92,6 +102,13 @@ impl<'a> Node<'a> {
             (node, span) = found;
         }
         span
+    }
+
+    pub fn at(&self, path: &Path) -> Option<&Self> {
+        path.0.iter().try_fold(self, |node, step| match step {
+            Step::Key(name) => node.member(name).map(|member| &member.value),
+            Step::Index(index) => node.items().get(*index),
+        })
     }
 
     pub fn to_value(&self) -> Value {

@@ -1,16 +1,16 @@
-//! Builds one document from the parser's events.
+//! Builds one document from the parser's events. The parser is a port of libyaml, as kubectl's is, so the two accept
+//! and refuse the same text.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::io::{Chain, Read};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, ScanError, StrInput, StructureStyle, Tag};
+use libyaml_safer::{Encoding, EventData as Event, Parser, ScalarStyle};
 
-use super::{Broken, Content, Member, Node, Span, scalar};
-
-/// Real manifests stay under 20, and CRDs under 50.
-const MAX_DEPTH: usize = 100;
+use super::explain::{blame_template, explain};
+use super::{Broken, Content, MAX_DEPTH, Member, Node, Span, json, scalar};
 
 /// Aliases may make a document this many times its size, about what kubectl allows, up to `MAX_EXPANDED_MEBIBYTES`.
 const MAX_EXPANSION: usize = 100;
@@ -18,14 +18,29 @@ const MAX_EXPANDED_MEBIBYTES: usize = 16;
 
 /// The document at `span` of a file's text. An empty one is null.
 pub fn parse(text: &str, span: Span) -> Result<Node<'_>, Broken> {
-    let document = &text[span.clone()];
-    if let Some(at) = document.bytes().position(|byte| byte < b' ' && !b"\t\n\r".contains(&byte)) {
-        let at = span.start + at;
+    let (root, unread) = parse_leading(text, span)?;
+    unread.map_or(Ok(root), Err)
+}
+
+/// As [`parse`], but text after the document's end, which kubectl drops without a word, comes beside the document.
+pub fn parse_leading(text: &str, span: Span) -> Result<(Node<'_>, Option<Broken>), Broken> {
+    // Files that were joined keep their byte-order marks.
+    let document = text[span.clone()].trim_start_matches('\u{feff}');
+    let span = span.end - document.len()..span.end;
+    if let Some(root) = json::parse(text, span.clone()) {
+        return Ok((root?, None));
+    }
+    let is_banned = |letter: char| letter.is_control() && !"\t\n\r\u{85}".contains(letter);
+    if let Some(at) = document.find(is_banned).map(|at| span.start + at) {
         return Err(Broken::new(at..at + 1, "YAML allows no control characters. Save the file as plain UTF-8 text"));
     }
-    let options = granit_parser::options! { emit_comments: false };
+    let mut events = Parser::new();
+    // kubectl ends every line, the last too.
+    events.set_input(document.as_bytes().chain(&b"\n"[usize::from(document.ends_with('\n'))..]));
+    events.set_encoding(Encoding::Utf8);
     let mut builder = Builder {
-        events: Parser::new_from_str_with_options(document, options),
+        events,
+        text: document,
         offset: span.start,
         anchors: HashMap::new(),
         size: 0,
@@ -35,17 +50,11 @@ pub fn parse(text: &str, span: Span) -> Result<Node<'_>, Broken> {
     builder.document().map_err(|broken| blame_template(text, span, broken))
 }
 
-/// Where each comment of a valid document starts.
-pub fn comments(document: &str) -> impl Iterator<Item = usize> {
-    let options = granit_parser::options! { max_buffered_comment_events: usize::MAX };
-    let events = Parser::new_from_str_with_options(document, options).map_while(Result::ok);
-    events.filter(|(event, _)| matches!(event, Event::Comment(..))).filter_map(|(_, span)| span.start.byte_offset())
-}
-
 struct Builder<'a> {
-    events: Parser<'a, StrInput<'a>>,
+    events: Parser<Chain<&'a [u8], &'static [u8]>>,
+    text: &'a str,
     offset: usize,
-    anchors: HashMap<usize, Anchored<'a>>,
+    anchors: HashMap<String, Anchored<'a>>,
     /// Roughly the bytes so far, with aliases written out.
     size: usize,
     /// The greatest depth within the node being built.
@@ -61,47 +70,53 @@ struct Anchored<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn next(&mut self) -> Result<(Event<'a>, Span), Broken> {
-        let at = |marker: &granit_parser::Marker| self.offset + marker.byte_offset().unwrap_or_default();
-        match self.events.next_event() {
-            Some(Ok((event, span))) => Ok((event, at(&span.start)..at(&span.end))),
-            Some(Err(error)) => Err(Broken::new(at(error.marker())..at(error.marker()), explain(&error))),
-            None => Ok((Event::StreamEnd, self.offset..self.offset)),
-        }
+    fn next(&mut self) -> Result<(Event, Span), Broken> {
+        let event = self.events.parse().map_err(|error| explain(&error, self.text, self.offset))?;
+        let [start, end] = [event.start_mark, event.end_mark].map(|mark| self.text.len().min(mark.index as usize));
+        Ok((event.data, self.offset + start..self.offset + end))
     }
 
-    fn document(&mut self) -> Result<Node<'a>, Broken> {
-        let mut root = None;
+    fn document(&mut self) -> Result<(Node<'a>, Option<Broken>), Broken> {
+        let mut root = Node { content: Content::Null, span: self.offset..self.offset };
         loop {
             match self.next()? {
-                (Event::StreamEnd, span) => return Ok(root.unwrap_or(Node { content: Content::Null, span })),
-                (Event::StreamStart | Event::DocumentStart(..) | Event::DocumentEnd, _) => {}
-                (event, span) if root.is_none() => root = Some(self.node(event, span, 0)?),
-                (_, span) => {
-                    let message = "kubectl would skip this document. Put --- on a line of its own before it";
-                    return Err(Broken::new(span, message));
-                }
+                (Event::StreamEnd, _) => return Ok((root, None)),
+                (Event::DocumentEnd { .. }, end) => return Ok((root, self.unread(end))),
+                (Event::StreamStart { .. } | Event::DocumentStart { .. }, _) => {}
+                (event, span) => root = self.node(event, span, 0)?,
             }
         }
     }
 
-    fn node(&mut self, event: Event<'a>, mut span: Span, depth: usize) -> Result<Node<'a>, Broken> {
+    /// A document ends at `...`, and at a line that is indented less than its first.
+    fn unread(&mut self, end: Span) -> Option<Broken> {
+        let message = if self.text[..end.start - self.offset].ends_with('\r') {
+            "lines end in a lone CR, so kubectl drops all that follows this document. Save the file with LF or CRLF"
+        } else {
+            "the document ends here, so kubectl drops all that follows, up to the next ---. Remove the ... or correct \
+             the indentation; before another object, put --- on a line of its own"
+        };
+        (!matches!(self.next(), Ok((Event::StreamEnd, _)))).then(|| Broken::new(end, message))
+    }
+
+    fn node(&mut self, event: Event, mut span: Span, depth: usize) -> Result<Node<'a>, Broken> {
         if depth > MAX_DEPTH {
-            return Err(Broken::new(span, too_deep()));
+            return Err(Broken::too_deep(span));
         }
         let (size_before, deepest_before) = (self.size, std::mem::replace(&mut self.deepest, depth));
         self.size += 4;
         let (content, anchor) = match event {
-            Event::Scalar(text, style, anchor, tag) => {
-                self.size += text.len();
-                (scalar(text, style, tag.as_deref()).map_err(|message| Broken::new(span.clone(), message))?, anchor)
+            Event::Scalar { value, style, anchor, tag, .. } => {
+                self.size += value.len();
+                let content = scalar(value.into(), style, tag.as_deref());
+                (content.map_err(|message| Broken::new(span.clone(), message))?, anchor)
             }
-            Event::SequenceStart(style, anchor, _) => (self.list(style, &mut span, depth)?, anchor),
-            Event::MappingStart(style, anchor, _) => (self.map(style, &mut span, depth)?, anchor),
-            Event::Alias(anchor) => (self.alias(anchor, depth).map_err(|why| Broken::new(span.clone(), why))?, 0),
+            Event::SequenceStart { anchor, .. } => (self.list(&mut span, depth)?, anchor),
+            Event::MappingStart { anchor, .. } => (self.map(&mut span, depth)?, anchor),
+            Event::Alias { anchor } => (self.alias(&anchor, &span, depth)?, None),
             _ => return Err(Broken::new(span, "this is not valid YAML: a value is missing")),
         };
-        if anchor != 0 {
+        if let Some(anchor) = anchor {
             let (size, height) = (self.size - size_before, self.deepest - depth);
             self.anchors.insert(anchor, Anchored { content: content.clone(), size, height });
         }
@@ -109,31 +124,36 @@ impl<'a> Builder<'a> {
         Ok(Node { content, span })
     }
 
-    fn alias(&mut self, anchor: usize, depth: usize) -> Result<Content<'a>, String> {
-        let anchored = self.anchors.get(&anchor).ok_or("this alias is inside the value that it names")?;
+    fn alias(&mut self, anchor: &str, span: &Span, depth: usize) -> Result<Content<'a>, Broken> {
+        let anchored = self.anchors.get(anchor).ok_or_else(|| {
+            let message = "no value before this alias has such an anchor. Define it earlier in this document, or put \
+                           the text in quotes";
+            Broken::new(span.clone(), message)
+        })?;
         self.allowance = self.allowance.checked_sub(anchored.size).ok_or_else(|| {
-            format!(
+            let message = format!(
                 "aliases expand this document past the limit of {MAX_EXPANSION} times its size, or \
                  {MAX_EXPANDED_MEBIBYTES} MiB. Use fewer aliases within aliases"
-            )
+            );
+            Broken::new(span.clone(), message)
         })?;
         self.size += anchored.size;
         self.deepest = depth + anchored.height;
-        if self.deepest > MAX_DEPTH { Err(too_deep()) } else { Ok(anchored.content.clone()) }
+        if self.deepest > MAX_DEPTH { Err(Broken::too_deep(span.clone())) } else { Ok(anchored.content.clone()) }
     }
 
-    fn list(&mut self, style: StructureStyle, span: &mut Span, depth: usize) -> Result<Content<'a>, Broken> {
+    fn list(&mut self, span: &mut Span, depth: usize) -> Result<Content<'a>, Broken> {
         let mut items = Vec::new();
-        while let Some(item) = self.child(style, span, depth)? {
+        while let Some(item) = self.child(span, depth)? {
             items.push(item);
         }
         Ok(Content::List(items.into()))
     }
 
-    fn map(&mut self, style: StructureStyle, span: &mut Span, depth: usize) -> Result<Content<'a>, Broken> {
+    fn map(&mut self, span: &mut Span, depth: usize) -> Result<Content<'a>, Broken> {
         let mut members = Vec::new();
-        while let Some(key) = self.child(style, span, depth)? {
-            let Some(value) = self.child(style, span, depth)? else { break };
+        while let Some(key) = self.child(span, depth)? {
+            let Some(value) = self.child(span, depth)? else { break };
             let name = match key.content {
                 Content::Text(name) if name == "<<" && key.span.len() == name.len() => {
                     merge(&value, &mut members)?;
@@ -147,22 +167,24 @@ impl<'a> Builder<'a> {
             };
             members.push(Member { name, name_span: key.span, value });
         }
-        // Of several with one name the last wins, even if a merge brought it.
-        members.reverse();
-        members.sort_by(|a, b| a.name.cmp(&b.name));
-        members.dedup_by(|a, b| a.name == b.name);
-        Ok(Content::Map(members.into()))
+        Ok(Content::map(members))
     }
 
     /// The next node of a collection, whose span grows to cover it.
-    fn child(&mut self, style: StructureStyle, parent: &mut Span, depth: usize) -> Result<Option<Node<'a>>, Broken> {
+    fn child(&mut self, parent: &mut Span, depth: usize) -> Result<Option<Node<'a>>, Broken> {
         let (event, span) = self.next()?;
         if matches!(event, Event::SequenceEnd | Event::MappingEnd) {
-            // A block ends where the next thing starts, which may be many comments later.
-            if style == StructureStyle::Flow {
+            // A block has no closing bracket. It ends where the next thing starts, which may be many comments later.
+            if !span.is_empty() {
                 parent.end = span.end;
             }
             return Ok(None);
+        }
+        // libyaml has come to allow this since kubectl's parser was ported from it.
+        if self.text[parent.start - self.offset..].starts_with(['[', '{'])
+            && matches!(&event, Event::Scalar { value, style: ScalarStyle::Plain, .. } if value.contains('?'))
+        {
+            return Err(Broken::new(span, "inside [ ] or { }, kubectl reads ? as syntax. Put the value in quotes"));
         }
         let child = self.node(event, span, depth + 1)?;
         if !child.span.is_empty() {
@@ -183,9 +205,9 @@ fn merge<'a>(value: &Node<'a>, members: &mut Vec<Member<'a>>) -> Result<(), Brok
     Ok(())
 }
 
-fn scalar<'a>(text: Cow<'a, str>, style: ScalarStyle, tag: Option<&Tag>) -> Result<Content<'a>, &'static str> {
-    let tag = tag.map(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:").unwrap_or_default());
-    let content = match tag.as_deref() {
+fn scalar<'a>(text: Cow<'a, str>, style: ScalarStyle, tag: Option<&str>) -> Result<Content<'a>, &'static str> {
+    let tag = tag.map(|tag| tag.strip_prefix("tag:yaml.org,2002:").unwrap_or_default());
+    let content = match tag {
         None if style == ScalarStyle::Plain => scalar::resolve(text),
         Some(tag @ ("null" | "bool" | "int" | "float")) => match (tag, scalar::resolve(text)) {
             ("null", content @ Content::Null)
@@ -204,53 +226,4 @@ fn scalar<'a>(text: Cow<'a, str>, style: ScalarStyle, tag: Option<&Tag>) -> Resu
         Content::Float(number) if !number.is_finite() => Err("JSON has no such number. Put it in quotes"),
         content => Ok(content),
     }
-}
-
-fn too_deep() -> String {
-    format!("this is nested past the limit of {MAX_DEPTH} levels")
-}
-
-fn explain(error: &ScanError) -> String {
-    let fix = match error.kind() {
-        ErrorKind::RecursionLimitExceeded => return too_deep(),
-        ErrorKind::TabNotAllowed | ErrorKind::TabInBlockIndentation | ErrorKind::TabInIndentation => {
-            "Indent with spaces"
-        }
-        ErrorKind::UnexpectedCharacter { .. } => "Put the value in quotes",
-        ErrorKind::UnknownAnchor => "Put the value in quotes, or define the anchor earlier in this document",
-        _ => "Check the indentation and quotes here and on the line above",
-    };
-    format!("this is not valid YAML: {}. {fix}", error.info().escape_debug().to_string().replace("\\'", "'"))
-}
-
-/// Template syntax breaks the parser at or soon after the place where it stands.
-fn blame_template(text: &str, document: Span, broken: Broken) -> Broken {
-    let mut at = document.start;
-    for line in text[document].split_inclusive('\n') {
-        if at > broken.span.end {
-            break;
-        }
-        let code = line.trim_start().trim_start_matches("- ");
-        let value = code.split_once(": ").map_or("", |(_, value)| value.trim_start());
-        let is_culprit = at + line.len() > broken.span.start;
-        let opening = [code, value].into_iter().find(|part| {
-            // Inside a block of text, such as Knative's own domain-template, braces harm nothing.
-            (part.starts_with("{{") || part.starts_with("{%")) && (is_culprit || is_directive(part))
-        });
-        if let Some(opening) = opening {
-            let start = at + line.len() - opening.len();
-            let message = "this is an unrendered template, which kubectl cannot read. Render it first, as in \
-                           `helm template . | kn-usher check -`";
-            return Broken::new(start..start + opening.trim_end().len(), message);
-        }
-        at += line.len();
-    }
-    broken
-}
-
-fn is_directive(action: &str) -> bool {
-    let word = action.trim_start_matches(['{', '%', '-', ' ']);
-    ["if ", "range ", "with ", "for ", "include ", "define ", "toYaml ", "/*", "$"]
-        .iter()
-        .any(|it| word.starts_with(it))
 }

@@ -1,3 +1,4 @@
+use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
@@ -29,6 +30,37 @@ fn unquoted_words_mean_what_they_mean_to_kubectl() {
     ];
     for (text, expected) in cases {
         assert_eq!(read(text), [Ok(expected)], "{text}");
+    }
+}
+
+#[test]
+fn what_kubectl_forgives_is_forgiven() {
+    let cases = [
+        ("a: \"x\"# note", json!({"a": "x"})),
+        ("a: [\n\t-, b\n]", json!({"a": ["-", "b"]})),
+        ("a: |\n  x", json!({"a": "x\n"})),
+        ("---\n\u{feff}a: 1\nb: 2\n...\n# end", json!({"a": 1, "b": 2})),
+    ];
+    for (text, expected) in cases {
+        assert_eq!(read(text), [Ok(expected)], "{text}");
+    }
+}
+
+#[test]
+fn a_hash_in_text_is_no_comment() {
+    let text = "#1\na: 'x #' #2 #\nb: | #3\n  #\nc: d#e\n#4";
+    assert_eq!(comments(text).iter().map(|at| &text[*at..at + 2]).collect::<Vec<_>>(), ["#1", "#2", "#3", "#4"]);
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(2000))]
+
+    #[test]
+    fn any_text_is_read_or_refused_at_a_place_within_it(text in r#"([a1é:,'"\\#&*!|>%?\[\]{}\t\r\n -]|: |- |\.\.\.|\n  ){0,20}"#) {
+        for document in split(&text).into_iter().map(|span| parse(&text, span?)) {
+            let span = document.map_or_else(|broken| broken.span, |node| node.span);
+            prop_assert!(text.get(span).is_some());
+        }
     }
 }
 
@@ -66,16 +98,25 @@ fn each_fault_names_its_cause() {
     let chain: String = (1..120).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect();
     let cases = [
         ("a:\n\tb: 1", "Indent with spaces"),
+        ("a: 1\n\t\nb: 2", "no tab on an empty line"),
+        ("a:\n-\tb", "Indent with spaces"),
+        ("a: 1\nb:\u{a0}2\nc: 3", "no-break spaces"),
+        ("a: \"\\d\"", "Double the backslash"),
+        ("  a: 1\nb: 2", "drops all that follows"),
+        (&format!("{}1{}", r#"{"a":"#.repeat(120), "}".repeat(120)), "100 levels"),
+        ("a: [http://b?c]", "Put the value in quotes"),
+        ("a: 1\r---\rb: 2\r", "lone CR"),
+        ("```yaml\na: 1\n```", "Markdown fence"),
         ("a: @latest", "Put the value in quotes"),
         ("a: {{ .Values.a }}", "unrendered template"),
         ("{{- if .Values.on }}\na: 1\n{{- end }}", "unrendered template"),
         ("a:\n  b: 1\n  {{- toYaml .x | nindent 2 }}\nc: 1", "unrendered template"),
         ("a: |\n  {{.Name}}\nb: c: d", "not valid YAML"),
         ("--- a: 1", "only a comment after ---"),
-        ("a: 1\n...\nb: 2", "would skip"),
+        ("a: 1\n...\nb: 2", "drops all that follows"),
         ("a\0:\0", "control characters"),
         ("a: .inf", "no such number"),
-        ("a: &a [*a]", "inside the value"),
+        ("a: &a [*a]", "such an anchor"),
         (&format!("a0: &a0 x\n{bomb}"), "100 times its size"),
         (&format!("a0: &a0 x\n{chain}"), "100 levels"),
         (&"[".repeat(100_000), "100 levels"),
