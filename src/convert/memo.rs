@@ -59,13 +59,15 @@ impl Memo {
             return Ok(());
         }
         let text = serde_json::to_string(&self).map_err(|error| Unconvertible(error.to_string()))?;
-        if text.len() > MAX_KIBIBYTES << 10 {
+        let annotations = super::map_at(object, &["metadata", "annotations"])?;
+        annotations.insert(ANNOTATION.to_owned(), text.into());
+        let size: usize = annotations.iter().map(|(key, text)| key.len() + text.as_str().map_or(0, str::len)).sum();
+        if size > MAX_KIBIBYTES << 10 {
             return Err(Unconvertible(format!(
-                "what the other version cannot hold is over the {MAX_KIBIBYTES} KiB that annotations may take. Use \
+                "what the other version cannot hold would take the annotations past their {MAX_KIBIBYTES} KiB. Use \
                  v1beta1 alone"
             )));
         }
-        super::map_at(object, &["metadata", "annotations"])?.insert(ANNOTATION.to_owned(), text.into());
         Ok(())
     }
 }

@@ -1,6 +1,5 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::*;
@@ -156,7 +155,7 @@ fn plugins(object: &Value) -> Vec<Plugin> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(6), failure_persistence: None, ..ProptestConfig::with_cases(1000) })]
+    #![proptest_config(crate::testing::seeded(1000))]
 
     #[test]
     fn v1alpha1_comes_back_whole_with_the_same_plugins(alpha in any_serving(ALPHA)) {

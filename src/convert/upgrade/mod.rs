@@ -21,9 +21,10 @@ pub fn kind_meant(api_version: &str, name: &str) -> Option<Kind> {
 
 /// Whether Knative once served that version of the kind, and [`upgrade`] knows it.
 pub fn can_upgrade(kind: Kind, api_version: &str) -> bool {
-    match (kind, api_version.split_once('/').map(|(_, version)| version)) {
-        (Kind::Service | Kind::Route | Kind::Configuration, Some("v1alpha1" | "v1beta1")) => true,
-        (Kind::KnativeServing | Kind::DomainMapping, Some("v1alpha1")) => true,
+    let version = api_version.split_once('/').map_or("", |(_, version)| version);
+    match kind {
+        Kind::Service | Kind::Route | Kind::Configuration => matches!(version, "v1alpha1" | "v1beta1"),
+        Kind::KnativeServing | Kind::DomainMapping => version == "v1alpha1",
         _ => false,
     }
 }
