@@ -63,6 +63,19 @@ fn what_cannot_be_migrated_is_named_and_left_alone() {
 }
 
 #[test]
+fn an_object_that_is_not_surely_what_it_seems_is_named_and_left_alone() {
+    let cases = [
+        (OLD.replace("Service", "service"), "Use Service"),
+        (OLD.replace('\n', "\r"), "lone CR"),
+        (format!("{OLD}...\nkept: 1\n"), "the document ends here"),
+    ];
+    for (input, cause) in cases {
+        let run = migrate().arg("-").write_stdin(&*input).assert().code(1).stdout(input);
+        assert!(String::from_utf8_lossy(&run.get_output().stderr).contains(cause), "{cause}");
+    }
+}
+
+#[test]
 fn several_files_are_printed_as_one_stream() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("a.yaml"), NEW.trim_end()).unwrap();

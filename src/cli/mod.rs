@@ -1,5 +1,7 @@
 //! The command line: a file for each command.
 
+mod audit;
+mod check;
 mod ensure;
 mod flags;
 mod migrate;
@@ -19,6 +21,10 @@ use clap::{CommandFactory, Parser};
 enum Command {
     /// Run the webhook server and the reconcilers
     Serve(Box<serve::Args>),
+    /// Say what a cluster would say to some manifests, without one
+    Check(check::Args),
+    /// Run the guards over a cluster's objects, read-only
+    Audit(audit::Args),
     /// Rewrite manifests to the API versions that Knative serves today
     Migrate(migrate::Args),
     /// Create the KnativeServing if it is absent, and wait until it works
@@ -33,6 +39,8 @@ enum Command {
 pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Serve(args) => serve::run(&args),
+        Command::Check(args) => check::run(&args),
+        Command::Audit(args) => audit::run(&args),
         Command::Migrate(args) => migrate::run(&args),
         Command::Ensure(args) => ensure::run(&args),
         Command::Rules(args) => rules::run(&args),

@@ -17,7 +17,7 @@ mod watch;
 use kube::api::{PatchParams, PostParams};
 
 pub use raw::{Raw, api, resource};
-pub use tables::list;
+pub use tables::{each, list};
 pub use view::{Notice, View};
 
 use crate::api::keys::US;

@@ -111,20 +111,25 @@ fn update<T: Tabled>(view: &View, object: Field, exists: bool) {
 
 /// Fills one table, once. A kind that is not installed leaves it unlisted.
 pub async fn list<T: Tabled>(client: &Client, namespace: &str, observed: &mut Observed) -> kube::Result<()> {
-    let Config { label_selector, field_selector, page_size: limit, .. } = selection::<T>();
-    let mut params = ListParams { label_selector, field_selector, limit, ..ListParams::default() };
     let table = T::table_mut(observed);
+    let keep = |object: Field| drop(Some(Stored::read(object)).filter(T::is_wanted).map(|stored| table.insert(stored)));
+    table.listed |= each(&api_of::<T, false>(client, namespace), selection::<T>(), keep).await?;
+    Ok(())
+}
+
+/// Visits the selected objects a page at a time, and says whether their kind is installed.
+pub async fn each(api: &Api<Raw>, selection: Config, mut visit: impl FnMut(Field)) -> kube::Result<bool> {
+    let Config { label_selector, field_selector, page_size: limit, .. } = selection;
+    let mut params = ListParams { label_selector, field_selector, limit, ..ListParams::default() };
     loop {
-        let page = match api_of::<T, false>(client, namespace).list(&params).await {
-            Err(error) if code(&error) == Some(404) => return Ok(()),
+        let page = match api.list(&params).await {
+            Err(error) if code(&error) == Some(404) => return Ok(false),
             page => page?,
         };
-        let objects = page.items.iter().map(|object| Stored::read(object.document().root()));
-        objects.filter(T::is_wanted).for_each(|stored| drop(table.insert(stored)));
+        page.items.iter().for_each(|object| visit(object.document().root()));
         params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
         if params.continue_token.is_none() {
-            table.listed = true;
-            return Ok(());
+            return Ok(true);
         }
     }
 }

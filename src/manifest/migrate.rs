@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::Source;
 use super::report::{Diagnostic, Stage, Subject, locate};
 use super::rewrite::rewrite;
 use super::yaml::{self, Broken, Node, Span};
+use super::{Source, identity};
 use crate::convert::upgrade::{kind_meant, upgrade};
 use crate::finding::Severity;
 
@@ -44,7 +44,8 @@ struct Document<'t> {
 impl Document<'_> {
     /// The new text, unless the document stays as it is.
     fn migrate(&mut self, is_lossy: bool) -> Option<String> {
-        let root = yaml::parse(self.text, 0..self.text.len()).map_err(|broken| self.give_up(broken)).ok()?;
+        let parsed = yaml::parse_leading(self.text, 0..self.text.len());
+        let (root, unread) = parsed.map_err(|broken| self.give_up(broken)).ok()?;
         let (mut wanted, mut origins) = (root.to_value(), HashMap::new());
         for object in root.objects() {
             self.upgrade(&object, &mut wanted, &mut origins);
@@ -52,12 +53,17 @@ impl Document<'_> {
         if self.migrated == 0 {
             return None;
         }
+        if let Some(unread) = unread {
+            self.give_up(unread);
+            return None;
+        }
         follow_items(&root, &mut wanted);
-        let (rewritten, message) = match is_lossy {
-            true => (None, "this file is not UTF-8, so rewriting it would lose text. Save it as UTF-8"),
-            false => {
-                (rewrite(self.text, &root, &wanted, &origins), "this YAML cannot be rewritten safely. Edit it by hand")
-            }
+        let (rewritten, message) = if is_lossy {
+            (None, "this file is not UTF-8, so rewriting it would lose text. Save it as UTF-8")
+        } else if self.text.replace("\r\n", "").contains('\r') {
+            (None, "lines end in a lone CR. Save the file with LF or CRLF")
+        } else {
+            (rewrite(self.text, &root, &wanted, &origins), "this YAML cannot be rewritten safely. Edit it by hand")
         };
         if rewritten.is_none() {
             self.give_up(Broken { span: root.span_of(&Default::default()), message: message.to_owned() });
@@ -66,12 +72,13 @@ impl Document<'_> {
     }
 
     fn upgrade(&mut self, object: &yaml::Object, wanted: &mut Value, origins: &mut HashMap<String, String>) {
-        let kind = kind_meant(object.api_version, object.kind);
-        let Some(kind) = kind.filter(|kind| !kind.group().is_empty() && kind.api_version() != object.api_version)
-        else {
-            return;
+        let Some(Err((path, message))) = identity::of(object, "") else { return };
+        let subject = Subject::written(object);
+        let Some(kind) = kind_meant(object.api_version, object.kind) else {
+            let diagnostic = Diagnostic::new(Stage::ApiVersion, Severity::Error, message);
+            return self.found.push((object.node.span_of(&path), diagnostic.about(&subject, &path)));
         };
-        let (subject, draft) = (Subject::written(object), upgrade(kind, object.to_value()));
+        let draft = upgrade(kind, object.to_value());
         let is_refused = draft.is_refused();
         // A warning tells of a change, and a refused object has none.
         for remark in draft.remarks.into_iter().filter(|remark| !is_refused || remark.severity == Severity::Error) {

@@ -1,18 +1,20 @@
-//! Manifests in files: reading them as kubectl does, rewriting them, and reporting on them.
+//! Manifests in files: reading them as kubectl does, checking them, rewriting them, and reporting on them.
 
 mod source;
 mod yaml;
+mod identity;
 mod rewrite;
 pub mod report;
-pub mod migrate;
 mod settings;
+pub mod check;
+pub mod migrate;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 
-pub use settings::settings;
+pub use settings::{lay_over, settings, settings_of};
 pub use source::Source;
 
 /// Every object in those files and folders, with Lists flattened.

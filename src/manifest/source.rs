@@ -69,10 +69,6 @@ impl Source {
         }
     }
 
-    pub fn is_standard_input(&self) -> bool {
-        self.path == Path::new(STANDARD_INPUT)
-    }
-
     pub fn name(&self) -> String {
         name_of(&self.path)
     }

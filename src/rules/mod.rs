@@ -3,6 +3,8 @@
 //! `stock` gives Knative's own verdicts. `guards` adds what Knative lacks.
 
 pub mod guards;
+pub mod leftovers;
+pub mod metadata;
 pub mod stock;
 
 use crate::api::Kind;

@@ -31,7 +31,7 @@ pub fn locate(source: &Source, mut found: Vec<(Span, Diagnostic)>) -> Vec<Diagno
         let start = text.floor_char_boundary(span.start);
         for (offset, letter) in text[passed..start].char_indices() {
             column += 1;
-            if letter == '\n' {
+            if letter == '\n' || (letter == '\r' && !text[passed + offset..].starts_with("\r\n")) {
                 (line, column, line_start) = (line + 1, 1, passed + offset + 1);
             }
         }

@@ -13,9 +13,8 @@ use serde::{Serialize, Serializer};
 pub use self::location::{Location, locate};
 pub use self::text::write as write_text;
 use super::yaml::{self, Broken, Span};
-use crate::api::Object;
 use crate::finding::{Finding, Severity};
-use crate::json::{Field, Path};
+use crate::json::Path;
 use crate::syntax::Quoted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -81,13 +80,17 @@ impl Diagnostic {
     }
 
     /// `stage` is used unless the finding is a guard's.
-    pub fn of(finding: Finding, stage: Stage, subject: &Subject) -> Self {
+    pub fn of(finding: &Finding, stage: Stage) -> Self {
         let (rule, rule_summary) = finding.rule.map_or(stage.describe(), |rule| (rule.id(), rule.summary()));
-        Self { rule, rule_summary, ..Self::new(stage, finding.severity, finding.message) }.about(subject, &finding.path)
+        Self { rule, rule_summary, ..Self::new(stage, finding.severity, finding.message.clone()) }
     }
 
     pub fn broken(broken: Broken) -> (Span, Self) {
         (broken.span, Self::new(Stage::Yaml, Severity::Error, broken.message))
+    }
+
+    pub fn noting(self, sentence: &str) -> Self {
+        Self { message: format!("{}. {sentence}", self.message), ..self }
     }
 
     pub fn about(self, subject: &Subject, path: &Path) -> Self {
@@ -136,10 +139,6 @@ impl Subject {
         let [api_version, kind, namespace, name] =
             [api_version, kind, namespace, name].map(|part| part.chars().take(Self::MAX_CHARS).collect());
         Self { api_version, kind, namespace, name }
-    }
-
-    pub fn of(object: Field) -> Self {
-        Self::new(object.get("apiVersion").text(), object.get("kind").text(), object.namespace(), object.name())
     }
 
     pub(super) fn written(object: &yaml::Object) -> Self {

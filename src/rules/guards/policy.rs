@@ -25,7 +25,7 @@ impl Policy {
         self.is_on(rule) && !object.annotations().get(keys::WAIVER).text().split(',').any(|id| id.trim() == rule.id())
     }
 
-    pub(super) fn grade(&self, finding: Finding, object: Field) -> Option<Finding> {
+    pub fn grade(&self, finding: Finding, object: Field) -> Option<Finding> {
         let rule = finding.rule.filter(|rule| self.applies(*rule, object))?;
         let severity = match self.levels.get(&rule) {
             _ if self.warn_only => Severity::Warning,

@@ -1,0 +1,181 @@
+//! One object's way through the API server: decoding, defaulting, the schema, and validation.
+
+use serde_json::Value;
+
+use crate::api::{Kind, Object, shape};
+use crate::finding::{Finding, Report, Rule, Severity};
+use crate::json::{Document, Edits, Field, Path};
+use crate::manifest::report::Stage;
+use crate::rules::guards::{self, Context};
+use crate::rules::{Write, metadata, stock};
+
+/// The most that the API server reads of a request.
+const MAX_MEBIBYTES: usize = 3;
+
+/// With `app.kubernetes.io/name: knative-serving`, the components whose ConfigMaps Knative's webhook is sent.
+const VALIDATED_COMPONENTS: &[&str] =
+    &["autoscaler", "controller", "logging", "networking", "observability", "tracing", "net-certmanager"];
+
+const WRITE_IT_DOWN: &str = "Write that in the manifest, for clusters without kn-usher";
+
+/// The cluster that we imagine.
+pub struct Cluster<'a> {
+    pub context: Context<'a>,
+    pub has_guards: bool,
+    pub namespace: &'a str,
+}
+
+#[derive(Default)]
+struct Findings(Vec<(Stage, Finding)>);
+
+impl Findings {
+    /// Runs one stage, and says whether the object got through it.
+    fn stage(&mut self, stage: Stage, run: impl FnOnce(&mut Report)) -> bool {
+        let mut report = Report::default();
+        run(&mut report);
+        let passed = !report.has_errors();
+        let omitted = [Severity::Error, Severity::Warning].map(|severity| (severity, report.omitted(severity)));
+        self.0.extend(report.findings.into_iter().map(|finding| (stage, finding)));
+        for (severity, more) in omitted.into_iter().filter(|(_, more)| *more > 0) {
+            self.about_whole(
+                stage,
+                severity,
+                format!("{more} more findings are not shown. Fix these, and check again"),
+            );
+        }
+        passed
+    }
+
+    fn about_whole(&mut self, stage: Stage, severity: Severity, message: String) {
+        self.0.push((stage, Finding { rule: None, severity, path: Path::default(), message, subject: String::new() }));
+    }
+}
+
+impl Cluster<'_> {
+    pub fn create(&self, kind: Kind, object: Value) -> Vec<(Stage, Finding)> {
+        let mut findings = Findings::default();
+        if let Err(cause) = self.admit(kind, object, &mut findings) {
+            findings.about_whole(Stage::Schema, Severity::Error, format!("{cause}. Make it smaller"));
+        }
+        findings.0
+    }
+
+    /// A stage that fails ends the way, as later ones would only tell of the same mistake again.
+    fn admit(&self, kind: Kind, mut object: Value, findings: &mut Findings) -> anyhow::Result<()> {
+        let is_small = serde_json::to_vec(&object)?.len() <= MAX_MEBIBYTES << 20;
+        anyhow::ensure!(is_small, "the object is over the {MAX_MEBIBYTES} MiB that the API server accepts");
+        let written = Document::of(&object)?;
+        if !findings.stage(Stage::Schema, |report| shape::strict(kind, written.root(), report)) {
+            return Ok(());
+        }
+        drop(written);
+        as_decoded(kind, &mut object, self.namespace);
+
+        let settings = self.context.settings;
+        if self.has_guards {
+            mutate(kind, &mut object, findings, |write, edits, report| {
+                guards::apply_defaults(write, &self.context, edits, report);
+                for change in &mut report.findings {
+                    change.message = format!("kn-usher would have this {}. {WRITE_IT_DOWN}", change.message);
+                }
+            })?;
+        }
+        let is_stocks = stock::KINDS.contains(&kind);
+        let defaults = |write: &Write, edits: &mut Edits, report: &mut Report| {
+            stock::apply_defaults(write, settings, edits, report);
+        };
+        if is_stocks && !mutate(kind, &mut object, findings, defaults)? {
+            return Ok(());
+        }
+        generate_name(&mut object);
+
+        let document = Document::of(&object)?;
+        let write = Write::create(kind, document.root().namespace(), document.root());
+        let fits_schema = findings.stage(Stage::Schema, |report| {
+            metadata::check(kind, write.object, report);
+            shape::required(kind, write.object, report);
+        });
+        if fits_schema && is_stocks {
+            findings.stage(Stage::Knative, |report| stock::validate(&write, settings, report));
+        } else if fits_schema && kind == Kind::ConfigMap {
+            findings.stage(Stage::Knative, |report| self.validate_config_map(&write, report));
+        }
+        if self.has_guards {
+            findings.stage(Stage::Knative, |report| guards::check(&write, &self.context, report));
+        }
+        Ok(())
+    }
+
+    /// A cluster stores a bad ConfigMap that lacks the labels, and Knative then fails to load it.
+    fn validate_config_map(&self, write: &Write, report: &mut Report) {
+        stock::validate_config_map(write, self.context.settings, report);
+        if is_sent_to_webhook(write.object) {
+            return;
+        }
+        let unseen = std::mem::take(&mut report.findings).into_iter().filter_map(|mut finding| {
+            if self.has_guards && finding.is_error() {
+                finding.rule = Some(Rule::ConfigInvalid);
+                return self.context.policy.grade(finding, write.object);
+            }
+            Some(Finding { severity: Severity::Warning, ..finding })
+        });
+        report.findings.extend(unseen);
+    }
+}
+
+fn is_sent_to_webhook(config_map: Field) -> bool {
+    let label = |key| config_map.labels().get(key).text();
+    label("app.kubernetes.io/name") == "knative-serving"
+        && VALIDATED_COMPONENTS.contains(&label("app.kubernetes.io/component"))
+}
+
+/// Applies a mutating webhook's edits, and says whether it let the object through.
+fn mutate(
+    kind: Kind,
+    object: &mut Value,
+    findings: &mut Findings,
+    webhook: impl FnOnce(&Write, &mut Edits, &mut Report),
+) -> anyhow::Result<bool> {
+    let (document, mut edits) = (Document::of(object)?, Edits::default());
+    let write = Write::create(kind, document.root().namespace(), document.root());
+    let passed = findings.stage(Stage::Knative, |report| webhook(&write, &mut edits, report));
+    drop(document);
+    json_patch::patch_unsafe(object, &edits.into_patch())?;
+    Ok(passed)
+}
+
+/// The object as webhooks are sent it: in a namespace, without nulls, and without the status that a create ignores.
+fn as_decoded(kind: Kind, object: &mut Value, namespace: &str) {
+    if let Some(members) = object.as_object_mut() {
+        members.remove("status");
+    }
+    settle_nulls(object, if kind == Kind::ConfigMap { "metadata" } else { "" });
+    if object["metadata"]["namespace"].as_str().unwrap_or_default().is_empty() && kind != Kind::ClusterDomainClaim {
+        object["metadata"]["namespace"] = namespace.into();
+    }
+}
+
+/// Where Go decodes a map of strings, null reads as the empty one. Elsewhere the API server drops it.
+fn settle_nulls(value: &mut Value, name: &str) {
+    match value {
+        Value::Object(members) => members.retain(|key, member| {
+            match member {
+                Value::Object(texts) if name == "metadata" && ["labels", "annotations", "data"].contains(&&**key) => {
+                    texts.values_mut().filter(|text| text.is_null()).for_each(|text| *text = "".into());
+                }
+                _ => settle_nulls(member, key),
+            }
+            !member.is_null()
+        }),
+        Value::Array(items) => items.iter_mut().for_each(|item| settle_nulls(item, "")),
+        _ => {}
+    }
+}
+
+/// The API server adds five random letters to at most 58 of the prefix.
+fn generate_name(object: &mut Value) {
+    let [name, prefix] = ["name", "generateName"].map(|key| object["metadata"][key].as_str().unwrap_or_default());
+    if name.is_empty() && !prefix.is_empty() {
+        object["metadata"]["name"] = format!("{}xxxxx", &prefix[..prefix.floor_char_boundary(58)]).into();
+    }
+}

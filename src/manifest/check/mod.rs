@@ -1,0 +1,114 @@
+//! Says what `kubectl create` would meet, for every Knative object in some files.
+//!
+//! ```text
+//! sources ──parse──▶ objects ──first pass──▶ settings and neighbours
+//!                       └─────second pass──▶ identity ──▶ creation ──▶ diagnostics, placed in their files
+//! ```
+
+mod creation;
+
+use serde_json::Value;
+
+use self::creation::Cluster;
+use super::report::{Diagnostic, Outcome, Stage, Subject, locate};
+use super::settings::lay_over;
+use super::yaml::{self, Content, Node, Span};
+use super::{Source, identity};
+use crate::api::Kind;
+use crate::api::observed::Observed;
+use crate::config::Settings;
+use crate::finding::Severity;
+use crate::json::{Document, Path};
+use crate::rules::guards::{Context, Policy};
+
+pub struct Options {
+    pub policy: Policy,
+    pub stock_only: bool,
+    /// For objects that name none.
+    pub namespace: String,
+    /// Objects that stand for the cluster. They are not judged, and their settings win.
+    pub config: Vec<Value>,
+}
+
+type Found = Vec<(Span, Diagnostic)>;
+
+pub fn check(sources: &[Source], options: &Options) -> Outcome {
+    let files: Vec<(Vec<Node>, Found)> = sources.iter().map(parse).collect();
+
+    let (mut neighbours, mut configuring) = (Observed::default(), Vec::new());
+    let mut observe =
+        |object: &Value| neighbours.add(Document::of(object).unwrap_or_default().root(), &options.namespace);
+    for object in files.iter().flat_map(|(documents, _)| documents).flat_map(Node::objects) {
+        let value = object.to_value();
+        observe(&value);
+        if matches!(
+            identity::of(&object, &options.policy.knative_namespace),
+            Some(Ok(Kind::ConfigMap | Kind::KnativeServing))
+        ) {
+            configuring.push(value);
+        }
+    }
+    options.config.iter().for_each(observe);
+    // A fault in the inputs' settings is found again below, with its place.
+    let (settings, _) = lay_over(lay_over(Settings::default(), &configuring).0, &options.config);
+    let context = Context { settings: &settings, policy: &options.policy, neighbours: &neighbours };
+    let cluster = Cluster { context, has_guards: !options.stock_only, namespace: &options.namespace };
+
+    let mut outcome = Outcome::default();
+    for (source, (documents, mut found)) in sources.iter().zip(files) {
+        for document in &documents {
+            found.extend(identity::bare_list(document).map(Diagnostic::broken));
+            for object in document.objects() {
+                outcome.objects += usize::from(judge(&object, &cluster, &mut found));
+            }
+        }
+        outcome.diagnostics.append(&mut locate(source, found));
+    }
+    outcome
+}
+
+fn parse(source: &Source) -> (Vec<Node<'_>>, Found) {
+    let (mut documents, mut found) = (Vec::new(), Vec::new());
+    for span in yaml::split(&source.text) {
+        match span.and_then(|span| yaml::parse_leading(&source.text, span)) {
+            Ok((document, unread)) => {
+                documents.push(document);
+                found.extend(unread.map(|it| (it.span, Diagnostic::new(Stage::Yaml, Severity::Warning, it.message))));
+            }
+            Err(broken) => found.push(Diagnostic::broken(broken)),
+        }
+    }
+    (documents, found)
+}
+
+/// Whether the object is Knative's. Others are passed over.
+fn judge(object: &yaml::Object, cluster: &Cluster, found: &mut Found) -> bool {
+    let Some(identity) = identity::of(object, &cluster.context.policy.knative_namespace) else { return false };
+    let subject = Subject::written(object);
+    let mut add = |diagnostic: Diagnostic, path: &Path| {
+        let diagnostic = if holds_placeholder(object.node, path) { diagnostic.noting(UNRENDERED) } else { diagnostic };
+        found.push((object.node.span_of(path), diagnostic.about(&subject, path)));
+    };
+    match identity {
+        Ok(kind) => {
+            for (stage, finding) in cluster.create(kind, object.to_value()) {
+                add(Diagnostic::of(&finding, stage), &finding.path);
+            }
+        }
+        Err((path, message)) => add(Diagnostic::new(Stage::ApiVersion, Severity::Error, message), &path),
+    }
+    true
+}
+
+const UNRENDERED: &str = "If this is an unrendered template, render it first";
+
+/// A template can be valid YAML. Knative's settings have templates of their own, which are not meant to be rendered.
+fn holds_placeholder(object: &Node, path: &Path) -> bool {
+    let is_setting = [Kind::ConfigMap, Kind::KnativeServing].iter().any(|kind| kind.name() == object.text_of("kind"));
+    match object.at(path).map(|node| &node.content) {
+        Some(Content::Text(text)) => {
+            text.contains("${") || text.contains(".Values.") || (text.contains("{{") && !is_setting)
+        }
+        _ => false,
+    }
+}

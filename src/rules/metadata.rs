@@ -1,0 +1,145 @@
+//! What the API server itself demands of any object's metadata, and of a ConfigMap's keys.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
+use crate::api::{Kind, Object};
+use crate::finding::Report;
+use crate::json::Field;
+use crate::syntax::names::{MAX_HOST, is_dns_label, is_dns_subdomain, is_label_value, is_qualified_name};
+
+const MAX_ANNOTATIONS_KIBIBYTES: usize = 256;
+const MAX_CONFIG_MAP_KIBIBYTES: usize = 1024;
+
+const WORD: &str = "at most 63 letters, digits, '-', '_' and '.', starting and ending with a letter or digit";
+
+/// `object` has its name, if the API server is to make one.
+pub fn check(kind: Kind, object: Field, report: &mut Report) {
+    names(object.metadata(), report);
+    labels(object.labels(), report);
+    annotations(object.annotations(), report);
+    owners(object.metadata().get("ownerReferences"), report);
+    for finalizer in object.metadata().get("finalizers").items().filter(|it| !is_qualified_name(it.text())) {
+        report.error(finalizer, format_args!("{finalizer} is not a finalizer's name. Use the form example.com/name"));
+    }
+    if kind == Kind::ConfigMap {
+        config_map(object, report);
+    }
+}
+
+fn names(metadata: Field, report: &mut Report) {
+    let [name, prefix, namespace] = ["name", "generateName", "namespace"].map(|key| metadata.get(key));
+    let fix = "lower-case letters, digits and '-', starting and ending with a letter or digit";
+    // A prefix may end in a dash, since more follows.
+    let as_name = prefix.text().strip_suffix('-').map_or(prefix.text().to_owned(), |start| format!("{start}a"));
+    if !as_name.is_empty() && !is_dns_subdomain(&as_name) {
+        report.error(prefix, format_args!("{prefix} cannot start a name. Use {fix}"));
+    } else if name.text().is_empty() {
+        report.error(name, "the object has no name. Set name or generateName");
+    } else if !is_dns_subdomain(name.text()) {
+        report.error(name, format_args!("{name} is not a valid name. Use {fix}, and {MAX_HOST} at most with any dots"));
+    }
+    if !namespace.text().is_empty() && !is_dns_label(namespace.text()) {
+        report.error(namespace, format_args!("{namespace} is not a namespace's name. Use at most 63 {fix}"));
+    }
+}
+
+fn key(key: &str, field: Field, report: &mut Report) {
+    if !is_qualified_name(key) {
+        report.error(field, format_args!("this is not a valid key. Use {WORD}, after an optional domain and '/'"));
+    }
+}
+
+fn labels(labels: Field, report: &mut Report) {
+    for (name, value) in labels.members() {
+        key(name, value, report);
+        if !is_label_value(value.text()) {
+            report.error(value, format_args!("{value} is not a label's value. Use {WORD}, or make it an annotation"));
+        }
+    }
+}
+
+fn annotations(annotations: Field, report: &mut Report) {
+    for (name, value) in annotations.members() {
+        key(&name.to_lowercase(), value, report);
+    }
+    let size: usize = annotations.members().map(|(name, value)| name.len() + value.text().len()).sum();
+    if size > MAX_ANNOTATIONS_KIBIBYTES << 10 {
+        report
+            .error(annotations, format_args!("together these are over {MAX_ANNOTATIONS_KIBIBYTES} KiB. Shorten them"));
+    }
+}
+
+fn owners(references: Field, report: &mut Report) {
+    for reference in references.items() {
+        for part in ["apiVersion", "kind", "name", "uid"].map(|key| reference.get(key)) {
+            if part.text().is_empty() {
+                report.error(part, "an owner needs its apiVersion, kind, name and uid. Add this one");
+            }
+        }
+    }
+    for second in references.items().map(|it| it.get("controller")).filter(|it| it.is_true()).skip(1) {
+        report.error(second, "only one owner can be the controller. Remove this");
+    }
+}
+
+fn config_map(object: Field, report: &mut Report) {
+    let (mut size, mut seen) = (0, std::collections::HashSet::new());
+    for part in ["data", "binaryData"] {
+        for (key, value) in object.get(part).members() {
+            let is_word = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+            if !is_word || !(1..=MAX_HOST).contains(&key.len()) || key == "." || key.starts_with("..") {
+                report.error(value, "this is not a valid key. Use at most 253 letters, digits, '-', '_' and '.'");
+            } else if !seen.insert(key) {
+                report.error(value, "this key is in data too. Remove one");
+            }
+            if part == "data" {
+                size += value.text().len();
+            } else if let Ok(bytes) = BASE64_STANDARD.decode(value.text().replace(['\r', '\n'], "")) {
+                size += bytes.len();
+            } else {
+                report.error(value, "this is not base64. Encode it, or put it under data");
+            }
+        }
+    }
+    if size > MAX_CONFIG_MAP_KIBIBYTES << 10 {
+        report.error(
+            object.get("data"),
+            format_args!("the values are over {MAX_CONFIG_MAP_KIBIBYTES} KiB. Shorten them"),
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::json::Document;
+    use crate::testing::object;
+
+    #[test]
+    fn each_fault_is_found_at_its_field() {
+        let owner = json!({"apiVersion": "v1", "kind": "Pod", "name": "a", "uid": "1", "controller": true});
+        let cases = [
+            (json!({"metadata": {"name": "a.b", "generateName": "a-", "annotations": {"Example.com/A": "?"}}}), ""),
+            (json!({"metadata": {"name": "a_b"}}), "metadata.name"),
+            (json!({"metadata": {"generateName": "A"}}), "metadata.generateName"),
+            (json!({"metadata": {"namespace": "a.b"}}), "metadata.namespace"),
+            (json!({"metadata": {"labels": {"Example.com/a": ""}}}), r#"metadata.labels["Example.com/a"]"#),
+            (json!({"metadata": {"labels": {"a": "b".repeat(64)}}}), "metadata.labels.a"),
+            (json!({"metadata": {"annotations": {"a": "b".repeat(256 << 10)}}}), "metadata.annotations"),
+            (json!({"metadata": {"finalizers": ["a b"]}}), "metadata.finalizers[0]"),
+            (json!({"metadata": {"ownerReferences": [owner, owner]}}), "metadata.ownerReferences[1].controller"),
+            (json!({"data": {"a/b": ""}}), r#"data["a/b"]"#),
+            (json!({"data": {"a": ""}, "binaryData": {"a": ""}}), "binaryData.a"),
+            (json!({"binaryData": {"a": "?"}}), "binaryData.a"),
+            (json!({"data": {"a": "b".repeat((1 << 20) + 1)}}), "data"),
+        ];
+        for (rest, path) in cases {
+            let (object, mut report) = (object(Kind::ConfigMap, "a", rest), Report::default());
+            check(Kind::ConfigMap, Document::of(&object).unwrap().root(), &mut report);
+            assert_eq!(report.findings.iter().map(|finding| finding.path.to_string()).collect::<String>(), path);
+        }
+    }
+}
