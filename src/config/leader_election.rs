@@ -3,7 +3,12 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::data::Data;
+use super::bound::Bound;
+use super::data::{DURATION, Data, Syntax};
+use crate::syntax::number;
+
+const UNSIGNED: Syntax<i64> = Syntax { expected: "a whole number without a sign", parse: number::unsigned };
+const BUCKETS: Bound<i64> = Bound { excludes: |count| !(1..=10).contains(&count), allowed: "1 to 10" };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LeaderElection {
@@ -30,16 +35,22 @@ impl Default for LeaderElection {
 impl LeaderElection {
     pub(super) fn parse(data: &mut Data) -> Self {
         let default = Self::default();
-        let seconds = |text: &str| text.strip_suffix('s')?.parse().ok().map(Duration::from_secs);
         let prefixes = data.fields.members().filter_map(|(key, value)| {
-            Some((key.strip_prefix("map-lease-prefix.")?.to_owned(), value.text().to_owned()))
+            let standard = key.strip_prefix("map-lease-prefix.").filter(|standard| !standard.is_empty())?;
+            Some((standard.to_owned(), value.text().to_owned()))
         });
+        let lease_prefixes = prefixes.collect();
+        let buckets = data.check(&["buckets"], &UNSIGNED, &BUCKETS).map_or(default.buckets, |count| count as u32);
+        // Knative admits a time of zero or less, but nobody can hold an election by it.
+        let mut time = |key: &[&str], default| {
+            data.read(key, &DURATION).filter(|time| time.is_positive()).map_or(default, |time| time.unsigned_abs())
+        };
         Self {
-            lease_prefixes: prefixes.collect(),
-            buckets: data.read(&["buckets"], "a number", |text| text.parse().ok()).unwrap_or(default.buckets),
-            lease_duration: data.read(&["lease-duration"], "a duration", seconds).unwrap_or(default.lease_duration),
-            renew_deadline: data.read(&["renew-deadline"], "a duration", seconds).unwrap_or(default.renew_deadline),
-            retry_period: data.read(&["retry-period"], "a duration", seconds).unwrap_or(default.retry_period),
+            buckets,
+            lease_duration: time(&["lease-duration", "leaseDuration"], default.lease_duration),
+            renew_deadline: time(&["renew-deadline", "renewDeadline"], default.renew_deadline),
+            retry_period: time(&["retry-period", "retryPeriod"], default.retry_period),
+            lease_prefixes,
         }
     }
 }

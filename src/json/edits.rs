@@ -1,6 +1,7 @@
 //! Changes to an object, recorded as they are decided and given back as a JSON Patch.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use json_patch::jsonptr::PointerBuf;
 use json_patch::{AddOperation, Patch, PatchOperation, RemoveOperation, ReplaceOperation};
@@ -31,6 +32,13 @@ impl Edits {
             below.push(outermost.step());
             outermost = parent;
         }
+        // An empty map that was to go must stay, now that it gets a member.
+        if let Some(parent) = outermost.parent().filter(|parent| parent.is_empty())
+            && let Entry::Occupied(change) = self.changes.entry(pointer(parent))
+            && matches!(change.get(), Change::Remove)
+        {
+            change.remove();
+        }
         let fresh = || if outermost.is_item() { Change::Replace(Value::Null) } else { Change::Add(Value::Null) };
         let change = self.changes.entry(pointer(outermost)).or_insert_with(fresh);
         if matches!(change, Change::Remove) {
@@ -43,7 +51,7 @@ impl Edits {
 
     /// Removes a member of a map, if it is there.
     pub fn remove(&mut self, field: Field) {
-        if field.exists() {
+        if field.is_written() {
             self.changes.insert(pointer(field), Change::Remove);
         }
     }

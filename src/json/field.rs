@@ -109,6 +109,16 @@ impl<'a> Field<'a> {
         matches!(self.value(), Value::List)
     }
 
+    /// Has no items or members.
+    pub fn is_empty(self) -> bool {
+        self.children().next().is_none()
+    }
+
+    /// Even as `null`.
+    pub(super) fn is_written(self) -> bool {
+        self.node().is_some()
+    }
+
     pub(super) fn is_item(self) -> bool {
         self.at != 0 && matches!(self.node(), Some(Node { key: Key::Index(_), .. }))
     }

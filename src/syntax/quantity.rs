@@ -51,6 +51,10 @@ impl<'a> Quantity<'a> {
         (has_digits || !needs_digits).then_some(Self { minus: text.starts_with('-'), whole, fraction, unit })
     }
 
+    pub fn stored(self) -> String {
+ self.to_string()
+ }
+
     pub fn is_negative(self) -> bool {
         self.minus && self.digits().any(|digit| digit != 0)
     }

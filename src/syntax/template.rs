@@ -26,6 +26,7 @@ enum Piece {
 #[derive(Clone, Copy)]
 pub enum Input<'a> {
     Text(&'a str),
+    Integer(i64),
     /// Called only for templates that need the interpreter.
     Map(&'a dyn Fn() -> Vec<(&'a str, &'a str)>),
 }
@@ -72,6 +73,7 @@ impl Input<'_> {
     fn to_value(self) -> Value {
         match self {
             Self::Text(text) => text.into(),
+            Self::Integer(number) => number.into(),
             Self::Map(members) => {
                 Value::Map(members().into_iter().map(|(k, v)| (k.to_owned(), v.into())).collect::<HashMap<_, _>>())
             }
@@ -106,7 +108,7 @@ fn render_plain(pieces: &[Piece], inputs: &[(&str, Input)]) -> Result<String, Te
             Piece::Text(text) => output.push_str(text),
             Piece::Field(field) => match inputs.iter().find(|(name, _)| name == field) {
                 Some((_, Input::Text(text))) => output.push_str(text),
-                Some((_, map)) => output.push_str(&map.to_value().to_string()),
+                Some((_, other)) => output.push_str(&other.to_value().to_string()),
                 None => return Err(TemplateError(format!("there is no field .{field}"))),
             },
         }

@@ -11,6 +11,12 @@ pub struct Url<'a> {
     pub has_query: bool,
 }
 
+impl Url<'_> {
+    pub fn has_host_name(&self) -> bool {
+        !self.host.rsplit_once(':').map_or(self.host, |(name, _)| name).is_empty()
+    }
+}
+
 pub fn parse(text: &str) -> Option<Url<'_>> {
     let (text, fragment) = text.split_once('#').unwrap_or((text, ""));
     if text.bytes().any(|byte| byte.is_ascii_control()) || !escapes_hold(fragment, |_| true) {

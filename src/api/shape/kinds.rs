@@ -28,7 +28,7 @@ macro_rules! objects {
         shapes! {$(
             $name = {
                 apiVersion: Text, kind: Text, metadata: METADATA Always, spec: $spec Always,
-                status: { observedGeneration: Int64, conditions: [CONDITION], annotations: (Text), $($status)* } Always,
+                status: { observedGeneration: Int64, conditions: [CONDITION], annotations: (Text), $($status)* } Always Observed,
             }
         )*}
     };
@@ -57,10 +57,7 @@ objects! {
 
     POD_AUTOSCALER = spec {
         containerConcurrency: Int64, reachability: Text, protocolType: Text Required,
-        scaleTargetRef: {
-            apiVersion: Text, kind: Text, name: Text, namespace: Text Unlisted, uid: Text Unlisted,
-            resourceVersion: Text Unlisted, fieldPath: Text Unlisted,
-        } Required,
+        scaleTargetRef: LOCAL_REFERENCE Required,
     } status {
         serviceName: Text Required, metricsServiceName: Text Required, desiredScale: Int32 Optional,
         actualScale: Int32 Optional,
@@ -105,7 +102,11 @@ shapes! {
     }
     ADDRESS = { url: Url Optional, name: Text Optional, CACerts: Text Optional, audience: Text Optional }
     DIGEST = { name: Text, imageDigest: Text }
-    pub OBJECT_REFERENCE = {
+    pub LOCAL_REFERENCE = {
+        apiVersion: Text, kind: Text, name: Text, namespace: Text Unlisted, uid: Text Unlisted,
+        resourceVersion: Text Unlisted, fieldPath: Text Unlisted,
+    }
+    OBJECT_REFERENCE = {
         apiVersion: Text, kind: Text, name: Text, namespace: Text, uid: Text, resourceVersion: Text, fieldPath: Text,
     }
     INGRESS_PATH = {

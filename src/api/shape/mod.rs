@@ -1,8 +1,12 @@
 //! The fields of each kind and their types, as Knative's Go code and its CRDs know them.
 //!
-//! `kinds`, `pod` and `operator` are tables, and all that a new release changes here. The other files walk an object beside one.
+//! `kinds`, `pod`, `operator` and `embedded` are tables, and all that a new release changes here. The other files walk
+//! an object beside one.
 
+mod compare;
 mod decode;
+pub mod embedded;
+mod encode;
 pub mod kinds;
 mod operator;
 pub mod pod;
@@ -11,8 +15,9 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use compare::Empty;
 pub use decode::{Keys, quantity_text};
-pub use table::Shape;
+pub use table::{Mark, Shape};
 
 use super::Kind;
 use crate::finding::Report;

@@ -81,8 +81,9 @@ shapes! {
         runAsUser: Int64 Optional, runAsGroup: Int64 Optional, runAsNonRoot: Bool Optional, fsGroup: Int64 Optional,
         supplementalGroups: [Int64], seccompProfile: SECCOMP,
 
-        appArmorProfile: REFUSED, fsGroupChangePolicy: Text Optional, seLinuxChangePolicy: Text Optional,
-        seLinuxOptions: REFUSED, supplementalGroupsPolicy: Text Optional, sysctls: [REFUSED], windowsOptions: REFUSED,
+        appArmorProfile: REFUSED Unlisted, fsGroupChangePolicy: Text Optional Unlisted,
+        seLinuxChangePolicy: Text Optional Unlisted, seLinuxOptions: REFUSED Unlisted, sysctls: [REFUSED] Unlisted,
+        supplementalGroupsPolicy: Text Optional Unlisted, windowsOptions: REFUSED Unlisted,
     }
     SECCOMP = { type: Text Required, localhostProfile: Text Optional }
 }

@@ -33,8 +33,10 @@ pub enum Mark {
     Required,
     /// The CRD takes any field inside it.
     Open,
-    /// Knative decodes it, but the CRD has no such field.
+    /// Kubernetes has it and Knative decodes it, but does not support it. The CRD has no such field.
     Unlisted,
+    /// Controllers write it, apart from the rest, so it is never filled in.
+    Observed,
     /// The CRD wants its items to differ in their first member.
     Keyed,
 }

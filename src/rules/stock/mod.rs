@@ -1,10 +1,33 @@
 //! Knative Serving's own defaulting and validation.
+//!
+//! ```text
+//! /defaulting            types ─▶ Go's form ─▶ defaults ─▶ creator and modifier
+//! /resource-validation   types ─▶ serving | internal ─▶ metadata, traffic, autoscaling, pod ─▶ dry run
+//! /config-validation     types ─▶ the parsers of `config`
+//! ```
+//!
+//! Fields and their types are in `api::shape`, and feature flags in `config::features`.
 
-use super::Write;
-use crate::api::Kind;
+mod annotations;
+mod config_map;
+mod defaults;
+mod dry_run;
+mod expect;
+mod internal;
+mod metadata;
+mod pod;
+mod serving;
+#[cfg(test)]
+mod tests;
+mod traffic;
+
+pub use self::config_map::validate as validate_config_map;
+use super::{Operation, Write};
+use crate::api::shape::{self, Keys, Shape};
+use crate::api::{Kind, Object};
 use crate::config::Settings;
-use crate::finding::Report;
-use crate::json::Edits;
+use crate::finding::{Report, Severity};
+use crate::json::{Document, Edits};
 
 /// The kinds that Knative's webhook defaults and validates.
 pub const KINDS: &[Kind] = &[
@@ -20,12 +43,61 @@ pub const KINDS: &[Kind] = &[
     Kind::ServerlessService,
 ];
 
-pub fn apply_defaults(_write: &Write, _settings: &Settings, _edits: &mut Edits, _report: &mut Report) {}
+pub fn apply_defaults(write: &Write, settings: &Settings, edits: &mut Edits, report: &mut Report) {
+    if_decodable(write, report, |decoded, keys, _| {
+        if keys == Keys::Miscased {
+            edits.set(write.object.spec(), decoded.object.spec().to_value());
+        }
+        shape_of(write.kind).normalise(decoded.object, edits);
+        defaults::apply(decoded, settings, edits);
+    });
+}
 
-pub fn validate(_write: &Write, _settings: &Settings, _report: &mut Report) {}
+pub fn validate(write: &Write, settings: &Settings, report: &mut Report) {
+    if_decodable(write, report, |write, _, report| match write.kind {
+        Kind::Service => serving::service(write, settings, report),
+        Kind::Configuration => serving::configuration(write, settings, report),
+        Kind::Route => serving::route(write, report),
+        Kind::Revision => serving::revision(write, settings, report),
+        Kind::DomainMapping => serving::domain_mapping(write, settings, report),
+        Kind::PodAutoscaler => internal::pod_autoscaler(write.object, settings, report),
+        Kind::Metric => internal::metric(write.object, settings, report),
+        Kind::Ingress => internal::ingress(write.object, report),
+        Kind::Certificate => internal::certificate(write.object, report),
+        Kind::ServerlessService => internal::serverless_service(write.object, report),
+        Kind::ClusterDomainClaim | Kind::KnativeServing | Kind::ConfigMap => {}
+    });
+}
 
-pub fn validate_config_map(_write: &Write, _settings: &Settings, _report: &mut Report) {}
+pub use self::dry_run::pod as dry_run_pod;
 
-pub fn dry_run_pod(_write: &Write, _settings: &Settings) -> Option<serde_json::Value> {
-    None
+/// Runs the rules on the write as Go decodes it. A value of a wrong type would read as absent and mislead them, so it
+/// is reported in their place. Knative has no rule for a deletion.
+fn if_decodable(write: &Write, report: &mut Report, rules: impl FnOnce(&Write, Keys, &mut Report)) {
+    if write.operation == Operation::Delete {
+        return;
+    }
+    let earlier = report.count(Severity::Error);
+    let keys = shape::wrong_types(write.kind, write.object, report);
+    if report.count(Severity::Error) > earlier {
+        return;
+    }
+    // Only in a spec does the API server let a miscased key through.
+    if keys == Keys::Exact || !write.object.spec().is_map() {
+        return rules(write, Keys::Exact, report);
+    }
+    let mut object = write.object.to_value();
+    object["spec"] = spec_shape(write.kind).respelt(write.object.spec());
+    match Document::of(&object) {
+        Ok(document) => rules(&Write { object: document.root(), ..*write }, keys, report),
+        Err(cause) => report.error(write.object, cause),
+    }
+}
+
+fn shape_of(kind: Kind) -> Shape {
+    shape::kinds::of(kind).unwrap_or(Shape::Struct(&[]))
+}
+
+fn spec_shape(kind: Kind) -> Shape {
+    shape_of(kind).member("spec").map_or(Shape::Struct(&[]), |spec| spec.shape)
 }

@@ -1,0 +1,85 @@
+//! Compares values as Knative does once it has decoded them: a zero is as good as absent, quantities go by value, and
+//! unknown fields do not count.
+
+use std::collections::HashMap;
+
+use super::decode::quantity_text;
+use super::table::{Member, Shape};
+use crate::json::Field;
+use crate::syntax::quantity::Quantity;
+
+/// What an empty list or map counts as. Knative has it both ways.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Empty {
+    Absent,
+    Set,
+}
+
+/// Is shown each place where the two sides differ, and ends the search by returning true.
+type Until<'u, 'a> = &'u mut dyn FnMut(Field<'a>, Field<'a>) -> bool;
+
+impl Shape {
+    /// Whether the two differ in a place that `until` accepts.
+    pub fn differs<'a>(self, new: Field<'a>, old: Field<'a>, empty: Empty, until: Until<'_, 'a>) -> bool {
+        let same = match self {
+            Self::List(_) | Self::Map(_) if empty == Empty::Set && new.exists() != old.exists() => false,
+            Self::List(shape) if new.items().count() == old.items().count() => {
+                return new.items().zip(old.items()).any(|(new, old)| shape.differs(new, old, empty, until));
+            }
+            Self::List(_) => false,
+            Self::Map(shape) => return shape.entries_differ(new, old, empty, until),
+            Self::Struct(members) => return members.iter().any(|member| member.differs(new, old, empty, until)),
+            Self::Text | Self::Time | Self::Url => new.text() == old.text(),
+            Self::Bool => new.is_true() == old.is_true(),
+            Self::Int32 | Self::Int64 | Self::IntOrText => {
+                new.as_i64().unwrap_or(0) == old.as_i64().unwrap_or(0) && new.as_str() == old.as_str()
+            }
+            Self::Quantity => {
+                let (new, old) = (quantity_text(new), quantity_text(old));
+                new == old || Quantity::parse(&new) == Quantity::parse(&old)
+            }
+        };
+        !same && until(new, old)
+    }
+
+    fn entries_differ<'a>(self, new: Field<'a>, old: Field<'a>, empty: Empty, until: Until<'_, 'a>) -> bool {
+        let keys = |map: Field<'a>| map.members().map(|(key, _)| key);
+        // The API server sorts keys, so this is the usual case.
+        if keys(new).eq(keys(old)) {
+            return new.members().zip(old.members()).any(|((_, new), (_, old))| self.differs(new, old, empty, until));
+        }
+        let mut unmatched: HashMap<_, _> = old.members().collect();
+        let is_written_differently = new.members().any(|(key, value)| match unmatched.remove(key) {
+            Some(before) => self.differs(value, before, empty, until),
+            None => until(value, Field::absent(old)),
+        });
+        is_written_differently || (!unmatched.is_empty() && until(new, old))
+    }
+
+    /// Whether the value is the zero of its type.
+    pub fn is_zero(self, field: Field, empty: Empty) -> bool {
+        match self {
+            _ if !field.exists() => true,
+            Self::List(_) | Self::Map(_) => empty == Empty::Absent && field.is_empty(),
+            Self::Struct(_) => field.members().all(|(key, value)| self.member(key).is_none_or(|member| !member.is_set(value, empty))),
+            _ => !self.differs(field, Field::absent(field), empty, &mut |_, _| true),
+        }
+    }
+}
+
+impl Member {
+    pub fn is_set(&self, value: Field, empty: Empty) -> bool {
+        if self.tells_zero_from_absent() { value.exists() } else { !self.shape.is_zero(value, empty) }
+    }
+
+    fn differs<'a>(&self, new_parent: Field<'a>, old_parent: Field<'a>, empty: Empty, until: Until<'_, 'a>) -> bool {
+        let (new, old) = match (new_parent.find(self.name), old_parent.find(self.name)) {
+            (None, None) => return false,
+            (new, old) => (new.unwrap_or_else(|| new_parent.get(self.name)), old.unwrap_or_else(|| Field::absent(old_parent))),
+        };
+        if self.tells_zero_from_absent() && new.exists() != old.exists() {
+            return until(new, old);
+        }
+        self.shape.differs(new, old, empty, until)
+    }
+}

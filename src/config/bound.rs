@@ -1,0 +1,52 @@
+//! Bounds on numbers and durations. ConfigMaps and annotations share most of them.
+
+use jiff::SignedDuration;
+
+use super::data::Syntax;
+use crate::finding::Report;
+use crate::json::Field;
+
+pub const MAX_WINDOW: SignedDuration = SignedDuration::from_hours(1);
+const MIN_WINDOW: SignedDuration = SignedDuration::from_secs(6);
+pub const MIN_TARGET: f64 = 0.01;
+
+/// What is wrong for a value, and the words for what is right. Asked this way round, NaN passes, as it does in Knative.
+pub struct Bound<T> {
+    pub excludes: fn(T) -> bool,
+    pub allowed: &'static str,
+}
+
+impl<T: Copy> Bound<T> {
+    /// The field's value, unless it is reported as malformed or out of bounds.
+    pub fn read(&self, field: Field, syntax: &Syntax<T>, report: &mut Report) -> Option<T> {
+        syntax.read(field, report).filter(|value| self.check(field, *value, report))
+    }
+
+    pub(super) fn check(&self, field: Field, value: T, report: &mut Report) -> bool {
+        let is_wrong = (self.excludes)(value);
+        if is_wrong {
+            report.error(field, format_args!("{field} is not allowed. Use {}", self.allowed));
+        }
+        !is_wrong
+    }
+}
+
+pub const WINDOW: Bound<SignedDuration> = Bound {
+    excludes: |window| window < MIN_WINDOW || window > MAX_WINDOW || window.subsec_nanos() != 0,
+    allowed: "6s to 1h, in whole seconds",
+};
+pub const WHOLE_SECONDS: Bound<SignedDuration> =
+    Bound { excludes: |time| time.is_negative() || time.subsec_nanos() != 0, allowed: "0s or more, in whole seconds" };
+pub const NOT_NEGATIVE: Bound<SignedDuration> = Bound { excludes: |time| time.is_negative(), allowed: "0s or more" };
+pub const POSITIVE: Bound<SignedDuration> = Bound { excludes: |time| !time.is_positive(), allowed: "more than 0s" };
+pub const PERCENTAGE: Bound<f64> = Bound { excludes: |share| is_outside(share, 1.0, 100.0), allowed: "1 to 100" };
+pub const TARGET: Bound<f64> = Bound { excludes: |target| target < MIN_TARGET, allowed: "0.01 or more" };
+pub const BURST_CAPACITY: Bound<f64> =
+    Bound { excludes: |capacity| capacity < 0.0 && capacity != -1.0, allowed: "0 or more, or -1 for no limit" };
+pub const COUNT: Bound<i32> = Bound { excludes: |count| count < 0, allowed: "0 or more" };
+pub const RATE: Bound<f64> = Bound { excludes: |rate| rate <= 1.0, allowed: "more than 1" };
+
+pub fn is_outside(value: f64, least: f64, most: f64) -> bool {
+    value < least || value > most
+}
+

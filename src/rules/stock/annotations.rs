@@ -1,0 +1,141 @@
+//! The annotations that Knative validates. Of a key's spellings it reads only the winner.
+
+use jiff::SignedDuration;
+
+use super::expect;
+use crate::api::keys::{self, Spellings, autoscaling as key};
+use crate::config::Settings;
+use crate::config::autoscaler::{Autoscaler, HPA, KPA};
+use crate::config::bound::{BURST_CAPACITY, Bound, COUNT, MAX_WINDOW, PERCENTAGE, TARGET, WHOLE_SECONDS, WINDOW, is_outside};
+use crate::config::data::{DURATION, FLOAT, INT32, INT64, QUANTITY, Syntax};
+use crate::finding::Report;
+use crate::json::Field;
+use crate::syntax::Listed;
+
+const AUTOSCALING: &str = "autoscaling.knative.dev";
+const NETWORKING: &str = "networking.knative.dev";
+const NETWORKING_KEYS: &[Spellings] = &[keys::INGRESS_CLASS, keys::CERTIFICATE_CLASS, keys::HTTP_PROTOCOL, keys::DISABLE_TLS];
+
+const PROGRESS_DEADLINE: Spellings = &["serving.knative.dev/progress-deadline"];
+const SIDECAR_SHARE: Spellings =
+    &["queue.sidecar.serving.knative.dev/resource-percentage", "queue.sidecar.serving.knative.dev/resourcePercentage"];
+const SIDECAR_RESOURCES: &[&str] = &[
+    "queue.sidecar.serving.knative.dev/cpu-resource-request",
+    "queue.sidecar.serving.knative.dev/cpu-resource-limit",
+    "queue.sidecar.serving.knative.dev/memory-resource-request",
+    "queue.sidecar.serving.knative.dev/memory-resource-limit",
+    "queue.sidecar.serving.knative.dev/ephemeral-storage-resource-request",
+    "queue.sidecar.serving.knative.dev/ephemeral-storage-resource-limit",
+];
+
+const NUMBERS: &[(Spellings, Bound<f64>)] = &[
+    (key::PANIC_WINDOW, PERCENTAGE),
+    (key::PANIC_THRESHOLD, Bound { excludes: |share| is_outside(share, 110.0, 1000.0), allowed: "110 to 1000" }),
+    (key::TARGET, TARGET),
+    (key::TARGET_UTILIZATION, PERCENTAGE),
+    (key::TARGET_BURST_CAPACITY, BURST_CAPACITY),
+];
+
+const DURATIONS: &[(Spellings, Bound<SignedDuration>)] = &[
+    (key::WINDOW, WINDOW),
+    (key::POD_RETENTION, Bound { excludes: |time| time.is_negative() || time > MAX_WINDOW, allowed: "0s to 1h" }),
+    (key::SCALE_DOWN_DELAY, Bound { excludes: |time| (WHOLE_SECONDS.excludes)(time) || time > MAX_WINDOW, allowed: "0s to 1h, in whole seconds" }),
+];
+
+pub fn of_template(annotations: Field, settings: &Settings, report: &mut Report) {
+    autoscaling(annotations, &settings.autoscaler, report);
+    networking(annotations, report);
+    whole_seconds_if_any(annotations, PROGRESS_DEADLINE, report);
+    if let Some(share) = annotations.first_of(SIDECAR_SHARE) {
+        report.warning(share, "is deprecated. Set the sidecar's resources with cpu-resource-request, memory-resource-limit and the like");
+        Bound { excludes: |share| is_outside(share, 0.1, 100.0), allowed: "0.1 to 100" }.read(share, &FLOAT, report);
+    }
+    for quantity in SIDECAR_RESOURCES.iter().filter_map(|key| annotations.find(key)) {
+        QUANTITY.read(quantity, report);
+    }
+}
+
+pub fn rollout_duration(annotations: Field, report: &mut Report) {
+    whole_seconds_if_any(annotations, keys::ROLLOUT_DURATION, report);
+}
+
+fn whole_seconds_if_any(annotations: Field, key: Spellings, report: &mut Report) {
+    if let Some(field) = annotations.first_of(key).filter(|field| !field.text().is_empty()) {
+        WHOLE_SECONDS.read(field, &DURATION, report);
+    }
+}
+
+pub fn networking(annotations: Field, report: &mut Report) {
+    let is_known = |key| NETWORKING_KEYS.iter().any(|spellings| spellings.contains(&key));
+    for (_, field) in annotations.members().filter(|(key, _)| key.starts_with(NETWORKING) && !is_known(*key)) {
+        let known: Vec<_> = NETWORKING_KEYS.iter().filter_map(|spellings| spellings.last()?.rsplit('/').next()).collect();
+        report.error(field, format_args!("is not a known annotation. Under {NETWORKING}/ there are {}", Listed(&known)));
+    }
+}
+
+pub fn no_autoscaling(annotations: Field, report: &mut Report) {
+    for (_, field) in annotations.members().filter(|(key, _)| key.starts_with(AUTOSCALING)) {
+        report.error(field, "has no effect here. Move it to spec.template.metadata.annotations of the Service or Configuration");
+    }
+}
+
+pub fn autoscaling(annotations: Field, autoscaler: &Autoscaler, report: &mut Report) {
+    class_and_metric(annotations, autoscaler, report);
+    scale(annotations, autoscaler, report);
+    for (key, bound) in NUMBERS {
+        read(annotations, key, &FLOAT, bound, report);
+    }
+    for (key, bound) in DURATIONS {
+        read(annotations, key, &DURATION, bound, report);
+    }
+}
+
+fn read<'a, T: Copy>(annotations: Field<'a>, key: Spellings, syntax: &Syntax<T>, bound: &Bound<T>, report: &mut Report) -> Option<(Field<'a>, T)> {
+    let field = annotations.first_of(key)?;
+    Some((field, bound.read(field, syntax, report)?))
+}
+
+/// A third party's class, and whatever goes with it, passes.
+fn class_and_metric(annotations: Field, autoscaler: &Autoscaler, report: &mut Report) {
+    let class = annotations.first_of(key::CLASS);
+    if let Some(class) = class.filter(|class| class.text().ends_with(".knative.dev")) {
+        expect::word(class, &[KPA, HPA], report);
+    }
+    // Knative looks at the algorithm only where the class is written down.
+    if let (Some(KPA), Some(algorithm)) = (class.map(Field::text), annotations.first_of(key::AGGREGATION_ALGORITHM)) {
+        expect::word_if_any(algorithm, &["linear", "weighted-exponential", "weightedExponential"], report);
+    }
+    let Some(metric) = annotations.first_of(key::METRIC) else { return };
+    match (class.map_or(&*autoscaler.class, Field::text), metric.text()) {
+        (KPA, "concurrency" | "rps") => {}
+        (KPA, _) => report.error(metric, format_args!("{metric} is not a metric of the class {KPA}. Use concurrency or rps, or the class {HPA}")),
+        (HPA, "") => report.error(metric, "is empty. Use cpu, memory or the name of a custom metric"),
+        _ => {}
+    }
+}
+
+fn scale(annotations: Field, autoscaler: &Autoscaler, report: &mut Report) {
+    let min = read(annotations, key::MIN_SCALE, &INT32, &COUNT, report);
+    let max = read(annotations, key::MAX_SCALE, &INT32, &COUNT, report);
+    let activation = read(annotations, key::ACTIVATION_SCALE, &INT32, &Bound { excludes: |scale| scale < 2, allowed: "2 or more" }, report);
+    if let (Some((field, max)), limit @ 1..) = (max, autoscaler.max_scale_limit)
+        && !(1..=limit).contains(&max)
+    {
+        report.error(field, format_args!("{field} is not allowed. Use 1 to {limit}, the max-scale-limit of config-autoscaler"));
+    }
+    // A maximum of zero is none.
+    let max = max.filter(|(_, max)| *max != 0);
+    for (lower, upper, name) in [(min, max, "max-scale"), (min, activation, "activation-scale"), (activation, max, "max-scale")] {
+        if let (Some((field, lower)), Some((_, upper))) = (lower, upper)
+            && lower > upper
+        {
+            report.error(field, format_args!("{lower} is over {name}, which is {upper}. Lower the one or raise the other"));
+        }
+    }
+    let initial = if autoscaler.allows_zero_initial_scale {
+        Bound { excludes: |scale| scale < 0, allowed: "0 or more" }
+    } else {
+        Bound { excludes: |scale| scale < 1, allowed: "1 or more. For 0, set allow-zero-initial-scale: \"true\" in config-autoscaler" }
+    };
+    read(annotations, key::INITIAL_SCALE, &INT64, &initial, report);
+}

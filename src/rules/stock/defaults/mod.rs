@@ -1,0 +1,140 @@
+//! Fills in what an object leaves out, and records who wrote it.
+
+mod revision;
+
+use serde_json::{Value, json};
+
+use super::serving::keeps_revision_name;
+use super::{metadata, spec_shape};
+use crate::api::keys::{CREATOR, LAST_MODIFIER, autoscaling};
+use crate::api::shape::Empty;
+use crate::api::{Kind, Object};
+use crate::config::Settings;
+use crate::config::autoscaler::{HPA, KPA};
+use crate::json::{Document, Edits, Field};
+use crate::rules::{Operation, Write};
+
+pub fn apply(write: &Write, settings: &Settings, edits: &mut Edits) {
+    fill(write, settings, edits);
+    if !metadata::has_authors(write.kind, write.object) {
+        return;
+    }
+    let authors: &[_] = match write.operation {
+        Operation::Create => &[CREATOR, LAST_MODIFIER],
+        _ if changes_spec(write, settings) => &[LAST_MODIFIER],
+        _ => &[],
+    };
+    for author in authors.iter().map(|key| write.object.annotations().get(key)) {
+        if author.as_str() != Some(write.user) {
+            edits.set(author, write.user);
+        }
+    }
+}
+
+/// A copy of the object with its defaults.
+pub fn applied(write: &Write, settings: &Settings) -> Value {
+    let mut object = write.object.to_value();
+    // The patch was made for this very object, so it fits.
+    json_patch::patch_unsafe(&mut object, &patch(write, settings)).ok();
+    object
+}
+
+fn patch(write: &Write, settings: &Settings) -> json_patch::Patch {
+    let mut edits = Edits::default();
+    fill(write, settings, &mut edits);
+    edits.into_patch()
+}
+
+/// Whether the specs differ once both have today's defaults, so that leaving a default out is no change.
+fn changes_spec(write: &Write, settings: &Settings) -> bool {
+    let shape = spec_shape(write.kind);
+    let mut differs = false;
+    // No default replaces text, so two texts settle it.
+    let differs_for_good = shape.differs(write.object.spec(), write.old.spec(), Empty::Absent, &mut |new, old| {
+        differs = true;
+        !new.text().is_empty() && !old.text().is_empty()
+    });
+    let stored = Write { object: write.old, old: Field::absent(write.old), ..*write };
+    if differs_for_good || [write, &stored].iter().all(|side| patch(side, settings).is_empty()) {
+        return differs;
+    }
+    let (new, old) = (applied(write, settings), applied(&stored, settings));
+    match (Document::of(&new), Document::of(&old)) {
+        (Ok(new), Ok(old)) => shape.differs(new.root().spec(), old.root().spec(), Empty::Absent, &mut |_, _| true),
+        _ => differs,
+    }
+}
+
+fn fill(write: &Write, settings: &Settings, edits: &mut Edits) {
+    let (object, spec) = (write.object, write.object.spec());
+    let is_new = write.operation == Operation::Create;
+    // What stands for an existing Revision keeps the defaults of its day.
+    if matches!(write.kind, Kind::Service | Kind::Configuration) && !keeps_revision_name(write) {
+        revision::fill(spec.get("template").spec(), object.metadata(), is_new, settings, edits);
+    }
+    match write.kind {
+        Kind::Revision if is_new => revision::fill(spec, Field::absent(object), is_new, settings, edits),
+        Kind::Service if spec.get("traffic").is_empty() => {
+            edits.set(spec.get("traffic"), json!([{"latestRevision": true, "percent": 100}]));
+        }
+        Kind::Service | Kind::Route => {
+            for target in spec.get("traffic").items() {
+                if_absent(target.get("latestRevision"), target.get("revisionName").text().is_empty(), edits);
+                if_absent(target.get("percent"), 0, edits);
+            }
+        }
+        Kind::DomainMapping => if_blank(spec.get("ref").get("namespace"), object.namespace(), edits),
+        Kind::PodAutoscaler => class_and_metric(object.annotations(), settings, edits),
+        Kind::Ingress => spec.get("rules").items().for_each(|rule| ingress_rule(rule, edits)),
+        _ => {}
+    }
+}
+
+fn class_and_metric(annotations: Field, settings: &Settings, edits: &mut Edits) {
+    let mut or_default = |key, default| match annotations.find(key) {
+        Some(written) => written.text(),
+        None => {
+            edits.set(annotations.get(key), default);
+            default
+        }
+    };
+    let metric = match or_default(autoscaling::CLASS[0], &*settings.autoscaler.class) {
+        KPA => "concurrency",
+        HPA => "cpu",
+        _ => "",
+    };
+    or_default(autoscaling::METRIC[0], metric);
+}
+
+fn ingress_rule(rule: Field, edits: &mut Edits) {
+    if_blank(rule.get("visibility"), "ExternalIP", edits);
+    for path in rule.get("http").get("paths").items() {
+        let mut splits = path.get("splits").items();
+        if let (Some(only), None) = (splits.next(), splits.next()) {
+            if_zero(only.get("percent"), 100, edits);
+        }
+    }
+}
+
+fn if_absent(field: Field, default: impl Into<Value>, edits: &mut Edits) {
+    if !field.exists() {
+        edits.set(field, default);
+    }
+}
+
+fn if_blank(field: Field, default: &str, edits: &mut Edits) {
+    if field.text().is_empty() && !default.is_empty() {
+        edits.set(field, default);
+    }
+}
+
+/// Gives the number that then stands.
+fn if_zero(field: Field, default: i64, edits: &mut Edits) -> i64 {
+    match field.as_i64() {
+        Some(number) if number != 0 || default == 0 => number,
+        _ => {
+            edits.set(field, default);
+            default
+        }
+    }
+}

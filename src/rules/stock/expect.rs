@@ -1,0 +1,102 @@
+//! Demands that many fields share, each with its message.
+
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
+use crate::api::shape::{Empty, Mark, Shape};
+use crate::config::features::{Feature, Features};
+use crate::finding::Report;
+use crate::json::Field;
+use crate::syntax::Listed;
+use crate::syntax::names::Format;
+
+/// The text, unless it is reported as missing.
+pub fn text<'a>(field: Field<'a>, report: &mut Report) -> Option<&'a str> {
+    if field.text().is_empty() {
+        report.error(field, "is required");
+    }
+    Some(field.text()).filter(|text| !text.is_empty())
+}
+
+pub fn items<'a>(list: Field<'a>, report: &mut Report) -> impl Iterator<Item = Field<'a>> + use<'a> {
+    if list.is_empty() {
+        report.error(list, "is required, with at least one item");
+    }
+    list.items()
+}
+
+pub fn name(field: Field, format: Format, report: &mut Report) {
+    if text(field, report).is_some() {
+        name_if_any(field, format, report);
+    }
+}
+
+pub fn name_if_any(field: Field, format: Format, report: &mut Report) {
+    if !field.text().is_empty() && !format.accepts(field.text()) {
+        report.error(field, format_args!("{field} is not a valid name. Use {format}"));
+    }
+}
+
+pub fn word(field: Field, words: &[&str], report: &mut Report) {
+    if !words.contains(&field.text()) {
+        let fault = std::fmt::from_fn(|f| if field.exists() { write!(f, "{field} is not allowed") } else { f.write_str("is required") });
+        report.error(field, format_args!("{fault}. Use {}{}", if words.len() > 1 { "one of " } else { "" }, Listed(words)));
+    }
+}
+
+pub fn word_if_any(field: Field, words: &[&str], report: &mut Report) {
+    if !field.text().is_empty() {
+        word(field, words, report);
+    }
+}
+
+/// An absent number is zero.
+pub fn within(field: Field, range: RangeInclusive<i64>, report: &mut Report) {
+    within_because(field, range, "", report);
+}
+
+/// As [`within`], where `source` goes on to say what sets the range.
+pub fn within_because(field: Field, range: RangeInclusive<i64>, source: impl Display, report: &mut Report) {
+    let number = field.as_i64().unwrap_or(0);
+    if !range.contains(&number) {
+        report.error(field, format_args!("{number} is out of range. Use {} to {}{source}", range.start(), range.end()));
+    }
+}
+
+pub fn exactly_one(parent: Field, names: &[&str], report: &mut Report) {
+    let set = names.iter().filter(|name| parent.find(name).is_some_and(Field::exists));
+    match set.clone().count() {
+        0 => report.error(parent, format_args!("needs one of {}", Listed(names))),
+        1 => {}
+        _ => report.error(parent, format_args!("has more than one of {}. Keep one", Listed(&set.collect::<Vec<_>>()))),
+    }
+}
+
+/// `what` is the subject of the message, such as "this field".
+pub fn feature(field: Field, what: impl Display, feature: Feature, features: &Features, report: &mut Report) {
+    if !features.is_on(feature) {
+        let key = feature.key();
+        report.error(field, format_args!("{what} needs a feature that is off. Set {key}: enabled in config-features"));
+    }
+}
+
+/// Reports the fields of Kubernetes that Knative never allows. Fields that neither knows pass.
+pub fn supported(parent: Field, shape: Shape, report: &mut Report) {
+    for (key, value) in parent.members() {
+        if shape.member(key).is_some_and(|member| member.is(Mark::Unlisted) && member.is_set(value, Empty::Set)) {
+            report.error(value, "Knative does not support this field. Remove it");
+        }
+    }
+}
+
+/// As [`supported`], where some fields are allowed only by a feature flag.
+pub fn supported_with(parent: Field, shape: Shape, gates: &[(&str, Feature)], features: &Features, report: &mut Report) {
+    supported(parent, shape, report);
+    for (key, value) in parent.members() {
+        let Some((_, gate)) = gates.iter().find(|(name, _)| *name == key) else { continue };
+        let empty = if features.is_disabled(*gate) { Empty::Set } else { Empty::Absent };
+        if shape.member(key).is_some_and(|member| member.is_set(value, empty)) {
+            feature(value, "this field", *gate, features, report);
+        }
+    }
+}

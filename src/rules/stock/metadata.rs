@@ -1,0 +1,75 @@
+//! Names, owners, and the record of who wrote an object.
+
+use super::{expect, spec_shape};
+use crate::api::keys::{CREATOR, LAST_MODIFIER};
+use crate::api::shape::Empty;
+use crate::api::{Kind, Object};
+use crate::finding::Report;
+use crate::json::Field;
+use crate::rules::{Operation, Write};
+use crate::syntax::Quoted;
+use crate::syntax::names::Format;
+
+/// The name becomes that of a Kubernetes Service, hence its format.
+pub fn name(object: Field, report: &mut Report) {
+    let metadata = object.metadata();
+    if object.name().is_empty() && metadata.get("generateName").text().is_empty() {
+        report.error(metadata.get("name"), "is required, unless generateName is set");
+    }
+    name_formats(metadata, report);
+}
+
+fn name_formats(metadata: Field, report: &mut Report) {
+    expect::name_if_any(metadata.get("name"), Format::LetterLabel, report);
+    expect::name_if_any(metadata.get("generateName"), Format::LetterLabelPrefix, report);
+}
+
+/// The name that a template chooses for its Revision.
+pub fn revision_name(template: Field, parent: Field, report: &mut Report) {
+    name_formats(template.metadata(), report);
+    let name = template.metadata().get("name");
+    if name.text().is_empty() {
+        return;
+    }
+    if parent.name().is_empty() {
+        report.error(name, format_args!("{name} must start with the object's name, which is not known yet. Remove it, or set metadata.name"));
+    } else if !name.text().strip_prefix(parent.name()).is_some_and(|rest| rest.starts_with('-')) {
+        report.error(name, format_args!("{name} must start with {}", Quoted(&format!("{}-", parent.name()))));
+    }
+}
+
+/// A label that names an owner needs the owner reference to match.
+pub fn owner_label(object: Field, key: &str, owner: Kind, report: &mut Report) {
+    let Some(label) = object.labels().find(key) else { return };
+    let is_it = |reference: Field| reference.get("kind").text() == owner.name() && reference.get("name").text() == label.text();
+    if !object.metadata().get("ownerReferences").items().any(is_it) {
+        report.error(label, format_args!("{label} names no {owner} in metadata.ownerReferences. Remove the label, which Knative sets"));
+    }
+}
+
+/// Whether Knative records who creates and changes the object. What a Service owns inherits its record.
+pub fn has_authors(kind: Kind, object: Field) -> bool {
+    match kind {
+        Kind::Service | Kind::DomainMapping => true,
+        Kind::Configuration | Kind::Route => !object.metadata().get("ownerReferences").exists(),
+        _ => false,
+    }
+}
+
+pub fn authors(write: &Write, report: &mut Report) {
+    if write.operation != Operation::Update || !has_authors(write.kind, write.object) {
+        return;
+    }
+    let changed = |key| {
+        let (new, old) = (write.object.annotations().get(key), write.old.annotations().get(key));
+        (new.text() != old.text()).then_some((new, old))
+    };
+    if let Some((new, old)) = changed(CREATOR) {
+        report.error(new, format_args!("cannot change, but goes from {old} to {new}. Keep the stored value"));
+    }
+    if let Some((new, old)) = changed(LAST_MODIFIER)
+        && !spec_shape(write.kind).differs(write.object.spec(), write.old.spec(), Empty::Absent, &mut |_, _| true)
+    {
+        report.error(new, format_args!("changes only with the spec, but goes from {old} to {new}. Keep the stored value"));
+    }
+}

@@ -1,0 +1,72 @@
+//! One container.
+
+use super::volume::Volumes;
+use super::{probe, security};
+use crate::api::shape::pod::{CONTAINER, ENV_SOURCE, PORT, RESOURCES};
+use crate::config::features::{Feature, Features};
+use crate::finding::Report;
+use crate::json::Field;
+use crate::rules::stock::expect;
+use crate::syntax::{Listed, image};
+
+/// queue-proxy listens on these.
+const RESERVED_PORTS: [i64; 6] = [8008, 8012, 8013, 8022, 9090, 9091];
+const SOURCE_GATES: &[(&str, Feature)] = &[("fieldRef", Feature::FieldRef), ("resourceFieldRef", Feature::FieldRef)];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// Takes the requests.
+    Serving,
+    Sidecar,
+    Init,
+}
+
+pub fn check(container: Field, role: Role, volumes: &Volumes, features: &Features, report: &mut Report) {
+    expect::supported(container, CONTAINER, report);
+    let (name, image) = (container.get("name"), container.get("image"));
+    if name.text() == "queue-proxy" {
+        report.error(name, format_args!("{name} is the name of Knative's own sidecar. Choose another"));
+    }
+    if let Some(fault) = expect::text(image, report).and_then(image::fault) {
+        report.error(image, format_args!("{image} is not an image reference: {fault}"));
+    }
+    container.get("env").items().for_each(|variable| env(variable, role, features, report));
+    for source in container.get("envFrom").items() {
+        expect::exactly_one(source, &["configMapRef", "secretRef"], report);
+    }
+    container.get("ports").items().for_each(|item| port(item, role, report));
+    expect::supported(container.get("resources"), RESOURCES, report);
+    expect::word_if_any(container.get("terminationMessagePolicy"), &["File", "FallbackToLogsOnError"], report);
+    probe::check(container, role, features, report);
+    security::of_container(container.get("securityContext"), features, report);
+    volumes.check_mounts(container.get("volumeMounts"), features, report);
+}
+
+fn env(variable: Field, role: Role, features: &Features, report: &mut Report) {
+    let name = variable.get("name");
+    match expect::text(name, report) {
+        Some("PORT") if role == Role::Serving => {
+            report.error(name, format_args!("{name} is set by Knative. Remove it, and choose the port with ports[0].containerPort"));
+        }
+        Some("K_SERVICE" | "K_CONFIGURATION" | "K_REVISION") => {
+            report.error(name, format_args!("{name} is set by Knative. Remove it, or choose another name"));
+        }
+        _ => {}
+    }
+    if let Some(source) = variable.find("valueFrom") {
+        expect::supported_with(source, ENV_SOURCE, SOURCE_GATES, features, report);
+    }
+}
+
+fn port(port: Field, role: Role, report: &mut Report) {
+    expect::supported(port, PORT, report);
+    let number = port.get("containerPort");
+    expect::within(number, 0..=65535, report);
+    if number.as_i64().is_some_and(|number| RESERVED_PORTS.contains(&number)) {
+        report.error(number, format_args!("{number} is taken by Knative's sidecar. Use a port other than {}", Listed(&RESERVED_PORTS)));
+    }
+    if role != Role::Init {
+        expect::word_if_any(port.get("protocol"), &["TCP"], report);
+        expect::word_if_any(port.get("name"), &["http1", "h2c"], report);
+    }
+}

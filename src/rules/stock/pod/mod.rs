@@ -1,0 +1,113 @@
+//! Validates a Revision's spec.
+
+mod container;
+mod probe;
+mod security;
+mod volume;
+
+use std::collections::HashSet;
+
+use self::container::Role;
+pub use self::probe::{HANDLERS as PROBE_HANDLERS, PROBES};
+use self::volume::Volumes;
+pub use self::volume::can_be_written;
+use super::expect;
+use crate::api::shape::pod::REVISION_SPEC;
+use crate::config::Settings;
+use crate::config::defaults::Defaults;
+use crate::config::features::{Feature, Features};
+use crate::finding::Report;
+use crate::json::Field;
+use crate::syntax::names::Format;
+
+const GATES: &[(&str, Feature)] = &[
+    ("affinity", Feature::Affinity),
+    ("dnsConfig", Feature::DnsConfig),
+    ("dnsPolicy", Feature::DnsPolicy),
+    ("hostAliases", Feature::HostAliases),
+    ("hostIPC", Feature::HostIpc),
+    ("hostNetwork", Feature::HostNetwork),
+    ("hostPID", Feature::HostPid),
+    ("initContainers", Feature::InitContainers),
+    ("nodeSelector", Feature::NodeSelector),
+    ("priorityClassName", Feature::PriorityClass),
+    ("runtimeClassName", Feature::RuntimeClass),
+    ("schedulerName", Feature::Scheduler),
+    ("shareProcessNamespace", Feature::ShareProcesses),
+    ("tolerations", Feature::Tolerations),
+    ("topologySpreadConstraints", Feature::TopologySpread),
+];
+
+pub fn check(spec: Field, settings: &Settings, report: &mut Report) {
+    let features = &*settings.features;
+    expect::supported_with(spec, REVISION_SPEC, GATES, features, report);
+    expect::name_if_any(spec.get("serviceAccountName"), Format::Subdomain, report);
+    if let Some(automount) = spec.find("automountServiceAccountToken").filter(|automount| automount.is_true()) {
+        report.error(automount, "can only be false. Remove it to have the token mounted");
+    }
+    if let Some(timeout) = spec.find("timeoutSeconds").filter(|timeout| timeout.as_i64().unwrap_or(0) != 0) {
+        let source = ", the max-revision-timeout-seconds of config-defaults";
+        expect::within_because(timeout, 0..=settings.defaults.max_timeout, source, report);
+    }
+    if let Some(count) = spec.get("containerConcurrency").present() {
+        concurrency(count, &settings.defaults, report);
+    }
+    security::of_pod(spec.get("securityContext"), features, report);
+    containers(spec, features, report);
+}
+
+pub fn concurrency(count: Field, defaults: &Defaults, report: &mut Report) {
+    let least = i64::from(!defaults.allows_unlimited_concurrency);
+    let source = ", as allow-container-concurrency-zero and container-concurrency-max-limit of config-defaults have it";
+    expect::within_because(count, least..=defaults.max_concurrency, source, report);
+}
+
+fn containers(spec: Field, features: &Features, report: &mut Report) {
+    let (containers, init_containers) = (spec.get("containers"), spec.get("initContainers"));
+    let all = containers.items().chain(init_containers.items());
+    let volumes = Volumes::check(spec.get("volumes"), all.clone(), features, report);
+
+    let is_alone = containers.items().nth(1).is_none();
+    if !is_alone {
+        expect::feature(containers, "a second container", Feature::MultiContainer, features, report);
+    }
+    one_port(containers, is_alone, report);
+    for container in expect::items(containers, report) {
+        let role = if is_alone || !container.get("ports").is_empty() { Role::Serving } else { Role::Sidecar };
+        container::check(container, role, &volumes, features, report);
+    }
+    for container in init_containers.items() {
+        container::check(container, Role::Init, &volumes, features, report);
+    }
+    if !is_alone || !init_containers.is_empty() {
+        distinct_names(containers, init_containers, report);
+    }
+    if !features.has_secure_defaults() {
+        security::warn_of_lax_defaults(spec.get("securityContext"), all, report);
+    }
+}
+
+/// The one port marks the container that takes the requests.
+fn one_port(containers: Field, is_alone: bool, report: &mut Report) {
+    let mut ports = containers.items().flat_map(|container| container.get("ports").items());
+    if ports.next().is_none() && !is_alone {
+        report.error(containers, "none has ports. Give one port to the container that takes the requests");
+    }
+    for extra in ports {
+        report.error(extra, "is one too many. Knative allows one port across all containers");
+    }
+}
+
+/// Knative does not compare init containers with each other.
+fn distinct_names(containers: Field, init_containers: Field, report: &mut Report) {
+    let mut taken = HashSet::new();
+    for (list, is_recorded) in [(containers, true), (init_containers, false)] {
+        for name in list.items().map(|container| container.get("name")) {
+            if taken.contains(name.text()) {
+                report.error(name, format_args!("another container is also named {name}. Give each its own name"));
+            } else if is_recorded {
+                taken.insert(name.text());
+            }
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! A container's probes.
+
+use super::container::Role;
+use crate::api::shape::pod::PROBE;
+use crate::api::shape::Empty;
+use crate::config::features::{Feature, Features};
+use crate::finding::Report;
+use crate::json::Field;
+use crate::rules::stock::expect;
+use crate::syntax::Quoted;
+
+pub const PROBES: &[&str] = &["readinessProbe", "livenessProbe", "startupProbe"];
+pub const HANDLERS: &[&str] = &["httpGet", "tcpSocket", "exec", "grpc"];
+const MAX: i64 = i32::MAX as i64;
+
+pub fn check(container: Field, role: Role, features: &Features, report: &mut Report) {
+    for probe in PROBES.iter().filter_map(|name| container.find(name)?.present()) {
+        match role {
+            Role::Init => report.error(probe, "an init container cannot have a probe. Remove it"),
+            Role::Sidecar if !features.is_on(Feature::SidecarProbes) => refuse_on_sidecar(probe, features, report),
+            _ => {
+                expect::exactly_one(probe, HANDLERS, report);
+                for handler in ["httpGet", "tcpSocket"].iter().filter_map(|name| probe.find(name)?.present()) {
+                    port(handler.get("port"), container, role, report);
+                }
+                if probe.key() == "readinessProbe" {
+                    readiness_timing(probe, report);
+                }
+            }
+        }
+    }
+}
+
+/// An empty probe gets through.
+fn refuse_on_sidecar(probe: Field, features: &Features, report: &mut Report) {
+    if !PROBE.is_zero(probe, Empty::Set) {
+        expect::feature(probe, "a probe on a container without a port", Feature::SidecarProbes, features, report);
+    }
+}
+
+fn port(port: Field, container: Field, role: Role, report: &mut Report) {
+    if role == Role::Sidecar {
+        if port.text().is_empty() && port.as_i64().unwrap_or(0) == 0 {
+            report.error(port, "is required, since this container has no port of its own");
+        }
+    } else if !port.text().is_empty() {
+        let named = container.get("ports").items().next().map(|port| port.get("name").text());
+        let name = named.filter(|name| !name.is_empty()).unwrap_or("http");
+        if port.text() != name {
+            report.error(port, format_args!("{port} is not the name of the container's port. Use {} or a number, or remove it", Quoted(name)));
+        }
+    }
+}
+
+fn readiness_timing(probe: Field, report: &mut Report) {
+    let period = probe.get("periodSeconds");
+    expect::within(period, 0..=MAX, report);
+    expect::within(probe.get("initialDelaySeconds"), 0..=MAX, report);
+    expect::within(probe.get("successThreshold"), 1..=MAX, report);
+    for field in [probe.get("failureThreshold"), probe.get("timeoutSeconds")] {
+        if period.as_i64().unwrap_or(0) != 0 {
+            expect::within(field, 1..=MAX, report);
+        } else if field.as_i64().unwrap_or(0) != 0 {
+            report.error(field, format_args!("{field} has no meaning without a period. Set periodSeconds to 1 or more, or remove this"));
+        }
+    }
+}

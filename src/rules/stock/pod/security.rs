@@ -1,0 +1,74 @@
+//! The security contexts of the Pod and its containers.
+
+use crate::api::shape::pod::{CONTAINER_SECURITY, POD_SECURITY};
+use crate::api::shape::{Empty, Mark};
+use crate::config::features::{Feature, Features};
+use crate::finding::Report;
+use crate::json::Field;
+use crate::rules::stock::expect;
+use crate::syntax::Listed;
+
+pub fn of_pod(context: Field, features: &Features, report: &mut Report) {
+    if !context.exists() {
+        return;
+    }
+    expect::supported(context, POD_SECURITY, report);
+    ids(["runAsUser", "runAsGroup", "fsGroup"].map(|name| context.get(name)), report);
+    ids(context.get("supplementalGroups").items(), report);
+
+    // Secure defaults allow the context without its flag, for a Pod to choose or decline the runtime's profile.
+    let is_exempt = |key, value| features.has_secure_defaults() && key == "seccompProfile" && is_built_in_profile(value);
+    let is_gated = |key, value| POD_SECURITY.member(key).is_some_and(|member| !member.is(Mark::Unlisted) && member.is_set(value, Empty::Set));
+    let mut gated = context.members().filter(|(key, value)| is_gated(*key, *value) && !is_exempt(*key, *value)).peekable();
+    if gated.peek().is_none() && !features.has_secure_defaults() {
+        expect::feature(context, "this field", Feature::SecurityContext, features, report);
+    }
+    gated.for_each(|(_, value)| expect::feature(value, "this field", Feature::SecurityContext, features, report));
+}
+
+fn is_built_in_profile(profile: Field) -> bool {
+    matches!(profile.get("type").text(), "RuntimeDefault" | "Unconfined") && !profile.get("localhostProfile").exists()
+}
+
+pub fn of_container(context: Field, features: &Features, report: &mut Report) {
+    if !context.exists() {
+        return;
+    }
+    expect::supported(context, CONTAINER_SECURITY, report);
+    ids([context.get("runAsUser"), context.get("runAsGroup")], report);
+    if context.get("privileged").is_true() {
+        report.error(context.get("privileged"), "can only be false. Knative runs no privileged containers");
+    }
+    // Secure defaults add this one themselves, for a port below 1024.
+    let added = context.get("capabilities").get("add");
+    if added.exists() && !(features.has_secure_defaults() && added.items().map(Field::text).eq(["NET_BIND_SERVICE"])) {
+        expect::feature(added, "adding capabilities", Feature::AddCapabilities, features, report);
+    }
+}
+
+fn ids<'a>(ids: impl IntoIterator<Item = Field<'a>>, report: &mut Report) {
+    ids.into_iter().for_each(|id| expect::within(id, 0..=i32::MAX.into(), report));
+}
+
+/// One warning for each container that leaves a choice to Kubernetes, whose own is the insecure one.
+pub fn warn_of_lax_defaults<'a>(pod: Field, containers: impl Iterator<Item = Field<'a>>, report: &mut Report) {
+    let chooses_user = |context: Field| context.get("runAsNonRoot").exists();
+    let chooses_profile = |context: Field| !context.get("seccompProfile").get("type").text().is_empty();
+    let (pod_chooses_user, pod_chooses_profile) = (chooses_user(pod), chooses_profile(pod));
+    for context in containers.map(|container| container.get("securityContext")) {
+        let dropped = context.get("capabilities").get("drop");
+        let choices = [
+            ("allowPrivilegeEscalation", context.get("allowPrivilegeEscalation").exists()),
+            ("capabilities.drop", dropped.exists()),
+            ("runAsNonRoot", pod_chooses_user || chooses_user(context)),
+            ("seccompProfile.type", pod_chooses_profile || chooses_profile(context)),
+        ];
+        let unset: Vec<_> = choices.iter().filter(|(_, is_made)| !is_made).map(|(name, _)| name).collect();
+        if !unset.is_empty() {
+            report.warning(context, format_args!("Kubernetes' defaults are insecure. Set {}", Listed(&unset)));
+        }
+        if let Some(first) = dropped.items().next().filter(|first| first.text() == "all") {
+            report.warning(first, "\"all\" does not count as dropping every capability. Write ALL");
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Volumes and their mounts.
+
+use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
+
+use crate::api::shape::pod::{MOUNT, PROJECTION, VOLUME};
+use crate::api::shape::quantity_text;
+use crate::config::features::{Feature, Features};
+use crate::finding::Report;
+use crate::json::Field;
+use crate::rules::stock::expect;
+use crate::syntax::Listed;
+use crate::syntax::names::Format;
+use crate::syntax::quantity::Quantity;
+
+const SOURCES: &[&str] = &["secret", "configMap", "projected", "emptyDir", "persistentVolumeClaim", "hostPath", "csi", "ephemeral", "image"];
+const SOURCE_GATES: &[(&str, Feature)] = &[
+    ("emptyDir", Feature::EmptyDir),
+    ("persistentVolumeClaim", Feature::VolumeClaim),
+    ("hostPath", Feature::HostPath),
+    ("csi", Feature::Csi),
+    ("ephemeral", Feature::Ephemeral),
+    ("image", Feature::ImageVolume),
+];
+const WRITABLE_SOURCES: &[&str] = &["emptyDir", "persistentVolumeClaim", "ephemeral"];
+const RESERVED_PATHS: &[&str] = &["/", "/dev", "/dev/log"];
+
+/// Whether a volume of this type may have a mount that is not read-only.
+pub fn can_be_written(volume: Field) -> bool {
+    WRITABLE_SOURCES.iter().any(|source| volume.find(source).is_some_and(Field::exists))
+}
+
+#[derive(Clone, Copy)]
+enum Access {
+    Write,
+    ReadByType,
+    ReadByClaim,
+}
+
+/// A Pod's volumes, by name.
+pub struct Volumes<'a>(HashMap<&'a str, Access>);
+
+impl<'a> Volumes<'a> {
+    pub fn check(list: Field<'a>, containers: impl Iterator<Item = Field<'a>>, features: &Features, report: &mut Report) -> Self {
+        let mounts = containers.flat_map(|container| container.get("volumeMounts").items());
+        let mounted: HashSet<_> = mounts.map(|mount| mount.get("name").text()).collect();
+        let mut volumes = HashMap::new();
+        for volume in list.items() {
+            let name = volume.get("name");
+            expect::name(name, Format::Label, report);
+            let access = match can_be_written(volume) {
+                false => Access::ReadByType,
+                true if volume.get("persistentVolumeClaim").get("readOnly").is_true() => Access::ReadByClaim,
+                true => Access::Write,
+            };
+            if volumes.insert(name.text(), access).is_some() {
+                report.error(name, format_args!("another volume is also named {name}. Give each its own name"));
+            } else if !mounted.contains(name.text()) {
+                report.error(name, format_args!("no container mounts {name}. Add it to volumeMounts, or remove the volume"));
+            }
+            source(volume, features, report);
+        }
+        Self(volumes)
+    }
+
+    pub fn check_mounts(&self, mounts: Field, features: &Features, report: &mut Report) {
+        let mut paths = HashSet::new();
+        for mount in mounts.items() {
+            expect::supported_with(mount, MOUNT, &[("mountPropagation", Feature::MountPropagation)], features, report);
+            if let Some(propagation) = mount.get("mountPropagation").present() {
+                expect::word(propagation, &["None", "HostToContainer"], report);
+            }
+            let (name, read_only) = (mount.get("name"), mount.get("readOnly"));
+            match (self.0.get(name.text()), read_only.is_true()) {
+                (None, _) => report.error(name, format_args!("there is no volume named {name}. Add it to volumes, or remove the mount")),
+                (Some(Access::ReadByType), false) => {
+                    report.error(read_only, format_args!("must be true. Only these volumes can be written: {}", Listed(WRITABLE_SOURCES)));
+                }
+                (Some(Access::ReadByClaim), false) => report.error(read_only, "must be true, since the volume's claim is readOnly"),
+                _ => {}
+            }
+            mount_path(mount.get("mountPath"), &mut paths, report);
+        }
+    }
+}
+
+fn mount_path<'a>(field: Field<'a>, taken: &mut HashSet<Cow<'a, str>>, report: &mut Report) {
+    let Some(written) = expect::text(field, report) else { return };
+    let path = cleaned(written);
+    if !written.starts_with('/') {
+        report.error(field, format_args!("{field} is not an absolute path. Start it with /"));
+    } else if RESERVED_PATHS.contains(&&*path) {
+        report.error(field, format_args!("{field} is reserved. Use a path other than {}", Listed(RESERVED_PATHS)));
+    } else if !taken.insert(path) {
+        report.error(field, format_args!("{field} is the path of an earlier mount too. Give each its own"));
+    }
+}
+
+/// An absolute path without `.`, `..` or spare slashes.
+fn cleaned(path: &str) -> Cow<'_, str> {
+    if !path.split('/').skip(1).any(|part| matches!(part, "" | "." | "..")) {
+        return path.into();
+    }
+    let mut parts = Vec::new();
+    for part in path.split('/') {
+        match part {
+            "" | "." => {}
+            ".." => drop(parts.pop()),
+            _ => parts.push(part),
+        }
+    }
+    format!("/{}", parts.join("/")).into()
+}
+
+fn source(volume: Field, features: &Features, report: &mut Report) {
+    expect::supported_with(volume, VOLUME, SOURCE_GATES, features, report);
+    expect::exactly_one(volume, SOURCES, report);
+    for (key, source) in volume.members().filter(|(_, source)| source.exists()) {
+        match key {
+            "secret" | "configMap" => key_files(source, report),
+            "projected" => source.get("sources").items().for_each(|item| projection(item, report)),
+            "emptyDir" => {
+                expect::word_if_any(source.get("medium"), &["Memory"], report);
+                let limit = source.get("sizeLimit");
+                if Quantity::parse(&quantity_text(limit)).is_some_and(Quantity::is_negative) {
+                    report.error(limit, format_args!("{limit} is negative. Use 0 or more"));
+                }
+            }
+            "persistentVolumeClaim" if !source.get("readOnly").is_true() => {
+                expect::feature(source, "a claim without readOnly: true", Feature::VolumeClaimWrite, features, report);
+            }
+            "image" => {
+                expect::text(source.get("reference"), report);
+                expect::word_if_any(source.get("pullPolicy"), &["Always", "IfNotPresent", "Never"], report);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn projection(projection: Field, report: &mut Report) {
+    expect::supported(projection, PROJECTION, report);
+    expect::exactly_one(projection, &["secret", "configMap", "serviceAccountToken", "downwardAPI"], report);
+    for (key, source) in projection.members().filter(|(_, source)| source.exists()) {
+        match key {
+            "secret" | "configMap" => {
+                expect::text(source.get("name"), report);
+                key_files(source, report);
+            }
+            "serviceAccountToken" => drop(expect::text(source.get("path"), report)),
+            "downwardAPI" => source.get("items").items().for_each(|file| {
+                expect::exactly_one(file, &["fieldRef", "resourceFieldRef"], report);
+                expect::text(file.get("path"), report);
+            }),
+            _ => {}
+        }
+    }
+}
+
+fn key_files(source: Field, report: &mut Report) {
+    for file in source.get("items").items() {
+        expect::text(file.get("key"), report);
+        expect::text(file.get("path"), report);
+    }
+}

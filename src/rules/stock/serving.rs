@@ -1,0 +1,124 @@
+//! Validates the kinds that users write.
+
+use std::fmt::Display;
+
+use super::traffic::{self, Owner};
+use super::{annotations, expect, metadata, pod};
+use crate::api::shape::kinds::TEMPLATE;
+use crate::api::shape::pod::REVISION_SPEC;
+use crate::api::shape::{Empty, Shape};
+use crate::api::{Kind, Object, keys};
+use crate::config::Settings;
+use crate::finding::Report;
+use crate::json::Field;
+use crate::rules::{Operation, Write};
+use crate::syntax::Quoted;
+use crate::syntax::names::Format;
+
+pub fn service(write: &Write, settings: &Settings, report: &mut Report) {
+    // A status must stay writable after the settings have turned against the spec.
+    if !is_status_update(write) {
+        templated(write.object, settings, report);
+        annotations::rollout_duration(write.object.annotations(), report);
+        traffic::check(write.object.spec().get("traffic"), Owner::Service, report);
+    }
+    metadata::authors(write, report);
+    named_template_is_kept(write, report);
+}
+
+pub fn configuration(write: &Write, settings: &Settings, report: &mut Report) {
+    if !is_status_update(write) {
+        templated(write.object, settings, report);
+        metadata::owner_label(write.object, keys::SERVICE, Kind::Service, report);
+    }
+    metadata::authors(write, report);
+    named_template_is_kept(write, report);
+}
+
+pub fn route(write: &Write, report: &mut Report) {
+    let route = write.object;
+    metadata::name(route, report);
+    metadata::owner_label(route, keys::SERVICE, Kind::Service, report);
+    metadata::authors(write, report);
+    annotations::no_autoscaling(route.annotations(), report);
+    annotations::rollout_duration(route.annotations(), report);
+    traffic::check(route.spec().get("traffic"), Owner::Route, report);
+}
+
+pub fn revision(write: &Write, settings: &Settings, report: &mut Report) {
+    let revision = write.object;
+    metadata::name(revision, report);
+    metadata::owner_label(revision, keys::CONFIGURATION, Kind::Configuration, report);
+    annotations::autoscaling(revision.annotations(), &settings.autoscaler, report);
+    if write.operation == Operation::Update {
+        let advice = "A Revision's spec cannot change. Change its Service or Configuration instead";
+        unchanged(REVISION_SPEC, revision.spec(), write.old.spec(), advice, report);
+    } else {
+        pod::check(revision.spec(), settings, report);
+    }
+}
+
+pub fn domain_mapping(write: &Write, settings: &Settings, report: &mut Report) {
+    let (mapping, local) = (write.object, &*settings.cluster_domain);
+    let (name, prefix) = (mapping.metadata().get("name"), mapping.metadata().get("generateName"));
+    expect::name(name, Format::Domain, report);
+    if name.text().strip_suffix(local).is_some_and(|rest| rest.ends_with('.')) {
+        report.error(name, format_args!("{name} is under the cluster's own domain, {}. Use a domain outside it", Quoted(local)));
+    }
+    if !prefix.text().is_empty() {
+        report.error(prefix, "is not allowed, since the name is the domain. Set metadata.name alone");
+    }
+    metadata::authors(write, report);
+
+    let target = mapping.spec().get("ref");
+    for part in ["apiVersion", "kind", "name"] {
+        expect::text(target.get(part), report);
+    }
+    if !target.get("group").text().is_empty() {
+        report.error(target.get("group"), "is not supported. Give the group in apiVersion");
+    }
+    let (namespace, own) = (target.get("namespace"), mapping.namespace());
+    if !namespace.text().is_empty() && !own.is_empty() && namespace.text() != own {
+        report.error(namespace, format_args!("{namespace} is not the mapping's own namespace. Use {}, or remove it", Quoted(own)));
+    }
+}
+
+fn is_status_update(write: &Write) -> bool {
+    write.operation == Operation::Update && write.subresource == "status"
+}
+
+/// What a Service and a Configuration share.
+fn templated(object: Field, settings: &Settings, report: &mut Report) {
+    let template = object.spec().get("template");
+    metadata::name(object, report);
+    annotations::no_autoscaling(object.annotations(), report);
+    metadata::revision_name(template, object, report);
+    annotations::of_template(template.annotations(), settings, report);
+    pod::check(template.spec(), settings, report);
+}
+
+/// One name stands for one Revision, which cannot change.
+fn named_template_is_kept(write: &Write, report: &mut Report) {
+    if keeps_revision_name(write) {
+        let (template, before) = (write.object.spec().get("template"), write.old.spec().get("template"));
+        let name = Quoted(template.name());
+        let advice = format_args!("A changed template needs a new name, but spec.template.metadata.name is still {name}. Change or remove it");
+        unchanged(TEMPLATE, template, before, advice, report);
+    }
+}
+
+pub fn keeps_revision_name(write: &Write) -> bool {
+    let name = write.object.spec().get("template").name();
+    write.operation == Operation::Update && !name.is_empty() && name == write.old.spec().get("template").name()
+}
+
+fn unchanged<'a>(shape: Shape, new: Field<'a>, old: Field<'a>, advice: impl Display, report: &mut Report) {
+    shape.differs(new, old, Empty::Set, &mut |new, old| {
+        if old.is_list() && new.is_list() || old.is_map() && new.is_map() {
+            report.error(new, format_args!("gains or loses entries. {advice}"));
+        } else {
+            report.error(new, format_args!("goes from {old} to {new}. {advice}"));
+        }
+        false
+    });
+}

@@ -1,0 +1,62 @@
+//! The traffic block of a Service or Route.
+
+use std::collections::HashSet;
+
+use super::expect;
+use crate::finding::Report;
+use crate::json::Field;
+use crate::syntax::names::Format;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Owner {
+    /// Its own Configuration is the only one that it can name, and goes without saying.
+    Service,
+    Route,
+}
+
+pub fn check(traffic: Field, owner: Owner, report: &mut Report) {
+    let mut tags = HashSet::new();
+    for target in traffic.items() {
+        destination(target, owner, report);
+        expect::within(target.get("percent"), 0..=100, report);
+        let (tag, url) = (target.get("tag"), target.get("url"));
+        expect::name_if_any(tag, Format::LetterLabel, report);
+        if !tag.text().is_empty() && !tags.insert(tag.text()) {
+            report.error(tag, format_args!("{tag} is the tag of an earlier target too. Give each its own"));
+        }
+        // Go prints an empty fragment as nothing.
+        if !matches!(url.text(), "" | "#") {
+            report.error(url, "is for Knative to set, in the status. Remove it");
+        }
+    }
+    total_is_100(traffic, report);
+}
+
+/// Of the items' `percent`.
+pub fn total_is_100(list: Field, report: &mut Report) {
+    let total: i128 = list.items().filter_map(|item| item.get("percent").as_i64()).map(i128::from).sum();
+    if total != 100 {
+        report.error(list, format_args!("the percent values add up to {total}. Make them add up to 100"));
+    }
+}
+
+fn destination(target: Field, owner: Owner, report: &mut Report) {
+    let (revision, configuration) = (target.get("revisionName"), target.get("configurationName"));
+    let is_pinned = !revision.text().is_empty();
+    match (owner, is_pinned, !configuration.text().is_empty()) {
+        (Owner::Service, _, true) => {
+            report.error(configuration, "is not allowed in a Service, which has its own Configuration. Use latestRevision: true");
+        }
+        (Owner::Route, true, true) => report.error(target, "has both revisionName and configurationName. Keep one"),
+        (Owner::Route, false, false) => report.error(target, "needs revisionName or configurationName"),
+        _ => {}
+    }
+    expect::name_if_any(revision, Format::Qualified, report);
+    expect::name_if_any(configuration, Format::Qualified, report);
+    let latest = target.get("latestRevision");
+    match (latest.as_bool(), is_pinned) {
+        (Some(true), true) => report.error(latest, format_args!("is true, but revisionName is {revision}. Remove one of them")),
+        (Some(false), false) => report.error(latest, "is false, but there is no revisionName. Name a Revision, or set it to true"),
+        _ => {}
+    }
+}
