@@ -2,6 +2,8 @@
 
 pub type Spellings = &'static [&'static str];
 
+pub const SERVICE: &str = "serving.knative.dev/service";
+pub const CONFIGURATION: &str = "serving.knative.dev/configuration";
 pub const VISIBILITY: &str = "networking.knative.dev/visibility";
 pub const CLUSTER_LOCAL: &str = "cluster-local";
 

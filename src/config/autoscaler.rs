@@ -1,6 +1,8 @@
 //! `config-autoscaler`.
 
-use super::bound::{BURST_CAPACITY, Bound, COUNT, MIN_TARGET, NOT_NEGATIVE, PERCENTAGE, POSITIVE, RATE, TARGET, WHOLE_SECONDS, WINDOW};
+use super::bound::{
+    BURST_CAPACITY, Bound, COUNT, MIN_TARGET, NOT_NEGATIVE, PERCENTAGE, POSITIVE, RATE, TARGET, WHOLE_SECONDS, WINDOW,
+};
 use super::data::{BOOLEAN, DURATION, Data, FLOAT, INT32};
 
 pub const KPA: &str = "kpa.autoscaling.knative.dev";
@@ -22,7 +24,11 @@ impl Autoscaler {
         data.check(&["requests-per-second-target-default"], &FLOAT, &TARGET);
         data.check(&["target-burst-capacity"], &FLOAT, &BURST_CAPACITY);
         data.check(&["panic-window-percentage"], &FLOAT, &PERCENTAGE);
-        data.check(&["activator-capacity"], &FLOAT, &Bound { excludes: |capacity| capacity < 1.0, allowed: "1 or more" });
+        data.check(
+            &["activator-capacity"],
+            &FLOAT,
+            &Bound { excludes: |capacity| capacity < 1.0, allowed: "1 or more" },
+        );
         data.check(&["stable-window"], &DURATION, &WINDOW);
         data.check(&["scale-down-delay"], &DURATION, &WHOLE_SECONDS);
         data.check(&["scale-to-zero-grace-period"], &DURATION, &POSITIVE);
@@ -43,7 +49,8 @@ impl Autoscaler {
 fn concurrency_target(data: &mut Data) {
     // Up to 1 it is read as a fraction.
     let is_wrong = |share| share <= 0.0 || share > 100.0;
-    let share = data.bounded(&["container-concurrency-target-percentage"], &FLOAT, 0.7, is_wrong, "more than 0, up to 100");
+    let share =
+        data.bounded(&["container-concurrency-target-percentage"], &FLOAT, 0.7, is_wrong, "more than 0, up to 100");
     let fraction = share.map(|share| if share > 1.0 { share / 100.0 } else { share });
     let is_wrong = |target| fraction.is_some_and(|fraction| fraction * target < MIN_TARGET);
     let allowed = "a number whose share by container-concurrency-target-percentage is 0.01 or more";
@@ -62,7 +69,8 @@ fn scale_bounds(data: &mut Data) -> i32 {
     if let (Some(min), Some(max @ 1..)) = (data.check(&["min-scale"], &INT32, &COUNT), max)
         && min > max
     {
-        data.report.error(data.field(&["min-scale"]), format_args!("{min} is over max-scale, which is {max}. Lower it"));
+        data.report
+            .error(data.field(&["min-scale"]), format_args!("{min} is over max-scale, which is {max}. Lower it"));
     }
     limit
 }

@@ -49,4 +49,3 @@ pub const RATE: Bound<f64> = Bound { excludes: |rate| rate <= 1.0, allowed: "mor
 pub fn is_outside(value: f64, least: f64, most: f64) -> bool {
     value < least || value > most
 }
-

@@ -11,7 +11,7 @@ use crate::syntax::{Quoted, duration, number};
 pub fn certmanager(data: &mut Data) {
     for key in ["issuerRef", "clusterLocalIssuerRef", "systemInternalIssuerRef"] {
         let field = data.field(&[key]);
- embedded::read(field, field.text(), ISSUER, data.report);
+        embedded::read(field, field.text(), ISSUER, data.report);
     }
 }
 
@@ -28,7 +28,10 @@ pub fn deployment(data: &mut Data) {
     data.check(&["digest-resolution-timeout", "digestResolutionTimeout"], &DURATION, &POSITIVE);
     for (resource, old_resource) in [("cpu", "CPU"), ("memory", "Memory"), ("ephemeral-storage", "EphemeralStorage")] {
         for (bound, old_bound) in [("request", "Request"), ("limit", "Limit")] {
-            data.read(&[&format!("queue-sidecar-{resource}-{bound}"), &format!("queueSidecar{old_resource}{old_bound}")], &QUANTITY);
+            data.read(
+                &[&format!("queue-sidecar-{resource}-{bound}"), &format!("queueSidecar{old_resource}{old_bound}")],
+                &QUANTITY,
+            );
         }
     }
     data.read(&["pod-is-always-schedulable"], &BOOLEAN);
@@ -68,7 +71,8 @@ pub fn gc(data: &mut Data) {
     let max = match field.text().trim() {
         "" => Some(1000),
         _ if is_disabled(field) => None,
-        _ => Syntax { expected: "a count or the word disabled", parse: |text| number::unsigned(text.trim()) }.read(field, data.report),
+        _ => Syntax { expected: "a count or the word disabled", parse: |text| number::unsigned(text.trim()) }
+            .read(field, data.report),
     };
     let is_wrong = |min| min < 0 || max.is_some_and(|max| min > max);
     let allowed = max.map_or("0 or more".into(), |max| format!("0 to max-non-active-revisions, which is {max}"));
@@ -99,7 +103,8 @@ pub fn observability(data: &mut Data) {
     let logs_requests = data.read(&["logging.enable-request-log"], &BOOLEAN) == Some(true);
     match data.fields.find("logging.request-log-template").map(|field| (field, field.text().trim())) {
         Some((field, "")) if logs_requests => {
-            data.report.error(field, "is empty, but logging.enable-request-log is true. Give a template, or remove this key");
+            data.report
+                .error(field, "is empty, but logging.enable-request-log is true. Give a template, or remove this key");
         }
         Some((field, source)) => drop(data.template(field, source)),
         None => {}
@@ -115,7 +120,8 @@ fn exporter(data: &mut Data, kind: &str, own_protocol: &'static str) {
             data.report.error(endpoint, format_args!("is required while {protocol_key} is {protocol}"));
         }
         (Some(protocol @ ("none" | "stdout")), false) => {
-            let message = format_args!("{endpoint} has no use while {protocol_key} is {protocol}. Remove it, or set a protocol");
+            let message =
+                format_args!("{endpoint} has no use while {protocol_key} is {protocol}. Remove it, or set a protocol");
             data.report.error(endpoint, message);
         }
         _ => {}

@@ -18,8 +18,10 @@ pub struct Syntax<T> {
 }
 
 pub const BOOLEAN: Syntax<bool> = Syntax { expected: "a boolean. Use true or false", parse: boolean::parse };
-pub const INT32: Syntax<i32> = Syntax { expected: "a whole number of at most 32 bits", parse: |text| text.parse().ok() };
-pub const INT64: Syntax<i64> = Syntax { expected: "a whole number of at most 64 bits", parse: |text| text.parse().ok() };
+pub const INT32: Syntax<i32> =
+    Syntax { expected: "a whole number of at most 32 bits", parse: |text| text.parse().ok() };
+pub const INT64: Syntax<i64> =
+    Syntax { expected: "a whole number of at most 64 bits", parse: |text| text.parse().ok() };
 pub const FLOAT: Syntax<f64> = Syntax { expected: "a number", parse: number::float };
 pub const DURATION: Syntax<SignedDuration> = Syntax { expected: duration::EXPECTED, parse: duration::parse };
 pub const QUANTITY: Syntax<String> =
@@ -80,7 +82,9 @@ impl<'a> Data<'a, '_> {
         match written {
             _ if !is_wrong(value) => return Some(value),
             Some(field) => self.report.error(field, format_args!("{field} is not allowed. Use {allowed}")),
-            None => self.report.error(self.field(key), format_args!("the default, {default}, is not allowed. Set it to {allowed}")),
+            None => self
+                .report
+                .error(self.field(key), format_args!("the default, {default}, is not allowed. Set it to {allowed}")),
         }
         None
     }

@@ -23,9 +23,11 @@ pub struct Defaults {
 impl Defaults {
     pub(super) fn parse(data: &mut Data) -> Self {
         // After a fault a bound stands at its widest, so that the keys under it are not blamed too.
-        let max_timeout = data.bounded(&["max-revision-timeout-seconds"], &INT64, 600, |_| false, "").unwrap_or(i64::MAX);
+        let max_timeout =
+            data.bounded(&["max-revision-timeout-seconds"], &INT64, 600, |_| false, "").unwrap_or(i64::MAX);
         let allowed = format_args!("at most max-revision-timeout-seconds, which is {max_timeout}");
-        let timeout = data.bounded(&["revision-timeout-seconds"], &INT64, 300, |seconds| seconds > max_timeout, allowed);
+        let timeout =
+            data.bounded(&["revision-timeout-seconds"], &INT64, 300, |seconds| seconds > max_timeout, allowed);
         let timeout = timeout.unwrap_or(i64::MAX);
         let mut shorter_timeout = |key, default| {
             let allowed = format_args!("at most revision-timeout-seconds, which is {timeout}");
@@ -34,7 +36,8 @@ impl Defaults {
         let response_start_timeout = shorter_timeout("revision-response-start-timeout-seconds", timeout);
         let idle_timeout = shorter_timeout("revision-idle-timeout-seconds", 0);
 
-        let max_concurrency = data.bounded(&["container-concurrency-max-limit"], &INT64, 1000, |limit| limit < 1, "1 or more");
+        let max_concurrency =
+            data.bounded(&["container-concurrency-max-limit"], &INT64, 1000, |limit| limit < 1, "1 or more");
         let max_concurrency = max_concurrency.unwrap_or(i64::MAX);
         let allowed = format_args!("0 to container-concurrency-max-limit, which is {max_concurrency}");
         let is_wrong = |count| !(0..=max_concurrency).contains(&count);
@@ -48,7 +51,10 @@ impl Defaults {
             allows_unlimited_concurrency: data.read(&["allow-container-concurrency-zero"], &BOOLEAN).unwrap_or(true),
             container_name: NameTemplate::parse(data, "container-name-template", "user-container"),
             init_container_name: NameTemplate::parse(data, "init-container-name-template", "init-container"),
-            service_links: data.fields.find("enable-service-links").map_or(Some(false), |field| field.text().to_lowercase().parse().ok()),
+            service_links: data
+                .fields
+                .find("enable-service-links")
+                .map_or(Some(false), |field| field.text().to_lowercase().parse().ok()),
             resources: resources(data),
         }
     }
@@ -73,7 +79,10 @@ impl NameTemplate {
         let written = data.fields.find(key).and_then(|field| {
             let template = Self(data.template(field, field.text())?);
             if let Err(error) = template.render(Field::absent(field)) {
-                data.report.error(field, format_args!("{field} fails: {error}. It can use an object's metadata, such as .Name"));
+                data.report.error(
+                    field,
+                    format_args!("{field} fails: {error}. It can use an object's metadata, such as .Name"),
+                );
             }
             Some(template)
         });

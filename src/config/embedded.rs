@@ -18,7 +18,8 @@ pub fn read(field: Field, text: &str, shape: Shape, report: &mut Report) -> Opti
     for fault in &faults.findings {
         report.error(field, format_args!("in this YAML, {fault}"));
     }
-    let value = value.inspect_err(|cause| report.error(field, format_args!("{field} is not YAML: {}", cause.escape_debug())));
+    let value =
+        value.inspect_err(|cause| report.error(field, format_args!("{field} is not YAML: {}", cause.escape_debug())));
     value.ok().filter(|_| faults.findings.is_empty())
 }
 

@@ -33,13 +33,28 @@ pub const EXAMPLE: &str = "_example";
 
 /// The ConfigMaps that Knative's webhook validates.
 pub const NAMES: &[&str] = &[
-    "config-autoscaler", "config-certmanager", "config-defaults", "config-deployment", "config-domain", "config-features",
-    "config-gc", "config-leader-election", "config-logging", "config-network", "config-observability",
+    "config-autoscaler",
+    "config-certmanager",
+    "config-defaults",
+    "config-deployment",
+    "config-domain",
+    "config-features",
+    "config-gc",
+    "config-leader-election",
+    "config-logging",
+    "config-network",
+    "config-observability",
 ];
 
 /// Those whose values end up in [`Settings`].
-pub const LIVE: &[&str] =
-    &["config-autoscaler", "config-defaults", "config-domain", "config-features", "config-leader-election", "config-network"];
+pub const LIVE: &[&str] = &[
+    "config-autoscaler",
+    "config-defaults",
+    "config-domain",
+    "config-features",
+    "config-leader-election",
+    "config-network",
+];
 
 #[derive(Clone)]
 pub struct Settings {

@@ -114,13 +114,22 @@ fn template(data: &mut Data, key: Spellings, trial: fn(&Template) -> Result<(), 
 /// With Knative's own sample values, since a template can branch on them.
 fn try_domain(template: &Template) -> Result<(), String> {
     let (text, nothing) = (Input::Text, Input::Map(&Vec::new));
-    let inputs = [("Name", text("foo")), ("Namespace", text("bar")), ("Domain", text("baz.com")), ("Annotations", nothing), ("Labels", nothing)];
+    let inputs = [
+        ("Name", text("foo")),
+        ("Namespace", text("bar")),
+        ("Domain", text("baz.com")),
+        ("Annotations", nothing),
+        ("Labels", nothing),
+    ];
     let host = template
         .render(&inputs)
         .map_err(|error| format!("fails: {error}. It can use .Name, .Namespace, .Domain, .Annotations and .Labels"))?;
     match url::parse(&format!("https://{host}")) {
         Some(url) if url.has_host_name() && matches!(url.path, "" | "/") && !url.has_query => Ok(()),
-        _ => Err(format!("makes {} for a Route without labels or annotations. It must make a host, with no path", Quoted(&host))),
+        _ => Err(format!(
+            "makes {} for a Route without labels or annotations. It must make a host, with no path",
+            Quoted(&host)
+        )),
     }
 }
 

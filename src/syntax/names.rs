@@ -62,7 +62,9 @@ impl Format {
             Self::LetterLabel => Self::Label.accepts(text) && !text.starts_with(|first: char| first.is_ascii_digit()),
             // Kubernetes puts one letter in place of a final dash and the byte before it.
             Self::LetterLabelPrefix => match text.strip_suffix('-').filter(|stem| !stem.is_empty()) {
-                Some(stem) => stem.get(..stem.len() - 1).is_some_and(|stem| Self::LetterLabel.accepts(&format!("{stem}a"))),
+                Some(stem) => {
+                    stem.get(..stem.len() - 1).is_some_and(|stem| Self::LetterLabel.accepts(&format!("{stem}a")))
+                }
                 None => Self::LetterLabel.accepts(text),
             },
             Self::Subdomain => is_dns_subdomain(text),
@@ -96,7 +98,9 @@ impl fmt::Display for Format {
             Self::LetterLabelPrefix => "up to 63 lower-case letters, digits and dashes, starting with a letter",
             Self::Subdomain => "up to 253 lower-case letters, digits, and inner dashes and dots",
             Self::Domain => "a domain such as shop.example.com, in lower case, with up to 63 characters a part",
-            Self::Qualified => "up to 63 letters, digits, and inner '-', '_' and '.', with or without a prefix such as example.com/",
+            Self::Qualified => {
+                "up to 63 letters, digits, and inner '-', '_' and '.', with or without a prefix such as example.com/"
+            }
             Self::LabelValue => "up to 63 letters, digits, and inner '-', '_' and '.'",
             Self::Identifier => "letters, digits and '_', not starting with a digit",
         })

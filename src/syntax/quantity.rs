@@ -52,8 +52,8 @@ impl<'a> Quantity<'a> {
     }
 
     pub fn stored(self) -> String {
- self.to_string()
- }
+        self.to_string()
+    }
 
     pub fn is_negative(self) -> bool {
         self.minus && self.digits().any(|digit| digit != 0)

@@ -61,7 +61,9 @@ impl Shape {
         match self {
             _ if !field.exists() => true,
             Self::List(_) | Self::Map(_) => empty == Empty::Absent && field.is_empty(),
-            Self::Struct(_) => field.members().all(|(key, value)| self.member(key).is_none_or(|member| !member.is_set(value, empty))),
+            Self::Struct(_) => {
+                field.members().all(|(key, value)| self.member(key).is_none_or(|member| !member.is_set(value, empty)))
+            }
             _ => !self.differs(field, Field::absent(field), empty, &mut |_, _| true),
         }
     }
@@ -75,7 +77,9 @@ impl Member {
     fn differs<'a>(&self, new_parent: Field<'a>, old_parent: Field<'a>, empty: Empty, until: Until<'_, 'a>) -> bool {
         let (new, old) = match (new_parent.find(self.name), old_parent.find(self.name)) {
             (None, None) => return false,
-            (new, old) => (new.unwrap_or_else(|| new_parent.get(self.name)), old.unwrap_or_else(|| Field::absent(old_parent))),
+            (new, old) => {
+                (new.unwrap_or_else(|| new_parent.get(self.name)), old.unwrap_or_else(|| Field::absent(old_parent)))
+            }
         };
         if self.tells_zero_from_absent() && new.exists() != old.exists() {
             return until(new, old);

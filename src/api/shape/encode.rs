@@ -22,7 +22,8 @@ impl Shape {
                 for (key, value) in field.members() {
                     self.member(key).inspect(|member| member.normalise(value, edits));
                 }
-                for member in members.iter().filter(|member| member.is_filled_in() && field.find(member.name).is_none()) {
+                for member in members.iter().filter(|member| member.is_filled_in() && field.find(member.name).is_none())
+                {
                     edits.set(field.get(member.name), member.shape.zero());
                 }
             }
@@ -43,9 +44,11 @@ impl Shape {
             Self::Bool => false.into(),
             Self::Int32 | Self::Int64 | Self::IntOrText => 0.into(),
             Self::Time | Self::List(_) | Self::Map(_) => Value::Null,
-            Self::Struct(members) => {
-                members.iter().filter(|member| member.is_filled_in()).map(|member| (member.name, member.shape.zero())).collect()
-            }
+            Self::Struct(members) => members
+                .iter()
+                .filter(|member| member.is_filled_in())
+                .map(|member| (member.name, member.shape.zero()))
+                .collect(),
         }
     }
 }
@@ -57,7 +60,11 @@ impl Member {
     }
 
     fn normalise(&self, value: Field, edits: &mut Edits) {
-        let is_kept = if self.is_always_written() { value.exists() || self.is_filled_in() } else { self.is_set(value, Empty::Absent) };
+        let is_kept = if self.is_always_written() {
+            value.exists() || self.is_filled_in()
+        } else {
+            self.is_set(value, Empty::Absent)
+        };
         if is_kept { self.shape.normalise(value, edits) } else { edits.remove(value) }
     }
 }

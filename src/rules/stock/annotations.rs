@@ -6,7 +6,9 @@ use super::expect;
 use crate::api::keys::{self, Spellings, autoscaling as key};
 use crate::config::Settings;
 use crate::config::autoscaler::{Autoscaler, HPA, KPA};
-use crate::config::bound::{BURST_CAPACITY, Bound, COUNT, MAX_WINDOW, PERCENTAGE, TARGET, WHOLE_SECONDS, WINDOW, is_outside};
+use crate::config::bound::{
+    BURST_CAPACITY, Bound, COUNT, MAX_WINDOW, PERCENTAGE, TARGET, WHOLE_SECONDS, WINDOW, is_outside,
+};
 use crate::config::data::{DURATION, FLOAT, INT32, INT64, QUANTITY, Syntax};
 use crate::finding::Report;
 use crate::json::Field;
@@ -14,7 +16,8 @@ use crate::syntax::Listed;
 
 const AUTOSCALING: &str = "autoscaling.knative.dev";
 const NETWORKING: &str = "networking.knative.dev";
-const NETWORKING_KEYS: &[Spellings] = &[keys::INGRESS_CLASS, keys::CERTIFICATE_CLASS, keys::HTTP_PROTOCOL, keys::DISABLE_TLS];
+const NETWORKING_KEYS: &[Spellings] =
+    &[keys::INGRESS_CLASS, keys::CERTIFICATE_CLASS, keys::HTTP_PROTOCOL, keys::DISABLE_TLS];
 
 const PROGRESS_DEADLINE: Spellings = &["serving.knative.dev/progress-deadline"];
 const SIDECAR_SHARE: Spellings =
@@ -39,7 +42,13 @@ const NUMBERS: &[(Spellings, Bound<f64>)] = &[
 const DURATIONS: &[(Spellings, Bound<SignedDuration>)] = &[
     (key::WINDOW, WINDOW),
     (key::POD_RETENTION, Bound { excludes: |time| time.is_negative() || time > MAX_WINDOW, allowed: "0s to 1h" }),
-    (key::SCALE_DOWN_DELAY, Bound { excludes: |time| (WHOLE_SECONDS.excludes)(time) || time > MAX_WINDOW, allowed: "0s to 1h, in whole seconds" }),
+    (
+        key::SCALE_DOWN_DELAY,
+        Bound {
+            excludes: |time| (WHOLE_SECONDS.excludes)(time) || time > MAX_WINDOW,
+            allowed: "0s to 1h, in whole seconds",
+        },
+    ),
 ];
 
 pub fn of_template(annotations: Field, settings: &Settings, report: &mut Report) {
@@ -47,7 +56,10 @@ pub fn of_template(annotations: Field, settings: &Settings, report: &mut Report)
     networking(annotations, report);
     whole_seconds_if_any(annotations, PROGRESS_DEADLINE, report);
     if let Some(share) = annotations.first_of(SIDECAR_SHARE) {
-        report.warning(share, "is deprecated. Set the sidecar's resources with cpu-resource-request, memory-resource-limit and the like");
+        report.warning(
+            share,
+            "is deprecated. Set the sidecar's resources with cpu-resource-request, memory-resource-limit and the like",
+        );
         Bound { excludes: |share| is_outside(share, 0.1, 100.0), allowed: "0.1 to 100" }.read(share, &FLOAT, report);
     }
     for quantity in SIDECAR_RESOURCES.iter().filter_map(|key| annotations.find(key)) {
@@ -68,14 +80,19 @@ fn whole_seconds_if_any(annotations: Field, key: Spellings, report: &mut Report)
 pub fn networking(annotations: Field, report: &mut Report) {
     let is_known = |key| NETWORKING_KEYS.iter().any(|spellings| spellings.contains(&key));
     for (_, field) in annotations.members().filter(|(key, _)| key.starts_with(NETWORKING) && !is_known(*key)) {
-        let known: Vec<_> = NETWORKING_KEYS.iter().filter_map(|spellings| spellings.last()?.rsplit('/').next()).collect();
-        report.error(field, format_args!("is not a known annotation. Under {NETWORKING}/ there are {}", Listed(&known)));
+        let known: Vec<_> =
+            NETWORKING_KEYS.iter().filter_map(|spellings| spellings.last()?.rsplit('/').next()).collect();
+        report
+            .error(field, format_args!("is not a known annotation. Under {NETWORKING}/ there are {}", Listed(&known)));
     }
 }
 
 pub fn no_autoscaling(annotations: Field, report: &mut Report) {
     for (_, field) in annotations.members().filter(|(key, _)| key.starts_with(AUTOSCALING)) {
-        report.error(field, "has no effect here. Move it to spec.template.metadata.annotations of the Service or Configuration");
+        report.error(
+            field,
+            "has no effect here. Move it to spec.template.metadata.annotations of the Service or Configuration",
+        );
     }
 }
 
@@ -90,7 +107,13 @@ pub fn autoscaling(annotations: Field, autoscaler: &Autoscaler, report: &mut Rep
     }
 }
 
-fn read<'a, T: Copy>(annotations: Field<'a>, key: Spellings, syntax: &Syntax<T>, bound: &Bound<T>, report: &mut Report) -> Option<(Field<'a>, T)> {
+fn read<'a, T: Copy>(
+    annotations: Field<'a>,
+    key: Spellings,
+    syntax: &Syntax<T>,
+    bound: &Bound<T>,
+    report: &mut Report,
+) -> Option<(Field<'a>, T)> {
     let field = annotations.first_of(key)?;
     Some((field, bound.read(field, syntax, report)?))
 }
@@ -108,7 +131,10 @@ fn class_and_metric(annotations: Field, autoscaler: &Autoscaler, report: &mut Re
     let Some(metric) = annotations.first_of(key::METRIC) else { return };
     match (class.map_or(&*autoscaler.class, Field::text), metric.text()) {
         (KPA, "concurrency" | "rps") => {}
-        (KPA, _) => report.error(metric, format_args!("{metric} is not a metric of the class {KPA}. Use concurrency or rps, or the class {HPA}")),
+        (KPA, _) => report.error(
+            metric,
+            format_args!("{metric} is not a metric of the class {KPA}. Use concurrency or rps, or the class {HPA}"),
+        ),
         (HPA, "") => report.error(metric, "is empty. Use cpu, memory or the name of a custom metric"),
         _ => {}
     }
@@ -117,25 +143,42 @@ fn class_and_metric(annotations: Field, autoscaler: &Autoscaler, report: &mut Re
 fn scale(annotations: Field, autoscaler: &Autoscaler, report: &mut Report) {
     let min = read(annotations, key::MIN_SCALE, &INT32, &COUNT, report);
     let max = read(annotations, key::MAX_SCALE, &INT32, &COUNT, report);
-    let activation = read(annotations, key::ACTIVATION_SCALE, &INT32, &Bound { excludes: |scale| scale < 2, allowed: "2 or more" }, report);
+    let activation = read(
+        annotations,
+        key::ACTIVATION_SCALE,
+        &INT32,
+        &Bound { excludes: |scale| scale < 2, allowed: "2 or more" },
+        report,
+    );
     if let (Some((field, max)), limit @ 1..) = (max, autoscaler.max_scale_limit)
         && !(1..=limit).contains(&max)
     {
-        report.error(field, format_args!("{field} is not allowed. Use 1 to {limit}, the max-scale-limit of config-autoscaler"));
+        report.error(
+            field,
+            format_args!("{field} is not allowed. Use 1 to {limit}, the max-scale-limit of config-autoscaler"),
+        );
     }
     // A maximum of zero is none.
     let max = max.filter(|(_, max)| *max != 0);
-    for (lower, upper, name) in [(min, max, "max-scale"), (min, activation, "activation-scale"), (activation, max, "max-scale")] {
+    for (lower, upper, name) in
+        [(min, max, "max-scale"), (min, activation, "activation-scale"), (activation, max, "max-scale")]
+    {
         if let (Some((field, lower)), Some((_, upper))) = (lower, upper)
             && lower > upper
         {
-            report.error(field, format_args!("{lower} is over {name}, which is {upper}. Lower the one or raise the other"));
+            report.error(
+                field,
+                format_args!("{lower} is over {name}, which is {upper}. Lower the one or raise the other"),
+            );
         }
     }
     let initial = if autoscaler.allows_zero_initial_scale {
         Bound { excludes: |scale| scale < 0, allowed: "0 or more" }
     } else {
-        Bound { excludes: |scale| scale < 1, allowed: "1 or more. For 0, set allow-zero-initial-scale: \"true\" in config-autoscaler" }
+        Bound {
+            excludes: |scale| scale < 1,
+            allowed: "1 or more. For 0, set allow-zero-initial-scale: \"true\" in config-autoscaler",
+        }
     };
     read(annotations, key::INITIAL_SCALE, &INT64, &initial, report);
 }

@@ -41,7 +41,11 @@ pub fn pod(write: &Write, settings: &Settings) -> Option<Value> {
 
 /// What Knative does to the container that takes the requests.
 fn serve(container: &mut Value) {
-    let port = container.pointer("/ports/0/containerPort").and_then(Value::as_i64).filter(|port| *port != 0).unwrap_or(DEFAULT_PORT);
+    let port = container
+        .pointer("/ports/0/containerPort")
+        .and_then(Value::as_i64)
+        .filter(|port| *port != 0)
+        .unwrap_or(DEFAULT_PORT);
     container["ports"] = json!([{"name": "user-port", "containerPort": port}]);
     add_variable(container, json!({"name": "PORT", "value": port.to_string()}));
     for handler in ["/livenessProbe/httpGet", "/livenessProbe/tcpSocket"] {

@@ -39,8 +39,13 @@ pub fn name_if_any(field: Field, format: Format, report: &mut Report) {
 
 pub fn word(field: Field, words: &[&str], report: &mut Report) {
     if !words.contains(&field.text()) {
-        let fault = std::fmt::from_fn(|f| if field.exists() { write!(f, "{field} is not allowed") } else { f.write_str("is required") });
-        report.error(field, format_args!("{fault}. Use {}{}", if words.len() > 1 { "one of " } else { "" }, Listed(words)));
+        let fault = std::fmt::from_fn(|f| {
+            if field.exists() { write!(f, "{field} is not allowed") } else { f.write_str("is required") }
+        });
+        report.error(
+            field,
+            format_args!("{fault}. Use {}{}", if words.len() > 1 { "one of " } else { "" }, Listed(words)),
+        );
     }
 }
 
@@ -90,7 +95,13 @@ pub fn supported(parent: Field, shape: Shape, report: &mut Report) {
 }
 
 /// As [`supported`], where some fields are allowed only by a feature flag.
-pub fn supported_with(parent: Field, shape: Shape, gates: &[(&str, Feature)], features: &Features, report: &mut Report) {
+pub fn supported_with(
+    parent: Field,
+    shape: Shape,
+    gates: &[(&str, Feature)],
+    features: &Features,
+    report: &mut Report,
+) {
     supported(parent, shape, report);
     for (key, value) in parent.members() {
         let Some((_, gate)) = gates.iter().find(|(name, _)| *name == key) else { continue };

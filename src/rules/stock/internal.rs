@@ -51,7 +51,9 @@ pub fn certificate(object: Field, report: &mut Report) {
         expect::text(name, report);
     }
     expect::text(object.spec().get("secretName"), report);
-    let is_in_domain = |name: Field| name.text().strip_suffix(domain.text()).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
+    let is_in_domain = |name: Field| {
+        name.text().strip_suffix(domain.text()).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+    };
     if !domain.text().is_empty() && !names.is_empty() && !names.items().any(is_in_domain) {
         report.error(domain, format_args!("{domain} covers none of dnsNames. Use one of them, or a domain above one"));
     }
@@ -77,7 +79,10 @@ fn splits(splits: Field, own_namespace: &str, report: &mut Report) {
         expect::text(split.get("serviceName"), report);
         let (namespace, port) = (split.get("serviceNamespace"), split.get("servicePort"));
         if expect::text(namespace, report).is_some_and(|namespace| namespace != own_namespace) {
-            report.error(namespace, format_args!("{namespace} is not the Ingress's own namespace. Use {}", Quoted(own_namespace)));
+            report.error(
+                namespace,
+                format_args!("{namespace} is not the Ingress's own namespace. Use {}", Quoted(own_namespace)),
+            );
         }
         if Shape::IntOrText.is_zero(port, Empty::Absent) {
             report.error(port, "is required");

@@ -32,7 +32,12 @@ pub fn revision_name(template: Field, parent: Field, report: &mut Report) {
         return;
     }
     if parent.name().is_empty() {
-        report.error(name, format_args!("{name} must start with the object's name, which is not known yet. Remove it, or set metadata.name"));
+        report.error(
+            name,
+            format_args!(
+                "{name} must start with the object's name, which is not known yet. Remove it, or set metadata.name"
+            ),
+        );
     } else if !name.text().strip_prefix(parent.name()).is_some_and(|rest| rest.starts_with('-')) {
         report.error(name, format_args!("{name} must start with {}", Quoted(&format!("{}-", parent.name()))));
     }
@@ -41,9 +46,13 @@ pub fn revision_name(template: Field, parent: Field, report: &mut Report) {
 /// A label that names an owner needs the owner reference to match.
 pub fn owner_label(object: Field, key: &str, owner: Kind, report: &mut Report) {
     let Some(label) = object.labels().find(key) else { return };
-    let is_it = |reference: Field| reference.get("kind").text() == owner.name() && reference.get("name").text() == label.text();
+    let is_it =
+        |reference: Field| reference.get("kind").text() == owner.name() && reference.get("name").text() == label.text();
     if !object.metadata().get("ownerReferences").items().any(is_it) {
-        report.error(label, format_args!("{label} names no {owner} in metadata.ownerReferences. Remove the label, which Knative sets"));
+        report.error(
+            label,
+            format_args!("{label} names no {owner} in metadata.ownerReferences. Remove the label, which Knative sets"),
+        );
     }
 }
 
@@ -70,6 +79,9 @@ pub fn authors(write: &Write, report: &mut Report) {
     if let Some((new, old)) = changed(LAST_MODIFIER)
         && !spec_shape(write.kind).differs(write.object.spec(), write.old.spec(), Empty::Absent, &mut |_, _| true)
     {
-        report.error(new, format_args!("changes only with the spec, but goes from {old} to {new}. Keep the stored value"));
+        report.error(
+            new,
+            format_args!("changes only with the spec, but goes from {old} to {new}. Keep the stored value"),
+        );
     }
 }

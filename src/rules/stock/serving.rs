@@ -63,7 +63,10 @@ pub fn domain_mapping(write: &Write, settings: &Settings, report: &mut Report) {
     let (name, prefix) = (mapping.metadata().get("name"), mapping.metadata().get("generateName"));
     expect::name(name, Format::Domain, report);
     if name.text().strip_suffix(local).is_some_and(|rest| rest.ends_with('.')) {
-        report.error(name, format_args!("{name} is under the cluster's own domain, {}. Use a domain outside it", Quoted(local)));
+        report.error(
+            name,
+            format_args!("{name} is under the cluster's own domain, {}. Use a domain outside it", Quoted(local)),
+        );
     }
     if !prefix.text().is_empty() {
         report.error(prefix, "is not allowed, since the name is the domain. Set metadata.name alone");
@@ -79,7 +82,10 @@ pub fn domain_mapping(write: &Write, settings: &Settings, report: &mut Report) {
     }
     let (namespace, own) = (target.get("namespace"), mapping.namespace());
     if !namespace.text().is_empty() && !own.is_empty() && namespace.text() != own {
-        report.error(namespace, format_args!("{namespace} is not the mapping's own namespace. Use {}, or remove it", Quoted(own)));
+        report.error(
+            namespace,
+            format_args!("{namespace} is not the mapping's own namespace. Use {}, or remove it", Quoted(own)),
+        );
     }
 }
 
@@ -102,7 +108,9 @@ fn named_template_is_kept(write: &Write, report: &mut Report) {
     if keeps_revision_name(write) {
         let (template, before) = (write.object.spec().get("template"), write.old.spec().get("template"));
         let name = Quoted(template.name());
-        let advice = format_args!("A changed template needs a new name, but spec.template.metadata.name is still {name}. Change or remove it");
+        let advice = format_args!(
+            "A changed template needs a new name, but spec.template.metadata.name is still {name}. Change or remove it"
+        );
         unchanged(TEMPLATE, template, before, advice, report);
     }
 }

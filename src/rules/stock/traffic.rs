@@ -45,7 +45,10 @@ fn destination(target: Field, owner: Owner, report: &mut Report) {
     let is_pinned = !revision.text().is_empty();
     match (owner, is_pinned, !configuration.text().is_empty()) {
         (Owner::Service, _, true) => {
-            report.error(configuration, "is not allowed in a Service, which has its own Configuration. Use latestRevision: true");
+            report.error(
+                configuration,
+                "is not allowed in a Service, which has its own Configuration. Use latestRevision: true",
+            );
         }
         (Owner::Route, true, true) => report.error(target, "has both revisionName and configurationName. Keep one"),
         (Owner::Route, false, false) => report.error(target, "needs revisionName or configurationName"),
@@ -55,8 +58,12 @@ fn destination(target: Field, owner: Owner, report: &mut Report) {
     expect::name_if_any(configuration, Format::Qualified, report);
     let latest = target.get("latestRevision");
     match (latest.as_bool(), is_pinned) {
-        (Some(true), true) => report.error(latest, format_args!("is true, but revisionName is {revision}. Remove one of them")),
-        (Some(false), false) => report.error(latest, "is false, but there is no revisionName. Name a Revision, or set it to true"),
+        (Some(true), true) => {
+            report.error(latest, format_args!("is true, but revisionName is {revision}. Remove one of them"))
+        }
+        (Some(false), false) => {
+            report.error(latest, "is false, but there is no revisionName. Name a Revision, or set it to true")
+        }
         _ => {}
     }
 }

@@ -45,14 +45,18 @@ pub fn fill(spec: Field, parent: Field, is_new: bool, settings: &Settings, edits
     if settings.features.has_secure_defaults() {
         let pod = spec.get("securityContext");
         let needs_seccomp = pod.get("seccompProfile").get("type").text().is_empty();
-        let needs_non_root = settings.features.secure_defaults == SecureDefaults::On && !pod.get("runAsNonRoot").exists();
+        let needs_non_root =
+            settings.features.secure_defaults == SecureDefaults::On && !pod.get("runAsNonRoot").exists();
         all.for_each(|container| secure(container, needs_seccomp, needs_non_root, edits));
     }
 }
 
 fn timeouts(spec: Field, defaults: &Defaults, edits: &mut Edits) {
     let timeout = if_zero(spec.get("timeoutSeconds"), defaults.timeout, edits);
-    for (name, seconds) in [("idleTimeoutSeconds", defaults.idle_timeout), ("responseStartTimeoutSeconds", defaults.response_start_timeout)] {
+    for (name, seconds) in [
+        ("idleTimeoutSeconds", defaults.idle_timeout),
+        ("responseStartTimeoutSeconds", defaults.response_start_timeout),
+    ] {
         if seconds != 0 && seconds < timeout {
             if_absent(spec.get(name), seconds, edits);
         }
@@ -60,14 +64,22 @@ fn timeouts(spec: Field, defaults: &Defaults, edits: &mut Edits) {
 }
 
 /// A lone container gets the template's name, if that is free. Otherwise each gets the next free number after it.
-fn name_containers(containers: Field, template: &NameTemplate, parent: Field, taken: &HashSet<&str>, edits: &mut Edits) {
-    let mut unnamed = containers.items().map(|container| container.get("name")).filter(|name| name.text().is_empty()).peekable();
+fn name_containers(
+    containers: Field,
+    template: &NameTemplate,
+    parent: Field,
+    taken: &HashSet<&str>,
+    edits: &mut Edits,
+) {
+    let mut unnamed =
+        containers.items().map(|container| container.get("name")).filter(|name| name.text().is_empty()).peekable();
     let Some(first) = unnamed.peek() else { return };
     let stem = template.render(parent).unwrap_or_default();
     if containers.items().nth(1).is_none() && !taken.contains(&*stem) {
         return edits.set(*first, stem);
     }
-    let free = (0usize..).map(|number| names::child(&stem, &format!("-{number}"))).filter(|name| !taken.contains(&**name));
+    let free =
+        (0usize..).map(|number| names::child(&stem, &format!("-{number}"))).filter(|name| !taken.contains(&**name));
     unnamed.zip(free).for_each(|(field, name)| edits.set(field, name));
 }
 

@@ -46,7 +46,10 @@ fn env(variable: Field, role: Role, features: &Features, report: &mut Report) {
     let name = variable.get("name");
     match expect::text(name, report) {
         Some("PORT") if role == Role::Serving => {
-            report.error(name, format_args!("{name} is set by Knative. Remove it, and choose the port with ports[0].containerPort"));
+            report.error(
+                name,
+                format_args!("{name} is set by Knative. Remove it, and choose the port with ports[0].containerPort"),
+            );
         }
         Some("K_SERVICE" | "K_CONFIGURATION" | "K_REVISION") => {
             report.error(name, format_args!("{name} is set by Knative. Remove it, or choose another name"));
@@ -63,7 +66,10 @@ fn port(port: Field, role: Role, report: &mut Report) {
     let number = port.get("containerPort");
     expect::within(number, 0..=65535, report);
     if number.as_i64().is_some_and(|number| RESERVED_PORTS.contains(&number)) {
-        report.error(number, format_args!("{number} is taken by Knative's sidecar. Use a port other than {}", Listed(&RESERVED_PORTS)));
+        report.error(
+            number,
+            format_args!("{number} is taken by Knative's sidecar. Use a port other than {}", Listed(&RESERVED_PORTS)),
+        );
     }
     if role != Role::Init {
         expect::word_if_any(port.get("protocol"), &["TCP"], report);

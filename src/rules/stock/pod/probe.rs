@@ -1,8 +1,8 @@
 //! A container's probes.
 
 use super::container::Role;
-use crate::api::shape::pod::PROBE;
 use crate::api::shape::Empty;
+use crate::api::shape::pod::PROBE;
 use crate::config::features::{Feature, Features};
 use crate::finding::Report;
 use crate::json::Field;
@@ -47,7 +47,13 @@ fn port(port: Field, container: Field, role: Role, report: &mut Report) {
         let named = container.get("ports").items().next().map(|port| port.get("name").text());
         let name = named.filter(|name| !name.is_empty()).unwrap_or("http");
         if port.text() != name {
-            report.error(port, format_args!("{port} is not the name of the container's port. Use {} or a number, or remove it", Quoted(name)));
+            report.error(
+                port,
+                format_args!(
+                    "{port} is not the name of the container's port. Use {} or a number, or remove it",
+                    Quoted(name)
+                ),
+            );
         }
     }
 }
@@ -61,7 +67,10 @@ fn readiness_timing(probe: Field, report: &mut Report) {
         if period.as_i64().unwrap_or(0) != 0 {
             expect::within(field, 1..=MAX, report);
         } else if field.as_i64().unwrap_or(0) != 0 {
-            report.error(field, format_args!("{field} has no meaning without a period. Set periodSeconds to 1 or more, or remove this"));
+            report.error(
+                field,
+                format_args!("{field} has no meaning without a period. Set periodSeconds to 1 or more, or remove this"),
+            );
         }
     }
 }

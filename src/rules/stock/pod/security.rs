@@ -17,9 +17,13 @@ pub fn of_pod(context: Field, features: &Features, report: &mut Report) {
     ids(context.get("supplementalGroups").items(), report);
 
     // Secure defaults allow the context without its flag, for a Pod to choose or decline the runtime's profile.
-    let is_exempt = |key, value| features.has_secure_defaults() && key == "seccompProfile" && is_built_in_profile(value);
-    let is_gated = |key, value| POD_SECURITY.member(key).is_some_and(|member| !member.is(Mark::Unlisted) && member.is_set(value, Empty::Set));
-    let mut gated = context.members().filter(|(key, value)| is_gated(*key, *value) && !is_exempt(*key, *value)).peekable();
+    let is_exempt =
+        |key, value| features.has_secure_defaults() && key == "seccompProfile" && is_built_in_profile(value);
+    let is_gated = |key, value| {
+        POD_SECURITY.member(key).is_some_and(|member| !member.is(Mark::Unlisted) && member.is_set(value, Empty::Set))
+    };
+    let mut gated =
+        context.members().filter(|(key, value)| is_gated(*key, *value) && !is_exempt(*key, *value)).peekable();
     if gated.peek().is_none() && !features.has_secure_defaults() {
         expect::feature(context, "this field", Feature::SecurityContext, features, report);
     }

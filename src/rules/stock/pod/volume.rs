@@ -13,7 +13,8 @@ use crate::syntax::Listed;
 use crate::syntax::names::Format;
 use crate::syntax::quantity::Quantity;
 
-const SOURCES: &[&str] = &["secret", "configMap", "projected", "emptyDir", "persistentVolumeClaim", "hostPath", "csi", "ephemeral", "image"];
+const SOURCES: &[&str] =
+    &["secret", "configMap", "projected", "emptyDir", "persistentVolumeClaim", "hostPath", "csi", "ephemeral", "image"];
 const SOURCE_GATES: &[(&str, Feature)] = &[
     ("emptyDir", Feature::EmptyDir),
     ("persistentVolumeClaim", Feature::VolumeClaim),
@@ -41,7 +42,12 @@ enum Access {
 pub struct Volumes<'a>(HashMap<&'a str, Access>);
 
 impl<'a> Volumes<'a> {
-    pub fn check(list: Field<'a>, containers: impl Iterator<Item = Field<'a>>, features: &Features, report: &mut Report) -> Self {
+    pub fn check(
+        list: Field<'a>,
+        containers: impl Iterator<Item = Field<'a>>,
+        features: &Features,
+        report: &mut Report,
+    ) -> Self {
         let mounts = containers.flat_map(|container| container.get("volumeMounts").items());
         let mounted: HashSet<_> = mounts.map(|mount| mount.get("name").text()).collect();
         let mut volumes = HashMap::new();
@@ -56,7 +62,10 @@ impl<'a> Volumes<'a> {
             if volumes.insert(name.text(), access).is_some() {
                 report.error(name, format_args!("another volume is also named {name}. Give each its own name"));
             } else if !mounted.contains(name.text()) {
-                report.error(name, format_args!("no container mounts {name}. Add it to volumeMounts, or remove the volume"));
+                report.error(
+                    name,
+                    format_args!("no container mounts {name}. Add it to volumeMounts, or remove the volume"),
+                );
             }
             source(volume, features, report);
         }
@@ -72,11 +81,19 @@ impl<'a> Volumes<'a> {
             }
             let (name, read_only) = (mount.get("name"), mount.get("readOnly"));
             match (self.0.get(name.text()), read_only.is_true()) {
-                (None, _) => report.error(name, format_args!("there is no volume named {name}. Add it to volumes, or remove the mount")),
+                (None, _) => report.error(
+                    name,
+                    format_args!("there is no volume named {name}. Add it to volumes, or remove the mount"),
+                ),
                 (Some(Access::ReadByType), false) => {
-                    report.error(read_only, format_args!("must be true. Only these volumes can be written: {}", Listed(WRITABLE_SOURCES)));
+                    report.error(
+                        read_only,
+                        format_args!("must be true. Only these volumes can be written: {}", Listed(WRITABLE_SOURCES)),
+                    );
                 }
-                (Some(Access::ReadByClaim), false) => report.error(read_only, "must be true, since the volume's claim is readOnly"),
+                (Some(Access::ReadByClaim), false) => {
+                    report.error(read_only, "must be true, since the volume's claim is readOnly")
+                }
                 _ => {}
             }
             mount_path(mount.get("mountPath"), &mut paths, report);

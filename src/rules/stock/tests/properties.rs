@@ -1,0 +1,64 @@
+//! What holds for any object that decodes.
+
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use super::*;
+
+const UNKNOWN: &str = "fieldOfANewerKnative";
+
+/// Mostly small and often zero, where the defaults are. Every struct has a field that Knative 1.23 does not know.
+fn values(shape: Shape) -> BoxedStrategy<Value> {
+    let among = |values: Value| select(values.as_array().unwrap().clone()).boxed();
+    match shape {
+        Shape::Text => among(json!(["", "a", "user-container", null])),
+        Shape::Bool => among(json!([true, false, null])),
+        Shape::Int32 | Shape::Int64 | Shape::IntOrText => among(json!([0, 1, 900, null])),
+        Shape::Quantity => among(json!([0, 0.5, "1000m", "1Gi", null])),
+        Shape::Time | Shape::Url => among(json!([null])),
+        Shape::List(item) => prop::collection::vec(values(*item), 0..3).prop_map(Value::from).boxed(),
+        Shape::Map(value) => prop::collection::btree_map(select(&["cpu", "a/b~"]), values(*value), 0..2)
+            .prop_map(Value::from_iter)
+            .boxed(),
+        Shape::Struct(members) => {
+            let members = members.iter().map(|member| {
+                let (name, share) = (member.name, if member.is_always_written() { 0.9 } else { 0.4 });
+                prop::option::weighted(share, values(member.shape).prop_map(move |value| (name, value)))
+            });
+            members
+                .collect::<Vec<_>>()
+                .prop_map(|members| members.into_iter().flatten().chain([(UNKNOWN, json!(0))]).collect())
+                .boxed()
+        }
+    }
+}
+
+fn cases() -> impl Strategy<Value = (Kind, Value)> {
+    prop::strategy::Union::new(KINDS.iter().map(|kind| (Just(*kind), values(shape_of(*kind)))))
+}
+
+fn demanding(kind: Kind, object: Value) -> Case {
+    let defaults = json!({"revision-cpu-limit": "1", "revision-idle-timeout-seconds": "9"});
+    Case { object, ..Case::new(kind, json!({})) }.under("config-defaults", defaults).enabling(&["secure-pod-defaults"])
+}
+
+proptest! {
+    #![proptest_config(crate::testing::seeded(200))]
+
+    #[test]
+    fn the_patch_applies_keeps_unknown_fields_and_leaves_nothing_to_do((kind, object) in cases()) {
+        let case = demanding(kind, object);
+        let once = case.defaulted();
+        let unknown = |case: &Case| case.object.to_string().matches(UNKNOWN).count();
+        prop_assert_eq!(unknown(&once), unknown(&case));
+        prop_assert_eq!(&once.defaulted().object, &once.object);
+    }
+
+    #[test]
+    fn writing_a_stored_object_back_adds_no_fault((kind, object) in cases()) {
+        let stored = demanding(kind, object).defaulted();
+        let (update, faults) = (stored.then(json!({})).defaulted(), stored.lines(Severity::Error));
+        prop_assert_eq!(&update.object, &stored.object);
+        prop_assert!(update.lines(Severity::Error).iter().all(|fault| faults.contains(fault)));
+    }
+}
