@@ -1,17 +1,10 @@
 //! How Knative names an object after its owner.
 
-use md5::{Digest, Md5};
-
-use crate::syntax::names::MAX_LABEL;
-
-const HEX_DIGEST: usize = 32;
+use crate::syntax::names;
 
 /// The owner's name, or where that would not fit a label, its start and its digest.
 pub fn child_name(owner: &str) -> String {
-    match owner.len() {
-        ..=MAX_LABEL => owner.to_owned(),
-        _ => format!("{}{:x}", &owner[..owner.floor_char_boundary(MAX_LABEL - HEX_DIGEST)], Md5::digest(owner)),
-    }
+    names::child(owner, "")
 }
 
 #[cfg(test)]

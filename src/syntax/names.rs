@@ -58,7 +58,7 @@ pub enum Format {
 impl Format {
     pub fn accepts(self, text: &str) -> bool {
         match self {
-            Self::Label => text.len() <= MAX_LABEL && is_dns_word(text),
+            Self::Label => is_dns_label(text),
             Self::LetterLabel => Self::Label.accepts(text) && !text.starts_with(|first: char| first.is_ascii_digit()),
             // Kubernetes puts one letter in place of a final dash and the byte before it.
             Self::LetterLabelPrefix => match text.strip_suffix('-').filter(|stem| !stem.is_empty()) {
@@ -72,16 +72,8 @@ impl Format {
                 let host = text.strip_suffix('.').unwrap_or(text);
                 host.len() <= MAX_HOST && host.contains('.') && host.split('.').all(|label| Self::Label.accepts(label))
             }
-            Self::Qualified => {
-                let (prefix, name) = text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
-                prefix.is_none_or(is_dns_subdomain) && !name.is_empty() && Self::LabelValue.accepts(name)
-            }
-            Self::LabelValue => {
-                let marks = ['-', '_', '.'];
-                text.len() <= MAX_LABEL
-                    && text.trim_matches(marks) == text
-                    && text.chars().all(|letter| letter.is_ascii_alphanumeric() || marks.contains(&letter))
-            }
+            Self::Qualified => is_qualified_name(text),
+            Self::LabelValue => is_label_value(text),
             Self::Identifier => {
                 text.starts_with(|first: char| !first.is_ascii_digit())
                     && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
@@ -113,7 +105,7 @@ pub fn child(parent: &str, suffix: &str) -> String {
     if parent.len() + suffix.len() <= MAX_LABEL {
         return [parent, suffix].concat();
     }
-    let hash = format!("{:032x}", u128::from_be_bytes(Md5::digest(parent).into()));
+    let hash = format!("{:x}", Md5::digest(parent));
     let kept = parent.floor_char_boundary(MAX_LABEL.saturating_sub(hash.len() + suffix.len()));
     [&parent[..kept], &hash, suffix].concat()
 }

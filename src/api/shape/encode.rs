@@ -12,15 +12,28 @@ use crate::json::{Edits, Field};
 use crate::syntax::quantity::Quantity;
 
 impl Shape {
-    /// Drops the zeros that Go omits, adds those that it writes, and respells quantities. Unknown fields stay.
+    /// Drops the zeros that Go omits, adds those that it writes, and respells quantities.
+    ///
+    /// An unknown field stays, since the API server let it through by a newer CRD. Not so inside an open field, where
+    /// nothing has vetted it and a newer controller could act on it.
     pub fn normalise(self, field: Field, edits: &mut Edits) {
+        self.normalise_within(field, false, edits);
+    }
+
+    fn normalise_within(self, field: Field, is_open: bool, edits: &mut Edits) {
         match self {
             _ if !field.exists() => edits.set(field, self.zero()),
-            Self::List(shape) => field.items().for_each(|item| shape.normalise(item, edits)),
-            Self::Map(shape) => field.members().for_each(|(_, value)| shape.normalise(value, edits)),
+            Self::List(shape) => field.items().for_each(|item| shape.normalise_within(item, is_open, edits)),
+            Self::Map(shape) => field.members().for_each(|(_, value)| shape.normalise_within(value, is_open, edits)),
+            // The tables do not describe its inside.
+            Self::Struct([]) => {}
             Self::Struct(members) => {
                 for (key, value) in field.members() {
-                    self.member(key).inspect(|member| member.normalise(value, edits));
+                    match self.member(key) {
+                        Some(member) => member.normalise(value, is_open || member.is(Mark::Open), edits),
+                        None if is_open => edits.remove(value),
+                        None => {}
+                    }
                 }
                 for member in members.iter().filter(|member| member.is_filled_in() && field.find(member.name).is_none())
                 {
@@ -59,12 +72,12 @@ impl Member {
         self.is_always_written() && !matches!(self.shape, Shape::List(_)) && !self.is(Mark::Observed)
     }
 
-    fn normalise(&self, value: Field, edits: &mut Edits) {
+    fn normalise(&self, value: Field, is_open: bool, edits: &mut Edits) {
         let is_kept = if self.is_always_written() {
             value.exists() || self.is_filled_in()
         } else {
             self.is_set(value, Empty::Absent)
         };
-        if is_kept { self.shape.normalise(value, edits) } else { edits.remove(value) }
+        if is_kept { self.shape.normalise_within(value, is_open, edits) } else { edits.remove(value) }
     }
 }

@@ -18,6 +18,7 @@ use crate::config::defaults::Defaults;
 use crate::config::features::{Feature, Features};
 use crate::finding::Report;
 use crate::json::Field;
+use crate::syntax::Quoted;
 use crate::syntax::names::Format;
 
 const GATES: &[(&str, Feature)] = &[
@@ -104,7 +105,10 @@ fn distinct_names(containers: Field, init_containers: Field, report: &mut Report
     for (list, is_recorded) in [(containers, true), (init_containers, false)] {
         for name in list.items().map(|container| container.get("name")) {
             if taken.contains(name.text()) {
-                report.error(name, format_args!("another container is also named {name}. Give each its own name"));
+                report.error(
+                    name,
+                    format_args!("another container is also named {}. Give each its own name", Quoted(name.text())),
+                );
             } else if is_recorded {
                 taken.insert(name.text());
             }

@@ -7,7 +7,7 @@ use crate::config::features::{Feature, Features};
 use crate::finding::Report;
 use crate::json::Field;
 use crate::rules::stock::expect;
-use crate::syntax::Quoted;
+use crate::syntax::{Listed, Quoted};
 
 pub const PROBES: &[&str] = &["readinessProbe", "livenessProbe", "startupProbe"];
 pub const HANDLERS: &[&str] = &["httpGet", "tcpSocket", "exec", "grpc"];
@@ -33,8 +33,12 @@ pub fn check(container: Field, role: Role, features: &Features, report: &mut Rep
 
 /// An empty probe gets through.
 fn refuse_on_sidecar(probe: Field, features: &Features, report: &mut Report) {
-    if !PROBE.is_zero(probe, Empty::Set) {
-        expect::feature(probe, "a probe on a container without a port", Feature::SidecarProbes, features, report);
+    let is_set =
+        |(key, value): &(&str, Field)| PROBE.member(key).is_some_and(|member| member.is_set(*value, Empty::Set));
+    let set: Vec<_> = probe.members().filter(is_set).map(|(key, _)| key).collect();
+    if !set.is_empty() {
+        let what = format_args!("a probe on a container without a port (here with {})", Listed(&set));
+        expect::feature(probe, what, Feature::SidecarProbes, features, report);
     }
 }
 

@@ -185,10 +185,18 @@ fn manifests_that_depend_on_gos_form_are_accepted() {
 
 #[test]
 fn a_key_in_another_letter_case_is_the_same_field() {
-    let revision = Case::revision(json!({"initContainers": [{"Image": "init", "TTY": true, "Future": 1}]}));
+    let revision =
+        Case::revision(json!({"initContainers": [{"Name": "init-container", "Image": "init", "TTY": true}]}));
     revision.gets(
         "/spec/initContainers/0",
-        json!({"name": "init-container", "image": "init", "tty": true, "Future": 1, "resources": {}}),
+        json!({"name": "init-container", "image": "init", "tty": true, "resources": {}}),
     );
     revision.enabling(&["kubernetes.podspec-init-containers"]).fault("initContainers[0].tty");
+}
+
+#[test]
+fn an_unknown_field_is_dropped_only_where_the_crd_vets_nothing() {
+    let revision = Case::revision(json!({"future": 1, "tolerations": [{"key": "a", "future": 1}]}));
+    revision.gets("/spec/future", json!(1));
+    revision.gets("/spec/tolerations", json!([{"key": "a"}]));
 }

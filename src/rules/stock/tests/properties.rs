@@ -4,11 +4,12 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::*;
+use crate::api::shape::Mark;
 
 const UNKNOWN: &str = "fieldOfANewerKnative";
 
-/// Mostly small and often zero, where the defaults are. Every struct has a field that Knative 1.23 does not know.
-fn values(shape: Shape) -> BoxedStrategy<Value> {
+/// Mostly small and often zero, where the defaults are. Each struct outside open fields has an unknown one.
+fn values(shape: Shape, is_open: bool) -> BoxedStrategy<Value> {
     let among = |values: Value| select(values.as_array().unwrap().clone()).boxed();
     match shape {
         Shape::Text => among(json!(["", "a", "user-container", null])),
@@ -16,25 +17,31 @@ fn values(shape: Shape) -> BoxedStrategy<Value> {
         Shape::Int32 | Shape::Int64 | Shape::IntOrText => among(json!([0, 1, 900, null])),
         Shape::Quantity => among(json!([0, 0.5, "1000m", "1Gi", null])),
         Shape::Time | Shape::Url => among(json!([null])),
-        Shape::List(item) => prop::collection::vec(values(*item), 0..3).prop_map(Value::from).boxed(),
-        Shape::Map(value) => prop::collection::btree_map(select(&["cpu", "a/b~"]), values(*value), 0..2)
+        Shape::List(item) => prop::collection::vec(values(*item, is_open), 0..3).prop_map(Value::from).boxed(),
+        Shape::Map(value) => prop::collection::btree_map(select(&["cpu", "a/b~"]), values(*value, is_open), 0..2)
             .prop_map(Value::from_iter)
             .boxed(),
         Shape::Struct(members) => {
-            let members = members.iter().map(|member| {
+            // The API server drops an empty list of owners, which Knative would take for an owner.
+            let members = members.iter().filter(|member| member.name != "ownerReferences").map(|member| {
                 let (name, share) = (member.name, if member.is_always_written() { 0.9 } else { 0.4 });
-                prop::option::weighted(share, values(member.shape).prop_map(move |value| (name, value)))
+                prop::option::weighted(
+                    share,
+                    values(member.shape, is_open || member.is(Mark::Open)).prop_map(move |value| (name, value)),
+                )
             });
             members
                 .collect::<Vec<_>>()
-                .prop_map(|members| members.into_iter().flatten().chain([(UNKNOWN, json!(0))]).collect())
+                .prop_map(move |members| {
+                    members.into_iter().flatten().chain((!is_open).then(|| (UNKNOWN, json!(0)))).collect()
+                })
                 .boxed()
         }
     }
 }
 
 fn cases() -> impl Strategy<Value = (Kind, Value)> {
-    prop::strategy::Union::new(KINDS.iter().map(|kind| (Just(*kind), values(shape_of(*kind)))))
+    prop::strategy::Union::new(KINDS.iter().map(|kind| (Just(*kind), values(shape_of(*kind), false))))
 }
 
 fn demanding(kind: Kind, object: Value) -> Case {

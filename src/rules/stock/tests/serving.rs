@@ -28,7 +28,7 @@ fn metadata_has_its_rules() {
         (json!({"annotations": {"serving.knative.dev/rollout-duration": ""}}), ""),
         (json!({"annotations": {"serving.knative.dev/rolloutDuration": "1.5s"}}), "in whole seconds"),
     ] {
-        Case::service(json!({"metadata": metadata})).fault(fault);
+        Case::service(json!({})).then(json!({"metadata": metadata})).fault(fault);
         route(json!([{"revisionName": "a", "percent": 100}])).then(json!({"metadata": metadata})).fault(fault);
     }
 }
