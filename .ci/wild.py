@@ -17,7 +17,7 @@ RULE_OF_STAGE: dict[str, str] = {
     "no-such-version": "api-version",
     "unknown-field": "schema",
     "schema": "schema",
-    "webhook": "knative",
+    "webhook": "knative",  # Or "pod", which the webhook finds by a dry run.
 }
 
 
@@ -45,7 +45,7 @@ def disagreements(binary: str, file: Path, rows: list[dict[str, str]]) -> list[s
     found: dict[int, set[str]] = defaultdict(set)
     for finding in json.loads(run.stdout)["findings"]:
         if finding["severity"] == "error":
-            found[sum(start <= finding["line"] for start in starts) - 1].add(finding["rule"])
+            found[sum(start <= finding["line"] for start in starts) - 1].add(finding["rule"].replace("pod", "knative"))
 
     recorded = {int(row["document index"]): RULE_OF_STAGE[row["stage"]] for row in rows if row["verdict"] == "rejected"}
     faults = [

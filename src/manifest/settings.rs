@@ -28,7 +28,7 @@ pub fn settings_of(objects: &[Value]) -> Result<Settings> {
 pub fn lay_over(mut settings: Settings, objects: &[Value]) -> (Settings, Vec<String>) {
     let documents: Vec<Document> = objects.iter().filter_map(|object| Document::of(object).ok()).collect();
     let mut faults = Vec::new();
-    for name in config::NAMES {
+    for name in config::LIVE {
         let Some(data) = data_of(name, documents.iter().map(Document::root)) else { continue };
         let (document, mut report) = (Document::of(&data).unwrap_or_default(), Report::default());
         let changed = settings.with(name, document.root(), &mut report);

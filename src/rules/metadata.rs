@@ -6,12 +6,12 @@ use base64::prelude::BASE64_STANDARD;
 use crate::api::{Kind, Object};
 use crate::finding::Report;
 use crate::json::Field;
-use crate::syntax::names::{MAX_HOST, is_dns_label, is_dns_subdomain, is_label_value, is_qualified_name};
+use crate::syntax::Quoted;
+use crate::syntax::names::Format::{self, Label, LabelValue, Qualified, Subdomain};
+use crate::syntax::names::is_data_key;
 
 const MAX_ANNOTATIONS_KIBIBYTES: usize = 256;
 const MAX_CONFIG_MAP_KIBIBYTES: usize = 1024;
-
-const WORD: &str = "at most 63 letters, digits, '-', '_' and '.', starting and ending with a letter or digit";
 
 /// `object` has its name, if the API server is to make one.
 pub fn check(kind: Kind, object: Field, report: &mut Report) {
@@ -19,8 +19,8 @@ pub fn check(kind: Kind, object: Field, report: &mut Report) {
     labels(object.labels(), report);
     annotations(object.annotations(), report);
     owners(object.metadata().get("ownerReferences"), report);
-    for finalizer in object.metadata().get("finalizers").items().filter(|it| !is_qualified_name(it.text())) {
-        report.error(finalizer, format_args!("{finalizer} is not a finalizer's name. Use the form example.com/name"));
+    for finalizer in object.metadata().get("finalizers").items() {
+        conform(finalizer.text(), "finalizer", Qualified, finalizer, report);
     }
     if kind == Kind::ConfigMap {
         config_map(object, report);
@@ -29,39 +29,36 @@ pub fn check(kind: Kind, object: Field, report: &mut Report) {
 
 fn names(metadata: Field, report: &mut Report) {
     let [name, prefix, namespace] = ["name", "generateName", "namespace"].map(|key| metadata.get(key));
-    let fix = "lower-case letters, digits and '-', starting and ending with a letter or digit";
     // A prefix may end in a dash, since more follows.
     let as_name = prefix.text().strip_suffix('-').map_or(prefix.text().to_owned(), |start| format!("{start}a"));
-    if !as_name.is_empty() && !is_dns_subdomain(&as_name) {
-        report.error(prefix, format_args!("{prefix} cannot start a name. Use {fix}"));
+    if !as_name.is_empty() && !Subdomain.accepts(&as_name) {
+        report.error(prefix, format_args!("{prefix} cannot start a name. Use {Subdomain}"));
     } else if name.text().is_empty() {
         report.error(name, "the object has no name. Set name or generateName");
-    } else if !is_dns_subdomain(name.text()) {
-        report.error(name, format_args!("{name} is not a valid name. Use {fix}, and {MAX_HOST} at most with any dots"));
+    } else {
+        conform(name.text(), "name", Subdomain, name, report);
     }
-    if !namespace.text().is_empty() && !is_dns_label(namespace.text()) {
-        report.error(namespace, format_args!("{namespace} is not a namespace's name. Use at most 63 {fix}"));
+    if !namespace.text().is_empty() {
+        conform(namespace.text(), "namespace", Label, namespace, report);
     }
 }
 
-fn key(key: &str, field: Field, report: &mut Report) {
-    if !is_qualified_name(key) {
-        report.error(field, format_args!("this is not a valid key. Use {WORD}, after an optional domain and '/'"));
+fn conform(text: &str, what: &str, format: Format, field: Field, report: &mut Report) {
+    if !format.accepts(text) {
+        report.error(field, format_args!("{} is not a valid {what}. Use {format}", Quoted(text)));
     }
 }
 
 fn labels(labels: Field, report: &mut Report) {
     for (name, value) in labels.members() {
-        key(name, value, report);
-        if !is_label_value(value.text()) {
-            report.error(value, format_args!("{value} is not a label's value. Use {WORD}, or make it an annotation"));
-        }
+        conform(name, "key", Qualified, value, report);
+        conform(value.text(), "label value", LabelValue, value, report);
     }
 }
 
 fn annotations(annotations: Field, report: &mut Report) {
     for (name, value) in annotations.members() {
-        key(&name.to_lowercase(), value, report);
+        conform(&name.to_lowercase(), "key", Qualified, value, report);
     }
     let size: usize = annotations.members().map(|(name, value)| name.len() + value.text().len()).sum();
     if size > MAX_ANNOTATIONS_KIBIBYTES << 10 {
@@ -87,8 +84,7 @@ fn config_map(object: Field, report: &mut Report) {
     let (mut size, mut seen) = (0, std::collections::HashSet::new());
     for part in ["data", "binaryData"] {
         for (key, value) in object.get(part).members() {
-            let is_word = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
-            if !is_word || !(1..=MAX_HOST).contains(&key.len()) || key == "." || key.starts_with("..") {
+            if !is_data_key(key) {
                 report.error(value, "this is not a valid key. Use at most 253 letters, digits, '-', '_' and '.'");
             } else if !seen.insert(key) {
                 report.error(value, "this key is in data too. Remove one");

@@ -37,6 +37,12 @@ pub fn is_qualified_name(text: &str) -> bool {
     domain.is_none_or(is_dns_subdomain) && !name.is_empty() && is_label_value(name)
 }
 
+/// A key of a ConfigMap or Secret.
+pub fn is_data_key(text: &str) -> bool {
+    let is_word = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));
+    is_word && (1..=MAX_HOST).contains(&text.len()) && text != "." && !text.starts_with("..")
+}
+
 /// A format of names. It shows as the rule that a name must meet.
 #[derive(Clone, Copy, Debug)]
 pub enum Format {

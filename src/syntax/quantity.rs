@@ -59,6 +59,13 @@ impl<'a> Quantity<'a> {
         self.minus && self.digits().any(|digit| digit != 0)
     }
 
+    pub fn is_further_from_zero_than(self, other: Self) -> bool {
+        let [this, other] = [self, other].map(Self::magnitude).map(|Magnitude { digits, exponent }| {
+            (!digits.is_empty()).then_some((digits.len() as i64 + exponent, digits))
+        });
+        this > other
+    }
+
     fn digits(self) -> impl Iterator<Item = u8> {
         self.whole.bytes().chain(self.fraction.bytes()).map(|digit| digit - b'0')
     }

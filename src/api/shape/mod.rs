@@ -32,11 +32,16 @@ pub fn wrong_types(kind: Kind, object: Field, report: &mut Report) -> Keys {
 pub fn strict(kind: Kind, object: Field, report: &mut Report) {
     if let Some(shape) = kinds::of(kind) {
         shape.unknown_fields(object, report);
-        shape.wrong_types(object, report);
+        // No webhook decodes a KnativeServing, and the API server drops a new one's status before it looks at types.
+        let is_decoded = |member: &&table::Member| kind != Kind::KnativeServing || member.name != "status";
+        for member in shape.members().iter().filter(is_decoded) {
+            member.shape.wrong_types(object.get(member.name), report);
+        }
     }
 }
 
-/// What the CRD demands of the defaulted object: required fields, and distinct keys in lists such as `env`.
+/// What the CRD demands of the defaulted object: required fields, distinct keys in lists such as `env`, and
+/// none of the nulls and fractions that Knative's webhook rewrites in the kinds that it defaults.
 pub fn required(kind: Kind, object: Field, report: &mut Report) {
     // The API server drops the status of a new object before it looks.
     if let Some(spec) = kinds::of(kind).and_then(|shape| shape.member("spec")) {

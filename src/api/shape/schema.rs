@@ -53,10 +53,16 @@ impl Shape {
         homes.min_by_key(|home| home.matches('.').count())
     }
 
-    /// Reports required fields that are missing, and items that repeat another's key.
+    /// Reports required fields that are missing, items that are null or repeat another's key, and bare fractions.
     pub fn unmet_requirements(self, field: Field, report: &mut Report) {
         match self {
-            Self::List(shape) => field.items().for_each(|item| shape.unmet_requirements(item, report)),
+            Self::List(shape) => field.items().for_each(|item| match item.exists() {
+                true => shape.unmet_requirements(item, report),
+                false => report.error(item, "this item is empty. Remove it"),
+            }),
+            Self::Quantity if field.as_f64().is_some() && field.as_i64().is_none() => {
+                report.error(field, format_args!("expected text or a whole number, found {field}. Put it in quotes"));
+            }
             Self::Map(shape) => field.members().for_each(|(_, value)| shape.unmet_requirements(value, report)),
             Self::Struct(_) if field.is_map() => {
                 for member in self.listed().filter(|member| !member.is(Mark::Open)) {

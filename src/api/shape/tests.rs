@@ -81,6 +81,8 @@ fn a_knative_serving_is_held_to_its_crd() {
             "whenUns",
         ),
         (json!({"ingress": {"istio": {"knative-local-gateway": gateway}}}), "\"simple\" is not a TLS mode"),
+        (json!({"workloads": [null]}), "spec.workloads[0]: this item is empty"),
+        (json!({"resources": [{"container": "a", "limits": {"cpu": 0.5}}]}), "found 0.5. Put it in quotes"),
         (json!({"clusterProfileRef": {"name": "a", "namespace": ""}}), "namespace: cannot be empty"),
     ] {
         let found =

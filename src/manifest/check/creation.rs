@@ -1,10 +1,12 @@
 //! One object's way through the API server: decoding, defaulting, the schema, and validation.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use crate::api::{Kind, Object, shape};
 use crate::finding::{Finding, Report, Rule, Severity};
-use crate::json::{Document, Edits, Field, Path};
+use crate::json::{Document, Edits, Field, Path, Step};
 use crate::manifest::report::Stage;
 use crate::rules::guards::{self, Context};
 use crate::rules::{Write, metadata, stock};
@@ -96,7 +98,9 @@ impl Cluster<'_> {
             shape::required(kind, write.object, report);
         });
         if fits_schema && is_stocks {
-            findings.stage(Stage::Knative, |report| stock::validate(&write, settings, report));
+            if findings.stage(Stage::Knative, |report| stock::validate(&write, settings, report)) {
+                findings.stage(Stage::Pod, |report| stock::foresee_dry_run(&write, report));
+            }
         } else if fits_schema && kind == Kind::ConfigMap {
             findings.stage(Stage::Knative, |report| self.validate_config_map(&write, report));
         }
@@ -112,8 +116,11 @@ impl Cluster<'_> {
         if is_sent_to_webhook(write.object) {
             return;
         }
+        let written: HashSet<&str> = write.object.get("data").members().map(|(key, _)| key).collect();
         let unseen = std::mem::take(&mut report.findings).into_iter().filter_map(|mut finding| {
-            if self.has_guards && finding.is_error() {
+            // A key that is missing is no sure mistake: this may be a patch to the installed ConfigMap.
+            let is_written = matches!(finding.path.0.last(), Some(Step::Key(key)) if written.contains(&**key));
+            if self.has_guards && finding.is_error() && is_written {
                 finding.rule = Some(Rule::ConfigInvalid);
                 return self.context.policy.grade(finding, write.object);
             }
@@ -149,25 +156,24 @@ fn as_decoded(kind: Kind, object: &mut Value, namespace: &str) {
     if let Some(members) = object.as_object_mut() {
         members.remove("status");
     }
-    settle_nulls(object, if kind == Kind::ConfigMap { "metadata" } else { "" });
+    // Where Go decodes a map of strings, null reads as the empty one.
+    for texts in ["/metadata/labels", "/metadata/annotations", "/data"] {
+        let members = object.pointer_mut(texts).and_then(Value::as_object_mut).into_iter().flatten();
+        members.filter(|(_, text)| text.is_null()).for_each(|(_, text)| *text = "".into());
+    }
+    drop_nulls(object);
     if object["metadata"]["namespace"].as_str().unwrap_or_default().is_empty() && kind != Kind::ClusterDomainClaim {
         object["metadata"]["namespace"] = namespace.into();
     }
 }
 
-/// Where Go decodes a map of strings, null reads as the empty one. Elsewhere the API server drops it.
-fn settle_nulls(value: &mut Value, name: &str) {
+fn drop_nulls(value: &mut Value) {
     match value {
-        Value::Object(members) => members.retain(|key, member| {
-            match member {
-                Value::Object(texts) if name == "metadata" && ["labels", "annotations", "data"].contains(&&**key) => {
-                    texts.values_mut().filter(|text| text.is_null()).for_each(|text| *text = "".into());
-                }
-                _ => settle_nulls(member, key),
-            }
+        Value::Object(members) => members.retain(|_, member| {
+            drop_nulls(member);
             !member.is_null()
         }),
-        Value::Array(items) => items.iter_mut().for_each(|item| settle_nulls(item, "")),
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
         _ => {}
     }
 }

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::defaults;
 use crate::api::{Kind, Object, keys};
 use crate::config::Settings;
+use crate::finding::Report;
 use crate::rules::{Operation, Write};
 
 const DEFAULT_PORT: i64 = 8080;
@@ -16,12 +17,7 @@ pub fn pod(write: &Write, settings: &Settings) -> Option<Value> {
     if !write.dry_run || write.operation == Operation::Delete {
         return None;
     }
-    let is_tried = match write.kind {
-        Kind::Service => true,
-        Kind::Configuration => write.object.labels().get(keys::SERVICE).text().is_empty(),
-        _ => false,
-    };
-    let object = is_tried.then(|| defaults::applied(write, settings))?;
+    let object = is_tried(write).then(|| defaults::applied(write, settings))?;
     let mut spec = object.pointer("/spec/template/spec")?.as_object()?.clone();
     spec.retain(|key, _| !KNATIVES_OWN.contains(&key.as_str()));
     if let Some(timeout) = spec.remove("timeoutSeconds") {
@@ -37,6 +33,21 @@ pub fn pod(write: &Write, settings: &Settings) -> Option<Value> {
     }
     let metadata = json!({"generateName": "dry-run-validation", "namespace": write.object.namespace()});
     Some(json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}))
+}
+
+/// Without an API server: the common reasons for which it would refuse that Pod.
+pub fn foresee(write: &Write, report: &mut Report) {
+    if is_tried(write) {
+        super::pod::kubernetes::check(write.object.spec().get("template").spec(), report);
+    }
+}
+
+fn is_tried(write: &Write) -> bool {
+    match write.kind {
+        Kind::Service => true,
+        Kind::Configuration => write.object.labels().get(keys::SERVICE).text().is_empty(),
+        _ => false,
+    }
 }
 
 /// What Knative does to the container that takes the requests.

@@ -69,7 +69,7 @@ pub fn validate(write: &Write, settings: &Settings, report: &mut Report) {
     });
 }
 
-pub use self::dry_run::pod as dry_run_pod;
+pub use self::dry_run::{foresee as foresee_dry_run, pod as dry_run_pod};
 
 /// Runs the rules on the write as Go decodes it. A value of a wrong type would read as absent and mislead them, so it
 /// is reported in their place. Knative has no rule for a deletion.

@@ -1,6 +1,7 @@
 //! Validates a Revision's spec.
 
 mod container;
+pub mod kubernetes;
 mod probe;
 mod security;
 mod volume;

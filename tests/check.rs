@@ -1,0 +1,273 @@
+//! `kn-usher check`, as a user runs it.
+
+#![allow(clippy::unwrap_used, reason = "the helpers of a test may panic too")]
+
+use std::fs;
+
+use assert_cmd::Command;
+use assert_cmd::cargo::cargo_bin_cmd;
+use serde_json::{Value, json};
+
+const SERVICE: &str = "apiVersion: serving.knative.dev/v1
+kind: Service
+metadata:
+  name: shop
+spec:
+  template:
+    spec:
+      containers:
+        - image: example.com/shop
+          securityContext: &safe
+            {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}, runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
+";
+
+const IMAGE: &str = "        - {image: example.com/other, securityContext: *safe";
+
+fn check() -> Command {
+    let mut command = cargo_bin_cmd!("kn-usher");
+    command.arg("check").env_remove("INGRESS_CLASS");
+    command
+}
+
+fn with_metadata(line: &str) -> String {
+    SERVICE.replace("  name: shop\n", &format!("  name: shop\n  {line}\n"))
+}
+
+fn public_by_mistake() -> String {
+    with_metadata("labels: {serving.knative.dev/visibility: cluster-local}")
+}
+
+fn with_init_container() -> String {
+    format!("{SERVICE}      initContainers:\n{IMAGE}}}\n")
+}
+
+fn config_map(name: &str, namespace: &str, data: &str) -> String {
+    format!("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: {name}, namespace: {namespace}}}\ndata: {data}\n")
+}
+
+fn report(flags: &[&str], input: impl Into<Vec<u8>>) -> Value {
+    let output = check().args(["--format", "json", "-"]).args(flags).write_stdin(input).output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+    assert_eq!(output.status.code(), Some(i32::from(report["errors"] != 0)));
+    report
+}
+
+/// Each finding as `line:column severity rule field`.
+fn findings(flags: &[&str], input: impl Into<Vec<u8>>) -> Vec<String> {
+    let brief = |it: &Value| {
+        let [severity, rule, field] = ["severity", "rule", "field"].map(|key| it[key].as_str().unwrap_or_default());
+        format!("{}:{} {severity} {rule} {field}", it["line"], it["column"]).trim_end().to_owned()
+    };
+    report(flags, input)["findings"].as_array().unwrap().iter().map(brief).collect()
+}
+
+#[test]
+fn each_stage_speaks_once_at_the_line_at_fault() {
+    let cases = [
+        (SERVICE.replace("  name", "\tname"), "4:1 error yaml"),
+        (SERVICE.replace("shop\nspec", "{{ .Values.name }}\nspec"), "4:9 error yaml"),
+        (SERVICE.replace("/v1", "/v1alpha1"), "1:1 error api-version apiVersion"),
+        (SERVICE.replace(".dev", ".io"), "1:1 error api-version apiVersion"),
+        (SERVICE.replace("apiVersion", "apiversion"), "2:1 error api-version apiVersion"),
+        (SERVICE.replace("Service", "service"), "2:1 error api-version kind"),
+        (SERVICE.replace("containers", "contaners"), "8:7 error schema spec.template.spec.contaners"),
+        (with_metadata("labels: {public: no}"), "5:12 error schema metadata.labels.public"),
+        (with_metadata("labels: {team: a b}"), "5:12 error schema metadata.labels.team"),
+        (SERVICE.replace("name: shop", "name: Shop"), "4:3 error schema metadata.name"),
+        (SERVICE.replace("name: shop", "labels: {}"), "3:1 error schema metadata.name"),
+        (SERVICE.replace("name: shop", "name: 1shop"), "4:3 error knative metadata.name"),
+        (with_init_container(), "12:7 error knative spec.template.spec.initContainers"),
+        (format!("{SERVICE}          name: my_shop\n"), "12:11 error pod spec.template.spec.containers[0].name"),
+        (public_by_mistake(), r#"5:12 error visibility-public metadata.labels["serving.knative.dev/visibility"]"#),
+    ];
+    for (input, expected) in cases {
+        assert_eq!(findings(&[], &*input), [expected], "{input}");
+    }
+}
+
+#[test]
+fn what_the_api_server_fills_in_or_drops_is_no_fault() {
+    let inputs = [
+        SERVICE.replace("name: shop", "generateName: shop-"),
+        with_metadata("labels: {team: }"),
+        format!("{SERVICE}    metadata: {{annotations: {{autoscaling.knative.dev/min-scale: ~}}}}\n"),
+        format!("{SERVICE}          resources: {{limits: {{cpu: 0.5}}}}\n"),
+        "{apiVersion: operator.knative.dev/v1beta1, kind: KnativeServing, metadata: {name: a}, status: {version: 1.5}}"
+            .into(),
+        format!("{SERVICE}  traffic:\nstatus: {{conditions: [{{}}]}}\n"),
+    ];
+    for input in inputs {
+        assert_eq!(report(&[], &*input), json!({"objects": 1, "errors": 0, "warnings": 0, "findings": []}), "{input}");
+    }
+}
+
+#[test]
+fn a_finding_after_defaulting_points_at_what_was_written() {
+    let input = format!("{SERVICE}          ports: [{{containerPort: 80}}]\n{IMAGE},\n env: [{{name: K_SERVICE}}]}}\n");
+    assert_eq!(findings(&[], input), ["14:9 error knative spec.template.spec.containers[1].env[0].name"]);
+}
+
+#[test]
+fn knatives_warnings_are_passed_on() {
+    let lax = &SERVICE[..SERVICE.find("          securityContext").unwrap()];
+    assert_eq!(findings(&[], lax), ["9:11 warning knative spec.template.spec.containers[0].securityContext"]);
+}
+
+#[test]
+fn every_form_that_kubectl_reads_gives_the_same_finding() {
+    let input = public_by_mistake();
+    let expected = findings(&[], &*input);
+    let utf16: Vec<u8> = format!("\u{feff}{input}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for form in [format!("\u{feff}{input}").into(), input.replace('\n', "\r\n").into(), utf16] {
+        assert_eq!(findings(&[], form), expected);
+    }
+    let route = json!({"metadata": {"name": "a"}, "spec": {"trafic": []}});
+    let list = json!({"apiVersion": "serving.knative.dev/v1", "kind": "RouteList", "items": [route]});
+    assert_eq!(
+        findings(&[], format!("{list}\n{list}")),
+        ["1:82 error schema spec.trafic", "2:82 error schema spec.trafic"]
+    );
+    let bare = json!([{"apiVersion": "serving.knative.dev/v1", "kind": "Route"}]);
+    assert_eq!(findings(&[], bare.to_string()), ["1:1 error yaml"]);
+}
+
+#[test]
+fn what_kubectl_drops_after_a_documents_end_is_a_warning() {
+    assert_eq!(findings(&[], format!("{SERVICE}...\n  trafic: []\n")), ["12:1 warning yaml"]);
+}
+
+#[test]
+fn a_default_that_only_kn_usher_would_set_is_a_warning() {
+    let serving = "apiVersion: operator.knative.dev/v1beta1\nkind: KnativeServing\nmetadata: {name: main}
+spec: {ingress: {kourier: {enabled: true}}}\n";
+    assert_eq!(findings(&[], serving), ["4:1 warning ingress-class-default spec.config.network.ingress-class"]);
+    assert_eq!(findings(&["--stock-only"], serving), [""; 0]);
+}
+
+#[test]
+fn other_projects_objects_are_passed_over() {
+    let others = "apiVersion: v1\nkind: Service\nspec: {nonsense: 1}\n---\nreplicas: 3\n---\n- a\n---
+apiVersion: operator.knative.dev/v1beta1\nkind: KnativeEventing\n---\napiVersion: eventing.knative.dev/v1\nkind: Broker\n";
+    let tekton = config_map("config-defaults", "tekton-pipelines", "{revision-timeout-seconds: never}");
+    let expected = json!({"objects": 0, "errors": 0, "warnings": 0, "findings": []});
+    assert_eq!(report(&[], format!("{others}{tekton}")), expected);
+}
+
+#[test]
+fn settings_come_from_the_inputs_unless_config_has_them() {
+    let features = |state| {
+        config_map("config-features", "knative-serving", &format!("{{kubernetes.podspec-init-containers: {state}}}"))
+    };
+    let serving = "---\napiVersion: operator.knative.dev/v1beta1\nkind: KnativeServing\nmetadata: {name: main}
+spec: {config: {features: {kubernetes.podspec-init-containers: enabled}}}\n";
+    let service = with_init_container();
+    assert_eq!(findings(&[], format!("{service}{}", features("enabled"))), [""; 0]);
+    assert_eq!(findings(&[], format!("{service}{serving}")), [""; 0]);
+
+    let config = tempfile::NamedTempFile::new().unwrap();
+    let flags = ["--config", config.path().to_str().unwrap()];
+    fs::write(&config, features("enabled")).unwrap();
+    assert_eq!(findings(&flags, &*service), [""; 0]);
+    fs::write(&config, features("disabled")).unwrap();
+    assert_eq!(findings(&flags, format!("{service}{serving}")).len(), 1);
+    fs::write(&config, config_map("config-network", "knative-serving", "{http-protocol: sometimes}")).unwrap();
+    check().args(flags).arg("-").write_stdin(SERVICE).assert().code(2);
+}
+
+#[test]
+fn a_bad_config_map_that_knatives_webhook_is_not_sent_is_left_to_the_guards() {
+    let unlabelled = config_map("config-network", "knative-serving", "{http-protocol: sometimes}");
+    let labels = "labels: {app.kubernetes.io/name: knative-serving, app.kubernetes.io/component: networking}, name:";
+    let labelled = unlabelled.replace("{name:", &format!("{{{labels}"));
+    assert_eq!(findings(&["--stock-only"], labelled), ["5:8 error knative data.http-protocol"]);
+    assert_eq!(findings(&["--stock-only"], &*unlabelled), ["5:8 warning knative data.http-protocol"]);
+    assert_eq!(findings(&[], unlabelled), ["5:8 error config-invalid data.http-protocol"]);
+    let partial = config_map("config-deployment", "knative-serving", "{progress-deadline: 5m}");
+    assert_eq!(findings(&[], partial), ["5:1 warning knative data.queue-sidecar-image"]);
+}
+
+#[test]
+fn rules_that_need_other_objects_see_all_the_inputs() {
+    let input = "apiVersion: serving.knative.dev/v1beta1\nkind: DomainMapping\nmetadata: {name: shop.example}
+spec: {ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: shop}}\n---
+apiVersion: networking.internal.knative.dev/v1alpha1\nkind: ClusterDomainClaim\nmetadata: {name: shop.example}
+spec: {namespace: shop}\n";
+    assert_eq!(findings(&[], input), ["3:12 error domain-claim metadata.name"]);
+    assert_eq!(findings(&["--namespace", "shop"], input), [""; 0]);
+}
+
+#[test]
+fn flags_decide_what_a_guard_costs() {
+    let cases: [(&[&str], i32); 5] = [
+        (&[], 1),
+        (&["--stock-only", "--deny-warnings"], 0),
+        (&["--warn-only"], 0),
+        (&["--warn-only", "--deny-warnings"], 1),
+        (&["--rule", "visibility-public=off", "--deny-warnings"], 0),
+    ];
+    for (flags, code) in cases {
+        check().args(flags).arg("-").write_stdin(public_by_mistake()).assert().code(code);
+    }
+}
+
+#[test]
+fn one_bad_file_hides_no_other() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("deep")).unwrap();
+    fs::write(folder.path().join("a.yaml"), "a: [").unwrap();
+    fs::write(folder.path().join("deep/b.yml"), public_by_mistake()).unwrap();
+    fs::write(folder.path().join("notes.txt"), "a: [").unwrap();
+    let output = check().current_dir(&folder).args(["--format", "github", "absent.yaml", "."]).output().unwrap();
+    let lines: Vec<&str> = str::from_utf8(&output.stdout).unwrap().lines().collect();
+    assert!(lines[0].starts_with("::error file=a.yaml,line=1,"), "{lines:?}");
+    assert!(lines[1].starts_with("::error file=deep/b.yml,line=5,col=12,endColumn=57,title=visibility-public::"));
+    assert_eq!(lines[2..], ["Checked 1 Knative object: 2 errors, 0 warnings"]);
+    assert!(str::from_utf8(&output.stderr).unwrap().contains("cannot read absent.yaml"));
+    assert_eq!(output.status.code(), Some(2));
+}
+
+#[test]
+fn text_is_like_a_compilers_and_coloured_only_when_asked() {
+    let old = SERVICE.replace("/v1", "/v1beta1");
+    let expected = r#"error[api-version]: Knative no longer serves Service as "serving.knative.dev/v1beta1"
+ --> <stdin>:1:1
+  |
+1 | apiVersion: serving.knative.dev/v1beta1
+  | ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^
+  |
+  = in: Service "shop", apiVersion
+  = help: Run `kn-usher migrate` to rewrite it as serving.knative.dev/v1
+
+Checked 1 Knative object: 1 error, 0 warnings
+"#;
+    check().arg("-").env_remove("CLICOLOR_FORCE").write_stdin(&*old).assert().code(1).stdout(expected);
+    let coloured =
+        check().arg("-").env_remove("NO_COLOR").env("CLICOLOR_FORCE", "1").write_stdin(old).output().unwrap();
+    assert!(coloured.stdout.contains(&0x1b));
+}
+
+#[test]
+fn sarif_names_the_rule_and_the_region() {
+    let output = check().args(["--format", "sarif", "-"]).write_stdin(public_by_mistake()).output().unwrap();
+    let run = &serde_json::from_slice::<Value>(&output.stdout).unwrap()["runs"][0];
+    assert_eq!(run["tool"]["driver"]["rules"][0]["id"], "visibility-public");
+    assert_eq!([&run["results"][0]["ruleId"], &run["results"][0]["level"]], ["visibility-public", "error"]);
+    let region = json!({"startLine": 5, "startColumn": 12, "endColumn": 57});
+    assert_eq!(run["results"][0]["locations"][0]["physicalLocation"]["region"], region);
+}
+
+#[test]
+fn a_placeholder_that_is_valid_yaml_is_named_too() {
+    let report = report(&[], SERVICE.replace("example.com/shop", "${REGISTRY}/shop"));
+    assert!(report["findings"][0]["message"].as_str().unwrap().contains("unrendered template"), "{report}");
+}
+
+#[test]
+fn limits_are_named() {
+    let huge = with_metadata(&format!("annotations: {{a: {}}}", "a".repeat(3 << 20)));
+    assert!(report(&[], huge)["findings"][0]["message"].as_str().unwrap().contains("3 MiB"));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    file.as_file().set_len(65 << 20).unwrap();
+    let run = check().arg(file.path()).assert().code(2);
+    assert!(String::from_utf8_lossy(&run.get_output().stderr).contains("limit of 64 MiB"));
+}
