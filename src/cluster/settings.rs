@@ -12,8 +12,8 @@ use crate::finding::Report;
 use crate::json::Field;
 
 pub fn follow(client: &Client, namespace: &str, view: &Arc<View>) {
-    view.unread_config_maps.fetch_add(config::NAMES.len(), AcqRel);
-    for name in config::NAMES {
+    view.unread_config_maps.fetch_add(config::LIVE.len(), AcqRel);
+    for name in config::LIVE {
         let api = api(client, &resource("v1", "ConfigMap", "configmaps"), namespace);
         tokio::spawn(follow_one(Watch { api, config: named(name), kind: "ConfigMap" }, name, view.clone()));
     }

@@ -1,0 +1,17 @@
+# kn-usher beside Knative's own webhook. docs/install.md has the steps, and the components.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - namespace.yaml
+  - rbac.yaml
+  - rbac-certificates.yaml
+  - deployment.yaml
+  - service.yaml
+  - webhooks.yaml
+labels:
+  - pairs:
+      app.kubernetes.io/name: kn-usher
+images:
+  - name: kn-usher
+    newName: kn-usher # Where you pushed it.
+    newTag: 0.1.0

@@ -1,0 +1,9 @@
+//! The real binary behind a real API server. Each test has a cluster of its own.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod harness;
+#[path = "../support/mod.rs"]
+mod support;
+
+mod admission;
