@@ -25,7 +25,7 @@ pub const INT64: Syntax<i64> =
 pub const FLOAT: Syntax<f64> = Syntax { expected: "a number", parse: number::float };
 pub const DURATION: Syntax<SignedDuration> = Syntax { expected: duration::EXPECTED, parse: duration::parse };
 pub const QUANTITY: Syntax<String> =
-    Syntax { expected: quantity::EXPECTED, parse: |text| Quantity::parse(text).map(Quantity::stored) };
+    Syntax { expected: quantity::EXPECTED, parse: |text| Some(Quantity::parse(text)?.stored().into()) };
 
 impl<T> Syntax<T> {
     pub fn read(&self, field: Field, report: &mut Report) -> Option<T> {

@@ -92,6 +92,12 @@ impl NameTemplate {
     pub fn render(&self, metadata: Field) -> Result<String, TemplateError> {
         let text = |name| Input::Text(metadata.find(name).map_or("", Field::text));
         let entries = |name| move || metadata.get(name).members().map(|(key, value)| (key, value.text())).collect();
+        let finalizers = || metadata.get("finalizers").items().map(Field::text).collect();
+        let owners = || {
+            let parts = [("APIVersion", "apiVersion"), ("Kind", "kind"), ("Name", "name"), ("UID", "uid")];
+            let owners = metadata.get("ownerReferences").items();
+            owners.map(|owner| parts.map(|(field, key)| (field, owner.get(key).text())).into()).collect()
+        };
         self.0.render(&[
             ("Name", text("name")),
             ("Namespace", text("namespace")),
@@ -100,6 +106,10 @@ impl NameTemplate {
             ("ResourceVersion", text("resourceVersion")),
             ("SelfLink", text("selfLink")),
             ("Generation", Input::Integer(metadata.get("generation").as_i64().unwrap_or(0))),
+            ("CreationTimestamp", text("creationTimestamp")),
+            ("DeletionTimestamp", text("deletionTimestamp")),
+            ("Finalizers", Input::Texts(&finalizers)),
+            ("OwnerReferences", Input::Structs(&owners)),
             ("Labels", Input::Map(&entries("labels"))),
             ("Annotations", Input::Map(&entries("annotations"))),
         ])

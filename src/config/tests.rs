@@ -48,7 +48,7 @@ const VALUES: &[(&str, &str, &[&str], &[&str])] = &[
     ("defaults", "allow-container-concurrency-zero", &["0"], &["off"]),
     ("defaults", "revision-ephemeral-storage-limit", &["1Gi"], &["1GB", ""]),
     ("defaults", "container-name-template", &["{{.Name}}", r#"{{index .Labels "app"}}"#], &["{{.Name", "{{.Service}}"]),
-    ("defaults", "init-container-name-template", &["{{.Generation}}"], &["{{lower .Name}}"]),
+    ("defaults", "init-container-name-template", &["{{.Generation}}", "{{range .OwnerReferences}}{{.Name}}{{end}}{{len .Finalizers}}"], &["{{lower .Name}}"]),
     ("deployment", "queue-sidecar-image", &["x"], &["", " "]),
     ("deployment", "progressDeadline", &["1s"], &["0s", "1.5s"]),
     ("deployment", "digest-resolution-timeout", &["1ms"], &["0"]),

@@ -1,5 +1,6 @@
 //! Kubernetes quantities, such as `500m`, `1.5Gi` and `2e3`.
 
+use std::borrow::Cow;
 use std::fmt;
 
 pub const EXPECTED: &str = "a quantity, such as 500m, 2 or 128Mi";
@@ -11,10 +12,10 @@ const BINARY: [&str; 7] = ["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
 /// Anything finer is rounded up to this power of ten.
 const FINEST: i64 = -9;
 
-/// A well-formed quantity. It compares by value, and shows in the form in which Kubernetes stores it.
+/// A well-formed quantity. It compares by value, and shows in its canonical form.
 #[derive(Clone, Copy, Debug)]
 pub struct Quantity<'a> {
-    minus: bool,
+    text: &'a str,
     whole: &'a str,
     fraction: &'a str,
     unit: Unit,
@@ -48,15 +49,32 @@ impl<'a> Quantity<'a> {
         // To Kubernetes a bare unit is zero, unless the unit is very large or very small.
         let needs_digits = text.is_empty() || matches!(unit, Unit::Binary(5..) | Unit::Exponent(..FINEST));
         let has_digits = !whole.is_empty() || !fraction.is_empty();
-        (has_digits || !needs_digits).then_some(Self { minus: text.starts_with('-'), whole, fraction, unit })
+        (has_digits || !needs_digits).then_some(Self { text, whole, fraction, unit })
     }
 
-    pub fn stored(self) -> String {
-        self.to_string()
+    /// The form in which Kubernetes stores it.
+    pub fn stored(self) -> Cow<'a, str> {
+        if self.passes_for_canonical() { self.text.into() } else { self.to_string().into() }
+    }
+
+    /// Kubernetes keeps the text when a quick look finds nothing to simplify, which lets `+1` and `1.500` by.
+    fn passes_for_canonical(self) -> bool {
+        let significant = self.whole.trim_start_matches('0').len();
+        if significant == 0 || significant + self.fraction.len() > 18 {
+            return false;
+        }
+        let digits = self.digits().fold(0, |sum, digit| sum * 10 + u64::from(digit));
+        match self.unit {
+            Unit::Binary(power) => self.fraction.is_empty() && significant + 3 * power < 15 && digits % 8 != 0,
+            Unit::Decimal(exponent) | Unit::Exponent(exponent) => {
+                let scale = exponent - self.fraction.len() as i64;
+                scale >= FINEST && scale % 3 == 0 && digits % 1000 != 0
+            }
+        }
     }
 
     pub fn is_negative(self) -> bool {
-        self.minus && self.digits().any(|digit| digit != 0)
+        self.text.starts_with('-') && self.digits().any(|digit| digit != 0)
     }
 
     pub fn is_further_from_zero_than(self, other: Self) -> bool {
@@ -132,7 +150,7 @@ impl fmt::Display for Quantity<'_> {
         if value.digits.is_empty() {
             return f.write_str("0");
         }
-        f.write_str(if self.minus { "-" } else { "" })?;
+        f.write_str(if self.is_negative() { "-" } else { "" })?;
         if let (Unit::Binary(_), 0.., Some(bytes @ 1024..)) = (self.unit, value.exponent, value.whole_part()) {
             let power = bytes.trailing_zeros() as usize / 10;
             return write!(f, "{}{}", bytes >> (10 * power), BINARY[power]);
@@ -172,8 +190,11 @@ mod tests {
             ("9Ei", "9223372036854775807"),
             ("-0.0", "0"),
             ("Mi", "0"),
+            ("1.500", "1.500"),
+            ("+07Ki", "+07Ki"),
+            ("+08Ki", "8Ki"),
         ] {
-            assert_eq!(Quantity::parse(text).unwrap().to_string(), stored, "{text}");
+            assert_eq!(Quantity::parse(text).unwrap().stored(), stored, "{text}");
         }
     }
 
@@ -190,7 +211,7 @@ mod tests {
         #[test]
         fn the_stored_form_keeps_the_value(text in "[+-]?[0-9]{1,25}(\\.[0-9]{0,12})?([numkMGTPE]|[KMGTPE]i|e-?[0-9]{1,3})?") {
             let quantity = Quantity::parse(&text).unwrap();
-            let stored = quantity.to_string();
+            let stored = quantity.stored();
             prop_assert_eq!(Quantity::parse(&stored), Some(quantity));
         }
 

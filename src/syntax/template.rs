@@ -29,6 +29,8 @@ pub enum Input<'a> {
     Integer(i64),
     /// Called only for templates that need the interpreter.
     Map(&'a dyn Fn() -> Vec<(&'a str, &'a str)>),
+    Texts(&'a dyn Fn() -> Vec<&'a str>),
+    Structs(&'a dyn Fn() -> Vec<Vec<(&'a str, &'a str)>>),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -74,11 +76,15 @@ impl Input<'_> {
         match self {
             Self::Text(text) => text.into(),
             Self::Integer(number) => number.into(),
-            Self::Map(members) => {
-                Value::Map(members().into_iter().map(|(k, v)| (k.to_owned(), v.into())).collect::<HashMap<_, _>>())
-            }
+            Self::Map(members) => Value::Map(owned(members())),
+            Self::Texts(items) => Value::Array(items().into_iter().map(Value::from).collect()),
+            Self::Structs(items) => Value::Array(items().into_iter().map(owned).map(Value::Object).collect()),
         }
     }
+}
+
+fn owned(members: Vec<(&str, &str)>) -> HashMap<String, Value> {
+    members.into_iter().map(|(key, value)| (key.to_owned(), value.into())).collect()
 }
 
 /// Go's maps of strings give "" for a missing key, where the library's untyped ones give "<no value>".

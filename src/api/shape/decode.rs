@@ -112,6 +112,12 @@ pub fn quantity_text(field: Field<'_>) -> Cow<'_, str> {
 
 /// RFC 3339, which is one of the many forms that the library reads.
 fn is_time(text: &str) -> bool {
+    // Go also takes an hour of one digit.
+    if let (Some([b'T', b'0'..=b'9', b':']), Some((day, time))) =
+        (text.as_bytes().get(10..13), text.split_at_checked(11))
+    {
+        return is_time(&format!("{day}0{time}"));
+    }
     let has_zone = matches!(text.as_bytes(), [.., b'Z'] | [.., b'+' | b'-', _, _, b':', _, _]);
     let has_seconds = matches!(text.as_bytes().get(10..18), Some([b'T', _, _, b':', _, _, b':', b'0'..=b'5']));
     has_zone && has_seconds && text.parse::<jiff::Timestamp>().is_ok()

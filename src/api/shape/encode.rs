@@ -41,7 +41,8 @@ impl Shape {
                 }
             }
             Self::Quantity => {
-                let stored = Quantity::parse(&quantity_text(field)).map(Quantity::stored);
+                let text = quantity_text(field);
+                let stored = Quantity::parse(&text).map(Quantity::stored);
                 if let Some(stored) = stored.filter(|stored| field.as_str() != Some(stored)) {
                     edits.set(field, stored);
                 }

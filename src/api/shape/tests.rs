@@ -27,7 +27,7 @@ fn each_wrong_type_is_named_with_what_was_found() {
         let found = findings(wrong_types, Kind::Revision, revision(container));
         assert!(matches!(&found[..], [only] if only.contains(expected)), "{found:?}");
     }
-    let route = json!({"metadata": {"creationTimestamp": "2030-01-31 12:00:00Z"}, "status": {"url": "http://a b"}});
+    let route = json!({"metadata": {"creationTimestamp": "2030-01-31 12:00:00Z", "deletionTimestamp": "2030-01-31T1:00:00.5+01:00"}, "status": {"url": "http://a b"}});
     assert_eq!(findings(wrong_types, Kind::Route, route).len(), 2);
 }
 
