@@ -79,7 +79,8 @@ fn resources(resources: Field, report: &mut Report) {
     let limits: HashMap<&str, Field> = resources.get("limits").members().collect();
     for (name, amount) in resources.get("limits").members().chain(resources.get("requests").members()) {
         let is_standard = ["cpu", "memory", "ephemeral-storage"].contains(&name) || name.starts_with("hugepages-");
-        if !is_standard && !(name.contains('/') && Format::Qualified.accepts(name)) {
+        let is_extended = name.contains('/') && Format::Qualified.accepts(name);
+        if !is_standard && !is_extended {
             let message =
                 "a container has no such resource. Use cpu, memory, ephemeral-storage, or a name with a domain";
             report.error(amount, message);
