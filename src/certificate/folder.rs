@@ -25,7 +25,7 @@ pub fn open(folder: &Path) -> Result<Pair> {
         make(folder).with_context(|| {
             format!("cannot make certificates in {}. Give --cert-dir a writable folder", folder.display())
         })?;
-        tracing::info!(?folder, "made a development certificate");
+        tracing::info!(folder = %folder.display(), "made a development certificate");
     }
     let pair = read(folder).with_context(|| {
         format!(
@@ -35,7 +35,7 @@ pub fn open(folder: &Path) -> Result<Pair> {
     })?;
     if pair.not_after < jiff::Timestamp::now() {
         tracing::warn!(
-            ?folder,
+            folder = %folder.display(),
             "the certificate has expired. Renew it, or remove {CERTIFICATE} and {KEY} to get a new one"
         );
     }
@@ -65,7 +65,7 @@ pub async fn follow(folder: PathBuf, mut current: Pair, served: Arc<Served>) {
         tokio::time::sleep(POLL).await;
         let found = read(&folder);
         if let (Err(error), true) = (&found, was_readable) {
-            tracing::warn!(?folder, "keeping the certificate in memory: {error:#}");
+            tracing::warn!(folder = %folder.display(), "keeping the certificate in memory: {error:#}");
         }
         was_readable = found.is_ok();
         if let Some(pair) = found.ok().filter(|pair| !pair.is_same_as(&current)) {

@@ -30,7 +30,8 @@ pub struct Readers {
 pub fn follow(client: &Client, view: &Arc<View>, readers: &Readers) {
     let Readers { health, labeler, domain_mapping, .. } = *readers;
     let guards = readers.guards || health;
-    let kinds: [(bool, fn(&Client, Arc<View>)); _] = [
+    type Keep = fn(&Client, Arc<View>);
+    let kinds: [(bool, Keep); _] = [
         (guards, keep::<KnativeServing, false>),
         (guards, keep::<Secret, true>),
         (guards || labeler, keep::<Configuration, false>),

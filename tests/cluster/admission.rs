@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::harness::objects::{mapping_to, revision, route_to, template};
+use crate::harness::objects::{following, mapping_to, revision, route_to, template};
 use crate::harness::{Cluster, merged, owned_by};
 use crate::support::{becomes, eventually};
 
@@ -81,13 +81,7 @@ fn components_change_only_what_they_say() {
 #[test]
 fn guards_see_other_objects() {
     let cluster = Cluster::start(&[]);
-    cluster.kubectl(&["create", "clusterrole", "secrets", "--verb=list,watch", "--resource=secrets"], "").unwrap();
-    cluster
-        .kubectl(
-            &["create", "clusterrolebinding", "secrets", "--clusterrole=secrets", "--serviceaccount=kn-usher:kn-usher"],
-            "",
-        )
-        .unwrap();
+    cluster.grant("list,watch", "secrets");
     let _server = cluster.serve(&[
         "--reconcilers=none",
         "--rule=configuration-in-use=deny,reference-missing=deny,ingress-class-unserved=deny",
@@ -100,9 +94,8 @@ fn guards_see_other_objects() {
     let contour = json!({"metadata": {"annotations": {"networking.knative.dev/ingress.class": "contour.ingress.networking.knative.dev"}}});
     denial("ksvc/cart", merged(template(), contour), "leaves contour off");
 
-    let following = json!({"spec": {"traffic": [{"configurationName": "cart", "percent": 100}]}});
-    cluster.create("routes/first", following.clone());
-    denial("routes/second", following, r#"belongs to the Route "first""#);
+    cluster.create("routes/first", following("cart"));
+    denial("routes/second", following("cart"), r#"belongs to the Route "first""#);
 
     let mapping = mapping_to("v1", "Service", "plain");
     cluster.create("clusterdomainclaims/taken.example", json!({"spec": {"namespace": "other"}}));

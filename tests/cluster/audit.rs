@@ -29,7 +29,7 @@ fn finds_what_is_stored_with_no_right_but_to_list() {
     let (code, findings, notes) = audit(&admin, &[]);
     assert!(code == 0 && findings.is_empty() && notes.contains("Is Knative Serving installed?"), "{notes}");
 
-    cluster.install_crds();
+    cluster.install_knative_crds();
     let retired = json!({"metadata": {"labels": {"serving.knative.dev/visibility": "cluster-local"}}});
     let service = cluster.create("ksvc/billing", merged(template(), retired.clone()));
     cluster.create("routes/billing", owned_by(&service, merged(route_to("billing-1"), retired)));
@@ -57,7 +57,12 @@ fn finds_what_is_stored_with_no_right_but_to_list() {
     let rules = json!([{"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]}]);
     let role = json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": "lister"}, "rules": rules});
     cluster.apply(&role.to_string()).unwrap();
-    cluster.kubectl(&["create", "clusterrolebinding", "lister", "--clusterrole=lister", "--serviceaccount=shop:auditor"], "").unwrap();
+    cluster
+        .kubectl(
+            &["create", "clusterrolebinding", "lister", "--clusterrole=lister", "--serviceaccount=shop:auditor"],
+            "",
+        )
+        .unwrap();
     let (code, findings, _) = eventually("the binding", || Some(audit(&auditor, &[])).filter(|(code, ..)| *code != 2));
     assert_eq!((code, findings), (1, expected.map(String::from).to_vec()));
     assert_eq!(audit(&auditor, &["--warn-only"]).0, 0);
@@ -76,7 +81,12 @@ fn a_version_that_was_once_stored_is_reported_until_it_is_cleared() {
     };
     assert_eq!(store(json!(["v1alpha1", "v1beta1"])), [format!("error stored-version CustomResourceDefinition {crd}")]);
     let drop_version = r#"[{"op": "remove", "path": "/spec/versions/1"}]"#;
-    assert!(cluster.kubectl(&["patch", "crd", crd, "--type=json", "-p", drop_version], "").unwrap_err().contains("storedVersions"));
+    assert!(
+        cluster
+            .kubectl(&["patch", "crd", crd, "--type=json", "-p", drop_version], "")
+            .unwrap_err()
+            .contains("storedVersions")
+    );
     assert_eq!(store(json!(["v1beta1"])), [""; 0]);
 
     cluster.plane.kill_api_server();

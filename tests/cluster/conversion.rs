@@ -110,7 +110,10 @@ fn knative_servings_lose_nothing(cluster: &Cluster) {
     let istio = json!({"enabled": true, "knative-ingress-gateway": {"servers": [{"hosts": ["*"]}]}});
     let new = json!({"services": [{"name": "webhook", "labels": {"a": "b"}}], "ingress": {"istio": istio}});
     beta.create("new", &new);
-    assert_eq!(alpha.get("new")["spec"], json!({"ingress": {"istio": {"enabled": true, "knative-ingress-gateway": {}}}}));
+    assert_eq!(
+        alpha.get("new")["spec"],
+        json!({"ingress": {"istio": {"enabled": true, "knative-ingress-gateway": {}}}})
+    );
     alpha.edit("new", json!({"version": "1.5"}));
     assert_eq!(beta.get("new")["spec"], merged(new, json!({"version": "1.5"})));
     assert_eq!(beta.get("new")["metadata"]["annotations"], Value::Null);
@@ -149,16 +152,20 @@ fn crds_that_have_both_versions_convert_at_a_url() {
 
 #[test]
 fn the_patches_bring_v1alpha1_back_and_the_bundle_is_kept_current() {
-    let todays = |shared: PathBuf| ["knativeserving.yaml", "domain-mapping.yaml"].map(|it| shared.join("knative-1.23/crds").join(it));
+    let todays = |shared: PathBuf| {
+        ["knativeserving.yaml", "domain-mapping.yaml"].map(|it| shared.join("knative-1.23/crds").join(it))
+    };
     let cluster = cluster_with(shared().map_or_else(our_legacy_files, todays));
     if shared().is_none() {
         // Makes them like today's: one version, which holds spec.resources.
-        let schema = |index| format!("/spec/versions/{index}/schema/openAPIV3Schema/properties/spec/properties/resources");
+        let schema =
+            |index| format!("/spec/versions/{index}/schema/openAPIV3Schema/properties/spec/properties/resources");
         let remove = |index| json!({"op": "remove", "path": format!("/spec/versions/{index}")});
         patch_crd(&cluster, SERVINGS, &[json!({"op": "copy", "from": schema(0), "path": schema(1)}), remove(0)]);
         patch_crd(&cluster, MAPPINGS, &[remove(1)]);
     }
-    let service = json!({"namespace": "kn-usher", "name": "kn-usher", "path": "/convert", "port": cluster.endpoints.port});
+    let service =
+        json!({"namespace": "kn-usher", "name": "kn-usher", "path": "/convert", "port": cluster.endpoints.port});
     for crd in [SERVINGS, MAPPINGS] {
         patch_crd(&cluster, crd, &shipped_patch(crd, &json!({"service": service})));
     }

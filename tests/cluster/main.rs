@@ -7,3 +7,13 @@ mod harness;
 mod support;
 
 mod admission;
+mod audit;
+mod conversion;
+mod drop_in;
+mod ensure;
+mod faults;
+mod health;
+mod labeler;
+mod leases;
+mod mapping;
+mod recordings;

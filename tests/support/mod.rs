@@ -4,12 +4,19 @@
 
 use std::fmt::Debug;
 use std::fs::{self, File};
+use std::io;
+use std::net::TcpStream;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
-use std::thread::sleep;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread::{self, sleep};
 use std::time::{Duration, Instant};
 
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use rustls::{ClientConfig, ClientConnection, RootCertStore, StreamOwned};
+use serde_json::Value;
 use tempfile::TempDir;
 use ureq::tls::TlsConfig;
 
@@ -41,8 +48,34 @@ pub fn becomes<T: Debug + PartialEq<U>, U: Debug>(expected: U, mut read: impl Fn
     assert_eq!(read(), expected);
 }
 
+/// Sends `request` again and again while `fault` runs, and expects none to fail.
+#[track_caller]
+pub fn without_a_failure<T>(request: impl Fn() -> Result<(), String> + Send, fault: impl FnOnce() -> T) -> T {
+    let (running, ended) = mpsc::channel::<()>();
+    let traffic = move || {
+        let goes_on = || ended.recv_timeout(Duration::from_millis(10)) == Err(RecvTimeoutError::Timeout);
+        Vec::from_iter(std::iter::from_fn(|| goes_on().then(&request)))
+    };
+    let (result, outcomes) = thread::scope(|scope| {
+        let (traffic, result) = (scope.spawn(traffic), fault());
+        drop(running);
+        (result, traffic.join().unwrap())
+    });
+    let failures: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).collect();
+    println!("{} of {} requests failed", failures.len(), outcomes.len());
+    assert!(failures.is_empty() && !outcomes.is_empty(), "{:?}", failures.first());
+    result
+}
+
 pub fn checkout() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// The README's review, of a Service with the retired visibility label, with a merge patch applied.
+pub fn sample(patch: Value) -> Value {
+    let mut review = serde_json::from_str(include_str!("../../samples/retired-visibility.json")).unwrap();
+    json_patch::merge(&mut review, &patch);
+    review
 }
 
 #[allow(deprecated, reason = "the server's own")]
@@ -55,6 +88,21 @@ pub fn http() -> ureq::Agent {
     let tls = TlsConfig::builder().disable_verification(true).unversioned_rustls_crypto_provider(provider()).build();
     let config = ureq::Agent::config_builder().tls_config(tls).proxy(None).http_status_as_error(false);
     config.timeout_global(Some(Duration::from_secs(30))).build().into()
+}
+
+pub type Tls = StreamOwned<ClientConnection, TcpStream>;
+
+/// A new connection, with the certificate verified for `name` against the CAs in `bundle`.
+pub fn handshake(port: u16, name: &str, bundle: &[u8]) -> io::Result<Tls> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(CertificateDer::pem_slice_iter(bundle).flatten());
+    let config = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().unwrap();
+    let config = Arc::new(config.with_root_certificates(roots).with_no_client_auth());
+    let mut connection = ClientConnection::new(config, name.to_owned().try_into().unwrap()).unwrap();
+    let mut socket = TcpStream::connect(("127.0.0.1", port))?;
+    socket.set_read_timeout(Some(PATIENCE))?;
+    connection.complete_io(&mut socket)?;
+    Ok(StreamOwned::new(connection, socket))
 }
 
 /// A child that ends with the test, and whose log is shown if the test fails.
@@ -137,6 +185,17 @@ impl Server {
         (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
     }
 
+    pub fn post(&self, path: &str, body: impl AsRef<[u8]>) -> Result<(u16, String), String> {
+        let mut response = http().post(self.url(path)).send(body.as_ref()).map_err(|error| error.to_string())?;
+        Ok((response.status().as_u16(), response.body_mut().read_to_string().map_err(|error| error.to_string())?))
+    }
+
+    /// Whether an ordinary review gets a verdict.
+    pub fn answers(&self) -> Result<(), String> {
+        let (code, body) = self.post("/resource-validation", sample(serde_json::json!({})).to_string())?;
+        if code == 200 { Ok(()) } else { Err(body) }
+    }
+
     pub fn ready(self) -> Self {
         becomes((200, "ok\n".to_owned()), || self.get("/readyz"));
         self
@@ -147,6 +206,21 @@ impl Server {
         let (prefix, text) = (format!("kn_usher_{series}"), self.get("/metrics").1);
         let values = text.lines().filter(|line| line.starts_with(&prefix));
         values.map(|line| line.rsplit_once(' ').unwrap().1.parse::<f64>().unwrap()).sum()
+    }
+
+    /// How many of a reconciler's Leases are in that state.
+    pub fn leases(&self, reconciler: &str, state: &str) -> f64 {
+        self.metric(&format!("leases{{reconciler=\"{reconciler}\",state=\"{state}\"}}"))
+    }
+
+    /// Waits until it has stopped writing, which one in a loop never does.
+    #[track_caller]
+    pub fn comes_to_rest(&self) {
+        eventually("a rest", || {
+            let before = self.metric("writes_total");
+            sleep(Duration::from_secs(2));
+            (self.metric("writes_total") == before).then_some(())
+        });
     }
 
     /// Sends SIGTERM, and expects a clean exit.

@@ -28,6 +28,7 @@ const KINDS: &[(&str, &str, &str, bool)] = &[
     ("validatingwebhookconfigurations", "admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", false),
     ("configmaps", "v1", "ConfigMap", true),
     ("events", "v1", "Event", true),
+    ("limitranges", "v1", "LimitRange", true),
     ("namespaces", "v1", "Namespace", false),
     ("secrets", "v1", "Secret", true),
     ("services", "v1", "Service", true),
@@ -136,11 +137,28 @@ impl Cluster {
         self.condition(target, kind)["message"].as_str().unwrap_or_default().into()
     }
 
+    /// The Routes that an object is marked with, and its routing state.
+    pub fn marks(&self, target: &str) -> String {
+        let metadata = &self.get(target)["metadata"];
+        let marks = [
+            &metadata["annotations"]["serving.knative.dev/routes"],
+            &metadata["labels"]["serving.knative.dev/routingState"],
+        ];
+        marks.map(|mark| mark.as_str().unwrap_or_default()).join(" ").trim().into()
+    }
+
     /// The notes of the Warning Events with that reason.
     pub fn warnings(&self, reason: &str) -> Vec<String> {
         let events =
             self.list("events").into_iter().filter(|event| event["type"] == "Warning" && event["reason"] == reason);
         events.map(|event| event["message"].as_str().unwrap_or_default().into()).collect()
+    }
+
+    /// Gives the deployed ServiceAccount more than `deploy/` does.
+    pub fn grant(&self, verbs: &str, resource: &str) {
+        self.kubectl(&["create", "clusterrole", resource, "--verb", verbs, "--resource", resource], "").unwrap();
+        let account = "--serviceaccount=kn-usher:kn-usher";
+        self.kubectl(&["create", "clusterrolebinding", resource, "--clusterrole", resource, account], "").unwrap();
     }
 
     /// Creates or changes one of Knative's ConfigMaps.

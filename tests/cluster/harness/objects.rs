@@ -15,6 +15,20 @@ pub fn route_to(revision: &str) -> Value {
     json!({"spec": {"traffic": [{"revisionName": revision, "percent": 100}]}})
 }
 
+pub fn following(configuration: &str) -> Value {
+    json!({"spec": {"traffic": [{"configurationName": configuration, "latestRevision": true, "percent": 100}]}})
+}
+
+/// A label that leaves a Service or a Route public, and that the guards deny.
+pub fn retired_visibility() -> Value {
+    json!({"metadata": {"labels": {"serving.knative.dev/visibility": "cluster-local"}}})
+}
+
+/// Timings for `config-leader-election` that a test can wait for.
+pub fn quick_elections() -> Value {
+    json!({"lease-duration": "6s", "renew-deadline": "4s", "retry-period": "500ms"})
+}
+
 pub fn mapping_to(api_version: &str, kind: &str, name: &str) -> Value {
     json!({"spec": {"ref": {"apiVersion": api_version, "kind": kind, "name": name}}})
 }

@@ -1,0 +1,125 @@
+//! The `health` reconciler. The tests play Knative's controllers and the Deployment controller.
+
+use serde_json::json;
+
+use crate::harness::objects::*;
+use crate::harness::{Cluster, merged, owned_by};
+use crate::support::becomes;
+
+const KOURIER: &str = "kourier.ingress.networking.knative.dev";
+
+#[test]
+fn each_condition_appears_and_clears() {
+    let cluster = Cluster::start(&[]);
+    let server = cluster.serve(&["--grace=2s", "--warn-only"]);
+    on_a_revision(&cluster);
+    on_a_service(&cluster);
+    on_a_route_and_a_mapping(&cluster);
+    on_a_knative_serving(&cluster);
+    server.comes_to_rest();
+    assert_eq!(
+        [
+            server.metric("watch_errors_total"),
+            server.metric("reconciles_total{reconciler=\"health\",result=\"failed\"")
+        ],
+        [0.0; 2]
+    );
+}
+
+fn on_a_revision(cluster: &Cluster) {
+    let state = || cluster.state("revisions/cart-1", "DeploymentHealthy");
+    let owner = cluster.create("revisions/cart-1", revision());
+    cluster.set_status("revisions/cart-1", conditions(&["Ready True"]));
+    let ready = cluster.condition("revisions/cart-1", "Ready");
+    cluster.create("deployments/cart-1", owned_by(&owner, deployment()));
+    cluster.set_status("deployments/cart-1", with_pods(0));
+    becomes("False NoAvailablePod", state);
+
+    cluster.set_status("deployments/cart-1", conditions(&["Progressing True", "ReplicaFailure True FailedCreate"]));
+    becomes("False FailedCreate", state);
+    assert_eq!(cluster.condition("revisions/cart-1", "DeploymentHealthy")["severity"], "Warning");
+    // As stock does when it retries a conflict.
+    cluster.set_status("revisions/cart-1", conditions(&["Ready True"]));
+    becomes("False FailedCreate", state);
+
+    cluster.set_status("deployments/cart-1", with_pods(1));
+    becomes("True", state);
+    assert_eq!(cluster.condition("revisions/cart-1", "Ready"), ready);
+}
+
+fn on_a_service(cluster: &Cluster) {
+    let state = || cluster.state("ksvc/cart", "RoutingValid");
+    let service = cluster.create("ksvc/cart", merged(template(), retired_visibility()));
+    becomes("False VisibilityPublic", state);
+    becomes(vec![cluster.message("ksvc/cart", "RoutingValid")], || cluster.warnings("VisibilityPublic"));
+    assert_eq!(Vec::from_iter(cluster.get("ksvc/cart")["status"].as_object().unwrap().keys()), ["conditions"]);
+    cluster.patch("ksvc/cart", json!({"metadata": {"labels": null}}));
+    becomes("True", state);
+
+    let route = cluster.create("routes/cart", owned_by(&service, following("cart")));
+    let istio = json!({"metadata": {"annotations": {"networking.knative.dev/ingress.class": "istio.ingress.networking.knative.dev"}}});
+    cluster.create("ingresses/cart", owned_by(&route, istio));
+    becomes("False IngressNotPickedUp", state);
+    assert!(
+        cluster
+            .message("ksvc/cart", "RoutingValid")
+            .contains("\"istio.ingress.networking.knative.dev\" is Knative's default")
+    );
+    cluster.set_status("ingresses/cart", conditions(&["Ready Unknown"]));
+    becomes("True", state);
+    assert_eq!(cluster.state("routes/cart", "RoutingValid"), "");
+}
+
+fn on_a_route_and_a_mapping(cluster: &Cluster) {
+    let states = || ["routes/own", "domainmappings/shop.example"].map(|target| cluster.state(target, "RoutingValid"));
+    cluster.create("routes/own", merged(route_to("cart-1"), retired_visibility()));
+    cluster.create("domainmappings/shop.example", mapping_to("serving.knative.dev/v1", "Service", "cart"));
+    becomes(["False VisibilityPublic", "False DomainClaim"], states);
+    cluster.patch("routes/own", json!({"metadata": {"labels": null}}));
+    cluster.create("clusterdomainclaims/shop.example", json!({"spec": {"namespace": "shop"}}));
+    becomes(["True"; 2], states);
+}
+
+fn on_a_knative_serving(cluster: &Cluster) {
+    let (serving, controller) = ("knative-serving:knativeservings/main", "knative-serving:deployments/controller");
+    let states = || ["IngressConfigured", "WorkloadsHealthy"].map(|kind| cluster.state(serving, kind));
+    let owner = cluster.create(serving, json!({"spec": {"ingress": {"kourier": {"enabled": true}}}}));
+    becomes(["Unknown ConfigMapMissing", "Unknown NoDeployments"], states);
+
+    cluster.configure("config-network", json!({}));
+    cluster.create(controller, owned_by(&owner, deployment()));
+    cluster.set_status(controller, merged(with_pods(1), json!({"replicas": 2})));
+    becomes(["False ClassNotApplied", "False RolloutUnfinished"], states);
+    assert!(cluster.message(serving, "WorkloadsHealthy").contains("\"controller\""));
+
+    cluster.configure("config-network", json!({"ingress-class": KOURIER}));
+    cluster.set_status(controller, with_pods(1));
+    becomes(["True"; 2], states);
+}
+
+#[test]
+fn waits_for_the_crds_spares_the_healthy_and_passes_to_another_replica() {
+    let cluster = Cluster::empty();
+    cluster.deploy(&[]);
+    let first = cluster.serve(&["--warn-only"]);
+    becomes(1.0, || first.leases("health", "leading"));
+    let second = cluster.launch(&[]).ready();
+    becomes(1.0, || second.leases("health", "held_by_peer"));
+
+    cluster.install_knative_crds();
+    cluster.create("ksvc/sound", template());
+    let owner = cluster.create("revisions/sound-1", revision());
+    cluster.create("deployments/sound-1", owned_by(&owner, deployment()));
+    for pods in [0, 1, 0, 1] {
+        cluster.set_status("deployments/sound-1", with_pods(pods));
+    }
+    cluster.create("ksvc/public", merged(template(), retired_visibility()));
+    becomes("False VisibilityPublic", || cluster.state("ksvc/public", "RoutingValid"));
+    first.comes_to_rest();
+    assert_eq!([&first, &second].map(|replica| replica.metric("writes_total")), [1.0, 0.0]);
+
+    first.stop();
+    cluster.patch("ksvc/public", json!({"metadata": {"labels": null}}));
+    becomes("True", || cluster.state("ksvc/public", "RoutingValid"));
+    assert_eq!(second.leases("health", "leading"), 1.0);
+}

@@ -1,0 +1,102 @@
+//! The server's limits.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod support;
+
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::time::Duration;
+use std::{fs, thread};
+
+use serde_json::{Value, json};
+
+use support::{Server, Tls, becomes, handshake, sample, without_a_failure};
+
+const POD_LIMIT_KIB: u64 = 512 * 1024;
+
+fn connect(server: &Server) -> Tls {
+    handshake(server.port, "localhost", &fs::read(server.folder.path().join("certs/ca.crt")).unwrap()).unwrap()
+}
+
+fn with_containers(containers: Value) -> String {
+    sample(json!({"request": {"object": {"spec": {"template": {"spec": {"containers": containers}}}}}})).to_string()
+}
+
+fn denial(server: &Server, path: &str, review: &str) -> String {
+    let answer: Value = serde_json::from_str(&server.post(path, review).unwrap().1).unwrap();
+    answer["response"]["status"]["message"].as_str().unwrap().into()
+}
+
+#[test]
+fn fifty_thousand_faults_make_a_short_message() {
+    let variables = vec![json!({"name": "K_SERVICE"}); 50_000];
+    let review = with_containers(json!([{"image": "example.com/app", "env": variables}]));
+    let message = denial(&Server::start(&[], &[]), "/resource-validation", &review);
+    assert!(message.len() < 64 * 1024 && message.contains("env[0]") && message.contains(" more"), "{}", message.len());
+}
+
+#[test]
+fn too_deep_or_too_wide_an_object_is_denied() {
+    let server = Server::start(&[], &[]);
+    for (value, cause) in [
+        ("[".repeat(100_000) + &"]".repeat(100_000), "recursion limit"),
+        (json!(vec![0; 250_001]).to_string(), "250000"),
+    ] {
+        let message = denial(&server, "/defaulting", &with_containers(json!("here")).replace("\"here\"", &value));
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+#[test]
+fn stalled_clients_are_dropped_and_hold_up_nobody() {
+    let server = Server::start(&[], &[]);
+    let (mut silent, mut stalled) = (TcpStream::connect(("127.0.0.1", server.port)).unwrap(), connect(&server));
+    silent.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    stalled.write_all(b"POST /validate HTTP/1.1\r\nContent-Length: 999\r\n\r\n{").unwrap();
+    without_a_failure(
+        || server.answers(),
+        || {
+            let mut status = [0; 12];
+            stalled.read_exact(&mut status).unwrap();
+            assert_eq!((&status, silent.read(&mut [0]).unwrap()), (b"HTTP/1.1 408", 0));
+        },
+    );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn connections_past_the_limit_wait_their_turn() {
+    rlimit::increase_nofile_limit(4096).unwrap();
+    let server = Server::start(&[], &[]);
+    let descriptors = || fs::read_dir(format!("/proc/{}/fd", server.process.id())).unwrap().count();
+    let (at_rest, mut open) = (descriptors(), Vec::from_iter((0..1024).map(|_| connect(&server))));
+    thread::scope(|scope| {
+        let waiting = scope.spawn(|| server.answers());
+        thread::sleep(Duration::from_millis(500));
+        assert_eq!((waiting.is_finished(), descriptors()), (false, at_rest + 1024));
+        open.pop();
+        waiting.join().unwrap().unwrap();
+    });
+    drop(open);
+    becomes(at_rest, descriptors);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn large_bodies_at_once_stay_inside_the_pods_memory() {
+    let server = Server::start(&[], &[]);
+    let review = with_containers(json!([{"image": "example.com/app", "args": vec!["x".repeat(8000); 1000]}]));
+    let flood = || {
+        thread::scope(|scope| {
+            let clients = Vec::from_iter((0..80).map(|_| scope.spawn(|| server.post("/defaulting", &review))));
+            Vec::from_iter(clients.into_iter().filter_map(|client| Some(client.join().unwrap().ok()?.0)))
+        })
+    };
+    // On a slow machine, those at the back of the queue time out.
+    let codes = without_a_failure(|| server.answers(), flood);
+    assert!(codes.contains(&200) && codes.iter().all(|code| [200, 408].contains(code)), "{codes:?}");
+    let status = fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
+    let peak: u64 = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
+    assert!(peak < POD_LIMIT_KIB / 2, "{peak} KiB");
+}

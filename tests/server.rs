@@ -1,0 +1,171 @@
+//! The real binary without a cluster, over TLS. What is not about limits goes through curl, which verifies the certificate.
+
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+
+mod support;
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use support::{Server, becomes, checkout, eventually, handshake, kn_usher, sample};
+
+/// The HTTP status code and the body.
+fn curl(server: &Server, path: &str, body: Option<&[u8]>) -> (u16, String) {
+    let mut command = Command::new("curl");
+    command.current_dir(&server.folder).args([
+        "--silent",
+        "--show-error",
+        "--noproxy",
+        "*",
+        "--cacert",
+        "certs/ca.crt",
+    ]);
+    if let Some(body) = body {
+        fs::write(server.folder.path().join("body"), body).unwrap();
+        command.args(["--json", "@body"]);
+    }
+    let output =
+        command.args(["--write-out", "%{http_code}", &server.url(path)]).output().expect("these tests need curl");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let text = String::from_utf8(output.stdout).unwrap();
+    let (body, code) = text.split_at(text.len() - 3);
+    (code.parse().unwrap(), body.into())
+}
+
+fn verdict(server: &Server, path: &str, review: &Value) -> Value {
+    let (code, body) = curl(server, path, Some(review.to_string().as_bytes()));
+    let mut answer: Value = serde_json::from_str(&body).unwrap();
+    assert_eq!(
+        (code, &answer["apiVersion"], &answer["response"]["uid"]),
+        (200, &review["apiVersion"], &review["request"]["uid"])
+    );
+    answer["response"].take()
+}
+
+#[test]
+fn the_printed_line_gives_the_denial_in_the_readme() {
+    let server = Server::start(&[], &[]);
+    let line =
+        eventually("the line", || server.process.log().lines().find(|line| line.contains("curl ")).map(String::from));
+    std::os::unix::fs::symlink(checkout().join("samples"), server.folder.path().join("samples")).unwrap();
+    let output =
+        Command::new("sh").args(["-c", &line]).env("no_proxy", "*").current_dir(&server.folder).output().unwrap();
+    let status = &serde_json::from_slice::<Value>(&output.stdout).unwrap()["response"]["status"];
+    assert_eq!((&status["code"], &status["reason"]), (&json!(400), &json!("BadRequest")));
+    let readme = Vec::from_iter(include_str!("../README.md").split_whitespace()).join(" ");
+    assert!(readme.contains(status["message"].as_str().unwrap()), "{status}");
+}
+
+#[test]
+fn mutate_patches_in_both_versions_of_the_review() {
+    let server = Server::start(&[], &[]);
+    for version in ["admission.k8s.io/v1", "admission.k8s.io/v1beta1"] {
+        let kind = json!({"group": "operator.knative.dev", "version": "v1beta1", "kind": "KnativeServing"});
+        let mut object = json!({"spec": {"ingress": {"kourier": {"enabled": true}}, "future": 1}});
+        let review = sample(json!({"apiVersion": version, "request": {"kind": kind, "object": object}}));
+        let response = verdict(&server, "/mutate?timeout=3s", &review);
+        assert_eq!(response["patchType"], "JSONPatch");
+        let patch =
+            base64::Engine::decode(&base64::prelude::BASE64_STANDARD, response["patch"].as_str().unwrap()).unwrap();
+        json_patch::patch(&mut object, &serde_json::from_slice::<json_patch::Patch>(&patch).unwrap()).unwrap();
+        assert_eq!(object["spec"]["config"]["network"]["ingress-class"], "kourier.ingress.networking.knative.dev");
+        assert_eq!(object["spec"]["future"], 1);
+    }
+}
+
+#[test]
+fn flags_and_their_variables_set_the_policy() {
+    for (arguments, environment, warnings) in [
+        (&["--warn-only"][..], &[][..], 1),
+        (&[], &[("KN_USHER_WARN_ONLY", "true")], 1),
+        (&["--rule", "visibility-public=warn"], &[], 1),
+        (&[], &[("KN_USHER_RULES", "host-too-long=warn,visibility-public=off")], 0),
+    ] {
+        let response = verdict(&Server::start(arguments, environment), "/validate", &sample(json!({})));
+        assert_eq!(
+            (&response["allowed"], response["warnings"].as_array().map_or(0, Vec::len)),
+            (&json!(true), warnings)
+        );
+    }
+}
+
+#[test]
+fn bad_input_gets_its_cause_and_is_counted() {
+    let server = Server::start(&[], &[]);
+    for (body, code, cause) in [
+        (&b"{\"kind\":"[..], 400, "not an AdmissionReview"),
+        (b"\xff", 400, "not UTF-8"),
+        (&vec![b' '; 9 << 20], 413, "8 MiB"),
+    ] {
+        let answer = curl(&server, "/validate", Some(body));
+        assert!(answer.0 == code && answer.1.contains(cause), "{answer:?}");
+    }
+    assert_eq!(verdict(&server, "/validate", &sample(json!({"request": {"object": 7}})))["allowed"], false);
+    assert_eq!(
+        verdict(&server, "/validate", &sample(json!({"request": {"kind": {"kind": "Widget"}}})))["allowed"],
+        true
+    );
+    assert_eq!(
+        ["/healthz", "/readyz", "/validate", "/other"].map(|path| curl(&server, path, None).0),
+        [200, 200, 405, 404]
+    );
+    let requests = |code| server.metric(&format!("requests_total{{endpoint=\"/validate\",code=\"{code}\"}}"));
+    assert_eq!([200, 400, 413].map(requests), [2.0, 2.0, 1.0]);
+}
+
+#[test]
+fn logs_and_metrics_hold_no_body() {
+    let server = Server::start(&["--log-format=json", "--log-level=debug"], &[]);
+    let annotations = json!({"networking.knative.dev/http-protocol": "hunter2"});
+    verdict(
+        &server,
+        "/validate",
+        &sample(json!({"request": {"name": "two\nlines", "object": {"metadata": {"annotations": annotations}}}})),
+    );
+    curl(&server, "/validate", Some(b"\"hunter2\""));
+    let (log, metrics) = (server.process.log(), curl(&server, "/metrics", None).1);
+    assert!(!log.contains("hunter2") && !metrics.contains("hunter2"));
+    let denial: Value = serde_json::from_str(log.lines().find(|line| line.contains("denied")).unwrap()).unwrap();
+    assert_eq!([&denial["name"], &denial["rules"]], ["two\nlines", "annotation-value,visibility-public"]);
+    assert_eq!(server.metric("findings_total{rule=\"visibility-public\",severity=\"error\"}"), 1.0);
+    assert!(server.metric("certificate_expiry_timestamp_seconds") > jiff::Timestamp::now().as_second() as f64);
+}
+
+#[test]
+fn a_mounted_certificate_is_reloaded_and_a_broken_one_ignored() {
+    let [server, other] = [(); 2].map(|()| Server::start(&[], &[]));
+    let [ours, theirs] = [&server, &other].map(|server| server.folder.path().join("certs"));
+    let is_vouched_for_by = |folder: &std::path::Path| {
+        handshake(server.port, "localhost", &fs::read(folder.join("ca.crt")).unwrap()).is_ok()
+    };
+    fs::copy(theirs.join("tls.crt"), ours.join("tls.crt")).unwrap();
+    becomes(true, || server.process.log().contains("keeping the certificate in memory"));
+    assert!(is_vouched_for_by(&ours));
+    fs::copy(theirs.join("tls.key"), ours.join("tls.key")).unwrap();
+    becomes(true, || is_vouched_for_by(&theirs));
+}
+
+#[test]
+fn after_sigterm_it_is_unready_but_answers() {
+    let server = Server::start(&["--drain=2s"], &[]);
+    server.process.signal("TERM");
+    becomes((503, "shutting down\n".to_owned()), || curl(&server, "/readyz", None));
+    assert_eq!(verdict(&server, "/validate", &sample(json!({})))["allowed"], false);
+    server.stop();
+}
+
+#[test]
+fn a_wrong_call_names_the_cause() {
+    for (flags, cause) in [
+        ("--rule=visibility-publik=off", "Did you mean visibility-public?"),
+        ("--reconcilers=labeler", "Give --kubeconfig"),
+        ("--config=absent.yaml", "absent.yaml"),
+        ("--default-ingress-class=kourier", "kourier.ingress.networking.knative.dev"),
+    ] {
+        let output = kn_usher().args(["serve", flags]).output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.code() == Some(2) && said.contains(cause), "{said}");
+    }
+}
