@@ -55,3 +55,18 @@ pub fn settings(config_maps: Value) -> Settings {
     assert_eq!(report.findings, []);
     settings
 }
+
+pub fn read_from_checkout(path: &str) -> String {
+    std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+/// Holds the end of a page of the manual, from its marker on, to `generated`. With `UPDATE_DOCS` set, rewrites it.
+pub fn page_ends_with(path: &str, generated: &str) {
+    let page = read_from_checkout(path);
+    let marker = page.lines().find(|line| line.starts_with("<!-- The rest is generated")).unwrap();
+    let expected = format!("{}{marker}\n{generated}", page.split_once(marker).unwrap().0);
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(format!("{}/{path}", env!("CARGO_MANIFEST_DIR")), &expected).unwrap();
+    }
+    assert!(read_from_checkout(path) == expected, "{path} is out of date. Run UPDATE_DOCS=1 cargo test --lib manual");
+}

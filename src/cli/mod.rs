@@ -32,7 +32,10 @@ enum Command {
     /// List the guards, or explain one
     Rules(rules::Args),
     /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Runs the command that the process's arguments name.
@@ -59,4 +62,44 @@ pub fn main() -> ExitCode {
 fn print(text: impl AsRef<[u8]>) -> Result<ExitCode> {
     verdict::unless_closed(std::io::stdout().write_all(text.as_ref()))?;
     Ok(ExitCode::SUCCESS)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Arg;
+
+    use super::*;
+
+    fn row(flag: &Arg) -> String {
+        let value = flag.get_value_names().filter(|_| flag.get_action().takes_values()).map(|names| names[0].as_str());
+        let name =
+            Vec::from_iter(flag.get_long().map(|long| format!("--{long}")).into_iter().chain(value.map(String::from)));
+        let variable = flag.get_env().map_or(String::new(), |name| format!("`{}`", name.display()));
+        let choices = Vec::from_iter(flag.get_possible_values().iter().map(|choice| choice.get_name().to_owned()));
+        let remarks = value.into_iter().flat_map(|_| {
+            let default = flag.get_default_values().first().map(|default| format!(" [default: {}]", default.display()));
+            (!choices.is_empty()).then(|| format!(" [one of: {}]", choices.join(", "))).into_iter().chain(default)
+        });
+        let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
+        format!("| `{}` | {variable} | {help}{} |\n", name.join(" "), String::from_iter(remarks))
+    }
+
+    #[test]
+    fn the_manual_has_every_flag() {
+        let mut root = Command::command().disable_help_flag(true).disable_help_subcommand(true);
+        root.build();
+        let section = |command: &clap::Command| {
+            let (name, about) = (command.get_name(), command.get_about().unwrap());
+            let rows: String = command.get_arguments().map(row).collect();
+            format!("\n## {name}\n\n{about}.\n\n| Argument | Variable | Meaning |\n|---|---|---|\n{rows}")
+        };
+        crate::testing::page_ends_with("docs/commands.md", &String::from_iter(root.get_subcommands().map(section)));
+    }
+
+    #[test]
+    fn every_flag_of_serve_has_a_variable() {
+        let root = Command::command();
+        let mut flags = root.find_subcommand("serve").unwrap().get_arguments();
+        assert_eq!(flags.find(|flag| flag.get_env().is_none()).map(Arg::get_id), None);
+    }
 }

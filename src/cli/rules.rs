@@ -40,22 +40,14 @@ fn explain(rule: Rule) -> String {
 mod tests {
     use super::*;
 
-    /// `UPDATE_DOCS=1 cargo test --lib manual` rewrites the page.
     #[test]
     fn the_manual_has_the_catalogue() {
-        const MARKER: &str = "<!-- The rest is generated from src/finding/rule.rs. -->\n";
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md");
-        let page = std::fs::read_to_string(path).unwrap();
-        let rows =
-            Rule::ALL.iter().map(|rule| format!("| [`{rule}`](#{rule}) | {} | {} |\n", level(*rule), rule.summary()));
-        let sections = Rule::ALL
-            .iter()
-            .map(|rule| format!("\n### {rule}\n\nKinds: {}.\n\n{}\n", rule.kinds(), rule.explanation()));
-        let head = format!("{}{MARKER}\n| Rule | Default | |\n|---|---|---|\n", page.split_once(MARKER).unwrap().0);
-        let expected: String = [head].into_iter().chain(rows).chain(sections).collect();
-        if std::env::var_os("UPDATE_DOCS").is_some() {
-            std::fs::write(path, &expected).unwrap();
-        }
-        assert!(std::fs::read_to_string(path).unwrap() == expected, "run UPDATE_DOCS=1 cargo test --lib manual");
+        let row = |rule: &Rule| format!("| [`{rule}`](#{rule}) | {} | {} |\n", level(*rule), rule.summary());
+        let section = |rule: &Rule| format!("\n### {rule}\n\nKinds: {}.\n\n{}\n", rule.kinds(), rule.explanation());
+        let [rows, sections] = [row, section].map(|part| Rule::ALL.iter().map(part).collect::<String>());
+        crate::testing::page_ends_with(
+            "docs/rules.md",
+            &format!("\n| Rule | Default | Summary |\n|---|---|---|\n{rows}{sections}"),
+        );
     }
 }

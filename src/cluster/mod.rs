@@ -34,6 +34,10 @@ pub fn patch_params() -> PatchParams {
 pub fn cause(error: &kube::Error) -> String {
     match error {
         kube::Error::Api(status) => status.message.clone(),
+        kube::Error::Service(error) => {
+            let root = anyhow::Chain::new(&**error).last().map(ToString::to_string).unwrap_or_default();
+            format!("cannot reach the API server: {root}")
+        }
         other => other.to_string(),
     }
 }

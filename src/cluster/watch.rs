@@ -57,8 +57,11 @@ impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
                 };
                 let (code, cause) = explain(&error);
                 let is_optional = METADATA_ONLY && code == Some(403);
-                let is_news = last_complaint.replace(code) != Some(code);
+                // The API server's usual answer while it fills its own cache.
+                let is_passing = code == Some(429) && pause < LAST_RETRY;
+                let is_news = !is_passing && last_complaint.replace(code) != Some(code);
                 match code {
+                    _ if is_passing => {}
                     Some(404) if is_news => tracing::info!(kind, "not installed. Waiting for it"),
                     // 410 only says that the watcher must list again, which it does.
                     Some(404 | 410) => {}

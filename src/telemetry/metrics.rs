@@ -109,3 +109,33 @@ impl Metrics {
         text
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    /// Without the endings that a counter's and a histogram's series add.
+    fn names_in(text: &str) -> BTreeSet<&str> {
+        let words = text.split(|letter: char| !letter.is_ascii_lowercase() && letter != '_');
+        let names = words.filter_map(|word| word.strip_prefix("kn_usher_"));
+        names
+            .map(|name| {
+                ["_total", "_bucket", "_sum", "_count"].iter().fold(name, |name, end| name.trim_end_matches(end))
+            })
+            .collect()
+    }
+
+    #[test]
+    fn the_manual_the_dashboard_and_the_alerts_name_these_metrics() {
+        let metrics = Metrics::default();
+        // A family without a series is not written.
+        let _ = (metrics.endpoint(""), metrics.findings("", ""), metrics.config_valid(""), metrics.watch_errors(""));
+        let _ = (metrics.leases("", ""), metrics.passes("", ""), metrics.writes(""));
+        let (text, read) = (metrics.to_text(), crate::testing::read_from_checkout);
+        assert_eq!(names_in(&read("docs/operations.md")), names_in(&text));
+        assert_eq!(names_in(&read("deploy/monitoring/dashboard.json")), names_in(&text));
+        assert!(names_in(&read("deploy/monitoring/alerts.yaml")).is_subset(&names_in(&text)));
+    }
+}

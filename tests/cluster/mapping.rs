@@ -118,7 +118,7 @@ fn targets_resolve_and_the_ingress_decides_readiness() {
         mapping.shows("Ready", state, "");
     }
 
-    let rule = || cluster.get("ingresses/a.example")["spec"]["rules"][0].take();
+    let rule = || cluster.get("ingresses/a.example")["spec"]["rules"][0].clone();
     cluster.patch(&mapping.1, mapping_to("v1", "Service", "plain"));
     cluster.create("services/plain", json!({"spec": {"ports": [{"port": 80}]}}));
     becomes("plain.shop.svc.cluster.local", || rule()["http"]["paths"][0]["rewriteHost"].take());

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU16, Ordering};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::tools::tool;
@@ -87,7 +87,7 @@ impl ControlPlane {
     /// Garbage collection and the deletion of namespaces, each under its own account as in a real cluster.
     pub fn start_controller_manager(&self) -> Process {
         let mut command = tool("kube-controller-manager");
-        command.arg("--kubeconfig").arg(self.kubeconfig("admin", ADMIN_TOKEN, "default"));
+        command.arg("--kubeconfig").arg(self.kubeconfig("controllers", || ADMIN_TOKEN.into(), "default"));
         command.args([
             "--controllers=garbagecollector,namespace",
             "--use-service-account-credentials",
@@ -97,16 +97,17 @@ impl ControlPlane {
         Process::spawn(&mut command, self.folder.path().join("kube-controller-manager.log"))
     }
 
-    pub fn kubeconfig(&self, user: &str, token: &str, namespace: &str) -> PathBuf {
-        let authority = self.folder.path().join("certs/apiserver.crt");
-        let kubeconfig = json!({
-            "apiVersion": "v1", "kind": "Config", "current-context": "test",
-            "clusters": [{"name": "test", "cluster": {"server": self.url, "certificate-authority": authority}}],
-            "users": [{"name": user, "user": {"token": token}}],
-            "contexts": [{"name": "test", "context": {"cluster": "test", "user": user, "namespace": namespace}}],
-        });
+    /// Written once for each user, so that it can be had while the API server is away.
+    pub fn kubeconfig(&self, user: &str, token: impl FnOnce() -> Value, namespace: &str) -> PathBuf {
         let file = self.folder.path().join(format!("{user}.kubeconfig"));
         if !file.exists() {
+            let authority = self.folder.path().join("certs/apiserver.crt");
+            let kubeconfig = json!({
+                "apiVersion": "v1", "kind": "Config", "current-context": "test",
+                "clusters": [{"name": "test", "cluster": {"server": self.url, "certificate-authority": authority}}],
+                "users": [{"name": user, "user": {"token": token()}}],
+                "contexts": [{"name": "test", "context": {"cluster": "test", "user": user, "namespace": namespace}}],
+            });
             fs::write(&file, kubeconfig.to_string()).unwrap();
         }
         file

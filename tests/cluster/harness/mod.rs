@@ -108,13 +108,13 @@ impl Cluster {
     }
 
     pub fn admin_kubeconfig(&self) -> String {
-        self.plane.kubeconfig("admin", ADMIN_TOKEN, "shop").to_str().unwrap().into()
+        self.plane.kubeconfig("admin", || ADMIN_TOKEN.into(), "shop").to_str().unwrap().into()
     }
 
     pub fn kubeconfig_of(&self, namespace: &str, account: &str) -> String {
         let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token");
-        let token = self.request("POST", &path, &json!({"spec": {}})).unwrap()["status"]["token"].take();
-        self.plane.kubeconfig(account, token.as_str().unwrap(), namespace).to_str().unwrap().into()
+        let token = || self.request("POST", &path, &json!({"spec": {}})).unwrap()["status"]["token"].take();
+        self.plane.kubeconfig(account, token, namespace).to_str().unwrap().into()
     }
 
     /// All that it printed, as an error if it failed. Runs as an administrator, in the namespace `shop`.

@@ -41,8 +41,9 @@ pub fn deployment() -> Value {
 /// A status with these conditions, each written as its type, its status and perhaps a reason.
 pub fn conditions(all: &[&str]) -> Value {
     let condition = |text: &&str| {
-        let words: Vec<_> = text.split(' ').chain([""]).collect();
-        json!({"type": words[0], "status": words[1], "reason": words[2], "message": words[2], "lastTransitionTime": "2026-01-01T00:00:00Z"})
+        let words: Vec<_> = text.split(' ').collect();
+        let why = words.get(2).map_or(json!({}), |reason| json!({"reason": reason, "message": reason}));
+        super::merged(why, json!({"type": words[0], "status": words[1], "lastTransitionTime": "2026-01-01T00:00:00Z"}))
     };
     json!({"conditions": Vec::from_iter(all.iter().map(condition))})
 }
