@@ -7,6 +7,7 @@ use jiff::SignedDuration;
 use super::bound::Bound;
 use crate::finding::Report;
 use crate::json::Field;
+use crate::syntax::names::lowers_to;
 use crate::syntax::quantity::{self, Quantity};
 use crate::syntax::template::Template;
 use crate::syntax::{Listed, boolean, duration, number};
@@ -91,7 +92,7 @@ impl<'a> Data<'a, '_> {
 
     /// One of `words` in any letter case, or empty.
     pub fn keyword(&mut self, field: Field, words: &[&str]) {
-        if !field.text().is_empty() && !words.iter().any(|word| word.eq_ignore_ascii_case(field.text())) {
+        if !field.text().is_empty() && !words.iter().any(|word| lowers_to(field.text(), word)) {
             self.not_among(field, words);
         }
     }

@@ -6,6 +6,7 @@ use super::embedded;
 use crate::api::ingress_class::Plugin;
 use crate::api::keys::Spellings;
 use crate::api::shape::pod::LABEL_SELECTOR;
+use crate::syntax::names::lowers_to;
 use crate::syntax::template::{Input, Template};
 use crate::syntax::{Quoted, url};
 
@@ -43,7 +44,7 @@ impl HttpProtocol {
     pub fn parse(text: &str) -> Option<Self> {
         [("enabled", Self::Enabled), ("disabled", Self::Disabled), ("redirected", Self::Redirected)]
             .into_iter()
-            .find_map(|(name, protocol)| text.eq_ignore_ascii_case(name).then_some(protocol))
+            .find_map(|(name, protocol)| lowers_to(text, name).then_some(protocol))
     }
 
     /// An annotation cannot disable HTTP; only the ConfigMap can.
@@ -125,7 +126,7 @@ fn try_domain(template: &Template) -> Result<(), String> {
         .render(&inputs)
         .map_err(|error| format!("fails: {error}. It can use .Name, .Namespace, .Domain, .Annotations and .Labels"))?;
     match url::parse(&format!("https://{host}")) {
-        Some(url) if url.has_host_name() && matches!(url.path, "" | "/") && !url.has_query => Ok(()),
+        Some(url) if url.has_host_name() && matches!(url.path, "" | "/") && url.query.is_none() => Ok(()),
         _ => Err(format!(
             "makes {} for a Route without labels or annotations. It must make a host, with no path",
             Quoted(&host)

@@ -66,7 +66,7 @@ const VALUES: &[(&str, &str, &[&str], &[&str])] = &[
     ("gc", "max-non-active-revisions", &["20", "disabled", ""], &["-1", "+20"]),
     ("leader-election", "buckets", &["1", "10"], &["0", "11", "+1"]),
     ("leader-election", "leaseDuration", &["-1s"], &["15"]),
-    ("logging", "loglevel.webhook", &["", "WARN"], &["trace", " info"]),
+    ("logging", "loglevel.webhook", &["", "WARN", "İNFO"], &["trace", " info"]),
     ("logging", "loglevel.", &["trace"], &[]),
     ("network", "rollout-duration", &["0"], &["-1", "1s"]),
     ("network", "autocreate-cluster-domain-claims", &["true"], &["enabled", "true "]),

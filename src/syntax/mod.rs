@@ -10,6 +10,7 @@ pub mod quantity;
 mod quoted;
 pub mod resemblance;
 pub mod template;
+pub mod time;
 pub mod url;
 
 pub use listed::Listed;

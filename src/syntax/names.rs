@@ -37,6 +37,11 @@ pub fn is_qualified_name(text: &str) -> bool {
     domain.is_none_or(is_dns_subdomain) && !name.is_empty() && is_label_value(name)
 }
 
+/// Go lowers letter by letter, so to it the Turkish capital İ is an i.
+pub fn lowers_to(text: &str, word: &str) -> bool {
+    text.chars().filter_map(|letter| letter.to_lowercase().next()).eq(word.chars())
+}
+
 /// A key of a ConfigMap or Secret.
 pub fn is_data_key(text: &str) -> bool {
     let is_word = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte));

@@ -31,7 +31,10 @@ fn hexadecimal(text: &str) -> Option<f64> {
     let mut digits = whole.chars().chain(fraction.chars()).peekable();
     digits.peek()?;
     let mantissa = digits.try_fold(0.0, |sum, digit| Some(sum * 16.0 + f64::from(digit.to_digit(16)?)))?;
-    Some(mantissa * (f64::from(exponent.parse::<i32>().ok()?) - 4.0 * fraction.len() as f64).exp2())
+    // An exponent may have any number of digits, and nothing but digits.
+    let is_whole = leading_digits(exponent.strip_prefix(['+', '-']).unwrap_or(exponent)).1.is_empty();
+    let exponent = exponent.parse::<f64>().ok().filter(|_| is_whole)? - 4.0 * fraction.len() as f64;
+    Some(if mantissa == 0.0 { 0.0 } else { mantissa * exponent.exp2() })
 }
 
 /// Each must stand between two digits.
@@ -51,13 +54,21 @@ mod tests {
 
     #[test]
     fn floats_read_as_in_go() {
-        for (text, value) in
-            [("1_000.5", 1000.5), (".5", 0.5), ("5.", 5.0), ("-0x1.8p1", -3.0), ("+Inf", f64::INFINITY)]
-        {
+        for (text, value) in [
+            ("1_000.5", 1000.5),
+            (".5", 0.5),
+            ("5.", 5.0),
+            ("-0x1.8p1", -3.0),
+            ("+Inf", f64::INFINITY),
+            ("0x0p99999", 0.0),
+            ("0x1p-99999999999", 0.0),
+        ] {
             assert_eq!(float(text), Some(value), "{text}");
         }
         assert!(float("nan").unwrap().is_nan());
-        for text in ["", " 1", "1e999", "0x10", "0xp1", "_1", "1__0", "1_.5", "+NaN", "70%", "1,5"] {
+        for text in
+            ["", " 1", "1e999", "0x10", "0xp1", "0x1p1.5", "0x1p99999", "_1", "1__0", "1_.5", "+NaN", "70%", "1,5"]
+        {
             assert_eq!(float(text), None, "{text}");
         }
     }

@@ -1,8 +1,9 @@
 //! Go text templates, as Knative's ConfigMaps use them to make names.
 
 use std::collections::HashMap;
+use std::mem::discriminant;
 
-use gtmpl_ng::{Context, FuncError, Limits, Value};
+use gtmpl_ng::{Context, FuncError, Limits, Value, funcs};
 
 const MAX_SOURCE: usize = 16 * 1024;
 /// A host has at most 253 characters; the rest is room to report one that is too long.
@@ -51,6 +52,8 @@ impl Template {
             .with_total_iterations(MAX_ITERATIONS);
         let mut template = gtmpl_ng::Template::with_limits(limits);
         template.add_func("index", index);
+        template.add_func("eq", |arguments| comparable(arguments).and_then(funcs::eq));
+        template.add_func("ne", |arguments| comparable(arguments).and_then(funcs::ne));
         template.parse(source).map_err(|error| TemplateError(error.to_string()))?;
         Ok(Self(Program::Full(Box::new(template))))
     }
@@ -89,7 +92,22 @@ fn owned(members: Vec<(&str, &str)>) -> HashMap<String, Value> {
 
 /// Go's maps of strings give "" for a missing key, where the library's untyped ones give "<no value>".
 fn index(arguments: &[Value]) -> Result<Value, FuncError> {
-    gtmpl_ng::funcs::index(arguments).map(|value| if value == Value::NoValue { "".into() } else { value })
+    if matches!(arguments, [Value::Map(_), key, ..] if !matches!(key, Value::String(_))) {
+        return Err(FuncError::Generic("a map's key must be text".into()));
+    }
+    funcs::index(arguments).map(|value| if value == Value::NoValue { "".into() } else { value })
+}
+
+/// Go fails on a comparison of different types, up to the first match. The library finds them unequal.
+fn comparable(arguments: &[Value]) -> Result<&[Value], FuncError> {
+    let [first, others @ ..] = arguments else { return Ok(arguments) };
+    let is_missing = |value: &Value| matches!(value, Value::NoValue | Value::Nil);
+    let clashes =
+        |other: &Value| !is_missing(first) && !is_missing(other) && discriminant(first) != discriminant(other);
+    if others.iter().take_while(|other| *other != first).any(clashes) {
+        return Err(FuncError::Generic("values of different types cannot be compared".into()));
+    }
+    Ok(arguments)
 }
 
 fn plain_pieces(mut source: &str) -> Option<Vec<Piece>> {
@@ -142,6 +160,7 @@ mod tests {
             ("{{.Labels.zone}}", "eu"),
             ("{{.Labels.absent}}", "<no value>"),
             (r#"a{{index .Labels "absent"}}b"#, "ab"),
+            (r#"{{eq .Labels.absent "a"}} {{eq .Name "cart" 1}}"#, "false true"),
             (r#"{{if eq .Name "cart"}}shop{{else}}{{.Name}}{{end}}"#, "shop"),
         ] {
             assert_eq!(render(source).unwrap(), expected, "{source}");
@@ -150,7 +169,15 @@ mod tests {
 
     #[test]
     fn refuses_what_go_refuses() {
-        for source in ["{{.Name", "{{.Tag}}", "{{if .Tag}}x{{end}}", "{{upper .Name}}"] {
+        for source in [
+            "{{.Name",
+            "{{.Tag}}",
+            "{{if .Tag}}x{{end}}",
+            "{{upper .Name}}",
+            "{{eq .Name 1}}",
+            "{{ne .Name .Labels}}",
+            "{{index .Labels 1}}",
+        ] {
             assert!(render(source).is_err(), "{source}");
         }
     }

@@ -1,5 +1,5 @@
-//! Compares values as Knative does once it has decoded them: a zero is as good as absent, quantities go by value, and
-//! unknown fields do not count.
+//! Compares values as Knative does once it has decoded them: a zero is as good as absent, quantities and times go by
+//! value, and unknown fields do not count.
 
 use std::collections::HashMap;
 
@@ -7,6 +7,7 @@ use super::decode::quantity_text;
 use super::table::{Member, Shape};
 use crate::json::Field;
 use crate::syntax::quantity::Quantity;
+use crate::syntax::time::Time;
 
 /// What an empty list or map counts as. Knative has it both ways.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +30,11 @@ impl Shape {
             Self::List(_) => false,
             Self::Map(shape) => return shape.entries_differ(new, old, empty, until),
             Self::Struct(members) => return members.iter().any(|member| member.differs(new, old, empty, until)),
-            Self::Text | Self::Time | Self::Url => new.text() == old.text(),
+            Self::Text | Self::Url => new.text() == old.text(),
+            Self::Time => {
+                let [new, old] = [new, old].map(|time| Time::parse(time.text()).filter(|time| !time.is_zero()));
+                new == old
+            }
             Self::Bool => new.is_true() == old.is_true(),
             Self::Int32 | Self::Int64 | Self::IntOrText => {
                 new.as_i64().unwrap_or(0) == old.as_i64().unwrap_or(0) && new.as_str() == old.as_str()

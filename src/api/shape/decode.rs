@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::table::{Member, Shape};
 use crate::finding::Report;
 use crate::json::Field;
 use crate::syntax::quantity::{self, Quantity};
+use crate::syntax::time::Time;
 use crate::syntax::url;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -52,21 +53,37 @@ impl Shape {
         self.members().iter().find(|member| member.name.eq_ignore_ascii_case(key))
     }
 
-    /// A copy in which each known field has its proper key. Of two keys for one field, the later wins.
+    /// A copy in which each known field has its proper key. Of two keys for one field, the later is laid over the
+    /// earlier.
     pub fn respelt(self, field: Field) -> Value {
-        match self {
-            Self::List(shape) if field.is_list() => field.items().map(|item| shape.respelt(item)).collect(),
-            Self::Map(shape) if field.is_map() => {
-                field.members().map(|(key, value)| (key, shape.respelt(value))).collect()
+        let mut copy = Value::Null;
+        self.lay_over(field, &mut copy);
+        copy
+    }
+
+    fn lay_over(self, field: Field, copy: &mut Value) {
+        match (self, &mut *copy) {
+            (Self::List(shape), Value::Array(items)) if field.is_list() => {
+                items.resize(field.items().count(), Value::Null);
+                field.items().zip(items).for_each(|(item, copy)| shape.lay_over(item, copy));
             }
-            Self::Struct(_) if field.is_map() => {
-                let respell = |(key, value)| match self.member_in_any_case(key) {
-                    Some(member) => (member.name, member.shape.respelt(value)),
-                    None => (key, value.to_value()),
-                };
-                field.members().map(respell).collect()
+            (Self::Map(shape), Value::Object(entries)) if field.is_map() => {
+                entries.extend(field.members().map(|(key, value)| (key.to_owned(), shape.respelt(value))));
             }
-            _ => field.to_value(),
+            (Self::Struct(_), Value::Object(members)) if field.is_map() => {
+                for (key, value) in field.members() {
+                    match self.member_in_any_case(key) {
+                        Some(member) if !value.exists() && !member.can_be_null() => {}
+                        Some(member) => member.shape.lay_over(value, members.entry(member.name).or_insert(Value::Null)),
+                        None => drop(members.insert(key.to_owned(), value.to_value())),
+                    }
+                }
+            }
+            (Self::List(_), _) if field.is_list() => self.lay_over(field, emptied(copy, Value::Array(Vec::new()))),
+            (Self::Map(_) | Self::Struct(_), _) if field.is_map() => {
+                self.lay_over(field, emptied(copy, Value::Object(Map::new())));
+            }
+            _ => *copy = field.to_value(),
         }
     }
 
@@ -78,7 +95,7 @@ impl Shape {
             Self::Int64 => field.as_i64().is_some(),
             Self::IntOrText => Self::Int32.admits(field) || Self::Text.admits(field),
             Self::Quantity => field.as_f64().is_some() || Quantity::parse(&quantity_text(field)).is_some(),
-            Self::Time => is_time(field.text()),
+            Self::Time => Time::parse(field.text()).is_some(),
             Self::Url => field.as_str().and_then(url::parse).is_some(),
             Self::List(_) => field.is_list(),
             Self::Map(_) | Self::Struct(_) => field.is_map(),
@@ -101,24 +118,25 @@ impl Shape {
     }
 }
 
+fn emptied(copy: &mut Value, empty: Value) -> &mut Value {
+    *copy = empty;
+    copy
+}
+
 /// A quantity may be a bare number, or have spaces around it. Go never unescapes one, so a tab or newline spoils it.
 pub fn quantity_text(field: Field<'_>) -> Cow<'_, str> {
     match field.as_str() {
         Some(text) => text.trim_matches(' ').into(),
-        None if field.exists() => field.to_string().into(),
-        None => "0".into(),
+        None if !field.exists() => "0".into(),
+        None => field.as_f64().filter(|_| field.as_i64().is_none()).map_or_else(|| field.to_string(), as_sent).into(),
     }
 }
 
-/// RFC 3339, which is one of the many forms that the library reads.
-fn is_time(text: &str) -> bool {
-    // Go also takes an hour of one digit.
-    if let (Some([b'T', b'0'..=b'9', b':']), Some((day, time))) =
-        (text.as_bytes().get(10..13), text.split_at_checked(11))
-    {
-        return is_time(&format!("{day}0{time}"));
+/// How the API server writes a float, which decides the form in which the quantity is stored.
+fn as_sent(number: f64) -> String {
+    match number.abs() {
+        1e21.. => format!("{number:e}").replace('e', "e+"),
+        1e-6.. => number.to_string(),
+        _ => format!("{number:e}"),
     }
-    let has_zone = matches!(text.as_bytes(), [.., b'Z'] | [.., b'+' | b'-', _, _, b':', _, _]);
-    let has_seconds = matches!(text.as_bytes().get(10..18), Some([b'T', _, _, b':', _, _, b':', b'0'..=b'5']));
-    has_zone && has_seconds && text.parse::<jiff::Timestamp>().is_ok()
 }

@@ -10,9 +10,11 @@ use super::decode::quantity_text;
 use super::table::{Mark, Member, Shape};
 use crate::json::{Edits, Field};
 use crate::syntax::quantity::Quantity;
+use crate::syntax::time::Time;
+use crate::syntax::url;
 
 impl Shape {
-    /// Drops the zeros that Go omits, adds those that it writes, and respells quantities.
+    /// Drops the zeros that Go omits, adds those that it writes, and respells quantities, times and URLs.
     ///
     /// An unknown field stays, since the API server let it through by a newer CRD. Not so inside an open field, where
     /// nothing has vetted it and a newer controller could act on it.
@@ -46,6 +48,14 @@ impl Shape {
                 if let Some(stored) = stored.filter(|stored| field.as_str() != Some(stored)) {
                     edits.set(field, stored);
                 }
+            }
+            Self::Time => match Time::parse(field.text()) {
+                Some(time) if time.is_zero() => edits.remove(field),
+                time => time.and_then(Time::respelt).into_iter().for_each(|stored| edits.set(field, stored)),
+            },
+            Self::Url => {
+                let stored = url::parse(field.text()).map(|url| url.to_string());
+                stored.filter(|stored| stored != field.text()).into_iter().for_each(|stored| edits.set(field, stored));
             }
             _ => {}
         }

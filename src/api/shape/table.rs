@@ -58,6 +58,11 @@ impl Member {
         self.is(Mark::Always) || self.is(Mark::Required)
     }
 
+    /// Any other field passes a `null` over.
+    pub fn can_be_null(&self) -> bool {
+        self.tells_zero_from_absent() || matches!(self.shape, Shape::List(_) | Shape::Map(_))
+    }
+
     pub fn tells_zero_from_absent(&self) -> bool {
         self.is(Mark::Optional) || (matches!(self.shape, Shape::Struct(_)) && !self.is_always_written())
     }

@@ -24,8 +24,8 @@ pub fn check(traffic: Field, owner: Owner, report: &mut Report) {
         if !tag.text().is_empty() && !tags.insert(tag.text()) {
             report.error(tag, format_args!("{tag} is the tag of an earlier target too. Give each its own"));
         }
-        // Go prints an empty fragment as nothing.
-        if !matches!(url.text(), "" | "#") {
+        // To Go these are all the empty URL.
+        if !matches!(url.text(), "" | "#" | "//" | "//#") {
             report.error(url, "is for Knative to set, in the status. Remove it");
         }
     }

@@ -81,7 +81,15 @@ impl<'a> Volumes<'a> {
             }
             let (name, read_only) = (mount.get("name"), mount.get("readOnly"));
             match (self.0.get(name.text()), read_only.is_true()) {
-                (None, _) => report.error(
+                (None, false) => report.error(
+                    name,
+                    format_args!(
+                        "there is no volume named {name}. Add it to volumes, or remove the mount. Without readOnly: \
+                         true, it must be one of {}",
+                        Listed(WRITABLE_SOURCES)
+                    ),
+                ),
+                (None, true) => report.error(
                     name,
                     format_args!("there is no volume named {name}. Add it to volumes, or remove the mount"),
                 ),

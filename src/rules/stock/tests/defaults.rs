@@ -200,3 +200,34 @@ fn an_unknown_field_is_dropped_only_where_the_crd_vets_nothing() {
     revision.gets("/spec/future", json!(1));
     revision.gets("/spec/tolerations", json!([{"key": "a"}]));
 }
+
+#[test]
+fn times_urls_and_bare_numbers_take_the_form_that_go_writes() {
+    for (written, stored) in
+        [("2030-01-31T9:00:00.5+01:00", json!("2030-01-31T08:00:00Z")), ("0001-01-01T00:00:00Z", json!(null))]
+    {
+        for field in ["creationTimestamp", "deletionTimestamp"] {
+            Case::service(json!({"spec": {"template": {"metadata": {field: written}}}}))
+                .gets(&format!("/spec/template/metadata/{field}"), stored.clone());
+        }
+    }
+    Case::service(json!({"status": {"url": "HTTP://cart/a b#"}})).gets("/status/url", json!("http://cart/a%20b"));
+    for (written, stored) in [(1e21, "1e+21"), (1e18, "1E"), (0.00001, "10u"), (1e-7, "100e-9")] {
+        Case::container(json!({"resources": {"limits": {"cpu": written}}}))
+            .gets("/spec/containers/0/resources/limits/cpu", json!(stored));
+    }
+}
+
+#[test]
+fn two_spellings_of_one_key_are_merged() {
+    for (earlier, later, merged) in [
+        (json!({"a": "1"}), json!({"b": "2"}), json!({"a": "1", "b": "2"})),
+        (json!({"a": "1"}), json!({"a": "2"}), json!({"a": "2"})),
+    ] {
+        Case::revision(json!({"NodeSelector": earlier, "nodeSelector": later})).gets("/spec/nodeSelector", merged);
+    }
+    let mut revision = Case::revision(json!({"Tolerations": [{"key": "a"}, {}], "tolerations": [{"value": "b"}]}));
+    revision.gets("/spec/tolerations", json!([{"key": "a", "value": "b"}]));
+    revision.object["spec"]["tolerations"] = json!(null);
+    revision.gets("/spec/tolerations", json!(null));
+}

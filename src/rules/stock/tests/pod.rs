@@ -156,6 +156,12 @@ fn volumes_and_mounts_have_their_rules() {
 
     mounting(secret(), json!({"name": "other"}))
         .faults(&[r#"no container mounts "data""#, r#"no volume named "other""#]);
+    for (read_only, advice) in
+        [(true, "or remove the mount"), (false, "Without readOnly: true, it must be one of emptyDir")]
+    {
+        Case::container(json!({"volumeMounts": [{"name": "a", "mountPath": "/a", "readOnly": read_only}]}))
+            .fault(advice);
+    }
     let (volume, mounts) =
         (json!({"name": "a", "emptyDir": {}}), ["/a", "/a/"].map(|path| json!({"name": "a", "mountPath": path})));
     Case::revision(json!({"containers": [{"image": "cart", "volumeMounts": mounts}], "volumes": [volume, volume]}))
