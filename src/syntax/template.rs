@@ -8,7 +8,10 @@ use gtmpl_ng::{Context, FuncError, Limits, Value, funcs};
 const MAX_SOURCE: usize = 16 * 1024;
 /// A host has at most 253 characters; the rest is room to report one that is too long.
 const MAX_OUTPUT: usize = 4 * 1024;
-const MAX_ITERATIONS: usize = 10_000;
+/// Bytes of source times turns of loops, since each turn can run all of the source.
+const MAX_WORK: usize = 100_000;
+/// The library recurses without a limit on each `(` and `else if`, and a full stack ends the process.
+const MAX_BRANCHES: usize = 64;
 
 pub struct Template(Program);
 
@@ -46,10 +49,13 @@ impl Template {
         if let Some(pieces) = plain_pieces(source) {
             return Ok(Self(Program::Plain(pieces)));
         }
+        if source.matches('(').count() + source.matches("else").count() > MAX_BRANCHES {
+            return Err(TemplateError(format!("it has more than {MAX_BRANCHES} parentheses and else branches")));
+        }
         let limits = Limits::default()
             .with_output_bytes(MAX_OUTPUT)
             .with_function_output(MAX_OUTPUT)
-            .with_total_iterations(MAX_ITERATIONS);
+            .with_total_iterations(MAX_WORK / source.len());
         let mut template = gtmpl_ng::Template::with_limits(limits);
         template.add_func("index", index);
         template.add_func("eq", |arguments| comparable(arguments).and_then(funcs::eq));
@@ -183,11 +189,22 @@ mod tests {
     }
 
     #[test]
+    fn nesting_cannot_fill_the_stack() {
+        let parentheses = |count| ["{{", &"(".repeat(count), "1", &")".repeat(count), "}}"].concat();
+        let branches = |count| ["{{if 0}}", &"{{else if 1}}1".repeat(count), "{{end}}"].concat();
+        for (deepest, too_deep) in [(parentheses(64), parentheses(8000)), (branches(64), branches(1100))] {
+            assert_eq!(render(&deepest).unwrap(), "1");
+            assert!(render(&too_deep).unwrap_err().to_string().contains("more than 64"));
+        }
+    }
+
+    #[test]
     fn output_and_work_are_bounded() {
         for source in [
             &"{{.Name}}".repeat(1500),
             r#"{{printf "%999999d" 1}}"#,
             "{{range 9999}}{{range 9999}}{{end}}{{end}}",
+            &["{{range 9999}}", &r#"{{$x := printf "%4000d" 1 | js}}"#.repeat(400), "{{end}}"].concat(),
             r#"{{define "a"}}{{template "a"}}{{end}}{{template "a"}}"#,
         ] {
             assert!(render(source).is_err(), "{source}");
