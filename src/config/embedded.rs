@@ -1,16 +1,16 @@
 //! YAML inside the values of a ConfigMap.
 
 use serde_json::Value;
-use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy};
 
 use crate::api::shape::Shape;
 use crate::finding::Report;
+use crate::json::yaml::{self, Content, Node};
 use crate::json::{Document, Field};
 
 /// The first document in `text`, which is the field's, with its keys in their proper case. `None` after a fault.
 pub fn read(field: Field, text: &str, shape: Shape, report: &mut Report) -> Option<Value> {
     let mut faults = Report::default();
-    let value = parse(text).and_then(|value| {
+    let value = parse(text, shape).and_then(|value| {
         let document = Document::of(&value).map_err(|error| error.to_string())?;
         shape.wrong_types(document.root(), &mut faults);
         Ok(shape.respelt(document.root()))
@@ -18,31 +18,37 @@ pub fn read(field: Field, text: &str, shape: Shape, report: &mut Report) -> Opti
     for fault in &faults.findings {
         report.error(field, format_args!("in this YAML, {fault}"));
     }
-    let value =
-        value.inspect_err(|cause| report.error(field, format_args!("{field} is not YAML: {}", cause.escape_debug())));
+    let value = value.inspect_err(|cause| report.error(field, format_args!("in {field}, {cause}")));
     value.ok().filter(|_| faults.findings.is_empty())
 }
 
-fn parse(text: &str) -> Result<Value, String> {
-    let options = serde_saphyr::options! {
-        duplicate_keys: DuplicateKeyPolicy::LastWins,
-        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
-        with_snippet: false,
-    };
-    let first = serde_saphyr::read_with_options::<_, Value>(&mut text.as_bytes(), options).next();
-    let mut value = first.transpose().map_err(|error| error.to_string())?.unwrap_or_default();
-    quote_scalars(&mut value);
-    Ok(value)
+fn parse(text: &str, shape: Shape) -> Result<Value, String> {
+    let root = yaml::parse_embedded(text).map_err(|broken| {
+        let line = text.bytes().take(broken.span.start).filter(|byte| *byte == b'\n').count() + 1;
+        format!("at line {line}, {}", broken.message)
+    })?;
+    decode(&root, Some(shape)).ok_or_else(|| ".inf and .nan are not allowed. Put them in quotes".into())
 }
 
-/// All that Knative reads in these documents is text, for which it takes a number or a boolean too.
-fn quote_scalars(value: &mut Value) {
-    match value {
-        Value::Bool(_) | Value::Number(_) => *value = value.to_string().into(),
-        Value::Array(items) => items.iter_mut().for_each(quote_scalars),
-        Value::Object(members) => members.values_mut().for_each(quote_scalars),
-        Value::Null | Value::String(_) => {}
-    }
+/// Where Knative reads text, it takes a number or a boolean too. Anywhere else a number must be finite.
+fn decode(node: &Node, shape: Option<Shape>) -> Option<Value> {
+    let inner = |name: &str| match shape? {
+        Shape::List(inner) | Shape::Map(inner) => Some(*inner),
+        shape => Some(shape.member_in_any_case(name)?.shape),
+    };
+    Some(match (&node.content, shape) {
+        (Content::List(items), _) => items.iter().map(|item| decode(item, inner(""))).collect::<Option<_>>()?,
+        (Content::Map(members), _) => {
+            let members = members.iter().map(|it| Some((&*it.name, decode(&it.value, inner(&it.name))?)));
+            members.collect::<Option<_>>()?
+        }
+        (Content::Bool(value), Some(Shape::Text)) => value.to_string().into(),
+        (Content::Integer(number), Some(Shape::Text)) => number.to_string().into(),
+        (Content::Float(f64::INFINITY), Some(Shape::Text)) => "+Inf".into(),
+        (Content::Float(number), Some(Shape::Text)) => number.to_string().into(),
+        (Content::Float(number), _) if !number.is_finite() => return None,
+        _ => node.to_value(),
+    })
 }
 
 /// The labels that the member `selector` asks for.

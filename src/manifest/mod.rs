@@ -1,7 +1,6 @@
 //! Manifests in files: reading them as kubectl does, checking them, rewriting them, and reporting on them.
 
 mod source;
-mod yaml;
 mod identity;
 mod rewrite;
 pub mod report;
@@ -16,6 +15,8 @@ use serde_json::Value;
 
 pub use settings::{lay_over, settings, settings_of};
 pub use source::Source;
+
+use crate::json::yaml;
 
 /// Every object in those files and folders, with Lists flattened.
 pub fn load(paths: &[PathBuf]) -> Result<Vec<Value>> {

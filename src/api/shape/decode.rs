@@ -49,7 +49,7 @@ impl Shape {
         }
     }
 
-    pub(super) fn member_in_any_case(self, key: &str) -> Option<&'static Member> {
+    pub fn member_in_any_case(self, key: &str) -> Option<&'static Member> {
         self.members().iter().find(|member| member.name.eq_ignore_ascii_case(key))
     }
 

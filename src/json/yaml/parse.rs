@@ -10,7 +10,7 @@ use base64::prelude::BASE64_STANDARD;
 use libyaml_safer::{Encoding, EventData as Event, Parser, ScalarStyle};
 
 use super::explain::{blame_template, explain};
-use super::{Broken, Content, MAX_DEPTH, Member, Node, Span, json, scalar};
+use super::{Broken, Content, MAX_DEPTH, Member, Node, Span, json, scalar, tags};
 
 /// Aliases may make a document this many times its size, about what kubectl allows, up to `MAX_EXPANDED_MEBIBYTES`.
 const MAX_EXPANSION: usize = 100;
@@ -30,30 +30,28 @@ pub fn parse_leading(text: &str, span: Span) -> Result<(Node<'_>, Option<Broken>
     if let Some(root) = json::parse(text, span.clone()) {
         return Ok((root?, None));
     }
-    let is_banned = |letter: char| letter.is_control() && !"\t\n\r\u{85}".contains(letter);
-    if let Some(at) = document.find(is_banned).map(|at| span.start + at) {
-        return Err(Broken::new(at..at + 1, "YAML allows no control characters. Save the file as plain UTF-8 text"));
-    }
-    let mut events = Parser::new();
-    // kubectl ends every line, the last too.
-    events.set_input(document.as_bytes().chain(&b"\n"[usize::from(document.ends_with('\n'))..]));
-    events.set_encoding(Encoding::Utf8);
-    let mut builder = Builder {
-        events,
-        text: document,
-        offset: span.start,
-        anchors: HashMap::new(),
-        size: 0,
-        deepest: 0,
-        allowance: document.len().saturating_mul(MAX_EXPANSION).min(MAX_EXPANDED_MEBIBYTES << 20),
-    };
-    builder.document().map_err(|broken| blame_template(text, span, broken))
+    let builder = Builder::new(document, span.start, Reader::Kubectl);
+    builder?.document().map_err(|broken| blame_template(text, span, broken))
+}
+
+/// The first document in a ConfigMap's value, as Knative reads it.
+pub fn parse_embedded(text: &str) -> Result<Node<'_>, Broken> {
+    let document = text.strip_prefix('\u{feff}').unwrap_or(text);
+    Ok(Builder::new(document, text.len() - document.len(), Reader::Knative)?.document()?.0)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Reader {
+    Kubectl,
+    /// Adds no line end, and leaves `.inf` and `.nan` to be judged by the field that they are for.
+    Knative,
 }
 
 struct Builder<'a> {
     events: Parser<Chain<&'a [u8], &'static [u8]>>,
     text: &'a str,
     offset: usize,
+    reader: Reader,
     anchors: HashMap<String, Anchored<'a>>,
     /// Roughly the bytes so far, with aliases written out.
     size: usize,
@@ -70,6 +68,22 @@ struct Anchored<'a> {
 }
 
 impl<'a> Builder<'a> {
+    fn new(text: &'a str, offset: usize, reader: Reader) -> Result<Self, Broken> {
+        let broken = |at: usize, message| Broken::new(offset + at..offset + at + 1, message);
+        if let Some(at) = text.find(|letter: char| letter.is_control() && !"\t\n\r\u{85}".contains(letter)) {
+            return Err(broken(at, "YAML allows no control characters. Save the file as plain UTF-8 text"));
+        }
+        if let Some(at) = tags::before_comma(text) {
+            return Err(broken(at, "a value that starts with ! reads as a tag. Put the value in quotes"));
+        }
+        let mut events = Parser::new();
+        // kubectl ends every line, the last too. The parser can panic on one that is not ended.
+        events.set_input(text.as_bytes().chain(&b"\n"[usize::from(text.ends_with('\n'))..]));
+        events.set_encoding(Encoding::Utf8);
+        let allowance = text.len().saturating_mul(MAX_EXPANSION).min(MAX_EXPANDED_MEBIBYTES << 20);
+        Ok(Self { events, text, offset, reader, anchors: HashMap::new(), size: 0, deepest: 0, allowance })
+    }
+
     fn next(&mut self) -> Result<(Event, Span), Broken> {
         let event = self.events.parse().map_err(|error| explain(&error, self.text, self.offset))?;
         let [start, end] = [event.start_mark, event.end_mark].map(|mark| self.text.len().min(mark.index as usize));
@@ -106,9 +120,19 @@ impl<'a> Builder<'a> {
         let (size_before, deepest_before) = (self.size, std::mem::replace(&mut self.deepest, depth));
         self.size += 4;
         let (content, anchor) = match event {
-            Event::Scalar { value, style, anchor, tag, .. } => {
+            Event::Scalar { mut value, style, anchor, tag, .. } => {
                 self.size += value.len();
-                let content = scalar(value.into(), style, tag.as_deref());
+                let is_last_block = matches!(style, ScalarStyle::Literal | ScalarStyle::Folded)
+                    && span.end == self.offset + self.text.len();
+                if self.reader == Reader::Knative && is_last_block && !self.text.trim_end_matches(' ').ends_with('\n') {
+                    value.truncate(value.strip_suffix('\n').unwrap_or(&value).len());
+                }
+                let content = scalar(value.into(), style, tag.as_deref()).and_then(|content| match content {
+                    Content::Float(number) if !number.is_finite() && self.reader == Reader::Kubectl => {
+                        Err("JSON has no such number. Put it in quotes")
+                    }
+                    content => Ok(content),
+                });
                 (content.map_err(|message| Broken::new(span.clone(), message))?, anchor)
             }
             Event::SequenceStart { anchor, .. } => (self.list(&mut span, depth)?, anchor),
@@ -184,7 +208,7 @@ impl<'a> Builder<'a> {
         if self.text[parent.start - self.offset..].starts_with(['[', '{'])
             && matches!(&event, Event::Scalar { value, style: ScalarStyle::Plain, .. } if value.contains('?'))
         {
-            return Err(Broken::new(span, "inside [ ] or { }, kubectl reads ? as syntax. Put the value in quotes"));
+            return Err(Broken::new(span, "inside [ ] or { }, a ? reads as syntax. Put the value in quotes"));
         }
         let child = self.node(event, span, depth + 1)?;
         if !child.span.is_empty() {
@@ -207,7 +231,7 @@ fn merge<'a>(value: &Node<'a>, members: &mut Vec<Member<'a>>) -> Result<(), Brok
 
 fn scalar<'a>(text: Cow<'a, str>, style: ScalarStyle, tag: Option<&str>) -> Result<Content<'a>, &'static str> {
     let tag = tag.map(|tag| tag.strip_prefix("tag:yaml.org,2002:").unwrap_or_default());
-    let content = match tag {
+    Ok(match tag {
         None if style == ScalarStyle::Plain => scalar::resolve(text),
         Some(tag @ ("null" | "bool" | "int" | "float")) => match (tag, scalar::resolve(text)) {
             ("null", content @ Content::Null)
@@ -221,9 +245,5 @@ fn scalar<'a>(text: Cow<'a, str>, style: ScalarStyle, tag: Option<&str>) -> Resu
             Content::Text(String::from_utf8_lossy(&bytes).into_owned().into())
         }
         _ => Content::Text(text),
-    };
-    match content {
-        Content::Float(number) if !number.is_finite() => Err("JSON has no such number. Put it in quotes"),
-        content => Ok(content),
-    }
+    })
 }

@@ -11,12 +11,13 @@ mod node;
 mod parse;
 mod scalar;
 mod split;
+mod tags;
 
 use std::ops::Range;
 
 pub use comments::comments;
 pub use node::{Content, Member, Node, Object};
-pub use parse::{parse, parse_leading};
+pub use parse::{parse, parse_embedded, parse_leading};
 pub use scalar::write_string;
 pub use split::split;
 

@@ -93,6 +93,12 @@ fn the_items_of_a_typed_list_take_its_kind() {
 }
 
 #[test]
+fn a_comma_after_an_exclamation_mark_is_harmless_in_text() {
+    let text = "a: [b!,'!c,', !<tag:yaml.org,2002:str> 1] # !d,\ne: f !g,";
+    assert_eq!(read(text), [Ok(json!({"a": ["b!", "!c,", "1"], "e": "f !g,"}))]);
+}
+
+#[test]
 fn each_fault_names_its_cause() {
     let bomb: String = (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
     let chain: String = (1..120).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect();
@@ -115,6 +121,9 @@ fn each_fault_names_its_cause() {
         ("--- a: 1", "only a comment after ---"),
         ("a: 1\n...\nb: 2", "drops all that follows"),
         ("a\0:\0", "control characters"),
+        ("a: [1,!+420, 2]", "reads as a tag"),
+        ("{\"a\":\"b\"!,}", "reads as a tag"),
+        ("a: [!<b>, !!str, c]", "reads as a tag"),
         ("a: .inf", "no such number"),
         ("a: &a [*a]", "such an anchor"),
         (&format!("a0: &a0 x\n{bomb}"), "100 times its size"),
