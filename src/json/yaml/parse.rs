@@ -12,9 +12,9 @@ use libyaml_safer::{Encoding, EventData as Event, Parser, ScalarStyle};
 use super::explain::{blame_template, explain};
 use super::{Broken, Content, MAX_DEPTH, Member, Node, Span, json, scalar, tags};
 
-/// Aliases may make a document this many times its size, about what kubectl allows, up to `MAX_EXPANDED_MEBIBYTES`.
-const MAX_EXPANSION: usize = 100;
 const MAX_EXPANDED_MEBIBYTES: usize = 16;
+/// Bounds the memory of a review. Real ones hold a few labels.
+const MAX_EMBEDDED_KIBIBYTES: usize = 32;
 
 /// The document at `span` of a file's text. An empty one is null.
 pub fn parse(text: &str, span: Span) -> Result<Node<'_>, Broken> {
@@ -36,6 +36,9 @@ pub fn parse_leading(text: &str, span: Span) -> Result<(Node<'_>, Option<Broken>
 
 /// The first document in a ConfigMap's value, as Knative reads it.
 pub fn parse_embedded(text: &str) -> Result<Node<'_>, Broken> {
+    if text.len() > MAX_EMBEDDED_KIBIBYTES << 10 {
+        return Err(Broken::new(0..0, format!("this YAML is over the limit of {MAX_EMBEDDED_KIBIBYTES} KiB")));
+    }
     let document = text.strip_prefix('\u{feff}').unwrap_or(text);
     Ok(Builder::new(document, text.len() - document.len(), Reader::Knative)?.document()?.0)
 }
@@ -45,6 +48,17 @@ enum Reader {
     Kubectl,
     /// Adds no line end, and leaves `.inf` and `.nan` to be judged by the field that they are for.
     Knative,
+}
+
+impl Reader {
+    /// Aliases may make a document this many times its size, up to `MAX_EXPANDED_MEBIBYTES`.
+    fn max_expansion(self) -> usize {
+        match self {
+            // About what it allows.
+            Self::Kubectl => 100,
+            Self::Knative => 10,
+        }
+    }
 }
 
 struct Builder<'a> {
@@ -80,7 +94,7 @@ impl<'a> Builder<'a> {
         // kubectl ends every line, the last too. The parser can panic on one that is not ended.
         events.set_input(text.as_bytes().chain(&b"\n"[usize::from(text.ends_with('\n'))..]));
         events.set_encoding(Encoding::Utf8);
-        let allowance = text.len().saturating_mul(MAX_EXPANSION).min(MAX_EXPANDED_MEBIBYTES << 20);
+        let allowance = text.len().saturating_mul(reader.max_expansion()).min(MAX_EXPANDED_MEBIBYTES << 20);
         Ok(Self { events, text, offset, reader, anchors: HashMap::new(), size: 0, deepest: 0, allowance })
     }
 
@@ -155,8 +169,9 @@ impl<'a> Builder<'a> {
             Broken::new(span.clone(), message)
         })?;
         self.allowance = self.allowance.checked_sub(anchored.size).ok_or_else(|| {
+            let times = self.reader.max_expansion();
             let message = format!(
-                "aliases expand this document past the limit of {MAX_EXPANSION} times its size, or \
+                "aliases expand this document past the limit of {times} times its size, or \
                  {MAX_EXPANDED_MEBIBYTES} MiB. Use fewer aliases within aliases"
             );
             Broken::new(span.clone(), message)

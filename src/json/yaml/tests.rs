@@ -134,3 +134,12 @@ fn each_fault_names_its_cause() {
         assert!(fault(text).contains(cause), "{cause}: {}", fault(text));
     }
 }
+
+#[test]
+fn a_config_maps_yaml_has_tighter_limits() {
+    let aliases = |count| format!("a: &a [{}]\nb: [{}]", "x,".repeat(100), "*a,".repeat(count));
+    assert_eq!(parse_embedded(&aliases(2)).unwrap().to_value()["b"][1][99], "x");
+    for (text, cause) in [(aliases(20), "10 times its size"), (aliases(20_000), "32 KiB")] {
+        assert!(parse_embedded(&text).unwrap_err().message.contains(cause), "{cause}");
+    }
+}
