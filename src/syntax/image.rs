@@ -2,12 +2,15 @@
 
 use super::url;
 
+const MAX_REPOSITORY: usize = 255;
+
 /// What is wrong with a reference, if anything.
 pub fn fault(reference: &str) -> Option<&'static str> {
     let (name, digest) = reference.split_once('@').map_or((reference, None), |(name, digest)| (name, Some(digest)));
     let (name, tag) = name.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).unwrap_or((name, ""));
     let (registry, repository) =
         name.split_once('/').filter(|(first, _)| first.contains(['.', ':'])).unwrap_or(("", name));
+    let is_official = matches!(registry, "" | "docker.io" | "index.docker.io") && !repository.contains('/');
     if digest.is_some_and(|digest| !is_digest(digest)) {
         Some("a digest is sha256: and 64 lower-case hex digits")
     } else if tag.len() > 128 || !tag.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)) {
@@ -16,6 +19,8 @@ pub fn fault(reference: &str) -> Option<&'static str> {
         Some("a registry is a host name, with or without a port")
     } else if !is_repository(repository) {
         Some("a repository has 2 to 255 lower-case letters, digits, '_', '-', '.' and '/'")
+    } else if digest.is_some() && is_official && repository.len() + "library/".len() > MAX_REPOSITORY {
+        Some("a repository has up to 255 characters, with the library/ that Docker Hub puts before it")
     } else {
         None
     }
@@ -27,7 +32,7 @@ fn is_digest(text: &str) -> bool {
 }
 
 fn is_repository(text: &str) -> bool {
-    (2..=255).contains(&text.len())
+    (2..=MAX_REPOSITORY).contains(&text.len())
         && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-' | b'.' | b'/'))
 }
 
@@ -49,6 +54,20 @@ mod tests {
             ("{host}.com/shop", "registry"),
         ] {
             assert!(fault(reference).unwrap().starts_with(&format!("a {part}")), "{reference}");
+        }
+    }
+
+    #[test]
+    fn docker_hubs_prefix_counts_only_beside_a_digest() {
+        let digest = &*format!("@sha256:{}", "a".repeat(64));
+        for (registry, length, end, passes) in [
+            ("", 255, "", true),
+            ("", 247, digest, true),
+            ("", 248, digest, false),
+            ("docker.io/", 248, digest, false),
+            ("example.com/", 255, digest, true),
+        ] {
+            assert_eq!(fault(&[registry, &"x".repeat(length), end].concat()).is_none(), passes, "{registry} {length}");
         }
     }
 

@@ -29,6 +29,8 @@ impl Shape {
             }
             Self::List(_) => false,
             Self::Map(shape) => return shape.entries_differ(new, old, empty, until),
+            // The tables do not describe its inside. It is rare, so the copies do no harm.
+            Self::Struct([]) => new.to_value() == old.to_value(),
             Self::Struct(members) => return members.iter().any(|member| member.differs(new, old, empty, until)),
             Self::Text | Self::Url => new.text() == old.text(),
             Self::Time => {

@@ -125,8 +125,9 @@ fn emptied(copy: &mut Value, empty: Value) -> &mut Value {
 
 /// A quantity may be a bare number, or have spaces around it. Go never unescapes one, so a tab or newline spoils it.
 pub fn quantity_text(field: Field<'_>) -> Cow<'_, str> {
+    let is_space = |letter: char| letter.is_whitespace() && !matches!(letter, ..' ' | '\u{2028}' | '\u{2029}');
     match field.as_str() {
-        Some(text) => text.trim_matches(' ').into(),
+        Some(text) => text.trim_matches(is_space).into(),
         None if !field.exists() => "0".into(),
         None => field.as_f64().filter(|_| field.as_i64().is_none()).map_or_else(|| field.to_string(), as_sent).into(),
     }

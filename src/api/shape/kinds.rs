@@ -86,7 +86,11 @@ shapes! {
     pub METADATA = {
         name: Text, namespace: Text, annotations: (Text), labels: (Text), uid: Text, resourceVersion: Text,
         generation: Int64, creationTimestamp: Time, generateName: Text, finalizers: [Text], selfLink: Text,
-        deletionTimestamp: Time Optional, deletionGracePeriodSeconds: Int64 Optional, managedFields: [{}],
+        deletionTimestamp: Time Optional, deletionGracePeriodSeconds: Int64 Optional,
+        managedFields: [{
+            manager: Text, operation: Text, apiVersion: Text, time: Time Optional, fieldsType: Text, fieldsV1: {},
+            subresource: Text,
+        }],
         ownerReferences: [{
             apiVersion: Text Always, kind: Text Always, name: Text Always, uid: Text Always, controller: Bool Optional,
             blockOwnerDeletion: Bool Optional,

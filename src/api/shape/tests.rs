@@ -21,6 +21,7 @@ fn each_wrong_type_is_named_with_what_was_found() {
         (json!({"ports": [{"containerPort": 2147483648_i64}]}), "at most 32 bits, without quotes, found 2147483648"),
         (json!({"livenessProbe": {"httpGet": {"port": 1.5}}}), "port: expected a name, or a whole number"),
         (json!({"resources": {"limits": {"memory": "1GB"}}}), "limits.memory: expected a quantity"),
+        (json!({"resources": {"limits": {"memory": "1Gi\n"}}}), "limits.memory: expected a quantity"),
         (json!({"resources": {"limits": {"memory": true}}}), "limits.memory: expected a quantity"),
         (json!({"securityContext": {"RunAsNonRoot": "true"}}), "RunAsNonRoot: expected true or false"),
     ] {
@@ -33,8 +34,7 @@ fn each_wrong_type_is_named_with_what_was_found() {
 
 #[test]
 fn nulls_unknown_fields_and_bare_quantities_decode() {
-    let container =
-        json!({"image": null, "args": [null], "future": [1], "resources": {"limits": {"cpu": 0.5, "memory": " 1Gi"}}});
+    let container = json!({"image": null, "args": [null], "future": [1], "resources": {"limits": {"cpu": 0.5, "memory": " 1Gi\u{a0}"}}});
     assert_eq!(findings(wrong_types, Kind::Revision, revision(container)), [""; 0]);
 }
 

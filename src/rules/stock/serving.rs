@@ -123,7 +123,7 @@ pub fn keeps_revision_name(write: &Write) -> bool {
 fn unchanged<'a>(shape: Shape, new: Field<'a>, old: Field<'a>, advice: impl Display, report: &mut Report) {
     shape.differs(new, old, Empty::Set, &mut |new, old| {
         if old.is_list() && new.is_list() || old.is_map() && new.is_map() {
-            report.error(new, format_args!("gains or loses entries. {advice}"));
+            report.error(new, format_args!("has other entries than before. {advice}"));
         } else {
             report.error(new, format_args!("goes from {old} to {new}. {advice}"));
         }

@@ -176,7 +176,7 @@ fn a_revisions_spec_never_changes_and_is_not_judged_again() {
             r#"spec.containers[0].image: goes from "Bad" to "cart". A Revision's spec cannot change"#,
         ),
         (json!({"resources": {"limits": {"memory": "0"}}}), "limits.memory: goes from nothing"),
-        (json!({"resources": {"limits": {"cpu": null}}}), "limits: gains or loses entries"),
+        (json!({"resources": {"limits": {"cpu": null}}}), "limits: has other entries than before"),
         (json!({"securityContext": {}}), "securityContext: goes from nothing to a map"),
     ] {
         Case::revision(spec(json!({}))).then(json!({"spec": spec(container)})).fault(fault);
@@ -204,5 +204,20 @@ fn a_domain_mapping_has_its_rules() {
     ] {
         let valid = json!({"metadata": {"name": "example.com"}, "spec": {"ref": {"apiVersion": "v1", "kind": "Service", "name": "a"}}});
         Case::new(Kind::DomainMapping, merged(valid, rest)).fault(fault);
+    }
+}
+
+#[test]
+fn a_change_is_seen_inside_fields_that_no_rule_reads() {
+    let sysctl = |name| json!({"securityContext": {"sysctls": [{"name": name}]}});
+    let template = |entry| json!({"spec": {"template": {"metadata": {"name": "cart-1", "managedFields": [entry]}}}});
+    let (revision, service) = (Case::revision(sysctl("a")), Case::service(template(json!({"manager": "a"}))));
+    for (stored, patch, fault) in [
+        (&revision, json!({"spec": sysctl("a")}), ""),
+        (&revision, json!({"spec": sysctl("b")}), "sysctls[0]: has other entries than before"),
+        (&service, template(json!({"manager": "a", "subresource": ""})), ""),
+        (&service, template(json!({"manager": "b"})), r#"managedFields[0].manager: goes from "a" to "b""#),
+    ] {
+        stored.then(patch).fault(fault);
     }
 }
