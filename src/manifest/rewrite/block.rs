@@ -6,6 +6,8 @@ use super::outline::{Origin, Outline};
 use crate::manifest::yaml::{self, Span};
 
 const INDENT: usize = 2;
+/// No author indents further. Each new line would repeat it, and a small file could grow to gigabytes.
+const MAX_STEP: usize = 16;
 const DASH: &str = "- ";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,7 +74,9 @@ impl<'t> Writer<'t> {
                 None => origin.node.members().iter().map(|member| member.name_span.start).min()?,
             };
             let indent = self.before(first).len() - self.before(first).trim_start().len();
-            indent.checked_sub(self.before(origin.start).len()).filter(|_| self.opens_line(first))
+            indent
+                .checked_sub(self.before(origin.start).len())
+                .filter(|step| *step <= MAX_STEP && self.opens_line(first))
         });
         match written {
             // A map that has become an item keeps its column, and the dash goes in the indentation.

@@ -149,3 +149,12 @@ fn json_stays_json_in_its_own_order() {
 "#;
     assert_migrates(before, after);
 }
+
+#[test]
+fn a_huge_indent_is_not_repeated_on_new_lines() {
+    let head = "apiVersion: serving.knative.dev/VERSION\nkind: Route\nspec:\n";
+    assert_migrates(
+        &format!("{}{}traffic: [{{name: a}}, {{name: b}}]\n", head.replace("VERSION", "v1alpha1"), " ".repeat(9999)),
+        &format!("{}  traffic:\n    - tag: a\n    - tag: b\n", head.replace("VERSION", "v1")),
+    );
+}
