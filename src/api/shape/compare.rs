@@ -1,5 +1,5 @@
-//! Compares values as Knative does once it has decoded them: a zero is as good as absent, quantities and times go by
-//! value, and unknown fields do not count.
+//! Compares values as Knative does once it has decoded them: a zero is as good as absent, quantities, times and URLs
+//! go by value, and unknown fields do not count.
 
 use std::collections::HashMap;
 
@@ -8,6 +8,7 @@ use super::table::{Member, Shape};
 use crate::json::Field;
 use crate::syntax::quantity::Quantity;
 use crate::syntax::time::Time;
+use crate::syntax::url;
 
 /// What an empty list or map counts as. Knative has it both ways.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +33,11 @@ impl Shape {
             // The tables do not describe its inside. It is rare, so the copies do no harm.
             Self::Struct([]) => new.to_value() == old.to_value(),
             Self::Struct(members) => return members.iter().any(|member| member.differs(new, old, empty, until)),
-            Self::Text | Self::Url => new.text() == old.text(),
+            Self::Text => new.text() == old.text(),
+            Self::Url => {
+                let stored = |field: Field| url::parse(field.text()).map(|url| url.to_string());
+                new.text() == old.text() || stored(new) == stored(old)
+            }
             Self::Time => {
                 let [new, old] = [new, old].map(|time| Time::parse(time.text()).filter(|time| !time.is_zero()));
                 new == old

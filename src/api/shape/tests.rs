@@ -90,3 +90,17 @@ fn a_knative_serving_is_held_to_its_crd() {
         assert!(matches!(&found[..], [only] if only.contains(expected)), "{found:?}");
     }
 }
+
+#[test]
+fn times_and_urls_compare_by_value() {
+    for (shape, pair, differs) in [
+        (Shape::Time, ["2030-01-31T12:00:00Z", "2030-01-31T13:00:00+01:00"], false),
+        (Shape::Time, ["2030-01-31T12:00:00Z", "2030-01-31T12:00:01Z"], true),
+        (Shape::Url, ["http://a/%20", "HTTP://a/ "], false),
+        (Shape::Url, ["http://a", "http://b"], true),
+    ] {
+        let values = pair.map(Value::from);
+        let [new, old] = values.each_ref().map(|value| Document::of(value).unwrap());
+        assert_eq!(shape.differs(new.root(), old.root(), Empty::Absent, &mut |_, _| true), differs, "{pair:?}");
+    }
+}
