@@ -173,6 +173,10 @@ fn projection(projection: Field, report: &mut Report) {
                 key_files(source, report);
             }
             "serviceAccountToken" => drop(expect::text(source.get("path"), report)),
+            // Knative's defaulting drops the empty list, and its validation counts on that.
+            "downwardAPI" if source.get("items").is_list() && source.get("items").is_empty() => {
+                report.error(source.get("items"), "is empty. Add a file, or remove it");
+            }
             "downwardAPI" => source.get("items").items().for_each(|file| {
                 expect::exactly_one(file, &["fieldRef", "resourceFieldRef"], report);
                 expect::text(file.get("path"), report);

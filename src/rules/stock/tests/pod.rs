@@ -139,6 +139,7 @@ fn volumes_and_mounts_have_their_rules() {
         (projected(json!({"configMap": {"name": "a", "items": [{"path": "a"}]}})), any(), "items[0].key: is required"),
         (projected(json!({"serviceAccountToken": {}})), any(), "path: is required"),
         (projected(json!({"downwardAPI": {"items": [{"path": "a"}]}})), any(), "needs one of fieldRef, resourceFieldRef"),
+        (projected(json!({"downwardAPI": {"items": []}})), any(), "downwardAPI.items: is empty"),
         (projected(json!({"downwardAPI": {}, "podCertificate": {}})), any(), "podCertificate: Knative does not support"),
         (secret(), json!({"readOnly": null}), "readOnly: must be true"),
         (secret(), json!({"mountPath": ""}), "mountPath: is required"),
