@@ -1,13 +1,17 @@
 //! Go text templates, as Knative's ConfigMaps use them to make names.
 
 use std::collections::HashMap;
+use std::mem::discriminant;
 
-use gtmpl_ng::{Context, FuncError, Limits, Value};
+use gtmpl_ng::{Context, FuncError, Limits, Value, funcs};
 
 const MAX_SOURCE: usize = 16 * 1024;
 /// A host has at most 253 characters; the rest is room to report one that is too long.
 const MAX_OUTPUT: usize = 4 * 1024;
-const MAX_ITERATIONS: usize = 10_000;
+/// Bytes of source times turns of loops, since each turn can run all of the source.
+const MAX_WORK: usize = 100_000;
+/// The library recurses without a limit on each `(` and `else if`, and a full stack ends the process.
+const MAX_BRANCHES: usize = 64;
 
 pub struct Template(Program);
 
@@ -45,12 +49,17 @@ impl Template {
         if let Some(pieces) = plain_pieces(source) {
             return Ok(Self(Program::Plain(pieces)));
         }
+        if source.matches('(').count() + source.matches("else").count() > MAX_BRANCHES {
+            return Err(TemplateError(format!("it has more than {MAX_BRANCHES} parentheses and else branches")));
+        }
         let limits = Limits::default()
             .with_output_bytes(MAX_OUTPUT)
             .with_function_output(MAX_OUTPUT)
-            .with_total_iterations(MAX_ITERATIONS);
+            .with_total_iterations(MAX_WORK / source.len());
         let mut template = gtmpl_ng::Template::with_limits(limits);
         template.add_func("index", index);
+        template.add_func("eq", |arguments| comparable(arguments).and_then(funcs::eq));
+        template.add_func("ne", |arguments| comparable(arguments).and_then(funcs::ne));
         template.parse(source).map_err(|error| TemplateError(error.to_string()))?;
         Ok(Self(Program::Full(Box::new(template))))
     }
@@ -89,7 +98,22 @@ fn owned(members: Vec<(&str, &str)>) -> HashMap<String, Value> {
 
 /// Go's maps of strings give "" for a missing key, where the library's untyped ones give "<no value>".
 fn index(arguments: &[Value]) -> Result<Value, FuncError> {
-    gtmpl_ng::funcs::index(arguments).map(|value| if value == Value::NoValue { "".into() } else { value })
+    if matches!(arguments, [Value::Map(_), key, ..] if !matches!(key, Value::String(_))) {
+        return Err(FuncError::Generic("a map's key must be text".into()));
+    }
+    funcs::index(arguments).map(|value| if value == Value::NoValue { "".into() } else { value })
+}
+
+/// Go fails on a comparison of different types, up to the first match. The library finds them unequal.
+fn comparable(arguments: &[Value]) -> Result<&[Value], FuncError> {
+    let [first, others @ ..] = arguments else { return Ok(arguments) };
+    let is_missing = |value: &Value| matches!(value, Value::NoValue | Value::Nil);
+    let clashes =
+        |other: &Value| !is_missing(first) && !is_missing(other) && discriminant(first) != discriminant(other);
+    if others.iter().take_while(|other| *other != first).any(clashes) {
+        return Err(FuncError::Generic("values of different types cannot be compared".into()));
+    }
+    Ok(arguments)
 }
 
 fn plain_pieces(mut source: &str) -> Option<Vec<Piece>> {
@@ -142,6 +166,7 @@ mod tests {
             ("{{.Labels.zone}}", "eu"),
             ("{{.Labels.absent}}", "<no value>"),
             (r#"a{{index .Labels "absent"}}b"#, "ab"),
+            (r#"{{eq .Labels.absent "a"}} {{eq .Name "cart" 1}}"#, "false true"),
             (r#"{{if eq .Name "cart"}}shop{{else}}{{.Name}}{{end}}"#, "shop"),
         ] {
             assert_eq!(render(source).unwrap(), expected, "{source}");
@@ -150,8 +175,26 @@ mod tests {
 
     #[test]
     fn refuses_what_go_refuses() {
-        for source in ["{{.Name", "{{.Tag}}", "{{if .Tag}}x{{end}}", "{{upper .Name}}"] {
+        for source in [
+            "{{.Name",
+            "{{.Tag}}",
+            "{{if .Tag}}x{{end}}",
+            "{{upper .Name}}",
+            "{{eq .Name 1}}",
+            "{{ne .Name .Labels}}",
+            "{{index .Labels 1}}",
+        ] {
             assert!(render(source).is_err(), "{source}");
+        }
+    }
+
+    #[test]
+    fn nesting_cannot_fill_the_stack() {
+        let parentheses = |count| ["{{", &"(".repeat(count), "1", &")".repeat(count), "}}"].concat();
+        let branches = |count| ["{{if 0}}", &"{{else if 1}}1".repeat(count), "{{end}}"].concat();
+        for (deepest, too_deep) in [(parentheses(64), parentheses(8000)), (branches(64), branches(1100))] {
+            assert_eq!(render(&deepest).unwrap(), "1");
+            assert!(render(&too_deep).unwrap_err().to_string().contains("more than 64"));
         }
     }
 
@@ -161,6 +204,7 @@ mod tests {
             &"{{.Name}}".repeat(1500),
             r#"{{printf "%999999d" 1}}"#,
             "{{range 9999}}{{range 9999}}{{end}}{{end}}",
+            &["{{range 9999}}", &r#"{{$x := printf "%4000d" 1 | js}}"#.repeat(400), "{{end}}"].concat(),
             r#"{{define "a"}}{{template "a"}}{{end}}{{template "a"}}"#,
         ] {
             assert!(render(source).is_err(), "{source}");

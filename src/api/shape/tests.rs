@@ -21,6 +21,7 @@ fn each_wrong_type_is_named_with_what_was_found() {
         (json!({"ports": [{"containerPort": 2147483648_i64}]}), "at most 32 bits, without quotes, found 2147483648"),
         (json!({"livenessProbe": {"httpGet": {"port": 1.5}}}), "port: expected a name, or a whole number"),
         (json!({"resources": {"limits": {"memory": "1GB"}}}), "limits.memory: expected a quantity"),
+        (json!({"resources": {"limits": {"memory": "1Gi\n"}}}), "limits.memory: expected a quantity"),
         (json!({"resources": {"limits": {"memory": true}}}), "limits.memory: expected a quantity"),
         (json!({"securityContext": {"RunAsNonRoot": "true"}}), "RunAsNonRoot: expected true or false"),
     ] {
@@ -33,8 +34,7 @@ fn each_wrong_type_is_named_with_what_was_found() {
 
 #[test]
 fn nulls_unknown_fields_and_bare_quantities_decode() {
-    let container =
-        json!({"image": null, "args": [null], "future": [1], "resources": {"limits": {"cpu": 0.5, "memory": " 1Gi"}}});
+    let container = json!({"image": null, "args": [null], "future": [1], "resources": {"limits": {"cpu": 0.5, "memory": " 1Gi\u{a0}"}}});
     assert_eq!(findings(wrong_types, Kind::Revision, revision(container)), [""; 0]);
 }
 
@@ -88,5 +88,19 @@ fn a_knative_serving_is_held_to_its_crd() {
         let found =
             [strict, required].map(|check| findings(check, Kind::KnativeServing, json!({"spec": spec}))).concat();
         assert!(matches!(&found[..], [only] if only.contains(expected)), "{found:?}");
+    }
+}
+
+#[test]
+fn times_and_urls_compare_by_value() {
+    for (shape, pair, differs) in [
+        (Shape::Time, ["2030-01-31T12:00:00Z", "2030-01-31T13:00:00+01:00"], false),
+        (Shape::Time, ["2030-01-31T12:00:00Z", "2030-01-31T12:00:01Z"], true),
+        (Shape::Url, ["http://a/%20", "HTTP://a/ "], false),
+        (Shape::Url, ["http://a", "http://b"], true),
+    ] {
+        let values = pair.map(Value::from);
+        let [new, old] = values.each_ref().map(|value| Document::of(value).unwrap());
+        assert_eq!(shape.differs(new.root(), old.root(), Empty::Absent, &mut |_, _| true), differs, "{pair:?}");
     }
 }

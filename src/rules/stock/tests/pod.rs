@@ -139,6 +139,7 @@ fn volumes_and_mounts_have_their_rules() {
         (projected(json!({"configMap": {"name": "a", "items": [{"path": "a"}]}})), any(), "items[0].key: is required"),
         (projected(json!({"serviceAccountToken": {}})), any(), "path: is required"),
         (projected(json!({"downwardAPI": {"items": [{"path": "a"}]}})), any(), "needs one of fieldRef, resourceFieldRef"),
+        (projected(json!({"downwardAPI": {"items": []}})), any(), "downwardAPI.items: is empty"),
         (projected(json!({"downwardAPI": {}, "podCertificate": {}})), any(), "podCertificate: Knative does not support"),
         (secret(), json!({"readOnly": null}), "readOnly: must be true"),
         (secret(), json!({"mountPath": ""}), "mountPath: is required"),
@@ -156,6 +157,12 @@ fn volumes_and_mounts_have_their_rules() {
 
     mounting(secret(), json!({"name": "other"}))
         .faults(&[r#"no container mounts "data""#, r#"no volume named "other""#]);
+    for (read_only, advice) in
+        [(true, "or remove the mount"), (false, "Without readOnly: true, it must be one of emptyDir")]
+    {
+        Case::container(json!({"volumeMounts": [{"name": "a", "mountPath": "/a", "readOnly": read_only}]}))
+            .fault(advice);
+    }
     let (volume, mounts) =
         (json!({"name": "a", "emptyDir": {}}), ["/a", "/a/"].map(|path| json!({"name": "a", "mountPath": path})));
     Case::revision(json!({"containers": [{"image": "cart", "volumeMounts": mounts}], "volumes": [volume, volume]}))

@@ -93,6 +93,12 @@ fn the_items_of_a_typed_list_take_its_kind() {
 }
 
 #[test]
+fn a_comma_after_an_exclamation_mark_is_harmless_in_text() {
+    let text = "a: [b!,'!c,', !<tag:yaml.org,2002:str> 1] # !d,\ne: f !g,";
+    assert_eq!(read(text), [Ok(json!({"a": ["b!", "!c,", "1"], "e": "f !g,"}))]);
+}
+
+#[test]
 fn each_fault_names_its_cause() {
     let bomb: String = (1..30).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}, *a{0}]\n", n - 1)).collect();
     let chain: String = (1..120).map(|n| format!("a{n}: &a{n} [*a{}]\n", n - 1)).collect();
@@ -115,6 +121,9 @@ fn each_fault_names_its_cause() {
         ("--- a: 1", "only a comment after ---"),
         ("a: 1\n...\nb: 2", "drops all that follows"),
         ("a\0:\0", "control characters"),
+        ("a: [1,!+420, 2]", "reads as a tag"),
+        ("{\"a\":\"b\"!,}", "reads as a tag"),
+        ("a: [!<b>, !!str, c]", "reads as a tag"),
         ("a: .inf", "no such number"),
         ("a: &a [*a]", "such an anchor"),
         (&format!("a0: &a0 x\n{bomb}"), "100 times its size"),
@@ -123,5 +132,14 @@ fn each_fault_names_its_cause() {
     ];
     for (text, cause) in cases {
         assert!(fault(text).contains(cause), "{cause}: {}", fault(text));
+    }
+}
+
+#[test]
+fn a_config_maps_yaml_has_tighter_limits() {
+    let aliases = |count| format!("a: &a [{}]\nb: [{}]", "x,".repeat(100), "*a,".repeat(count));
+    assert_eq!(parse_embedded(&aliases(2)).unwrap().to_value()["b"][1][99], "x");
+    for (text, cause) in [(aliases(20), "10 times its size"), (aliases(20_000), "32 KiB")] {
+        assert!(parse_embedded(&text).unwrap_err().message.contains(cause), "{cause}");
     }
 }
