@@ -1,12 +1,14 @@
 //! Collects findings.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use super::{Finding, Level, Rule, Severity};
 use crate::json::Field;
 use crate::syntax::OneLine;
 
-/// Knative's rules can fault every value of an object. Past this many of one severity they are only counted.
+/// A rule can fault every value of an object. Past this many of one severity, Knative's findings are only counted. A
+/// guard stops at this many.
 const MAX_KEPT: usize = 1000;
 
 #[derive(Debug, Default)]
@@ -14,6 +16,7 @@ pub struct Report {
     pub findings: Vec<Finding>,
     errors: usize,
     warnings: usize,
+    by_guard: BTreeMap<Rule, usize>,
 }
 
 impl Report {
@@ -57,6 +60,10 @@ impl Report {
         subject: impl Display,
         message: impl Display,
     ) {
+        let count = rule.map(|rule| *self.by_guard.entry(rule).and_modify(|count| *count += 1).or_insert(1));
+        if count > Some(MAX_KEPT) {
+            return;
+        }
         let (subject, message) = (subject.to_string(), message.to_string());
         self.findings.push(Finding { rule, severity, path: field.path(), message, subject });
     }

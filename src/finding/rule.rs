@@ -52,8 +52,8 @@ to judge. At level off, nothing is changed."
         summary: "The ingress class is a near miss of a built-in one, or empty",
         "Plugins match the class exactly, so with a near miss no plugin picks up the Ingress and the Route stays
 in IngressNotConfigured. A class is a near miss when its first dot-separated part is the name of a plugin
-(istio, kourier, contour, gateway-api) in any letter case, or when it is within two edits of a built-in
-class. Other classes belong to third parties, and pass."
+(istio, kourier, contour, gateway-api) in any letter case, or when it is within one edit of such a name or two
+of a built-in class. Other classes belong to third parties, and pass."
     }
     IngressClassUnserved "ingress-class-unserved" Deny {
         kinds: "KnativeServing, Service, Route, DomainMapping",

@@ -10,6 +10,7 @@ use crate::syntax::resemblance::{is_near, nearest, squash};
 
 /// Words such as `class` and `target` turn up under many prefixes with meanings of their own.
 const COMMON_WORD: usize = "target".len();
+const STEM: usize = "autosc".len();
 
 struct Known {
     key: &'static str,
@@ -54,7 +55,8 @@ fn key_meant_by(key: &str) -> Option<&'static str> {
     let candidates = KNOWN.iter().filter(|known| {
         let is_exact = known.squashed_name == name;
         if known.squashed_name.len() <= COMMON_WORD {
-            meant_prefix.is_some_and(|meant| is_exact || meant == known.prefix)
+            let has_its_stem = is_knatives && prefix.starts_with(&known.prefix[..STEM]);
+            meant_prefix.is_some_and(|meant| is_exact || meant == known.prefix) || (is_exact && has_its_stem)
         } else {
             is_knatives || (prefix.is_empty() && is_exact)
         }

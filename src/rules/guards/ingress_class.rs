@@ -7,7 +7,7 @@ use crate::config::network;
 use crate::finding::{Report, Rule};
 use crate::json::Field;
 use crate::syntax::Quoted;
-use crate::syntax::resemblance::nearest;
+use crate::syntax::resemblance::{is_near, nearest};
 
 /// Values in a ConfigMap are trimmed before use.
 pub fn typo_in_setting(data: Field, report: &mut Report) {
@@ -48,8 +48,9 @@ fn plugin_meant_by(class: &str) -> Option<Plugin> {
         return None;
     }
     let first_part = class.split('.').next()?;
-    let name = nearest(class, Plugin::ALL.map(Plugin::name));
-    let named = |plugin: &Plugin| first_part.eq_ignore_ascii_case(plugin.name()) || name == Some(plugin.name());
+    // Names are short, so two edits would reach other words: `contoso` is that near to `contour`.
+    let is_a_slip_for = |name| is_near(class, name) && strsim::osa_distance(class, name) == 1;
+    let named = |plugin: &Plugin| first_part.eq_ignore_ascii_case(plugin.name()) || is_a_slip_for(plugin.name());
     Plugin::ALL.into_iter().find(named).or_else(|| Plugin::of_class(nearest(class, Plugin::ALL.map(Plugin::class))?))
 }
 

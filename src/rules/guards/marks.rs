@@ -1,6 +1,6 @@
 //! `routing-marks`.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use crate::api::{Object, keys};
 use crate::finding::{Report, Rule};
@@ -12,7 +12,7 @@ pub fn check(object: Field, report: &mut Report) {
     let routes = object.annotations().get(keys::ROUTES);
     let mut seen = HashSet::new();
     let entries = routes.as_str().into_iter().flat_map(|list| list.split(','));
-    if let Some(entry) = entries.filter(|entry| !is_dns_subdomain(entry) || !seen.insert(*entry)).min() {
+    for entry in BTreeSet::from_iter(entries.filter(|entry| !is_dns_subdomain(entry) || !seen.insert(*entry))) {
         let fault = if is_dns_subdomain(entry) { "is listed twice" } else { "is not a Route's name" };
         let message = format_args!(
             "{} {fault}, so Revisions could escape garbage collection. List distinct names with commas and no spaces, \

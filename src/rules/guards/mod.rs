@@ -60,16 +60,25 @@ pub fn apply_defaults(write: &Write, context: &Context, edits: &mut Edits, repor
 
 /// `/validate`.
 pub fn check(write: &Write, context: &Context, report: &mut Report) {
-    if is_exempt(write) {
+    // Copied from a Service, which has been judged. Denying the copy would wedge Knative's controller.
+    let is_a_services =
+        matches!(write.kind, Kind::Route | Kind::Configuration) && write.object.controlled_by(Kind::Service).is_some();
+    if is_exempt(write) || is_a_services {
         return;
     }
-    let mut findings = findings(write, context);
+    let judged = if write.operation == Operation::Delete { write.old } else { write.object };
+    let graded = |write: &Write| -> Vec<Finding> {
+        let mut report = Report::default();
+        judge(write, context, &mut report);
+        report.findings.into_iter().filter_map(|finding| context.policy.grade(finding, judged)).collect()
+    };
+    let mut findings = graded(write);
     if findings.iter().any(Finding::is_error) {
+        // The ratchet: a fault that is already stored must not block a change, be that the end of its waiver or owner.
         let stored = match write.operation {
-            Operation::Update => self::findings(&Write { object: write.old, ..*write }, context),
+            Operation::Update => graded(&Write { object: write.old, ..*write }),
             _ => Vec::new(),
         };
-        // The ratchet: a fault that is already stored must not block an unrelated change.
         let had: HashSet<_> = stored.iter().filter(|finding| finding.is_error()).map(fault).collect();
         let is_a_copy = is_a_controllers_copy(write);
         for finding in &mut findings {
@@ -78,28 +87,15 @@ pub fn check(write: &Write, context: &Context, report: &mut Report) {
             }
         }
     }
+    visibility::keep_the_gravest(&mut findings);
     report.findings.append(&mut findings);
-}
-
-fn findings(write: &Write, context: &Context) -> Vec<Finding> {
-    let mut report = Report::default();
-    let judged = if write.operation == Operation::Delete {
-        if write.kind == Kind::Revision {
-            in_use::revision(write, context, &mut report);
-        }
-        write.old
-    } else {
-        judge(write, context, &mut report);
-        write.object
-    };
-    report.findings.into_iter().filter_map(|finding| context.policy.grade(finding, judged)).collect()
 }
 
 fn judge(write: &Write, context: &Context, report: &mut Report) {
     let object = write.object;
     match write.kind {
-        // Copied from a Service, which has been judged. Denying the copy would wedge Knative's controller.
-        Kind::Route | Kind::Configuration if object.controlled_by(Kind::Service).is_some() => {}
+        Kind::Revision if write.operation == Operation::Delete => in_use::revision(write, context, report),
+        _ if write.operation == Operation::Delete => {}
         Kind::KnativeServing => {
             let network = crate::config::section_of(object, "config-network");
             network_settings(network, report);
@@ -112,7 +108,7 @@ fn judge(write: &Write, context: &Context, report: &mut Report) {
             routing_annotations(object, context, report);
             visibility::check(write.kind, object, report);
             host::check(write, context.settings, report);
-            if write.kind == Kind::Route && context.policy.applies(Rule::ConfigurationInUse, object) {
+            if write.kind == Kind::Route && context.policy.is_on(Rule::ConfigurationInUse) {
                 in_use::configuration(write, context.neighbours, report);
             }
         }

@@ -25,6 +25,34 @@ fn a_stored_fault_is_the_same_when_its_surroundings_change() {
 }
 
 #[test]
+fn a_stored_fault_outlasts_its_waiver_and_its_owner() {
+    let waived = annotated(Kind::Route, json!({CLASS: "kourier", WAIVER: TYPO}));
+    update(waived, route("kourier")).is_warned(TYPO, "");
+    update(owned_by(Kind::Service, "cart", route("kourier")), route("kourier")).is_warned(TYPO, "");
+}
+
+#[test]
+fn a_partial_repair_passes_and_a_fault_beside_a_stored_one_does_not() {
+    let annotation = annotated(Kind::Route, json!({"networking.knative.dev/visibility": "cluster-local"}));
+    let both = merged(annotation.clone(), json!({"metadata": {"labels": {"visibility": "cluster-local"}}}));
+    update(both.clone(), annotation.clone()).is_warned("visibility-public", "not annotations");
+    update(annotation, both).is_denied("visibility-public", "does not know this key");
+
+    let marks = |list: &str| annotated(Kind::Revision, json!({ROUTES: list}));
+    update(marks("a, b, c"), marks("a,b, c")).is_warned("routing-marks", "");
+    assert!(update(marks("a, b"), marks("a, b,a")).run(check).has_errors());
+}
+
+#[test]
+fn a_rule_stops_at_a_thousand_findings_and_hides_no_other() {
+    let keys = (0..1500).map(|index| (format!("{index}.knative.dev/min-scale"), json!("1")));
+    let mut object = annotated(Kind::Route, Value::Object(keys.collect()));
+    object["metadata"]["labels"] = json!({"visibility": "cluster-local"});
+    let report = create(object).run(check);
+    assert_eq!((report.findings.len(), report.has_errors()), (1001, true));
+}
+
+#[test]
 fn status_writes_and_terminating_objects_pass() {
     Case { subresource: "status", ..update(route(KOURIER), route("kourier")) }.passes();
     let terminating = merged(route("kourier"), json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}));

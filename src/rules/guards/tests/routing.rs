@@ -18,7 +18,7 @@ fn near_misses_of_a_class_are_denied_and_third_parties_pass() {
     {
         with_class(typo).is_denied("ingress-class-typo", &format!("Use {KOURIER}"));
     }
-    for class in [KOURIER, "", "kong", "traefik", "nginx", "gloo.ingress.networking.knative.dev"] {
+    for class in [KOURIER, "", "kong", "traefik", "nginx", "contoso", "gloo.ingress.networking.knative.dev"] {
         with_class(class).passes();
     }
     create(annotated(Kind::Route, json!({"networking.knative.dev/ingress.class": ""})))
@@ -126,4 +126,14 @@ fn routing_marks_are_well_formed() {
     }
     let state = json!({"metadata": {"labels": {ROUTING_STATE: "Active"}}});
     create(object(Kind::Revision, "cart-1", state)).is_denied("routing-marks", "active, reserve or pending");
+}
+
+#[test]
+fn a_common_word_is_a_near_miss_only_under_a_prefix_like_its_own() {
+    let with_key = |key: &str| service(on_template("annotations", json!({key: "1"})));
+    for key in ["autoscale.knative.dev/target", "autoscaling.knative.io/target"] {
+        with_key(key).is_warned("annotation-unknown", "Use autoscaling.knative.dev/target");
+    }
+    with_key("eventing.knative.dev/target").passes();
+    with_key("autoscaling.example.com/target").passes();
 }
