@@ -271,3 +271,21 @@ fn limits_are_named() {
     let run = check().arg(file.path()).assert().code(2);
     assert!(String::from_utf8_lossy(&run.get_output().stderr).contains("limit of 64 MiB"));
 }
+
+#[test]
+fn another_projects_config_map_is_no_setting() {
+    let config = tempfile::NamedTempFile::new().unwrap();
+    let features = "{apiVersion: v1, kind: ConfigMap, metadata: {name: config-features, namespace: tekton}, data: {multi-container: disabled}}";
+    std::fs::write(&config, features).unwrap();
+    let containers = "[{image: a/b, ports: [{containerPort: 80}]}, {image: a/c}]";
+    let service = format!(
+        "apiVersion: serving.knative.dev/v1\nkind: Service\nmetadata: {{name: a}}\nspec:\n  template:\n    spec:\n      containers: {containers}"
+    );
+    let run = |namespace| {
+        let mut command = assert_cmd::cargo::cargo_bin_cmd!("kn-usher");
+        command.args(["check", "-", "--knative-namespace", namespace, "--config"]).arg(config.path());
+        let output = command.write_stdin(service.clone()).output().unwrap();
+        (output.status.code(), String::from_utf8(output.stderr).unwrap().contains("give --knative-namespace"))
+    };
+    assert_eq!([run("knative-serving"), run("tekton")], [(Some(0), true), (Some(1), false)]);
+}

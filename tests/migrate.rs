@@ -115,3 +115,15 @@ fn a_wrong_call_exits_with_2() {
     migrate().args(["--in-place", "-"]).assert().code(2);
     migrate().arg("no-such-file.yaml").assert().code(2);
 }
+
+#[test]
+fn several_json_files_make_a_stream_that_loses_no_object() {
+    let route = r#"{"apiVersion": "serving.knative.dev/v1alpha1", "kind": "Route", "metadata": {"name": "a"}}"#;
+    let folder = tempfile::TempDir::new().unwrap();
+    for (name, count) in [("a.json", 2), ("b.json", 1), ("c.json", 3)] {
+        fs::write(folder.path().join(name), route.repeat(count)).unwrap();
+    }
+    let stream = migrate().arg(folder.path()).assert().success().get_output().stdout.clone();
+    let report = cargo_bin_cmd!("kn-usher").args(["check", "--format=json", "-"]).write_stdin(stream).output().unwrap();
+    assert_eq!(serde_json::from_slice::<serde_json::Value>(&report.stdout).unwrap()["objects"], 6);
+}

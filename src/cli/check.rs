@@ -40,7 +40,10 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let config = manifest::load(&args.config)?;
+    let (config, foreign) = manifest::load_config(&args.config, &args.knative_namespace)?;
+    for name in foreign {
+        eprintln!("note: --config has a {name} that is not Knative Serving's. If it is, give --knative-namespace");
+    }
     // Settings that cannot be read would make every verdict a guess.
     manifest::settings_of(&config)?;
     let policy = args.policy.policy(&args.knative_namespace);

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::verdict::{self, Verdict};
 use crate::finding::Severity;
 use crate::manifest::Source;
-use crate::manifest::migrate::migrate;
+use crate::manifest::migrate::{migrate, separated};
 use crate::manifest::report::{counted, write_text};
 
 #[derive(clap::Args)]
@@ -28,13 +28,16 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     ensure!(!(args.in_place && reads_input), "standard input cannot be rewritten. Leave out --in-place");
 
     let (mut verdict, mut migrated, mut stream) = (Verdict::default(), 0, Stream::default());
-    for source in Source::read_all(&args.paths) {
+    let mut sources = Source::read_all(&args.paths).enumerate().peekable();
+    while let Some((index, source)) = sources.next() {
         let Some(source) = verdict.readable(source) else { continue };
         let migration = migrate(&source);
         write_text(&migration.diagnostics, &mut anstream::stderr().lock())?;
         verdict.failed |= migration.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
         if !args.in_place {
-            verdict::unless_closed(stream.print(source.undecodable.as_deref().unwrap_or(migration.text.as_bytes())))?;
+            let is_alone = index == 0 && sources.peek().is_none();
+            let text = if is_alone { migration.text } else { separated(&migration.text) };
+            verdict::unless_closed(stream.print(source.undecodable.as_deref().unwrap_or(text.as_bytes())))?;
             migrated += migration.migrated;
         } else if migration.migrated > 0 {
             let replaced = source.replace(&migration.text).with_context(|| format!("cannot rewrite {}", source.name()));

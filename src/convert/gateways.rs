@@ -63,6 +63,7 @@ pub fn unnest(spec: &mut Map<String, Value>, mut nested: Nested) {
     for (top, inner) in NAMES {
         let istio = spec.get_mut("ingress").and_then(|ingress| ingress.get_mut("istio")?.as_object_mut());
         let gateway = if nested.moved.iter().any(|name| name == top) {
+            let istio = istio.filter(|istio| istio.get(inner).is_some_and(|gateway| !is_empty(gateway)));
             istio.and_then(|istio| istio.remove(inner)).inspect(|_| moved_back = true)
         } else {
             let is_overridden = istio.is_some_and(|istio| istio.contains_key(inner));

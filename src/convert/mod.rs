@@ -65,19 +65,20 @@ fn to_beta(kind: Kind, object: &mut Value, from_beta: Memo) -> Result<Memo, Unco
         memo.gateways = gateways::nest(object)?;
         memo.resources = object["spec"].get("resources").filter(|_| !from_beta.holds_resources).cloned();
     }
-    memo.undeclared = schema.strip(&mut object.clone());
+    memo.undeclared = schema.strip(&mut object.clone(), &Value::Null);
     if let Some(fields) = from_beta.fields {
         schema.restore(object, fields);
     }
     Ok(memo)
 }
 
-fn to_alpha(kind: Kind, object: &mut Value, from_alpha: Memo) -> Memo {
-    let schema = v1alpha1::schema(kind);
-    let mut memo = Memo { fields: schema.strip(object), ..Memo::default() };
-    if let Some(fields) = memo.fields.take_if(|fields| from_alpha.undeclared.as_ref() == Some(fields)) {
-        schema.restore(object, fields);
+fn to_alpha(kind: Kind, object: &mut Value, mut from_alpha: Memo) -> Memo {
+    let fields = v1alpha1::schema(kind).strip(object, &from_alpha.undeclared.unwrap_or_default());
+    if fields.as_ref().is_some_and(|fields| fields.pointer("/spec/ingress").is_some()) {
+        // Moving the gateways out could take away the parents that those fields go back into.
+        from_alpha.gateways.moved.clear();
     }
+    let mut memo = Memo { fields, ..Memo::default() };
     if kind == Kind::KnativeServing
         && let Some(spec) = object.get_mut("spec").and_then(Value::as_object_mut)
     {

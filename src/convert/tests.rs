@@ -65,6 +65,25 @@ fn an_edit_in_v1beta1_wins() {
 }
 
 #[test]
+fn what_v1alpha1_held_stays_in_its_view_beside_what_is_hidden() {
+    let spec = json!({"workloads": [{"name": "webhook"}]});
+    let mut beta = converted(serving(ALPHA, spec.clone()), BETA);
+    beta["spec"]["services"] = json!([{"name": "webhook"}]);
+    assert_eq!(converted(beta, ALPHA)["spec"], spec);
+}
+
+#[test]
+fn removing_a_gateway_in_v1alpha1_leaves_a_hidden_plugin_on() {
+    let mut beta = converted(serving(ALPHA, json!({"knative-ingress-gateway": gateway("a")})), BETA);
+    beta["spec"]["ingress"]["gateway-api"] = json!({"enabled": true});
+    let mut alpha = converted(beta, ALPHA);
+    let without_gateways = json!({"knative-ingress-gateway": null});
+    json_patch::merge(&mut alpha["spec"], &without_gateways);
+    json_patch::merge(&mut alpha["spec"], &json!({"ingress": {"istio": without_gateways}}));
+    assert_eq!(plugins(&converted(alpha, BETA)), [Plugin::Istio, Plugin::GatewayApi]);
+}
+
+#[test]
 fn an_edit_in_v1alpha1_wins() {
     let deployments = json!([{"name": "a", "hostNetwork": true}, {"name": "b", "hostNetwork": false}]);
     let spec = json!({"deployments": deployments, "ingress": {"gateway-api": {"enabled": true}}, "services": []});
@@ -167,7 +186,7 @@ proptest! {
 
     #[test]
     fn resources_survive_a_v1beta1_that_prunes_them(mut alpha in any_serving(ALPHA)) {
-        v1alpha1::schema(Kind::KnativeServing).strip(&mut alpha);
+        v1alpha1::schema(Kind::KnativeServing).strip(&mut alpha, &Value::Null);
         let mut beta = converted(alpha.clone(), BETA);
         beta.get_mut("spec").and_then(|spec| spec.as_object_mut()?.remove("resources"));
         prop_assert_eq!(converted(beta, ALPHA), alpha);
@@ -176,7 +195,16 @@ proptest! {
     #[test]
     fn v1beta1_comes_back_whole_from_a_pruned_v1alpha1(beta in any_serving(BETA)) {
         let mut alpha = converted(beta.clone(), ALPHA);
-        prop_assert_eq!(v1alpha1::schema(Kind::KnativeServing).strip(&mut alpha), None);
+        prop_assert_eq!(v1alpha1::schema(Kind::KnativeServing).strip(&mut alpha, &Value::Null), None);
         prop_assert_eq!(converted(alpha, BETA), beta);
+    }
+
+    #[test]
+    fn any_edit_in_v1beta1_survives_a_round_trip(alpha in any_serving(ALPHA), mut edited in any_serving(BETA)) {
+        edited["metadata"] = converted(alpha, BETA)["metadata"].take();
+        // Without the key, the annotation's copy would come back.
+        edited["spec"]["resources"] = json!([]);
+        let back = converted(converted(edited.clone(), ALPHA), BETA);
+        prop_assert_eq!((&back["spec"], &back["status"]), (&edited["spec"], &edited["status"]));
     }
 }

@@ -83,20 +83,23 @@ impl Schema {
     }
 
     /// Takes out what the schema has no place for. It comes in the shape of `value`, with lists as maps by item name.
-    pub fn strip(&self, value: &mut Value) -> Option<Value> {
+    /// What `spared`, which is of that shape, has unchanged stays.
+    pub fn strip(&self, value: &mut Value, spared: &Value) -> Option<Value> {
         let mut stripped = Map::new();
         match (self, value) {
             (Only(..) | Open(_), Value::Object(members)) => members.retain(|name, member| {
                 let schema = self.member(name);
                 let taken = match schema {
-                    Some(schema) => schema.strip(member),
+                    Some(schema) => schema.strip(member, &spared[name]),
+                    None if spared.get(name) == Some(member) => return true,
                     None => Some(member.take()),
                 };
                 stripped.extend(taken.map(|taken| (name.clone(), taken)));
                 schema.is_some()
             }),
             (List(key, schema), Value::Array(items)) => {
-                stripped.extend(named(items, key).filter_map(|(name, item)| Some((name, schema.strip(item)?))));
+                let strip = |(name, item): (String, _)| schema.strip(item, &spared[&name]).map(|taken| (name, taken));
+                stripped.extend(named(items, key).filter_map(strip));
             }
             _ => {}
         }

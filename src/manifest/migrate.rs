@@ -35,6 +35,18 @@ pub fn migrate(source: &Source) -> Migration {
     migration
 }
 
+/// With `---` between JSON documents too, which need it in a stream that has YAML's.
+pub fn separated(text: &str) -> String {
+    let documents = yaml::split(text).into_iter().flatten().filter(|span| !text[span.clone()].trim().is_empty());
+    let (mut separated, mut done, mut last_end) = (String::new(), 0, None);
+    for span in documents {
+        if last_end.replace(span.end) == Some(span.start) {
+            separated.extend([&text[std::mem::replace(&mut done, span.start)..span.start], "\n---\n"]);
+        }
+    }
+    separated + &text[done..]
+}
+
 struct Document<'t> {
     text: &'t str,
     migrated: usize,

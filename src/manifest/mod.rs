@@ -16,10 +16,25 @@ use serde_json::Value;
 pub use settings::{lay_over, settings, settings_of};
 pub use source::Source;
 
+use crate::api::Kind;
+use crate::config;
 use crate::json::yaml;
 
-/// Every object in those files and folders, with Lists flattened.
-pub fn load(paths: &[PathBuf]) -> Result<Vec<Value>> {
+/// For `check --config`: the objects, and the names of the ConfigMaps that were left out as another project's.
+pub fn load_config(paths: &[PathBuf], knative_namespace: &str) -> Result<(Vec<Value>, Vec<String>)> {
+    let mut foreign = Vec::new();
+    let objects = load(paths, |object| {
+        let name = object.node.member("metadata").map_or("", |metadata| metadata.value.text_of("name"));
+        let is_a_namesake = object.kind == Kind::ConfigMap.name() && config::NAMES.contains(&name);
+        let is_foreign = is_a_namesake && identity::of(object, knative_namespace).is_none();
+        foreign.extend(is_foreign.then(|| name.to_owned()));
+        !is_foreign
+    })?;
+    Ok((objects, foreign))
+}
+
+/// The wanted objects in those files and folders, with Lists flattened.
+fn load(paths: &[PathBuf], mut is_wanted: impl FnMut(&yaml::Object) -> bool) -> Result<Vec<Value>> {
     let mut objects = Vec::new();
     for source in Source::read_all(paths) {
         let source = source?;
@@ -28,7 +43,8 @@ pub fn load(paths: &[PathBuf]) -> Result<Vec<Value>> {
                 let line = source.text[..broken.span.start].matches('\n').count() + 1;
                 anyhow!("{}:{line}: {}", source.name(), broken.message)
             })?;
-            objects.extend(document.objects().iter().map(|object| object.to_value()));
+            objects
+                .extend(document.objects().iter().filter(|object| is_wanted(object)).map(|object| object.to_value()));
         }
     }
     Ok(objects)

@@ -10,9 +10,9 @@ use crate::config::{self, Settings};
 use crate::finding::{Report, Severity};
 use crate::json::{Document, Field};
 
-/// For `--config`.
+/// For `serve --config`.
 pub fn settings(paths: &[PathBuf]) -> Result<Settings> {
-    settings_of(&super::load(paths)?)
+    settings_of(&super::load(paths, |_| true)?)
 }
 
 /// From Knative's ConfigMaps and the `spec.config` of a KnativeServing.

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read, Write};
+use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -48,12 +49,15 @@ impl Source {
         Self { path, text: text.into_owned(), undecodable: is_lossy.then(|| bytes.to_vec()), marked }
     }
 
-    /// Puts `text` in the file's place in one step, with the same encoding and permissions. A link stays a link.
+    /// Puts `text` in the file's place in one step, with the same encoding, owner and mode. A link stays a link.
     pub fn replace(&self, text: &str) -> io::Result<()> {
         let path = self.path.canonicalize()?;
         let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
         file.write_all(&self.encode(text))?;
-        file.as_file().set_permissions(path.metadata()?.permissions())?;
+        let was = path.metadata()?;
+        // Only root may give a file away, and only root would otherwise take it.
+        fchown(file.as_file(), Some(was.uid()), Some(was.gid())).unwrap_or_default();
+        file.as_file().set_permissions(was.permissions())?;
         file.as_file().sync_all()?;
         file.persist(&path)?;
         Ok(())

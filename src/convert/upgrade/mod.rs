@@ -62,6 +62,7 @@ fn from_v1alpha1(kind: Kind, draft: &mut Draft) -> Result<(), Unconvertible> {
     }
     if kind == Kind::KnativeServing {
         fill_required(draft);
+        note_what_is_still_missing(draft);
     }
     let (api_version, name) = (draft.text("/spec/ref/apiVersion"), draft.text("/spec/ref/kind"));
     if let Some(target) = Kind::named(api_version, name).filter(|target| can_upgrade(*target, api_version)) {
@@ -80,6 +81,22 @@ fn fill_required(draft: &mut Draft) {
     for field in ["/spec/controller-custom-certs/name", "/spec/controller-custom-certs/type"] {
         if draft.has("/spec/controller-custom-certs") && !draft.has(field) {
             draft.set(field, "");
+        }
+    }
+}
+
+/// Fields that v1beta1 requires, and that only the author can fill in.
+fn note_what_is_still_missing(draft: &mut Draft) {
+    let items = |draft: &Draft, list: &str| {
+        Vec::from_iter((0..draft.get(list).as_array().map_or(0, Vec::len)).map(|index| format!("{list}/{index}")))
+    };
+    let mut lists = vec![("/spec/manifests".to_owned(), "URL"), ("/spec/deployments".to_owned(), "name")];
+    lists.extend(items(draft, "/spec/deployments").into_iter().map(|item| (item + "/resources", "container")));
+    for (list, field) in lists {
+        for item in items(draft, &list) {
+            if !draft.has(&format!("{item}/{field}")) {
+                draft.note(&item, format!("v1beta1 requires {field} here. Add it, or remove this entry"));
+            }
         }
     }
 }

@@ -84,3 +84,10 @@ fn a_private_service_stays_private() {
         upgrade(Kind::Service, json!({"apiVersion": "serving.knative.dev/v1beta1", "metadata": {"labels": labels}}));
     assert_eq!(draft.object["metadata"]["labels"], json!({"networking.knative.dev/visibility": "cluster-local"}));
 }
+
+#[test]
+fn a_field_that_has_become_required_is_asked_for() {
+    let spec = json!({"manifests": [{"URL": "u"}, {}], "deployments": [{"resources": [{}]}]});
+    let places = Vec::from_iter(old(Kind::KnativeServing, spec).remarks.iter().map(|remark| remark.path.to_string()));
+    assert_eq!(places, ["spec.manifests[1]", "spec.deployments[0]", "spec.deployments[0].resources[0]"]);
+}

@@ -57,13 +57,25 @@ impl<'t> Writer<'t> {
         }
         let line = match (entry.name.map(yaml::write_string), entry.children.is_empty()) {
             (None, false) => return self.children(entry, lead),
-            (None, true) => format!("{lead}{}", scalar(entry.value)),
-            (Some(name), true) => format!("{lead}{name}: {}", scalar(entry.value)),
+            (None, true) => format!("{lead}{}", self.scalar(entry)),
+            (Some(name), true) => format!("{lead}{name}: {}", self.scalar(entry)),
             (Some(name), false) => format!("{lead}{name}:"),
         };
         let source = entry.origin.map(|origin| origin.start..origin.start);
         self.pieces.push(Piece { above: Vec::new(), lines: vec![line], source });
         self.children(entry, " ".repeat(lead.len() + self.step(entry)));
+    }
+
+    /// `1.10`, `no` and `0123` keep their spelling, as the author may have meant text and will need it to put that right.
+    fn scalar(&self, entry: &Outline) -> String {
+        let same = entry.origin.filter(|origin| origin.node.to_value() == *entry.value);
+        let written = same.map(|origin| &self.text[origin.node.span.clone()]).unwrap_or_default();
+        let is_a_word = !written.is_empty() && written.chars().all(|it| it.is_alphanumeric() || "+-._".contains(it));
+        match entry.value {
+            Value::String(text) => yaml::write_string(text),
+            Value::Bool(_) | Value::Number(_) if is_a_word => written.into(),
+            other => other.to_string(),
+        }
     }
 
     /// How far the author indented what is under this name.
@@ -158,8 +170,4 @@ impl<'t> Writer<'t> {
     fn opens_line(&self, at: usize) -> bool {
         self.before(at).bytes().all(|byte| DASH.as_bytes().contains(&byte))
     }
-}
-
-fn scalar(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), yaml::write_string)
 }

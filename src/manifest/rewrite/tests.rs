@@ -158,3 +158,13 @@ fn a_huge_indent_is_not_repeated_on_new_lines() {
         &format!("{}  traffic:\n    - tag: a\n    - tag: b\n", head.replace("VERSION", "v1")),
     );
 }
+
+#[test]
+fn numbers_and_booleans_keep_their_spelling() {
+    let head = "apiVersion: serving.knative.dev/VERSION\nkind: Configuration\nspec:\n  template:\n    spec:\n";
+    assert_migrates(
+        &(head.replace("VERSION", "v1alpha1") + "      container: {args: [1.10, no, 0123]}\n"),
+        &(head.replace("VERSION", "v1")
+            + "      containers:\n        - args:\n            - 1.10\n            - no\n            - 0123\n"),
+    );
+}
