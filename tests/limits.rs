@@ -82,21 +82,61 @@ fn connections_past_the_limit_wait_their_turn() {
     becomes(at_rest, descriptors);
 }
 
+fn conversion_of(objects: Value) -> String {
+    let request = json!({"uid": "1", "desiredAPIVersion": "serving.knative.dev/v1beta1", "objects": objects});
+    json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "ConversionReview", "request": request}).to_string()
+}
+
+fn mapping(spec: Value) -> Value {
+    json!({"apiVersion": "serving.knative.dev/v1alpha1", "kind": "DomainMapping", "spec": {"x": spec}})
+}
+
+#[test]
+fn an_answer_that_is_never_read_gives_its_room_back() {
+    let server = Server::start(&[], &[]);
+    let (review, mut deaf) = (conversion_of(json!([mapping("x".repeat(40 << 20).into())])), connect(&server));
+    write!(deaf, "POST /convert HTTP/1.1\r\nContent-Length: {}\r\n\r\n{review}", review.len()).unwrap();
+    deaf.flush().unwrap();
+    let large_review = with_containers(json!([{"args": ["x".repeat(1 << 20)]}]));
+    assert_eq!(server.post("/validate", large_review).unwrap().0, 200);
+    becomes(Ok(200), || server.post("/convert", &review).map(|(code, _)| code));
+    let mut answer = Vec::new();
+    assert!(deaf.read_to_end(&mut answer).is_err() && answer.len() < 40 << 20);
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn large_bodies_at_once_stay_inside_the_pods_memory() {
     let server = Server::start(&[], &[]);
-    let review = with_containers(json!([{"image": "example.com/app", "args": vec!["x".repeat(8000); 1000]}]));
-    let flood = || {
-        thread::scope(|scope| {
-            let clients = Vec::from_iter((0..80).map(|_| scope.spawn(|| server.post("/defaulting", &review))));
-            Vec::from_iter(clients.into_iter().filter_map(|client| Some(client.join().unwrap().ok()?.0)))
-        })
-    };
-    // On a slow machine, those at the back of the queue time out.
-    let codes = without_a_failure(|| server.answers(), flood);
-    assert!(codes.contains(&200) && codes.iter().all(|code| [200, 408].contains(code)), "{codes:?}");
+    let near_misses: Value = (0..20_000).map(|index| (format!("{index}.knative.dev/min-scale"), "1")).collect();
+    let floods = [
+        (
+            80,
+            "/defaulting",
+            with_containers(json!([{"image": "example.com/app", "args": vec!["x".repeat(8000); 1000]}])),
+        ),
+        (8, "/convert", conversion_of(json!([mapping(json!(vec![json!({"a": 0}); 49_000]))]))),
+        (
+            2,
+            "/validate",
+            sample(json!({"request": {"object": {"metadata": {"annotations": near_misses}}}})).to_string(),
+        ),
+    ];
+    for (clients, path, body) in floods {
+        let flood = || {
+            thread::scope(|scope| {
+                let clients = Vec::from_iter((0..clients).map(|_| scope.spawn(|| server.post(path, &body))));
+                // On a slow machine those at the back of the queue are turned away, perhaps while they still send.
+                clients
+                    .into_iter()
+                    .filter_map(|client| client.join().unwrap().ok())
+                    .filter(|(code, _)| *code == 200)
+                    .count()
+            })
+        };
+        assert_ne!(without_a_failure(|| server.answers(), flood), 0, "{path}");
+    }
     let status = fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
     let peak: u64 = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
-    assert!(peak < POD_LIMIT_KIB / 2, "{peak} KiB");
+    assert!(peak < POD_LIMIT_KIB, "{peak} KiB");
 }

@@ -24,7 +24,7 @@ fn curl(server: &Server, path: &str, body: Option<&[u8]>) -> (u16, String) {
     ]);
     if let Some(body) = body {
         fs::write(server.folder.path().join("body"), body).unwrap();
-        command.args(["--json", "@body"]);
+        command.args(["--data-binary", "@body"]);
     }
     let output =
         command.args(["--write-out", "%{http_code}", &server.url(path)]).output().expect("these tests need curl");
@@ -149,7 +149,7 @@ fn a_mounted_certificate_is_reloaded_and_a_broken_one_ignored() {
 
 #[test]
 fn after_sigterm_it_is_unready_but_answers() {
-    let server = Server::start(&["--drain=2s"], &[]);
+    let server = Server::start(&[], &[]);
     server.process.signal("TERM");
     becomes((503, "shutting down\n".to_owned()), || curl(&server, "/readyz", None));
     assert_eq!(verdict(&server, "/validate", &sample(json!({})))["allowed"], false);

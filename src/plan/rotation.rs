@@ -5,7 +5,7 @@
 
 use jiff::{SignedDuration, Timestamp};
 
-/// How long every replica has to switch to a new pair, unless pairs live less than ten times that.
+/// How long every replica has to switch to a new pair, unless pairs live less than three times that.
 const OVERLAP: SignedDuration = SignedDuration::from_mins(10);
 
 /// A pair in the Secret that clients of its bundle would accept.
@@ -41,7 +41,7 @@ pub fn plan(seen: &Seen, now: Timestamp) -> Step {
         return Step::Issue(distinct(seen.bundle.iter().chain(seen.published).chain(&serving)));
     };
     let lifetime = sound.not_after.duration_since(sound.issued);
-    let needed = if now.duration_since(sound.issued) < OVERLAP.min(lifetime / 10) {
+    let needed = if now.duration_since(sound.issued) < OVERLAP.min(lifetime / 3) {
         distinct(seen.bundle.iter().chain(&serving))
     } else {
         distinct([sound.authority.to_owned()].iter().chain(&serving))

@@ -1,6 +1,7 @@
 //! Reads an AdmissionReview and runs the rules of one endpoint on it.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use serde::Deserialize;
@@ -36,7 +37,6 @@ impl Endpoint {
         }
     }
 
-    /// The guards only add to Knative, so what they cannot judge passes. Stock's endpoints are Knative's only check.
     pub fn is_guard(self) -> bool {
         matches!(self, Self::Mutate | Self::Validate)
     }
@@ -123,7 +123,7 @@ pub fn decide<'a>(endpoint: Endpoint, body: &'a [u8], context: &Context) -> Resu
         }
         // If it reads without its objects, the fault is theirs, and the API server is owed an answer with its uid.
         Err(cause) => Ok(answer(endpoint, &serde_json::from_str::<Review<IgnoredAny>>(body)?, |_, answer| {
-            answer.deny(format_args!("the object cannot be decoded: {cause}"));
+            cannot_judge(endpoint, answer, format_args!("the object cannot be decoded: {cause}"));
         })),
     }
 }
@@ -150,7 +150,7 @@ fn answer<'a, O: Default>(
         Some(kind) if catch_unwind(AssertUnwindSafe(|| rules(kind, &mut answer))).is_err() => {
             answer = Answer { panicked: true, ..blank() };
             let message = "kn-usher failed on this object and could not judge it. Please report this bug";
-            if endpoint.is_guard() { answer.warn(message) } else { answer.deny(message) }
+            cannot_judge(endpoint, &mut answer, message);
         }
         None if !endpoint.is_guard() => {
             let kind = format!("{group}/{version} {name}");
@@ -163,6 +163,11 @@ fn answer<'a, O: Default>(
         _ => {}
     }
     answer
+}
+
+/// The guards only add to Knative, so what they cannot judge passes. Stock's endpoints are Knative's only check.
+fn cannot_judge(endpoint: Endpoint, answer: &mut Answer, message: impl Display) {
+    if endpoint.is_guard() { answer.warn(message) } else { answer.deny(message) }
 }
 
 fn judge(endpoint: Endpoint, kind: Kind, request: &Request<Document>, context: &Context, answer: &mut Answer) {
@@ -235,10 +240,17 @@ mod tests {
         for (object, cause) in
             [("7", "found 7"), ("null", "found nothing"), (&deep, "recursion limit"), ("{\"a\":1e999}", "out of range")]
         {
-            let response = &ask(Endpoint::Validate, &review("Route", object)).unwrap()["response"];
+            let response = &ask(Endpoint::Defaulting, &review("Route", object)).unwrap()["response"];
             assert_eq!((&response["uid"], &response["allowed"]), (&json!("u\"1"), &json!(false)));
             assert!(response["status"]["message"].as_str().unwrap().contains(cause), "{response}");
         }
+    }
+
+    #[test]
+    fn an_object_past_our_limits_passes_the_guards_with_a_warning() {
+        let deep = format!("{}{}", "[".repeat(500), "]".repeat(500));
+        let response = &ask(Endpoint::Validate, &review("Route", &deep)).unwrap()["response"];
+        assert!(response["allowed"] == true && response["warnings"][0].as_str().unwrap().contains("recursion limit"));
     }
 
     #[test]

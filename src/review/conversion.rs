@@ -1,9 +1,11 @@
 //! ConversionReview, v1 and v1beta1, which differ only in name.
 
 use std::borrow::Cow;
+use std::fmt;
+use std::panic::catch_unwind;
 
-use serde::de::Error as _;
-use serde::{Deserialize, Serialize};
+use serde::de::{Error as _, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -12,6 +14,8 @@ use crate::syntax::Quoted;
 
 const KIND: &str = "ConversionReview";
 const API_VERSIONS: [&str; 2] = ["apiextensions.k8s.io/v1", "apiextensions.k8s.io/v1beta1"];
+/// As a tree, each part of an object can take most of a kilobyte.
+const MAX_PARTS: usize = 100_000;
 
 pub struct Converted {
     pub json: Vec<u8>,
@@ -34,7 +38,7 @@ struct Request<'a> {
     desired_api_version: Cow<'a, str>,
     /// Go writes an empty list as null.
     #[serde(borrow)]
-    objects: Option<Vec<&'a RawValue>>,
+    objects: Option<&'a RawValue>,
 }
 
 #[derive(Serialize)]
@@ -68,10 +72,9 @@ pub fn answer(body: &[u8]) -> Result<Converted, serde_json::Error> {
         let expected = API_VERSIONS.join(" or ");
         return Err(serde_json::Error::custom(format!("expected a {KIND} of {expected}, not {kind} of {api_version}")));
     }
-    // One at a time, so that a long list is never in memory as a tree.
-    let objects = request.objects.iter().flatten().enumerate();
-    let converted = objects.map(|(index, object)| convert_one(index, object, &request.desired_api_version));
-    let (result, converted_objects) = match converted.collect() {
+    let converter = Converter { desired: &request.desired_api_version };
+    let converted = request.objects.map_or(Ok(Ok(Vec::new())), |objects| objects.deserialize_seq(converter))?;
+    let (result, converted_objects) = match converted {
         Ok(objects) => (Outcome::Success, objects),
         Err(message) => (Outcome::Failure { message }, Vec::new()),
     };
@@ -80,14 +83,42 @@ pub fn answer(body: &[u8]) -> Result<Converted, serde_json::Error> {
     Ok(Converted { json: serde_json::to_vec(&Answer { api_version: &api_version, kind: KIND, response })?, succeeded })
 }
 
-fn convert_one(index: usize, object: &RawValue, desired: &str) -> Result<Box<RawValue>, String> {
-    let unreadable = |error: serde_json::Error| format!("cannot read object {index}: {error}");
-    let mut object: Value = serde_json::from_str(object.get()).map_err(unreadable)?;
+/// Takes one object at a time, so that a long list is never in memory as a tree.
+struct Converter<'a> {
+    desired: &'a str,
+}
+
+impl<'de> Visitor<'de> for Converter<'_> {
+    type Value = Result<Vec<Box<RawValue>>, String>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a list of objects")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut objects: A) -> Result<Self::Value, A::Error> {
+        let mut converted: Self::Value = Ok(Vec::new());
+        while let Some(object) = objects.next_element::<&RawValue>()? {
+            converted = converted.and_then(|mut all| {
+                let outcome = catch_unwind(|| convert_one(object, self.desired));
+                let outcome = outcome.unwrap_or_else(|_| Err("kn-usher failed on it. Please report this bug".into()));
+                all.push(outcome.map_err(|cause| format!("cannot convert object {}: {cause}", all.len()))?);
+                Ok(all)
+            });
+        }
+        Ok(converted)
+    }
+}
+
+fn convert_one(object: &RawValue, desired: &str) -> Result<Box<RawValue>, String> {
+    if object.get().bytes().filter(|byte| b",[{".contains(byte)).count() > MAX_PARTS {
+        return Err(format!("it has more than {MAX_PARTS} commas and opening brackets. Use v1beta1 alone"));
+    }
+    let mut object: Value = serde_json::from_str(object.get()).map_err(|error| error.to_string())?;
     convert::convert(&mut object, desired).map_err(|cause| {
         let [namespace, name] = ["namespace", "name"].map(|key| object["metadata"][key].as_str().unwrap_or_default());
-        format!("cannot convert object {index}, {}: {cause}", Quoted(&format!("{namespace}/{name}")))
+        format!("{}: {cause}", Quoted(&format!("{namespace}/{name}")))
     })?;
-    to_raw_value(&object).map_err(unreadable)
+    to_raw_value(&object).map_err(|error| error.to_string())
 }
 
 #[cfg(test)]
@@ -131,6 +162,8 @@ mod tests {
         let message = response["result"]["message"].as_str().unwrap();
         assert!(message.contains("\"shop/b\"") && message.contains("serving.knative.dev/v9"), "{message}");
         assert!(!ask(API_VERSIONS[0], json!([null])).1);
+        let (review, _) = ask(API_VERSIONS[0], json!([vec![0; MAX_PARTS + 1]]));
+        assert!(review["response"]["result"]["message"].as_str().unwrap().contains("more than 100000"));
     }
 
     #[test]

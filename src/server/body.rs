@@ -14,8 +14,8 @@ const MIB: usize = 1024 * 1024;
 pub const MAX_REVIEW: usize = 8 * MIB;
 /// A ConversionReview carries whole lists.
 pub const MAX_CONVERSION: usize = 64 * MIB;
-/// For all large bodies together. Further ones wait their turn.
-const IN_FLIGHT: usize = 96 * MIB;
+/// For the large bodies of one budget together, and their answers. Further ones wait their turn.
+const IN_FLIGHT: usize = 64 * MIB;
 /// Bodies up to this size never wait, so large ones cannot hold up ordinary traffic.
 const SMALL: usize = 64 * 1024;
 /// The API server's default patience.
@@ -29,18 +29,37 @@ impl Default for Budget {
     }
 }
 
-pub struct Received<'a> {
+pub struct Received {
     pub bytes: Bytes,
-    _share: Option<SemaphorePermit<'a>>,
+    share: Option<SemaphorePermit<'static>>,
+}
+
+impl Received {
+    /// An answer can be as large as its request, so it keeps the share until it has been sent.
+    pub fn exchange_for(self, answer: Vec<u8>) -> Bytes {
+        struct Held {
+            answer: Vec<u8>,
+            _share: SemaphorePermit<'static>,
+        }
+        impl AsRef<[u8]> for Held {
+            fn as_ref(&self) -> &[u8] {
+                &self.answer
+            }
+        }
+        match self.share {
+            Some(_share) => Bytes::from_owner(Held { answer, _share }),
+            None => answer.into(),
+        }
+    }
 }
 
 impl Budget {
-    pub async fn receive(&self, body: Body, limit: usize) -> Result<Received<'_>, Refusal> {
+    pub async fn receive(&'static self, body: Body, limit: usize) -> Result<Received, Refusal> {
         let late = |_| Refusal::new("408", format_args!("the body did not arrive within {TIMEOUT:?}"));
         tokio::time::timeout(TIMEOUT, self.collect(body, limit)).await.map_err(late)?
     }
 
-    async fn collect(&self, mut body: Body, limit: usize) -> Result<Received<'_>, Refusal> {
+    async fn collect(&'static self, mut body: Body, limit: usize) -> Result<Received, Refusal> {
         let declared = body.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
         let (mut bytes, mut share) = (Vec::with_capacity(declared.unwrap_or(0).min(SMALL)), None);
         while let Some(chunk) = next_chunk(&mut body).await? {
@@ -50,7 +69,7 @@ impl Budget {
                 return Err(too_large(body, limit).await);
             }
             if bytes.is_empty() && Some(length) == declared {
-                return Ok(Received { bytes: chunk, _share: None });
+                return Ok(Received { bytes: chunk, share: None });
             }
             // Taken once, and whole: bodies that each held a part could wait for one another for ever.
             if length > SMALL && share.is_none() {
@@ -60,7 +79,7 @@ impl Budget {
             }
             bytes.extend_from_slice(&chunk);
         }
-        Ok(Received { bytes: bytes.into(), _share: share })
+        Ok(Received { bytes: bytes.into(), share })
     }
 }
 

@@ -11,6 +11,7 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
+use tokio_io_timeout::TimeoutWriter;
 use tokio_rustls::TlsAcceptor;
 
 use super::{Webhook, routes};
@@ -19,6 +20,8 @@ use crate::certificate::{Served, provider};
 /// An API server keeps 25 idle and opens more in a burst. Past this, connections wait in the kernel's backlog.
 const MAX_CONNECTIONS: usize = 1024;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// For a client that has stopped reading its answer.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Longer than the API server's 90 s, so that it closes first and never writes into a connection that we have closed.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 /// For each connection. Also the limit on a request's headers.
@@ -54,7 +57,9 @@ pub async fn serve(listener: TcpListener, certificate: Arc<Served>, webhook: Web
 
 async fn converse(stream: TcpStream, tls: TlsAcceptor, router: Router) -> Result<()> {
     stream.set_nodelay(true)?;
-    let stream = timeout(HANDSHAKE_TIMEOUT, tls.accept(stream)).await??;
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(WRITE_TIMEOUT));
+    let stream = timeout(HANDSHAKE_TIMEOUT, tls.accept(Box::pin(stream))).await??;
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT).max_buf_size(MAX_BUFFER);
     Ok(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)).await?)

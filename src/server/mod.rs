@@ -24,12 +24,17 @@ pub struct Webhook {
     view: Arc<View>,
     dry_run: Option<DryRun>,
     drain: Arc<Drain>,
-    bodies: body::Budget,
+    admissions: body::Budget,
+    /// Apart, so that long lists cannot hold up admissions.
+    conversions: body::Budget,
+    /// One conversion runs at a time, which bounds their memory.
+    converting: tokio::sync::Mutex<()>,
 }
 
 impl Webhook {
     pub fn new(view: Arc<View>, dry_run: Option<DryRun>, drain: Arc<Drain>) -> Self {
-        Self { view, dry_run, drain, bodies: body::Budget::default() }
+        let (admissions, conversions, converting) = Default::default();
+        Self { view, dry_run, drain, admissions, conversions, converting }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Takes a review to the core, and accounts for the verdict.
 
-use axum::body::Body;
+use axum::body::{Body, Bytes};
 
-use super::body::{MAX_CONVERSION, MAX_REVIEW};
+use super::body::{MAX_CONVERSION, MAX_REVIEW, Received};
 use super::{Refusal, Webhook};
 use crate::finding::{Rule, Severity};
 use crate::review::{self, Answer, Endpoint, conversion};
@@ -25,25 +25,23 @@ impl Job {
 }
 
 pub struct Reply {
-    pub json: Vec<u8>,
+    pub json: Bytes,
     pub allowed: bool,
 }
 
-pub async fn answer(webhook: &Webhook, job: Job, body: Body) -> Result<Reply, Refusal> {
+pub async fn answer(webhook: &'static Webhook, job: Job, body: Body) -> Result<Reply, Refusal> {
     match job {
-        Job::Admission(endpoint) => {
-            admit(webhook, endpoint, &webhook.bodies.receive(body, MAX_REVIEW).await?.bytes).await
-        }
-        Job::Conversion => convert(&webhook.bodies.receive(body, MAX_CONVERSION).await?.bytes),
+        Job::Admission(endpoint) => admit(webhook, endpoint, webhook.admissions.receive(body, MAX_REVIEW).await?).await,
+        Job::Conversion => convert(webhook, webhook.conversions.receive(body, MAX_CONVERSION).await?).await,
     }
 }
 
-async fn admit(webhook: &Webhook, endpoint: Endpoint, body: &[u8]) -> Result<Reply, Refusal> {
+async fn admit(webhook: &Webhook, endpoint: Endpoint, body: Received) -> Result<Reply, Refusal> {
     let view = &webhook.view;
     if !endpoint.is_guard() && !view.has_settings() {
         return Err(Refusal::new("503", "kn-usher has not read Knative's ConfigMaps yet. Try again"));
     }
-    let decided = view.with_context(|context| review::decide(endpoint, body, context));
+    let decided = view.with_context(|context| review::decide(endpoint, &body.bytes, context));
     let mut answer = decided.map_err(|error| Refusal::new("400", error))?;
     if let (Some(pod), Some(dry_run)) = (answer.pod_to_try.take(), &webhook.dry_run) {
         // Boxed, as this rare future is several times the size of all the rest.
@@ -52,15 +50,17 @@ async fn admit(webhook: &Webhook, endpoint: Endpoint, body: &[u8]) -> Result<Rep
         }
     }
     account_for(&answer, endpoint, &view.metrics);
-    Ok(Reply { json: answer.to_json(), allowed: answer.is_allowed() })
+    let (json, allowed) = (answer.to_json(), answer.is_allowed());
+    Ok(Reply { json: body.exchange_for(json), allowed })
 }
 
-fn convert(body: &[u8]) -> Result<Reply, Refusal> {
+async fn convert(webhook: &Webhook, body: Received) -> Result<Reply, Refusal> {
+    let _turn = webhook.converting.lock().await;
     // A long list takes a while, which admissions on this thread should not wait for.
-    let converted = tokio::task::block_in_place(|| conversion::answer(body));
+    let converted = tokio::task::block_in_place(|| conversion::answer(&body.bytes));
     let converted =
         converted.map_err(|error| Refusal::new("400", format_args!("the body is not a ConversionReview: {error}")))?;
-    Ok(Reply { json: converted.json, allowed: converted.succeeded })
+    Ok(Reply { json: body.exchange_for(converted.json), allowed: converted.succeeded })
 }
 
 fn account_for(answer: &Answer, endpoint: Endpoint, metrics: &Metrics) {

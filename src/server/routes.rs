@@ -42,7 +42,7 @@ fn readiness(webhook: &Webhook) -> (StatusCode, String) {
     }
 }
 
-async fn review(webhook: &Webhook, job: Job, metrics: &EndpointMetrics, body: Body) -> Response {
+async fn review(webhook: &'static Webhook, job: Job, metrics: &EndpointMetrics, body: Body) -> Response {
     let (start, is_last) = (Instant::now(), webhook.drain.closes_after_request());
     let mut response = match reviews::answer(webhook, job, body).await {
         Ok(reply) => {

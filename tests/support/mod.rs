@@ -187,7 +187,10 @@ impl Server {
 
     pub fn post(&self, path: &str, body: impl AsRef<[u8]>) -> Result<(u16, String), String> {
         let mut response = http().post(self.url(path)).send(body.as_ref()).map_err(|error| error.to_string())?;
-        Ok((response.status().as_u16(), response.body_mut().read_to_string().map_err(|error| error.to_string())?))
+        Ok((
+            response.status().as_u16(),
+            response.body_mut().with_config().read_to_string().map_err(|error| error.to_string())?,
+        ))
     }
 
     /// Whether an ordinary review gets a verdict.

@@ -213,6 +213,6 @@ fn example(folder: &Path, address: SocketAddr) -> Result<String> {
     let host =
         if address.ip().is_unspecified() { format!("localhost:{}", address.port()) } else { address.to_string() };
     let url = format!("https://{host}/validate");
-    let curl = shlex::try_join(["curl", "--cacert", &authority, "--json", "@samples/retired-visibility.json", &url])?;
+    let curl = shlex::try_join(["curl", "--cacert", &authority, "-d", "@samples/retired-visibility.json", &url])?;
     Ok(format!("\nFor a first verdict, run this in the checkout:\n\n  {curl}\n\n"))
 }
