@@ -1,10 +1,11 @@
 //! `kn-usher ensure`
 
+use std::collections::BTreeSet;
 use std::io::{IsTerminal, stderr};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context as _, Result, anyhow, bail};
+use anyhow::{Context as _, Result, anyhow, bail, ensure};
 use indicatif::ProgressBar;
 use kube::api::ListParams;
 use kube::{Api, Client};
@@ -60,10 +61,13 @@ fn setting(text: &str) -> Result<Setting, &'static str> {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let policy = Policy { default_ingress_class: args.ingress_class.clone(), ..Policy::default() };
+    let (classes, settings): (Vec<_>, Vec<_>) = args.settings.iter().cloned().partition(Setting::is_the_ingress_class);
+    let mut classes: BTreeSet<_> = classes.into_iter().map(|it| it.value).chain(args.ingress_class.clone()).collect();
+    ensure!(classes.len() < 2, "--set and --ingress-class (or INGRESS_CLASS) name different classes. Give one");
+    let policy = Policy { default_ingress_class: classes.pop_first(), ..Policy::default() };
     let context = Context { settings: &Settings::default(), policy: &policy, neighbours: &Observed::default() };
     let (object, report) =
-        new_serving(&args.namespace, &args.name, &args.settings, &context).map_err(|error| anyhow!(error))?;
+        new_serving(&args.namespace, &args.name, &settings, &context).map_err(|error| anyhow!(error))?;
     if report.has_errors() {
         bail!(
             "these flags make a KnativeServing that would not work:\n  {}",
@@ -87,30 +91,26 @@ fn servings(client: &Client, args: &Args) -> Api<Raw> {
 }
 
 async fn create_if_absent(client: &Client, args: &Args, object: &Value) -> Result<bool> {
-    let create = async || {
-        // A list, unlike a get, tells an absent object from an absent CRD.
-        if !servings(client, args)
-            .list(&ListParams::default().fields(&format!("metadata.name={}", args.name)))
-            .await?
-            .items
-            .is_empty()
-        {
-            return Ok(false);
+    // A list, unlike a get, tells an absent object from an absent CRD.
+    match servings(client, args).list(&ListParams::default().fields(&format!("metadata.name={}", args.name))).await {
+        Ok(found) if found.items.is_empty() => {}
+        Ok(_) => return Ok(false),
+        Err(error) if code(&error) == Some(404) => {
+            bail!("this cluster does not serve KnativeServing. Install the Knative Operator first")
         }
-        let namespaces: Api<Raw> = api(client, &resource("v1", "Namespace", "namespaces"), "");
-        // Those who may not read namespaces find out from the next step.
-        if let Ok(None) = namespaces.get_opt(&args.namespace).await {
-            let created =
-                namespaces.create(&post_params(), &Raw::of(&json!({"metadata": {"name": args.namespace}}))?).await;
-            created.map(drop).or_else(|error| if code(&error) == Some(409) { Ok(()) } else { Err(error) })?;
-        }
-        servings(client, args).create(&post_params(), &Raw::of(object)?).await.map(|_| true)
+        Err(error) => bail!("cannot look for the KnativeServing: {}", cause(&error)),
+    }
+    let create = async |api: Api<Raw>, object: &Value| match api.create(&post_params(), &Raw::of(object)?).await {
+        Ok(_) => Ok(true),
+        Err(error) if code(&error) == Some(409) => Ok(false),
+        Err(error) => bail!("cannot create the KnativeServing: {}", cause(&error)),
     };
-    create().await.or_else(|error| match code(&error) {
-        Some(409) => Ok(false),
-        Some(404) => bail!("this cluster does not serve KnativeServing. Install the Knative Operator first"),
-        _ => bail!("cannot create the KnativeServing: {}", cause(&error)),
-    })
+    let namespaces: Api<Raw> = api(client, &resource("v1", "Namespace", "namespaces"), "");
+    // Those who may not read namespaces find out from the next step.
+    if let Ok(None) = namespaces.get_opt(&args.namespace).await {
+        create(namespaces, &json!({"metadata": {"name": args.namespace}})).await?;
+    }
+    create(servings(client, args), object).await
 }
 
 async fn wait(client: &Client, args: &Args, deadline: Instant) -> ExitCode {

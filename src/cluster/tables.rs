@@ -64,7 +64,9 @@ fn selection<T: Tabled>() -> Config {
 
 fn keep<T: Tabled, const METADATA_ONLY: bool>(client: &Client, view: Arc<View>) {
     let watch = Watch { api: api_of::<T, METADATA_ONLY>(client, ""), config: selection::<T>(), kind: T::KIND };
+    view.observed.write().awaited += 1;
     tokio::spawn(async move {
+        let mut is_awaited = true;
         // A second list overwrites the table in place, so that memory does not double. These it has not met yet.
         let mut unconfirmed = HashSet::new();
         let name_of = |stored: &Stored<T>| (stored.meta.namespace.clone(), stored.meta.name.clone());
@@ -84,12 +86,19 @@ fn keep<T: Tabled, const METADATA_ONLY: bool>(client: &Client, view: Arc<View>) 
                     .for_each(|(namespace, name)| drop(table.remove(namespace, name)));
                 table.listed = true;
                 tracing::debug!(kind = T::KIND, objects = table.all().count(), "listed");
+                observed.awaited -= usize::from(std::mem::take(&mut is_awaited));
                 drop(observed);
                 view.announce(&Notice::Anything);
             }
             Seen::Applied(object) => update::<T>(&view, object, true),
             Seen::Deleted(object) => update::<T>(&view, object, false),
-            Seen::Unavailable => *T::table_mut(&mut view.observed.write()) = Table::default(),
+            Seen::Unavailable => {
+                *T::table_mut(&mut view.observed.write()) = Table::default();
+                if std::mem::take(&mut is_awaited) {
+                    view.observed.write().awaited -= 1;
+                    view.announce(&Notice::Anything);
+                }
+            }
         };
         watch.run(&view, &mut on).await;
     });

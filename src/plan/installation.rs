@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::api::condition::READY;
 use crate::api::observed::{KnativeServing, Observed, Stored};
-use crate::api::{Kind, Object};
+use crate::api::{Kind, Object, keys};
 use crate::finding::Report;
 use crate::json::{Document, Edits, Field};
 use crate::rules::Write;
@@ -17,6 +17,12 @@ pub struct Setting {
     pub section: String,
     pub key: String,
     pub value: String,
+}
+
+impl Setting {
+    pub fn is_the_ingress_class(&self) -> bool {
+        self.section.trim_start_matches("config-") == "network" && keys::INGRESS_CLASS_SETTING.contains(&&*self.key)
+    }
 }
 
 /// The object after `/mutate`, and what `/validate` says of it.
@@ -46,6 +52,9 @@ pub fn new_serving(
 
 /// Empty once it is ready, its Deployments are available and `config_maps` hold its settings.
 pub fn waiting_for(serving: &Stored<KnativeServing>, observed: &Observed, config_maps: &[Field]) -> Vec<String> {
+    if serving.meta.terminating {
+        return vec!["a KnativeServing that is not being deleted. Run this again once it has gone".into()];
+    }
     let mut lacks = Vec::new();
     if !serving.status.is_ready_at(serving.meta.generation) {
         lacks.push(match serving.status.ready_at(serving.meta.generation) {

@@ -7,7 +7,7 @@ use super::Worker;
 use super::writer::Failure;
 use crate::api::observed::{CoreService, Mapping, Route, Service, Tabled};
 use crate::cluster::{Raw, api, cause, code, resource};
-use crate::plan::mapping::{Address, Findings, TargetName, plan};
+use crate::plan::mapping::{Address, Findings, TargetName, is_resolved, plan};
 use crate::plan::{Key, Plan};
 
 /// For a target of a kind that is not watched, and for one that is missing.
@@ -26,10 +26,17 @@ pub async fn pass(worker: &Worker, key: &Key) -> Result<Plan, Failure> {
     else {
         return Ok(Plan::default());
     };
+    let mut trouble = Ok(());
     let (address, is_polled) = match TargetName::of(&mapping) {
         _ if mapping.meta.terminating => (Err(String::new()), false),
         Ok(target) => {
-            let address = resolve(worker, &target).await?;
+            let address = match resolve(worker, &target).await {
+                Err(failure) if !is_resolved(&mapping) => {
+                    trouble = Err(failure);
+                    Err(target.fault("cannot be read, as its API fails. kn-usher's log has the cause"))
+                }
+                resolved => resolved?,
+            };
             let is_polled = address.is_err() || watched_plural(&target).is_none();
             (address, is_polled)
         }
@@ -46,7 +53,7 @@ pub async fn pass(worker: &Worker, key: &Key) -> Result<Plan, Failure> {
     {
         worker.carry_out(key, &actions(Some((kind, cause)))).await?;
     }
-    outcome.map(|()| Plan { again_at: is_polled.then(|| now + POLL), ..Plan::default() })
+    outcome.and(trouble).map(|()| Plan { again_at: is_polled.then(|| now + POLL), ..Plan::default() })
 }
 
 fn watched_plural(target: &TargetName) -> Option<&'static str> {

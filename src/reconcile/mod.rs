@@ -7,6 +7,7 @@
 //! ```
 
 mod election;
+mod events;
 mod mapping;
 mod queue;
 mod writer;
@@ -16,14 +17,13 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use kube::Client;
-use kube::runtime::events::{Recorder, Reporter};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use self::events::Events;
 use self::queue::Queue;
 use self::writer::Failure;
-use crate::api::keys::US;
 use crate::api::observed::Observed;
 use crate::cluster::{Notice, View};
 use crate::plan::election::Mandate;
@@ -52,7 +52,7 @@ pub struct Options {
 struct Worker {
     reconciler: Reconciler,
     options: Options,
-    recorder: Recorder,
+    events: Events,
     queue: Queue,
     mandate: Mutex<Mandate>,
     /// The origin of the election's times.
@@ -91,12 +91,11 @@ impl Reconciler {
 
     /// Returns after `stop`, once its Leases are released.
     pub async fn run(self, options: Options, stop: CancellationToken) {
-        let reporter = Reporter { controller: US.into(), instance: Some(options.host.clone()) };
-        let (recorder, (queue, inbox)) = (Recorder::new(options.client.clone(), reporter), Queue::new());
+        let (events, (queue, inbox)) = (Events::new(options.client.clone(), options.host.clone()), Queue::new());
         let worker = Arc::new(Worker {
             reconciler: self,
             options,
-            recorder,
+            events,
             queue,
             mandate: Mutex::default(),
             began: Instant::now(),

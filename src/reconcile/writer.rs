@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use k8s_openapi::api::core::v1::ObjectReference;
 use kube::api::{DeleteParams, Patch, Preconditions};
-use kube::runtime::events::{Event, EventType};
 use kube::{Api, ResourceExt};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
@@ -13,8 +11,6 @@ use super::Worker;
 use crate::cluster::{Raw, api, cause, code, patch_params, post_params, resource};
 use crate::plan::{Action, Key, Reference};
 
-/// The API server's limit.
-const MAX_NOTE: usize = 1024;
 /// How long a pass waits for the caches to show its writes.
 const CATCH_UP: Duration = Duration::from_millis(500);
 
@@ -71,7 +67,7 @@ impl Worker {
         let (object, outcome) = match action {
             Action::Confirm(object) => return self.confirm(object).await.map(|()| None),
             Action::Warn { about, reason, note } => {
-                self.warn(about, reason, note).await;
+                self.events.warn(about, reason, note).await;
                 return Ok(None);
             }
             Action::Create(object, content) => (object, self.create(object, content.clone()).await),
@@ -111,29 +107,6 @@ impl Worker {
             &json!({"apiVersion": object.api_version, "kind": object.kind, "metadata": {"name": object.name}}),
         );
         self.api(object).create(&post_params(), &Raw::of(&content)?).await.map(drop)
-    }
-
-    async fn warn(&self, about: &Reference, reason: &str, note: &str) {
-        let [api_version, kind, namespace, name, uid] =
-            [about.api_version, about.kind, &about.namespace, &about.name, &about.uid].map(|text| Some(text.into()));
-        let regarding = ObjectReference { api_version, kind, namespace, name, uid, ..ObjectReference::default() };
-        let note = Some(note[..note.floor_char_boundary(MAX_NOTE)].into());
-        let event = Event {
-            type_: EventType::Warning,
-            reason: reason.into(),
-            note,
-            action: "Reconcile".into(),
-            secondary: None,
-        };
-        if let Err(error) = self.recorder.publish(&event, &regarding).await {
-            tracing::warn!(
-                kind = about.kind,
-                namespace = &*about.namespace,
-                name = &*about.name,
-                cause = cause(&error),
-                "lost an Event"
-            );
-        }
     }
 
     fn api(&self, object: &Reference) -> Api<Raw> {

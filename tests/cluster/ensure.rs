@@ -29,10 +29,15 @@ fn creates_what_is_absent_and_waits_until_it_works() {
     cluster.install_knative_crds();
     fails(&mut ensure(&cluster, "--set=autoscaler.min-scale=many"), 2, "[config-invalid]");
 
+    fails(&mut ensure(&cluster, "--ingress-class=kong --set=network.ingress-class=gloo"), 2, "different classes");
+
+    fails(&mut ensure(&cluster, "--timeout=3s -n set --set=network.ingress-class=acme.example"), 1, "Timed out");
     fails(ensure(&cluster, "--timeout=3s -n new").env("INGRESS_CLASS", "acme.example"), 1, "the operator to report");
     let spec =
         json!({"ingress": {"istio": {"enabled": false}}, "config": {"network": {"ingress-class": "acme.example"}}});
-    assert_eq!(cluster.get("new:knativeservings/knative-serving")["spec"], spec);
+    for namespace in ["set", "new"] {
+        assert_eq!(cluster.get(&format!("{namespace}:knativeservings/knative-serving"))["spec"], spec);
+    }
 
     let mut command =
         ensure(&cluster, "--ingress-class=kourier.ingress.networking.knative.dev --set=autoscaler.min-scale=1");
@@ -52,4 +57,9 @@ fn creates_what_is_absent_and_waits_until_it_works() {
     cluster.configure("config-autoscaler", json!({"min-scale": "1"}));
     assert!(eventually("ensure to end", || waiting.exit_status()).success());
     assert!(waiting.log().contains("Waiting for ") && waiting.log().ends_with("Knative Serving is ready\n"));
+
+    cluster.patch(SERVING, json!({"metadata": {"finalizers": ["example.com/hold"]}}));
+    cluster.delete(SERVING);
+    cluster.set_status(SERVING, conditions(&["Ready True"]));
+    fails(&mut ensure(&cluster, "--timeout=3s"), 1, "being deleted");
 }

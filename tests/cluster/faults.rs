@@ -121,7 +121,7 @@ fn the_api_server_may_be_away_at_any_time() {
 
 #[test]
 fn a_leader_killed_in_mid_pass_leaves_no_revision_with_traffic_in_reserve() {
-    const ROUTES: usize = 40;
+    const ROUTES: usize = 200;
     let cluster = Cluster::start(&["reconcilers"]);
     cluster.configure("config-leader-election", quick_elections());
     let settle = |route: usize, revision: String| {
@@ -137,7 +137,7 @@ fn a_leader_killed_in_mid_pass_leaves_no_revision_with_traffic_in_reserve() {
         settle(route, next);
     }
     let leader = cluster.launch(&["--reconcilers=labeler"]);
-    while leader.metric("writes_total") < ROUTES as f64 / 2.0 {}
+    eventually("the first writes", || (leader.metric("writes_total") >= 10.0).then_some(()));
     leader.process.signal("KILL");
     let unfinished = || {
         (0..ROUTES)

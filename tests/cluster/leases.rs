@@ -1,6 +1,9 @@
 //! Stock's Leases. The tests play stock's controller as a holder of them.
 
-use serde_json::json;
+use std::net::TcpListener;
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
 
 use crate::harness::objects::{quick_elections, route_to};
 use crate::harness::{Cluster, merged};
@@ -39,8 +42,12 @@ fn stands_by_for_stock_unless_told_to_take_over() {
 
     let first = cluster.launch(&["--reconcilers=labeler", "--take-over"]);
     becomes(1, || finalized_routes(&cluster));
-    let log = first.process.log();
-    assert!(log.find("passive while").unwrap() < log.find("leading").unwrap(), "{log}");
+    // The API server noted the one time, and the Lease has the other.
+    let time = |text: &Value| text.as_str().unwrap().parse::<Timestamp>().unwrap().as_second();
+    let route = cluster.get("routes/web");
+    let ours =
+        route["metadata"]["managedFields"].as_array().unwrap().iter().find(|write| write["manager"] == "kn-usher");
+    assert!(time(&ours.unwrap()["time"]) >= time(&cluster.get(&lease("00-of-01"))["spec"]["acquireTime"]) + 4);
 
     let (leader, second) = (holder(&cluster, "00-of-01"), cluster.launch(&["--reconcilers=labeler", "--take-over"]));
     becomes(1.0, || second.leases("labeler", "held_by_peer"));
@@ -67,4 +74,23 @@ fn new_buckets_wait_for_stocks_old_lease_and_then_spread() {
     becomes(24, || finalized_routes(&cluster));
     assert!(holder(&cluster, "00-of-01").starts_with("kn-usher/"));
     assert!(replicas.iter().all(|replica| replica.metric("writes_total") > 0.0));
+}
+
+#[test]
+fn a_wedged_reconciler_lets_its_lease_go() {
+    let cluster = Cluster::start(&["reconcilers"]);
+    cluster.configure("config-leader-election", quick_elections());
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let webhook = json!({
+        "name": "silent.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None", "timeoutSeconds": 30,
+        "clientConfig": {"url": format!("https://{}", silent.local_addr().unwrap())},
+        "rules": [{"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["routes"], "operations": ["UPDATE"]}],
+    });
+    cluster.create("validatingwebhookconfigurations/silent", json!({"webhooks": [webhook]}));
+    cluster.create("routes/web", route_to("cart-1"));
+    let wedged = cluster.launch(&["--reconcilers=labeler"]);
+    becomes(true, || wedged.process.log().contains("a pass is wedged"));
+    let leader = holder(&cluster, "00-of-01");
+    let _other = cluster.launch(&["--reconcilers=labeler"]);
+    becomes(true, || holder(&cluster, "00-of-01") != leader);
 }

@@ -84,6 +84,7 @@ fn claims_are_watched_and_only_our_own_are_deleted() {
     assert_eq!(mapping.url(), "http://a.example");
     cluster.create(claim, json!({"spec": {"namespace": "other"}}));
     mapping.shows("Ready", "False DomainAlreadyClaimed", "held by namespace \"other\"");
+    becomes(true, || cluster.warnings("DomainAlreadyClaimed").iter().any(|note| note.contains("held by")));
     cluster.patch(claim, json!({"spec": {"namespace": "shop"}}));
     mapping.shows("DomainClaimed", "True", "");
 
@@ -137,6 +138,21 @@ fn targets_resolve_and_the_ingress_decides_readiness() {
     cluster.grant("get", "brokers.example.com");
     cluster.create("brokers/events", json!({"status": {"address": {"url": "http://broker.shop.svc.cluster.local"}}}));
     addressable.shows("ReferenceResolved", "True", "");
+
+    // A second version, behind a conversion webhook that is down.
+    let webhook = json!({"conversionReviewVersions": ["v1"], "clientConfig": {"service": {"namespace": "shop", "name": "absent"}}});
+    let broken = json!([
+        {"op": "copy", "from": "/spec/versions/0", "path": "/spec/versions/1"},
+        {"op": "replace", "path": "/spec/versions/1/name", "value": "v2"},
+        {"op": "replace", "path": "/spec/versions/1/storage", "value": false},
+        {"op": "add", "path": "/spec/conversion", "value": {"strategy": "Webhook", "webhook": webhook}},
+    ]);
+    cluster.kubectl(&["patch", "crd", "brokers.example.com", "--type=json", "-p", &broken.to_string()], "").unwrap();
+    Mapping::new(&cluster, "d.example", mapping_to("example.com/v2", "Broker", "events")).shows(
+        "Ready",
+        "False ResolveFailed",
+        "its API fails",
+    );
     server.comes_to_rest();
 }
 

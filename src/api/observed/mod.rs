@@ -30,7 +30,11 @@ pub trait Tabled: Summary {
 macro_rules! tables {
     ($($table:ident: $summary:ident = $api_version:literal $kind:literal $plural:literal,)*) => {
         #[derive(Clone, Default)]
-        pub struct Observed { $(pub $table: Table<$summary>),* }
+        pub struct Observed {
+            /// How many of the watched kinds have yet to be listed or found unavailable.
+            pub awaited: usize,
+            $(pub $table: Table<$summary>),*
+        }
 
         $(impl Tabled for $summary {
             const API_VERSION: &str = $api_version;
@@ -114,16 +118,20 @@ impl Observed {
     }
 
     /// The Route that has a Configuration to itself: its Service's, else the one in its label while that lasts, else
-    /// the oldest that names it.
+    /// the oldest that names it and no Configuration of another's.
     pub fn holder_of(&self, namespace: &str, configuration: &str) -> Option<&str> {
         let lasts = |route: &&str| !matches!(self.routes.lookup(namespace, route), Lookup::Absent);
-        let on_record = self
-            .configurations
-            .get(namespace, configuration)
-            .and_then(|stored| stored.meta.controlled_by(Kind::Service).or(stored.holder.as_deref().filter(lasts)));
-        on_record.or_else(|| {
+        let on_record = |configuration: &str| {
+            let stored = self.configurations.get(namespace, configuration)?;
+            stored.meta.controlled_by(Kind::Service).or(stored.holder.as_deref().filter(lasts))
+        };
+        let is_eligible = |route: &&Stored<Route>| {
+            let mut holders = route.targets().filter_map(|target| on_record(self.configuration_of(namespace, target)?));
+            !route.meta.terminating && holders.all(|holder| *holder == *route.meta.name)
+        };
+        on_record(configuration).or_else(|| {
             let users = self.routes.linked_to(Kind::Configuration, namespace, configuration);
-            Some(&*users.filter(|route| !route.meta.terminating).min_by_key(|route| route.meta.created)?.meta.name)
+            Some(&*users.filter(is_eligible).min_by_key(|route| route.meta.created)?.meta.name)
         })
     }
 }

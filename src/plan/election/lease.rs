@@ -100,8 +100,8 @@ impl Lease {
         self.annotated(SEIZED, is_seized.then_some("true"))
     }
 
-    pub(super) fn asked_for_by(&self, identity: &str) -> Self {
-        self.clone().annotated(WANTED_BY, Some(identity))
+    pub(super) fn asked_for_by(&self, identity: Option<&str>) -> Self {
+        self.clone().annotated(WANTED_BY, identity)
     }
 
     pub(super) fn released(mut self) -> Self {

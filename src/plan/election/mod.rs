@@ -82,7 +82,7 @@ impl Elector {
                 && lease.wanted_by().is_none_or(|peer| peer == self.identity)
             {
                 has_asked = true;
-                writes.extend(lease.wanted_by().is_none().then(|| lease.asked_for_by(&self.identity)));
+                writes.extend(lease.wanted_by().is_none().then(|| lease.asked_for_by(Some(&self.identity))));
             }
         }
         writes
@@ -170,8 +170,12 @@ impl Elector {
         ends_of_passivity.fold(now + contest.retry_period, Duration::min)
     }
 
-    /// The writes that give up those of the listed Leases which are ours.
+    /// The writes that give up the Leases which we hold, and take back our requests for others.
     pub fn release(&self, listed: Vec<Lease>) -> Vec<Lease> {
-        listed.into_iter().filter(|lease| lease.holder() == self.identity).map(Lease::released).collect()
+        let release = |lease: Lease| match lease.holder() == self.identity {
+            true => Some(lease.released()),
+            false => (lease.wanted_by() == Some(&self.identity)).then(|| lease.asked_for_by(None)),
+        };
+        listed.into_iter().filter_map(release).collect()
     }
 }

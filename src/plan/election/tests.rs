@@ -148,6 +148,16 @@ fn buckets_spread_over_the_replicas() {
     assert_eq!(led, [2, 2, 3]);
 }
 
+#[test]
+fn no_bucket_is_handed_to_a_replica_that_has_left() {
+    let (mut store, contest, mut first, mut second) =
+        (Store::default(), contest(2), replica("a", false), replica("b", false));
+    store.round(&mut first, &contest, 0);
+    store.round(&mut second, &contest, 1);
+    store.write(second.release(store.list()).remove(0));
+    assert_eq!(store.round(&mut first, &contest, 10), [Standing::Leading; 2]);
+}
+
 proptest! {
     #![proptest_config(seeded(64))]
 

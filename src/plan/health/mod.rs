@@ -65,7 +65,7 @@ impl Fault {
 
 pub fn plan(key: &Key, context: &Context, clock: &Clock) -> Plan {
     let (observed, namespace, name) = (context.neighbours, &*key.namespace, &*key.name);
-    let routing = |excerpt, meta| [(routing::VALID, routing::judge(key.kind, excerpt, meta, context))];
+    let routing = |excerpt, meta, status| [(routing::VALID, routing::judge(key.kind, excerpt, meta, status, context))];
     let plan = match key.kind {
         Kind::KnativeServing => observed.servings.get(namespace, name).map(|serving| {
             let verdicts = [
@@ -74,18 +74,15 @@ pub fn plan(key: &Key, context: &Context, clock: &Clock) -> Plan {
             ];
             record(serving, &serving.status, verdicts, clock)
         }),
-        Kind::Service => observed
-            .services
-            .get(namespace, name)
-            .map(|service| record(service, &service.status, routing(&service.excerpt, &service.meta), clock)),
-        Kind::Route => observed
-            .routes
-            .get(namespace, name)
-            .and_then(|route| Some(record(route, &route.status, routing(route.excerpt.as_ref()?, &route.meta), clock))),
-        Kind::DomainMapping => observed
-            .mappings
-            .get(namespace, name)
-            .map(|mapping| record(mapping, &mapping.status, routing(&mapping.excerpt, &mapping.meta), clock)),
+        Kind::Service => observed.services.get(namespace, name).map(|service| {
+            record(service, &service.status, routing(&service.excerpt, &service.meta, &service.status), clock)
+        }),
+        Kind::Route => observed.routes.get(namespace, name).and_then(|route| {
+            Some(record(route, &route.status, routing(route.excerpt.as_ref()?, &route.meta, &route.status), clock))
+        }),
+        Kind::DomainMapping => observed.mappings.get(namespace, name).map(|mapping| {
+            record(mapping, &mapping.status, routing(&mapping.excerpt, &mapping.meta, &mapping.status), clock)
+        }),
         Kind::Revision => observed.revisions.get(namespace, name).map(|revision| {
             record(
                 revision,

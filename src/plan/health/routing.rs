@@ -1,6 +1,7 @@
 //! `RoutingValid`.
 
 use super::{Aspect, Fault, Verdict, findings};
+use crate::api::condition::Status;
 use crate::api::observed::{Excerpt, Meta, Observed};
 use crate::api::{Kind, Object, keys};
 use crate::rules::guards::Context;
@@ -8,7 +9,11 @@ use crate::syntax::Quoted;
 
 pub const VALID: Aspect = Aspect { name: "RoutingValid", is_lazy: true };
 
-pub fn judge(kind: Kind, excerpt: &Excerpt, meta: &Meta, context: &Context) -> Verdict {
+pub fn judge(kind: Kind, excerpt: &Excerpt, meta: &Meta, status: &Status, context: &Context) -> Verdict {
+    // What has not been listed yet could be the very cause of a stored fault.
+    if context.neighbours.awaited > 0 && status.conditions.get(VALID.name).is_some_and(|stored| !stored.is_true()) {
+        return Verdict::Silent;
+    }
     if let Some(fault) = findings(kind, excerpt, meta, context) {
         return Verdict::Bad(fault);
     }

@@ -25,7 +25,8 @@ pub fn ingress(serving: &Stored<KnativeServing>, context: &Context) -> Verdict {
     };
     let document = serving.excerpt.document();
     let asked = section_of(document.root(), "config-network").first_of(keys::INGRESS_CLASS_SETTING);
-    match asked.map_or(Plugin::Istio.class(), |class| class.text().trim()) {
+    // One that names no class leaves the ConfigMap to its user.
+    match asked.map_or(live, |class| class.text().trim()) {
         asked if asked == live => Verdict::Good,
         asked => {
             let (asked, live) = (Quoted(asked), Quoted(live));

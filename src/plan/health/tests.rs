@@ -148,3 +148,21 @@ fn a_knative_serving_is_held_to_its_config_map_and_deployments() {
         );
     }
 }
+
+#[test]
+fn a_class_set_by_hand_is_no_fault_of_a_knative_serving_that_names_none() {
+    let plan = pass(&[object(Kind::KnativeServing, "cart", json!({})), network("kong")], 0);
+    assert_eq!(summary(&plan), "IngressConfigured True Info -");
+}
+
+#[test]
+fn a_stored_fault_stands_until_every_kind_has_been_listed() {
+    let stored = json!({"status": {"conditions": [{"type": "RoutingValid", "status": "False"}]}});
+    let writes = [1, 0].map(|awaited| {
+        let neighbours = &Observed { awaited, ..observed(&[object(Kind::Service, "cart", stored.clone())]) };
+        let context = Context { settings: &Settings::default(), policy: &Policy::default(), neighbours };
+        let clock = Clock { now: at(0), grace: SignedDuration::ZERO, doubted_since: None };
+        summary(&plan(&Key::new(Kind::Service, "shop", "cart"), &context, &clock))
+    });
+    assert_eq!(writes, ["", "RoutingValid True Info -"]);
+}

@@ -38,6 +38,8 @@ struct World {
     version: u32,
     revisions: usize,
     passes: [VecDeque<Action>; 3],
+    /// For each pass, the Routes that it could know: its own live, and the others from the cache.
+    known: [[Option<Value>; 3]; 3],
 }
 
 fn key(kind: &str, name: &str) -> (String, String) {
@@ -109,6 +111,8 @@ impl World {
             Event::Plan(index) if self.passes[index].is_empty() => {
                 self.passes[index] =
                     actions(NAMES[index], &Vec::from_iter(self.cache.values().cloned()), &Policy::default()).into();
+                let source = |other| if other == index { &self.live } else { &self.cache };
+                self.known[index] = [0, 1, 2].map(|other| source(other).get(&key("Route", NAMES[other])).cloned());
             }
             Event::Plan(_) => {}
             Event::Act(index) => self.act(index),
@@ -143,6 +147,15 @@ impl World {
         (routes.unwrap_or_default(), metadata["labels"][ROUTING_STATE].as_str().unwrap())
     }
 
+    /// Kubernetes has no write that is conditional on two objects, so no pass can allow for a Route that it had no
+    /// way to see. That Route's own pass follows, and mends the mark.
+    fn could_know(&self, pass: usize, route: &str) -> bool {
+        let index = NAMES.iter().position(|name| *name == route).unwrap();
+        let part = if index == pass { "generation" } else { "resourceVersion" };
+        let live = &self.live[&key("Route", route)];
+        self.known[pass][index].as_ref().is_some_and(|known| known["metadata"][part] == live["metadata"][part])
+    }
+
     fn come_to_rest(&mut self) {
         (0..3).for_each(|index| self.step(Event::Settle(index)));
         for index in (0..3).cycle().take(12) {
@@ -167,7 +180,7 @@ fn event() -> impl Strategy<Value = Event> {
 }
 
 proptest! {
-    #![proptest_config(seeded(300))]
+    #![proptest_config(seeded(1000))]
 
     #[test]
     fn a_revision_with_traffic_is_never_put_in_reserve(events in prop::collection::vec(event(), 0..200)) {
@@ -179,8 +192,9 @@ proptest! {
             let exposed = world.traffic().into_iter().filter(|(revision, _)| !is_in_reserve(&world, revision));
             let exposed: Vec<_> = exposed.map(|(revision, route)| (revision.to_owned(), route.to_owned())).collect();
             world.step(event);
-            for (revision, route) in exposed {
-                prop_assert!(!is_in_reserve(&world, &revision), "{route} sends {revision} traffic, at {event:?}");
+            let Event::Act(pass) = event else { continue };
+            for (revision, route) in exposed.into_iter().filter(|(_, route)| world.could_know(pass, route)) {
+                prop_assert!(!is_in_reserve(&world, &revision), "{route} sends {revision} traffic");
             }
         }
 

@@ -91,8 +91,8 @@ impl<'a> Marker<'a> {
         let owner = revision.meta.controlled_by(Kind::Configuration);
         let through_owner = owner.into_iter().flat_map(|owner| routes.linked_to(Kind::Configuration, namespace, owner));
         let candidates = routes.linked_to(Kind::Revision, namespace, name).chain(through_owner);
-        let users = candidates
-            .filter(|route| !route.meta.terminating && Targets::of(route, self.observed).revisions.contains(name));
+        let is_used = |targets: Targets| targets.revisions.contains(name) || targets.spared.contains(name);
+        let users = candidates.filter(|route| !route.meta.terminating && is_used(Targets::of(route, self.observed)));
         users.map(|route| &*route.meta.name).collect()
     }
 }

@@ -145,3 +145,18 @@ fn a_route_gets_all_its_configurations_to_itself_or_none() {
     let dropped = with(&[held("b", Some("web")), held("c", Some("web"))]);
     assert_eq!(dropped[2], json!({"c": {"annotations": {ROUTES: null}, "labels": {ROUTE: null}}}));
 }
+
+#[test]
+fn a_refused_route_keeps_nobody_from_its_other_configurations() {
+    let policy = Policy { levels: [(Rule::ConfigurationInUse, Level::Deny)].into(), ..Policy::default() };
+    let to = |names: &[&str]| names.iter().map(|name| json!({"configurationName": name})).collect();
+    let taken = merged(configuration("b", "api"), json!({"metadata": {"labels": {ROUTE: "api"}}}));
+    let objects = [
+        route("api", to(&["b"])),
+        route("older", to(&["a", "b"])),
+        route("web", to(&["a"])),
+        taken,
+        configuration("a", "web"),
+    ];
+    assert_eq!(outline(actions("web", &objects, &policy)), json!([{"a": {"labels": {ROUTE: "web"}}}]));
+}

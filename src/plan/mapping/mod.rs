@@ -13,7 +13,7 @@ mod target;
 #[cfg(test)]
 mod tests;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 pub use target::{Address, TargetName};
@@ -68,12 +68,31 @@ pub fn plan(mapping: &Stored<Mapping>, context: &Context, findings: &Findings) -
             let (object, updates, actions) = (document.root(), Vec::new(), Vec::new());
             let mut pass = Pass { mapping, object, context, findings, scheme, updates, actions };
             if let Err(failure) = pass.run() {
-                pass.updates.push(failure);
+                pass.updates.push(if findings.refused.is_some() {
+                    steadied(failure, mapping, findings.now)
+                } else {
+                    failure
+                });
             }
             pass.finish()
         }
     }
     .into()
+}
+
+/// The API server's words for a refusal can differ each time, and to write each would bring on the next attempt at once.
+fn steadied(refusal: Condition, mapping: &Stored<Mapping>, now: Timestamp) -> Condition {
+    const STANDS_FOR: SignedDuration = SignedDuration::from_mins(5);
+    let our_words = |condition: &Condition| condition.message.split(": ").next().map(String::from);
+    let is_recent = |stored: &&Condition| stored.last_transition_time.is_some_and(|time| now < time + STANDS_FOR);
+    let stored = mapping.status.conditions.get(&refusal.kind).filter(is_recent);
+    stored.filter(|stored| our_words(stored) == our_words(&refusal)).cloned().unwrap_or(refusal)
+}
+
+/// Whether its target was found for this generation, so that trouble in reading it again is no news.
+pub fn is_resolved(mapping: &Stored<Mapping>) -> bool {
+    let is_current = mapping.status.observed_generation == mapping.meta.generation;
+    is_current && mapping.status.conditions.get(REFERENCE_RESOLVED).is_some_and(Condition::is_true)
 }
 
 fn release_claim(mapping: &Stored<Mapping>, context: &Context) -> Option<Action> {

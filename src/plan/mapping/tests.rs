@@ -93,3 +93,21 @@ fn a_target_is_in_the_mappings_namespace_and_may_list_its_addresses() {
         [Some("first".into()), Some("second".into()), None]
     );
 }
+
+#[test]
+fn a_refusal_in_new_words_is_written_only_after_a_while() {
+    let settings = settings(json!({"config-network": {"autocreate-cluster-domain-claims": "true"}}));
+    let context = Context { settings: &settings, policy: &Policy::default(), neighbours: &Observed::default() };
+    let status = |mapping: &Value, words, second| {
+        let findings =
+            Findings { address: &Err(String::new()), refused: Some(("ClusterDomainClaim", words)), now: at(second) };
+        let Action::PatchStatus(_, status) = plan(&stored(mapping), &context, &findings).actions.into_iter().next()?
+        else {
+            panic!()
+        };
+        Some(status)
+    };
+    let refused = mapping(json!({"status": status(&mapping(json!({})), "request 1", 0)}));
+    assert_eq!(status(&refused, "request 2", 299), None);
+    assert!(status(&refused, "request 3", 300).unwrap().to_string().contains("request 3"));
+}
