@@ -84,7 +84,9 @@ fn serve(cluster: &Cluster, arguments: &[&str]) -> Server {
     let pod = cluster.get("kn-usher:deployments/kn-usher")["spec"]["template"]["spec"].take();
     let variables = pod["containers"][0]["env"].as_array().unwrap();
     let crds = variables.iter().find(|variable| variable["name"] == "KN_USHER_CONVERSION_CRDS").unwrap();
-    cluster.admit(cluster.launch(&[&["--conversion-crd", crds["value"].as_str().unwrap()], arguments].concat()))
+    // The writes of health would conflict with the tests' own.
+    let flags = ["--reconcilers=none", "--conversion-crd", crds["value"].as_str().unwrap()];
+    cluster.admit(cluster.launch(&[&flags, arguments].concat()))
 }
 
 fn gateway(name: &str) -> Value {
