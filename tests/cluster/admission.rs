@@ -76,6 +76,8 @@ fn components_change_only_what_they_say() {
             && !rendered.contains("kn-usher-certificates")
             && !rendered.contains("- secrets")
     );
+    let rendered = cluster.kubectl(&["kustomize", &cluster.overlay(&["monitoring"])], "").unwrap();
+    assert!(["kind: PodMonitor", "kind: PrometheusRule", "kn-usher.json:"].iter().all(|part| rendered.contains(part)));
 }
 
 #[test]
