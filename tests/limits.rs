@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use support::{Server, Tls, becomes, handshake, sample, without_a_failure};
 
-const POD_LIMIT_KIB: u64 = 512 * 1024;
+const POD_LIMIT: u64 = 512 << 20;
 
 fn connect(server: &Server) -> Tls {
     handshake(server.port, "localhost", &fs::read(server.folder.path().join("certs/ca.crt")).unwrap()).unwrap()
@@ -91,10 +91,14 @@ fn mapping(spec: Value) -> Value {
     json!({"apiVersion": "serving.knative.dev/v1alpha1", "kind": "DomainMapping", "spec": {"x": spec}})
 }
 
+fn conversion_of_mebibytes(count: usize) -> String {
+    conversion_of(json!(vec![mapping("x".repeat(1 << 20).into()); count]))
+}
+
 #[test]
 fn an_answer_that_is_never_read_gives_its_room_back() {
     let server = Server::start(&[], &[]);
-    let (review, mut deaf) = (conversion_of(json!([mapping("x".repeat(40 << 20).into())])), connect(&server));
+    let (review, mut deaf) = (conversion_of_mebibytes(40), connect(&server));
     write!(deaf, "POST /convert HTTP/1.1\r\nContent-Length: {}\r\n\r\n{review}", review.len()).unwrap();
     deaf.flush().unwrap();
     let large_review = with_containers(json!([{"args": ["x".repeat(1 << 20)]}]));
@@ -108,6 +112,9 @@ fn an_answer_that_is_never_read_gives_its_room_back() {
 #[test]
 fn large_bodies_at_once_stay_inside_the_pods_memory() {
     let server = Server::start(&[], &[]);
+    // Past this, an allocation fails and the server dies.
+    rlimit::prlimit(server.process.id().cast_signed(), rlimit::Resource::DATA, Some((POD_LIMIT, POD_LIMIT)), None)
+        .unwrap();
     let near_misses: Value = (0..20_000).map(|index| (format!("{index}.knative.dev/min-scale"), "1")).collect();
     let floods = [
         (
@@ -116,6 +123,8 @@ fn large_bodies_at_once_stay_inside_the_pods_memory() {
             with_containers(json!([{"image": "example.com/app", "args": vec!["x".repeat(8000); 1000]}])),
         ),
         (8, "/convert", conversion_of(json!([mapping(json!(vec![json!({"a": 0}); 49_000]))]))),
+        (2, "/convert", conversion_of(json!([mapping("x".repeat(63 << 20).into())]))),
+        (2, "/convert", conversion_of_mebibytes(63)),
         (
             2,
             "/validate",
@@ -138,5 +147,5 @@ fn large_bodies_at_once_stay_inside_the_pods_memory() {
     }
     let status = fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
     let peak: u64 = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
-    assert!(peak < POD_LIMIT_KIB, "{peak} KiB");
+    assert!(peak * 1024 < POD_LIMIT, "{peak} KiB");
 }

@@ -16,6 +16,8 @@ const KIND: &str = "ConversionReview";
 const API_VERSIONS: [&str; 2] = ["apiextensions.k8s.io/v1", "apiextensions.k8s.io/v1beta1"];
 /// As a tree, each part of an object can take most of a kilobyte.
 const MAX_PARTS: usize = 100_000;
+/// An object is copied several times on its way. The API server takes none over 3 MiB.
+const MAX_MIB: usize = 8;
 
 pub struct Converted {
     pub json: Vec<u8>,
@@ -79,8 +81,11 @@ pub fn answer(body: &[u8]) -> Result<Converted, serde_json::Error> {
         Err(message) => (Outcome::Failure { message }, Vec::new()),
     };
     let succeeded = matches!(result, Outcome::Success);
+    // Left to grow by doubling, the answer to a long list would take twice its size.
+    let mut json = Vec::with_capacity(1024 + converted_objects.iter().map(|one| one.get().len() + 1).sum::<usize>());
     let response = Response { uid: &request.uid, result, converted_objects };
-    Ok(Converted { json: serde_json::to_vec(&Answer { api_version: &api_version, kind: KIND, response })?, succeeded })
+    serde_json::to_writer(&mut json, &Answer { api_version: &api_version, kind: KIND, response })?;
+    Ok(Converted { json, succeeded })
 }
 
 /// Takes one object at a time, so that a long list is never in memory as a tree.
@@ -110,6 +115,9 @@ impl<'de> Visitor<'de> for Converter<'_> {
 }
 
 fn convert_one(object: &RawValue, desired: &str) -> Result<Box<RawValue>, String> {
+    if object.get().len() > MAX_MIB << 20 {
+        return Err(format!("it is larger than {MAX_MIB} MiB. Use v1beta1 alone"));
+    }
     if object.get().bytes().filter(|byte| b",[{".contains(byte)).count() > MAX_PARTS {
         return Err(format!("it has more than {MAX_PARTS} commas and opening brackets. Use v1beta1 alone"));
     }
@@ -162,8 +170,16 @@ mod tests {
         let message = response["result"]["message"].as_str().unwrap();
         assert!(message.contains("\"shop/b\"") && message.contains("serving.knative.dev/v9"), "{message}");
         assert!(!ask(API_VERSIONS[0], json!([null])).1);
-        let (review, _) = ask(API_VERSIONS[0], json!([vec![0; MAX_PARTS + 1]]));
-        assert!(review["response"]["result"]["message"].as_str().unwrap().contains("more than 100000"));
+    }
+
+    #[test]
+    fn too_wide_or_too_large_an_object_is_a_failure() {
+        for (object, cause) in
+            [(json!(vec![0; MAX_PARTS + 1]), "more than 100000"), (json!("x".repeat(8 << 20)), "larger than 8 MiB")]
+        {
+            let (review, _) = ask(API_VERSIONS[0], json!([object]));
+            assert!(review["response"]["result"]["message"].as_str().unwrap().contains(cause), "{cause}");
+        }
     }
 
     #[test]

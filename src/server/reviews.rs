@@ -54,10 +54,12 @@ async fn admit(webhook: &Webhook, endpoint: Endpoint, body: Received) -> Result<
     Ok(Reply { json: body.exchange_for(json), allowed })
 }
 
-async fn convert(webhook: &Webhook, body: Received) -> Result<Reply, Refusal> {
-    let _turn = webhook.converting.lock().await;
-    // A long list takes a while, which admissions on this thread should not wait for.
-    let converted = tokio::task::block_in_place(|| conversion::answer(&body.bytes));
+async fn convert(webhook: &'static Webhook, body: Received) -> Result<Reply, Refusal> {
+    let turn = webhook.converting.lock().await;
+    // A long list takes a while, which admissions should not wait for. Not `block_in_place`: with that, every thread
+    // would convert in time, and the allocator keeps each thread's freed memory apart.
+    let work = tokio::task::spawn_blocking(move || (conversion::answer(&body.bytes), body, turn));
+    let (converted, body, _turn) = work.await.map_err(|error| Refusal::new("500", error))?;
     let converted =
         converted.map_err(|error| Refusal::new("400", format_args!("the body is not a ConversionReview: {error}")))?;
     Ok(Reply { json: body.exchange_for(converted.json), allowed: converted.succeeded })
