@@ -49,6 +49,13 @@ fn too_deep_or_too_wide_an_object_is_denied() {
 }
 
 #[test]
+fn a_refusal_is_short_whatever_it_quotes() {
+    let review = json!({"apiVersion": "é".repeat(1 << 20)}).to_string();
+    let (code, cause) = Server::start(&[], &[]).post("/validate", review).unwrap();
+    assert!(code == 400 && cause.len() <= 1025 && cause.contains("not an AdmissionReview"), "{code} {cause:.2000}");
+}
+
+#[test]
 fn stalled_clients_are_dropped_and_hold_up_nobody() {
     let server = Server::start(&[], &[]);
     let (mut silent, mut stalled) = (TcpStream::connect(("127.0.0.1", server.port)).unwrap(), connect(&server));
@@ -116,34 +123,31 @@ fn large_bodies_at_once_stay_inside_the_pods_memory() {
     rlimit::prlimit(server.process.id().cast_signed(), rlimit::Resource::DATA, Some((POD_LIMIT, POD_LIMIT)), None)
         .unwrap();
     let near_misses: Value = (0..20_000).map(|index| (format!("{index}.knative.dev/min-scale"), "1")).collect();
+    let long_arguments = with_containers(json!([{"image": "example.com/app", "args": vec!["x".repeat(8000); 1000]}]));
+    let annotated = sample(json!({"request": {"object": {"metadata": {"annotations": near_misses}}}})).to_string();
+    // Quoted, each of these takes six bytes.
+    let unprintable = |mebibytes: usize| json!("\x7f".repeat(mebibytes << 20));
     let floods = [
-        (
-            80,
-            "/defaulting",
-            with_containers(json!([{"image": "example.com/app", "args": vec!["x".repeat(8000); 1000]}])),
-        ),
-        (8, "/convert", conversion_of(json!([mapping(json!(vec![json!({"a": 0}); 49_000]))]))),
-        (2, "/convert", conversion_of(json!([mapping("x".repeat(63 << 20).into())]))),
-        (2, "/convert", conversion_of_mebibytes(63)),
-        (
-            2,
-            "/validate",
-            sample(json!({"request": {"object": {"metadata": {"annotations": near_misses}}}})).to_string(),
-        ),
+        (80, "/defaulting", long_arguments, r#""allowed":true"#),
+        (2, "/validate", annotated, r#""uid""#),
+        (8, "/validate", json!({"request": unprintable(7)}).to_string(), "invalid type: string"),
+        (8, "/convert", conversion_of(json!([mapping(json!(vec![json!({"a": 0}); 49_000]))])), "Success"),
+        (2, "/convert", conversion_of_mebibytes(63), "Success"),
+        (2, "/convert", conversion_of(json!([mapping("x".repeat(63 << 20).into())])), "larger than 8 MiB"),
+        (2, "/convert", conversion_of(unprintable(63)), "invalid type: string"),
     ];
-    for (clients, path, body) in floods {
+    for (clients, path, body, expected) in floods {
         let flood = || {
             thread::scope(|scope| {
                 let clients = Vec::from_iter((0..clients).map(|_| scope.spawn(|| server.post(path, &body))));
-                // On a slow machine those at the back of the queue are turned away, perhaps while they still send.
-                clients
-                    .into_iter()
-                    .filter_map(|client| client.join().unwrap().ok())
-                    .filter(|(code, _)| *code == 200)
-                    .count()
+                Vec::from_iter(clients.into_iter().map(|client| client.join().unwrap()))
             })
         };
-        assert_ne!(without_a_failure(|| server.answers(), flood), 0, "{path}");
+        // On a slow machine those at the back of the queue are turned away, perhaps while they still send.
+        let answers = without_a_failure(|| server.answers(), flood);
+        let starts =
+            Vec::from_iter(answers.iter().map(|answer| answer.as_ref().map(|(_, text)| format!("{text:.300}"))));
+        assert!(starts.iter().flatten().any(|start| start.contains(expected)), "{path}, {expected}: {starts:?}");
     }
     let status = fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
     let peak: u64 = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::answer::{Answer, Version};
+use super::no_string;
 use crate::api::Kind;
 use crate::json::{Document, Edits};
 use crate::rules::guards::{self, Context};
@@ -56,7 +57,7 @@ struct Review<'a, O: Default> {
     api_version: Version,
     #[serde(rename = "kind")]
     _kind: ReviewKind,
-    #[serde(borrow)]
+    #[serde(borrow, deserialize_with = "no_string::deserialize", bound = "O: Deserialize<'de>")]
     request: Request<'a, O>,
 }
 
@@ -70,7 +71,7 @@ enum ReviewKind {
 struct Request<'a, O: Default> {
     #[serde(borrow)]
     uid: Cow<'a, str>,
-    #[serde(borrow, default)]
+    #[serde(borrow, default, deserialize_with = "no_string::deserialize")]
     kind: GroupVersionKind<'a>,
     #[serde(borrow, default)]
     operation: Cow<'a, str>,
@@ -80,8 +81,9 @@ struct Request<'a, O: Default> {
     namespace: Option<Text<'a>>,
     #[serde(borrow, default)]
     name: Option<Text<'a>>,
-    #[serde(borrow, default)]
+    #[serde(borrow, default, deserialize_with = "no_string::deserialize")]
     user_info: Option<UserInfo<'a>>,
+    #[serde(default, deserialize_with = "no_string::deserialize")]
     dry_run: Option<bool>,
     #[serde(default)]
     object: O,
@@ -117,12 +119,12 @@ struct UserInfo<'a> {
 
 pub fn decide<'a>(endpoint: Endpoint, body: &'a [u8], context: &Context) -> Result<Answer<'a>, NotAReview> {
     let body = std::str::from_utf8(body)?;
-    match serde_json::from_str::<Review<Document>>(body) {
+    match no_string::from_str::<Review<Document>>(body) {
         Ok(review) => {
             Ok(answer(endpoint, &review, |kind, answer| judge(endpoint, kind, &review.request, context, answer)))
         }
         // If it reads without its objects, the fault is theirs, and the API server is owed an answer with its uid.
-        Err(cause) => Ok(answer(endpoint, &serde_json::from_str::<Review<IgnoredAny>>(body)?, |_, answer| {
+        Err(cause) => Ok(answer(endpoint, &no_string::from_str::<Review<IgnoredAny>>(body)?, |_, answer| {
             cannot_judge(endpoint, answer, format_args!("the object cannot be decoded: {cause}"));
         })),
     }
@@ -271,6 +273,19 @@ mod tests {
         ] {
             let error = ask(Endpoint::Validate, body).unwrap_err();
             assert!(error.contains(cause), "{error}");
+        }
+    }
+
+    #[test]
+    fn a_string_in_the_wrong_place_is_not_quoted() {
+        let request = json!({"uid": "1", "kind": {}, "userInfo": {}, "dryRun": true});
+        let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
+        assert!(ask(Endpoint::Validate, &review.to_string()).is_ok());
+        for place in ["", "/request", "/request/kind", "/request/userInfo", "/request/dryRun"] {
+            let mut review = review.clone();
+            *review.pointer_mut(place).unwrap() = "misplaced".into();
+            let error = ask(Endpoint::Validate, &review.to_string()).unwrap_err();
+            assert!(error.contains("invalid type: string, expected"), "{error}");
         }
     }
 

@@ -7,8 +7,9 @@ use std::panic::catch_unwind;
 use serde::de::{Error as _, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::RawValue;
 
+use super::no_string::{self, NoString};
 use crate::convert;
 use crate::syntax::Quoted;
 
@@ -18,25 +19,31 @@ const API_VERSIONS: [&str; 2] = ["apiextensions.k8s.io/v1", "apiextensions.k8s.i
 const MAX_PARTS: usize = 100_000;
 /// An object is copied several times on its way. The API server takes none over 3 MiB.
 const MAX_MIB: usize = 8;
+/// An answer may be twice its request, and this much: all the annotations that Kubernetes allows one object.
+const EXTRA_KIB: usize = 256;
 
 pub struct Converted {
     pub json: Vec<u8>,
     pub succeeded: bool,
+    pub panicked: bool,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Question<'a> {
-    api_version: Cow<'a, str>,
-    kind: Cow<'a, str>,
     #[serde(borrow)]
+    api_version: Cow<'a, str>,
+    #[serde(borrow)]
+    kind: Cow<'a, str>,
+    #[serde(borrow, deserialize_with = "no_string::deserialize")]
     request: Request<'a>,
 }
 
 #[derive(Deserialize)]
 struct Request<'a> {
+    #[serde(borrow)]
     uid: Cow<'a, str>,
-    #[serde(rename = "desiredAPIVersion", default)]
+    #[serde(borrow, rename = "desiredAPIVersion", default)]
     desired_api_version: Cow<'a, str>,
     /// Go writes an empty list as null.
     #[serde(borrow)]
@@ -56,7 +63,7 @@ struct Answer<'a> {
 struct Response<'a> {
     uid: &'a str,
     result: Outcome,
-    converted_objects: Vec<Box<RawValue>>,
+    converted_objects: [(); 0],
 }
 
 #[derive(Serialize)]
@@ -66,55 +73,83 @@ enum Outcome {
     Failure { message: String },
 }
 
+struct Failure {
+    message: String,
+    panicked: bool,
+}
+
 /// Fails only if the body is no ConversionReview. An object that cannot be converted is a Failure in the answer.
 pub fn answer(body: &[u8]) -> Result<Converted, serde_json::Error> {
-    let Question { api_version, kind, request } = serde_json::from_slice(body)?;
+    let body = std::str::from_utf8(body).map_err(serde_json::Error::custom)?;
+    let Question { api_version, kind, request } = no_string::from_str(body)?;
     if kind != KIND || !API_VERSIONS.contains(&&*api_version) {
         let (kind, api_version) = (Quoted(&kind), Quoted(&api_version));
         let expected = API_VERSIONS.join(" or ");
         return Err(serde_json::Error::custom(format!("expected a {KIND} of {expected}, not {kind} of {api_version}")));
     }
-    let converter = Converter { desired: &request.desired_api_version };
-    let converted = request.objects.map_or(Ok(Ok(Vec::new())), |objects| objects.deserialize_seq(converter))?;
-    let (result, converted_objects) = match converted {
-        Ok(objects) => (Outcome::Success, objects),
-        Err(message) => (Outcome::Failure { message }, Vec::new()),
+    let write_envelope = |json: &mut Vec<u8>, result| {
+        let response = Response { uid: &request.uid, result, converted_objects: [] };
+        serde_json::to_writer(json, &Answer { api_version: &api_version, kind: KIND, response })
     };
-    let succeeded = matches!(result, Outcome::Success);
-    // Left to grow by doubling, the answer to a long list would take twice its size.
-    let mut json = Vec::with_capacity(1024 + converted_objects.iter().map(|one| one.get().len() + 1).sum::<usize>());
-    let response = Response { uid: &request.uid, result, converted_objects };
-    serde_json::to_writer(&mut json, &Answer { api_version: &api_version, kind: KIND, response })?;
-    Ok(Converted { json, succeeded })
+    let room = 2 * body.len() + (EXTRA_KIB << 10);
+    let mut json = Vec::with_capacity(room);
+    write_envelope(&mut json, Outcome::Success)?;
+    // The objects go straight into the envelope's list, so that a long one is held only once.
+    let closing = json.split_off(json.len() - "]}}".len());
+    let converter = Converter { desired: &request.desired_api_version, json: &mut json, room: room - closing.len() };
+    let failure = request.objects.map_or(Ok(None), |objects| NoString(objects).deserialize_seq(converter))?;
+    let (succeeded, panicked) = (failure.is_none(), failure.as_ref().is_some_and(|failure| failure.panicked));
+    if let Some(Failure { message, .. }) = failure {
+        json.clear();
+        write_envelope(&mut json, Outcome::Failure { message })?;
+    } else {
+        json.extend(closing);
+    }
+    json.shrink_to_fit();
+    Ok(Converted { json, succeeded, panicked })
 }
 
 /// Takes one object at a time, so that a long list is never in memory as a tree.
 struct Converter<'a> {
     desired: &'a str,
+    json: &'a mut Vec<u8>,
+    room: usize,
+}
+
+impl Converter<'_> {
+    fn append(&mut self, index: usize, object: &RawValue) -> Result<(), Failure> {
+        let failure =
+            |cause: &str, panicked| Failure { message: format!("cannot convert object {index}: {cause}"), panicked };
+        let converted = catch_unwind(|| convert_one(object, self.desired))
+            .map_err(|_| failure("kn-usher failed on it. Please report this bug", true))?
+            .map_err(|cause| failure(&cause, false))?;
+        if self.json.len() + converted.len() >= self.room {
+            return Err(failure("the list would grow to more than twice its size. Use v1beta1 alone", false));
+        }
+        self.json.extend((index > 0).then_some(b','));
+        self.json.extend(converted);
+        Ok(())
+    }
 }
 
 impl<'de> Visitor<'de> for Converter<'_> {
-    type Value = Result<Vec<Box<RawValue>>, String>;
+    type Value = Option<Failure>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a list of objects")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut objects: A) -> Result<Self::Value, A::Error> {
-        let mut converted: Self::Value = Ok(Vec::new());
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut objects: A) -> Result<Self::Value, A::Error> {
+        let (mut index, mut failure) = (0, None);
         while let Some(object) = objects.next_element::<&RawValue>()? {
-            converted = converted.and_then(|mut all| {
-                let outcome = catch_unwind(|| convert_one(object, self.desired));
-                let outcome = outcome.unwrap_or_else(|_| Err("kn-usher failed on it. Please report this bug".into()));
-                all.push(outcome.map_err(|cause| format!("cannot convert object {}: {cause}", all.len()))?);
-                Ok(all)
-            });
+            failure = failure.or_else(|| self.append(index, object).err());
+            index += 1;
         }
-        Ok(converted)
+        Ok(failure)
     }
 }
 
-fn convert_one(object: &RawValue, desired: &str) -> Result<Box<RawValue>, String> {
+fn convert_one(object: &RawValue, desired: &str) -> Result<Vec<u8>, String> {
     if object.get().len() > MAX_MIB << 20 {
         return Err(format!("it is larger than {MAX_MIB} MiB. Use v1beta1 alone"));
     }
@@ -126,7 +161,7 @@ fn convert_one(object: &RawValue, desired: &str) -> Result<Box<RawValue>, String
         let [namespace, name] = ["namespace", "name"].map(|key| object["metadata"][key].as_str().unwrap_or_default());
         format!("{}: {cause}", Quoted(&format!("{namespace}/{name}")))
     })?;
-    to_raw_value(&object).map_err(|error| error.to_string())
+    serde_json::to_vec(&object).map_err(|error| error.to_string())
 }
 
 #[cfg(test)]
@@ -179,6 +214,39 @@ mod tests {
         {
             let (review, _) = ask(API_VERSIONS[0], json!([object]));
             assert!(review["response"]["result"]["message"].as_str().unwrap().contains(cause), "{cause}");
+        }
+    }
+
+    fn review_of(objects: &str) -> String {
+        let request = format!(r#"{{"uid":"7","desiredAPIVersion":"serving.knative.dev/v1beta1","objects":{objects}}}"#);
+        format!(r#"{{"apiVersion":"{}","kind":"{KIND}","request":{request}}}"#, API_VERSIONS[0])
+    }
+
+    #[test]
+    fn no_objects_are_an_empty_list() {
+        for objects in [json!(null), json!([])] {
+            let response = json!({"uid": "7", "result": {"status": "Success"}, "convertedObjects": []});
+            assert_eq!(ask(API_VERSIONS[0], objects).0["response"], response);
+        }
+    }
+
+    #[test]
+    fn a_list_that_more_than_doubles_is_a_failure() {
+        // Written out, each of these numbers takes four times the room.
+        let spec = format!(r#"{{"spec":{{"x":[{}0]}},"#, "1e15,".repeat(20_000));
+        let object = mapping("v1alpha1", "a").to_string().replacen('{', &spec, 1);
+        assert!(answer(review_of(&format!("[{object}]")).as_bytes()).unwrap().succeeded);
+        let converted = answer(review_of(&format!("[{object},{object}]")).as_bytes()).unwrap();
+        let response = serde_json::from_slice::<Value>(&converted.json).unwrap()["response"].take();
+        assert!(response["result"]["message"].as_str().unwrap().contains("object 1: the list would grow"));
+        assert_eq!((converted.succeeded, &response["convertedObjects"]), (false, &json!([])));
+    }
+
+    #[test]
+    fn a_string_in_the_wrong_place_is_not_quoted() {
+        for body in [r#""misplaced""#, r#"{"request":"misplaced"}"#, &review_of(r#""misplaced""#)] {
+            let error = answer(body.as_bytes()).err().unwrap().to_string();
+            assert!(error.contains("invalid type: string, expected"), "{error}");
         }
     }
 

@@ -3,6 +3,7 @@
 mod admission;
 mod answer;
 pub mod conversion;
+mod no_string;
 
 pub use admission::{Endpoint, decide};
 pub use answer::Answer;

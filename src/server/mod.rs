@@ -38,6 +38,9 @@ impl Webhook {
     }
 }
 
+/// A cause may quote the body, and no budget counts a refusal while it waits to be read.
+const MAX_CAUSE: usize = 1024;
+
 /// An answer that is no review.
 struct Refusal {
     /// An HTTP status code, as the metrics spell it.
@@ -47,6 +50,7 @@ struct Refusal {
 
 impl Refusal {
     fn new(code: &'static str, cause: impl ToString) -> Self {
-        Self { code, cause: cause.to_string() }
+        let cause = cause.to_string();
+        Self { code, cause: cause[..cause.floor_char_boundary(MAX_CAUSE)].into() }
     }
 }

@@ -62,6 +62,7 @@ async fn convert(webhook: &'static Webhook, body: Received) -> Result<Reply, Ref
     let (converted, body, _turn) = work.await.map_err(|error| Refusal::new("500", error))?;
     let converted =
         converted.map_err(|error| Refusal::new("400", format_args!("the body is not a ConversionReview: {error}")))?;
+    webhook.view.metrics.panics.inc_by(converted.panicked.into());
     Ok(Reply { json: body.exchange_for(converted.json), allowed: converted.succeeded })
 }
 

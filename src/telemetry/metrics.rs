@@ -50,7 +50,7 @@ impl Default for Metrics {
             requests: add(all, "requests", "Requests, by endpoint and HTTP status code"),
             verdicts: add(all, "verdicts", "Reviews answered, by endpoint and verdict"),
             findings: add(all, "findings", "Findings, by rule and severity"),
-            panics: add(all, "panics", "Panics caught in a rule or a reconciler"),
+            panics: add(all, "panics", "Panics caught in a rule, a conversion or a reconciler"),
             certificate_expiry: add(all, "certificate_expiry_timestamp_seconds", "When the served certificate expires"),
             config_valid: add(all, "config_valid", "0 while a ConfigMap is missing or invalid"),
             watch_errors: add(all, "watch_errors", "Failed lists and watches, by kind"),
