@@ -127,7 +127,11 @@ fn large_bodies_at_once_stay_inside_the_pods_memory() {
     let annotated = sample(json!({"request": {"object": {"metadata": {"annotations": near_misses}}}})).to_string();
     // Quoted, each of these takes six bytes.
     let unprintable = |mebibytes: usize| json!("\x7f".repeat(mebibytes << 20));
+    let with_targets =
+        |count| sample(json!({"request": {"object": {"spec": {"traffic": vec![json!({}); count]}}}})).to_string();
     let floods = [
+        (4, "/defaulting", with_targets(24_000), r#""allowed":true"#),
+        (4, "/defaulting", with_targets(249_000), "defaults"),
         (80, "/defaulting", long_arguments, r#""allowed":true"#),
         (2, "/validate", annotated, r#""uid""#),
         (8, "/validate", json!({"request": unprintable(7)}).to_string(), "invalid type: string"),

@@ -33,7 +33,7 @@ spec:
           expr: increase(kn_usher_panics_total[1h]) > 0
           labels: {severity: warning}
           annotations:
-            summary: A rule or a reconciler panicked in {{ $labels.pod }}. Please report the line that its log names.
+            summary: kn-usher panicked in {{ $labels.pod }}. Please report the line that its log names.
         - alert: KnUsherConfigUnusable
           expr: min by (configmap) (kn_usher_config_valid) == 0
           for: 15m

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::Unconvertible;
 use super::gateways::Nested;
+use crate::syntax::Quoted;
 
 const ANNOTATION: &str = "kn-usher.io/conversion";
 
@@ -50,7 +51,9 @@ impl Memo {
             metadata.remove("annotations");
         }
         serde_json::from_str(text.as_str().unwrap_or_default()).map_err(|error| {
-            Unconvertible(format!("the annotation {ANNOTATION} is damaged ({error}). Restore it or remove it"))
+            let error = error.to_string();
+            let cause = Quoted(&error).cut();
+            Unconvertible(format!("the annotation {ANNOTATION} is damaged ({cause}). Restore it or remove it"))
         })
     }
 

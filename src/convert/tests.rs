@@ -111,10 +111,14 @@ fn a_domain_mapping_keeps_its_audience() {
 
 #[test]
 fn what_cannot_be_converted_says_why() {
-    let mut damaged = serving(ALPHA, json!({}));
-    damaged["metadata"]["annotations"] = json!({"kn-usher.io/conversion": "{"});
+    let with_memo = |text: String| {
+        let mut object = serving(ALPHA, json!({}));
+        object["metadata"]["annotations"] = json!({"kn-usher.io/conversion": text});
+        object
+    };
     let cases = [
-        (damaged, BETA, "is damaged"),
+        (with_memo("{".into()), BETA, "is damaged"),
+        (with_memo(json!("x".repeat(9_000)).to_string()), BETA, "Restore it or remove it"),
         (serving(ALPHA, json!(7)), BETA, "spec is not a map"),
         (
             serving(ALPHA, json!({"ingress": [], "cluster-local-gateway": gateway("a")})),
@@ -127,7 +131,7 @@ fn what_cannot_be_converted_says_why() {
     ];
     for (mut object, desired, cause) in cases {
         let message = convert(&mut object, desired).unwrap_err().to_string();
-        assert!(message.contains(cause), "{message}");
+        assert!(message.contains(cause) && message.len() < 1024, "{message}");
     }
 }
 

@@ -9,6 +9,13 @@ use serde_json::{Map, Value};
 
 use super::{Field, Step};
 
+/// Two bytes of a list can call for several changes, each a hundred times that size.
+const MAX_CHANGES: usize = 50_000;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the object needs more than {MAX_CHANGES} defaults")]
+pub struct TooManyEdits;
+
 /// Fields keep reading the object as it came; an edit shows only in the patch.
 #[derive(Default)]
 pub struct Edits {
@@ -27,6 +34,9 @@ enum Change {
 impl Edits {
     /// Sets a field, and makes whichever of its parents the object lacks.
     pub fn set(&mut self, field: Field, value: impl Into<Value>) {
+        if self.is_past_the_limit() {
+            return;
+        }
         let (mut outermost, mut below) = (field, Vec::new());
         while let Some(parent) = outermost.parent().filter(|parent| !parent.is_map() && !outermost.is_item()) {
             below.push(outermost.step());
@@ -51,18 +61,25 @@ impl Edits {
 
     /// Removes a member of a map, if it is there.
     pub fn remove(&mut self, field: Field) {
-        if field.is_written() {
+        if field.is_written() && !self.is_past_the_limit() {
             self.changes.insert(pointer(field), Change::Remove);
         }
     }
 
-    pub fn into_patch(self) -> Patch {
+    fn is_past_the_limit(&self) -> bool {
+        self.changes.len() > MAX_CHANGES
+    }
+
+    pub fn into_patch(self) -> Result<Patch, TooManyEdits> {
+        if self.is_past_the_limit() {
+            return Err(TooManyEdits);
+        }
         let operations = self.changes.into_iter().map(|(path, change)| match change {
             Change::Add(value) => PatchOperation::Add(AddOperation { path, value }),
             Change::Replace(value) => PatchOperation::Replace(ReplaceOperation { path, value }),
             Change::Remove => PatchOperation::Remove(RemoveOperation { path }),
         });
-        Patch(operations.collect())
+        Ok(Patch(operations.collect()))
     }
 }
 
@@ -97,7 +114,7 @@ mod tests {
     fn edited(mut object: Value, edit: impl Fn(Field, &mut Edits)) -> Value {
         let mut edits = Edits::default();
         edit(Document::of(&object).unwrap().root(), &mut edits);
-        json_patch::patch(&mut object, &edits.into_patch()).unwrap();
+        json_patch::patch(&mut object, &edits.into_patch().unwrap()).unwrap();
         object
     }
 

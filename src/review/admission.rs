@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{IgnoredAny, IntoDeserializer};
+use serde::{Deserialize, Deserializer};
 
 use super::answer::{Answer, Version};
 use super::no_string;
@@ -54,8 +54,9 @@ pub enum NotAReview {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "an object with apiVersion, kind and request")]
 struct Review<'a, O: Default> {
+    #[serde(deserialize_with = "variant")]
     api_version: Version,
-    #[serde(rename = "kind")]
+    #[serde(rename = "kind", deserialize_with = "variant")]
     _kind: ReviewKind,
     #[serde(borrow, deserialize_with = "no_string::deserialize", bound = "O: Deserialize<'de>")]
     request: Request<'a, O>,
@@ -98,6 +99,11 @@ struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 fn text<'a>(text: &'a Option<Text>) -> &'a str {
     text.as_ref().map_or("", |text| &text.0)
+}
+
+/// From a string alone. Serde also takes an enum from a map, and would quote a string inside that.
+fn variant<'de, T: Deserialize<'de>, D: Deserializer<'de>>(reader: D) -> Result<T, D::Error> {
+    T::deserialize(Text::deserialize(reader)?.0.into_deserializer())
 }
 
 #[derive(Default, Deserialize)]
@@ -203,7 +209,10 @@ fn judge(endpoint: Endpoint, kind: Kind, request: &Request<Document>, context: &
     if endpoint == Endpoint::ResourceValidation && !report.has_errors() {
         answer.pod_to_try = stock::dry_run_pod(write, context.settings);
     }
-    answer.patch = edits.into_patch();
+    match edits.into_patch() {
+        Ok(patch) => answer.patch = patch,
+        Err(cause) => cannot_judge(endpoint, answer, format_args!("{cause}. Make it smaller")),
+    }
 }
 
 #[cfg(test)]
@@ -256,6 +265,16 @@ mod tests {
     }
 
     #[test]
+    fn an_object_that_needs_too_many_defaults_is_denied() {
+        let response = |targets| {
+            let route = json!({"spec": {"traffic": vec![json!({}); targets]}}).to_string();
+            ask(Endpoint::Defaulting, &review("Route", &route)).unwrap()["response"].take()
+        };
+        assert_eq!(response(24_000)["allowed"], true);
+        assert!(response(26_000)["status"]["message"].as_str().unwrap().contains("more than 50000 defaults"));
+    }
+
+    #[test]
     fn an_unknown_kind_passes_the_guards_but_not_stock() {
         let allowed =
             Endpoint::ALL.map(|endpoint| ask(endpoint, &review("Widget", "7")).unwrap()["response"]["allowed"] == true);
@@ -269,6 +288,8 @@ mod tests {
             ("7", "an object with apiVersion, kind and request"),
             (r#"{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview"}"#, "missing field `request`"),
             (r#"{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{}}"#, "missing field `uid`"),
+            (r#"{"apiVersion":{"admission.k8s.io/v1":"x"}}"#, "invalid type: map"),
+            (r#"{"kind":{"AdmissionReview":"x"}}"#, "invalid type: map"),
             (r#"{"apiVersion":"admission.k8s.io/v2"}"#, "admission.k8s.io/v1beta1"),
         ] {
             let error = ask(Endpoint::Validate, body).unwrap_err();

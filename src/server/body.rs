@@ -14,7 +14,7 @@ const MIB: usize = 1024 * 1024;
 pub const MAX_REVIEW: usize = 8 * MIB;
 /// A ConversionReview carries whole lists.
 pub const MAX_CONVERSION: usize = 64 * MIB;
-/// For the large bodies of one budget together, and their answers. Further ones wait their turn.
+/// For the large bodies of one budget together. Further ones wait their turn.
 const IN_FLIGHT: usize = 64 * MIB;
 /// Bodies up to this size never wait, so large ones cannot hold up ordinary traffic.
 const SMALL: usize = 64 * 1024;
@@ -32,24 +32,29 @@ impl Default for Budget {
 pub struct Received {
     pub bytes: Bytes,
     share: Option<SemaphorePermit<'static>>,
+    budget: &'static Budget,
 }
 
 impl Received {
-    /// An answer can be as large as its request, so it keeps the share until it has been sent.
-    pub fn exchange_for(self, answer: Vec<u8>) -> Bytes {
+    /// An answer keeps its request's share until it has been sent. What is past twice that needs room of its own, now:
+    /// answers that waited for it would pile up.
+    pub fn exchange_for(self, answer: Vec<u8>) -> Result<Bytes, Refusal> {
         struct Held {
             answer: Vec<u8>,
-            _share: SemaphorePermit<'static>,
+            _shares: [Option<SemaphorePermit<'static>>; 2],
         }
         impl AsRef<[u8]> for Held {
             fn as_ref(&self) -> &[u8] {
                 &self.answer
             }
         }
-        match self.share {
-            Some(_share) => Bytes::from_owner(Held { answer, _share }),
-            None => answer.into(),
-        }
+        let covered = 2 * self.bytes.len().max(SMALL);
+        let excess = answer.len().checked_sub(covered).map(|excess| self.budget.0.try_acquire_many(excess as u32));
+        let busy = |_| Refusal::new("503", "too many large answers are on their way. Try again");
+        Ok(match [self.share, excess.transpose().map_err(busy)?] {
+            [None, None] => answer.into(),
+            _shares => Bytes::from_owner(Held { answer, _shares }),
+        })
     }
 }
 
@@ -69,7 +74,7 @@ impl Budget {
                 return Err(too_large(body, limit).await);
             }
             if bytes.is_empty() && Some(length) == declared {
-                return Ok(Received { bytes: chunk, share: None });
+                return Ok(Received { bytes: chunk, share: None, budget: self });
             }
             // Taken once, and whole: bodies that each held a part could wait for one another for ever.
             if length > SMALL && share.is_none() {
@@ -79,7 +84,7 @@ impl Budget {
             }
             bytes.extend_from_slice(&chunk);
         }
-        Ok(Received { bytes: bytes.into(), share })
+        Ok(Received { bytes: bytes.into(), share, budget: self })
     }
 }
 
@@ -97,4 +102,22 @@ async fn too_large(mut body: Body, limit: usize) -> Refusal {
     let discard = async { while let Ok(Some(_)) = next_chunk(&mut body).await {} };
     tokio::time::timeout(Duration::from_secs(1), discard).await.unwrap_or_default();
     Refusal::new("413", format_args!("the body is larger than the limit of {} MiB", limit / MIB))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_answer_far_larger_than_its_request_takes_room_until_it_is_sent() {
+        let budget: &'static Budget = Box::leak(Box::default());
+        let answer = async |size| {
+            let request = budget.receive(Body::from("{}"), MAX_REVIEW).await;
+            request.and_then(|request| request.exchange_for(vec![0; size])).map_err(|refusal| refusal.code)
+        };
+        let unsent = answer(IN_FLIGHT + 2 * SMALL).await.unwrap();
+        assert_eq!((answer(2 * SMALL).await.err(), answer(MIB).await.err()), (None, Some("503")));
+        drop(unsent);
+        assert_eq!(answer(MIB).await.err(), None);
+    }
 }

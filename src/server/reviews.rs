@@ -51,7 +51,7 @@ async fn admit(webhook: &Webhook, endpoint: Endpoint, body: Received) -> Result<
     }
     account_for(&answer, endpoint, &view.metrics);
     let (json, allowed) = (answer.to_json(), answer.is_allowed());
-    Ok(Reply { json: body.exchange_for(json), allowed })
+    Ok(Reply { json: body.exchange_for(json)?, allowed })
 }
 
 async fn convert(webhook: &'static Webhook, body: Received) -> Result<Reply, Refusal> {
@@ -59,11 +59,13 @@ async fn convert(webhook: &'static Webhook, body: Received) -> Result<Reply, Ref
     // A long list takes a while, which admissions should not wait for. Not `block_in_place`: with that, every thread
     // would convert in time, and the allocator keeps each thread's freed memory apart.
     let work = tokio::task::spawn_blocking(move || (conversion::answer(&body.bytes), body, turn));
-    let (converted, body, _turn) = work.await.map_err(|error| Refusal::new("500", error))?;
+    let panics = &webhook.view.metrics.panics;
+    let (converted, body, _turn) =
+        work.await.inspect_err(|_| _ = panics.inc()).map_err(|error| Refusal::new("500", error))?;
     let converted =
         converted.map_err(|error| Refusal::new("400", format_args!("the body is not a ConversionReview: {error}")))?;
-    webhook.view.metrics.panics.inc_by(converted.panicked.into());
-    Ok(Reply { json: body.exchange_for(converted.json), allowed: converted.succeeded })
+    panics.inc_by(converted.panicked.into());
+    Ok(Reply { json: body.exchange_for(converted.json)?, allowed: converted.succeeded })
 }
 
 fn account_for(answer: &Answer, endpoint: Endpoint, metrics: &Metrics) {

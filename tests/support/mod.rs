@@ -87,7 +87,7 @@ pub fn provider() -> Arc<rustls::crypto::CryptoProvider> {
 pub fn http() -> ureq::Agent {
     let tls = TlsConfig::builder().disable_verification(true).unversioned_rustls_crypto_provider(provider()).build();
     let config = ureq::Agent::config_builder().tls_config(tls).proxy(None).http_status_as_error(false);
-    config.timeout_global(Some(Duration::from_secs(30))).build().into()
+    config.timeout_global(Some(Duration::from_secs(120))).build().into()
 }
 
 pub type Tls = StreamOwned<ClientConnection, TcpStream>;

@@ -147,7 +147,7 @@ fn mutate(
     let write = Write::create(kind, document.root().namespace(), document.root());
     let passed = findings.stage(Stage::Knative, |report| webhook(&write, &mut edits, report));
     drop(document);
-    json_patch::patch_unsafe(object, &edits.into_patch())?;
+    json_patch::patch_unsafe(object, &edits.into_patch()?)?;
     Ok(passed)
 }
 

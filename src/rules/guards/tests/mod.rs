@@ -81,7 +81,7 @@ impl Case {
         let (mut edits, mut object) = (Edits::default(), self.new.clone());
         let report = self.run(|write, context, report| apply_defaults(write, context, &mut edits, report));
         assert!(!report.has_errors());
-        json_patch::patch(&mut object, &edits.into_patch()).unwrap();
+        json_patch::patch(&mut object, &edits.into_patch().unwrap()).unwrap();
         (object, !report.findings.is_empty())
     }
 

@@ -42,7 +42,8 @@ pub fn applied(write: &Write, settings: &Settings) -> Value {
 fn patch(write: &Write, settings: &Settings) -> json_patch::Patch {
     let mut edits = Edits::default();
     fill(write, settings, &mut edits);
-    edits.into_patch()
+    // An object that needs too many never gets past `/defaulting`.
+    edits.into_patch().unwrap_or_default()
 }
 
 /// Whether the specs differ once both have today's defaults, so that leaving a default out is no change.

@@ -75,7 +75,7 @@ impl Case {
     fn defaulted(&self) -> Self {
         let (mut next, mut edits) = (self.clone(), Edits::default());
         self.run(|write, settings| apply_defaults(write, settings, &mut edits, &mut Report::default()));
-        json_patch::patch(&mut next.object, &edits.into_patch()).unwrap();
+        json_patch::patch(&mut next.object, &edits.into_patch().unwrap()).unwrap();
         next
     }
 
