@@ -42,6 +42,7 @@ fn too_deep_or_too_wide_an_object_is_denied() {
     for (value, cause) in [
         ("[".repeat(100_000) + &"]".repeat(100_000), "recursion limit"),
         (json!(vec![0; 250_001]).to_string(), "250000"),
+        (json!(vec![json!({}); 100_001]).to_string(), "100000 maps"),
     ] {
         let message = denial(&server, "/defaulting", &with_containers(json!("here")).replace("\"here\"", &value));
         assert!(message.contains(cause), "{message}");
@@ -129,9 +130,14 @@ fn large_bodies_at_once_stay_inside_the_pods_memory() {
     let unprintable = |mebibytes: usize| json!("\x7f".repeat(mebibytes << 20));
     let with_targets =
         |count| sample(json!({"request": {"object": {"spec": {"traffic": vec![json!({}); count]}}}})).to_string();
+    // Whether this changes the spec shows only once both objects are respelt and given their defaults.
+    let with_maps = |target| json!({"spec": {"Traffic": [target], "x": vec![json!({"a": 0}); 99_000]}});
+    let request =
+        json!({"operation": "UPDATE", "object": with_maps(json!({})), "oldObject": with_maps(json!({"percent": 1}))});
     let floods = [
+        (4, "/defaulting", sample(json!({"request": request})).to_string(), r#""allowed":true"#),
         (4, "/defaulting", with_targets(24_000), r#""allowed":true"#),
-        (4, "/defaulting", with_targets(249_000), "defaults"),
+        (4, "/defaulting", with_targets(99_000), "defaults"),
         (80, "/defaulting", long_arguments, r#""allowed":true"#),
         (2, "/validate", annotated, r#""uid""#),
         (8, "/validate", json!({"request": unprintable(7)}).to_string(), "invalid type: string"),

@@ -11,6 +11,9 @@ use super::Field;
 /// Bounds memory at 14 MB a document. etcd stores 1.5 MiB, which is about 100,000 values of real manifests.
 const MAX_VALUES: usize = 250_000;
 
+/// A few rules copy an object into a tree, where even a map of one member takes most of a kilobyte.
+const MAX_MAPS: usize = 100_000;
+
 /// Holds a typical Service without growing.
 const USUAL_VALUES: usize = 128;
 
@@ -69,6 +72,9 @@ impl<'de: 'a, 'a> Deserialize<'de> for Document<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut nodes = Vec::with_capacity(USUAL_VALUES);
         Append { nodes: &mut nodes, key: Key::Index(0), parent: 0 }.deserialize(deserializer)?;
+        if nodes.len() > MAX_MAPS && nodes.iter().filter(|node| matches!(node.value, Value::Map)).count() > MAX_MAPS {
+            return Err(de::Error::custom(format_args!("the object has more than {MAX_MAPS} maps")));
+        }
         Ok(Self { nodes, gaps: RefCell::default() })
     }
 }

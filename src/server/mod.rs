@@ -6,6 +6,7 @@
 //! ```
 
 mod body;
+mod bulk;
 mod drain;
 mod listener;
 mod reviews;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 pub use drain::Drain;
 pub use listener::serve;
 
+use self::bulk::Bulk;
 use crate::cluster::View;
 use crate::cluster::dry_run::DryRun;
 
@@ -25,16 +27,15 @@ pub struct Webhook {
     dry_run: Option<DryRun>,
     drain: Arc<Drain>,
     admissions: body::Budget,
-    /// Apart, so that long lists cannot hold up admissions.
+    /// Apart, so that long lists cannot use up the admissions' room.
     conversions: body::Budget,
-    /// One conversion runs at a time, which bounds their memory.
-    converting: tokio::sync::Mutex<()>,
+    bulk: Bulk,
 }
 
 impl Webhook {
-    pub fn new(view: Arc<View>, dry_run: Option<DryRun>, drain: Arc<Drain>) -> Self {
-        let (admissions, conversions, converting) = Default::default();
-        Self { view, dry_run, drain, admissions, conversions, converting }
+    pub fn new(view: Arc<View>, dry_run: Option<DryRun>, drain: Arc<Drain>) -> std::io::Result<Self> {
+        let (admissions, conversions) = Default::default();
+        Ok(Self { view, dry_run, drain, admissions, conversions, bulk: Bulk::new()? })
     }
 }
 

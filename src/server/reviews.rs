@@ -1,6 +1,7 @@
 //! Takes a review to the core, and accounts for the verdict.
 
 use axum::body::{Body, Bytes};
+use tokio::runtime::Handle;
 
 use super::body::{MAX_CONVERSION, MAX_REVIEW, Received};
 use super::{Refusal, Webhook};
@@ -8,6 +9,9 @@ use crate::finding::{Rule, Severity};
 use crate::review::{self, Answer, Endpoint, conversion};
 use crate::syntax::Quoted;
 use crate::telemetry::Metrics;
+
+/// Even a large Service's review is smaller.
+const HUGE: usize = 128 * 1024;
 
 #[derive(Clone, Copy)]
 pub enum Job {
@@ -30,10 +34,24 @@ pub struct Reply {
 }
 
 pub async fn answer(webhook: &'static Webhook, job: Job, body: Body) -> Result<Reply, Refusal> {
-    match job {
-        Job::Admission(endpoint) => admit(webhook, endpoint, webhook.admissions.receive(body, MAX_REVIEW).await?).await,
-        Job::Conversion => convert(webhook, webhook.conversions.receive(body, MAX_CONVERSION).await?).await,
-    }
+    let outcome = match job {
+        Job::Admission(endpoint) => {
+            let body = webhook.admissions.receive(body, MAX_REVIEW).await?;
+            if body.bytes.len() <= HUGE {
+                return admit(webhook, endpoint, body).await;
+            }
+            let runtime = Handle::current();
+            webhook.bulk.run(move || runtime.block_on(admit(webhook, endpoint, body))).await
+        }
+        Job::Conversion => {
+            let body = webhook.conversions.receive(body, MAX_CONVERSION).await?;
+            webhook.bulk.run(move || convert(webhook, body)).await
+        }
+    };
+    outcome.unwrap_or_else(|panic| {
+        webhook.view.metrics.panics.inc();
+        Err(Refusal::new("500", panic))
+    })
 }
 
 async fn admit(webhook: &Webhook, endpoint: Endpoint, body: Received) -> Result<Reply, Refusal> {
@@ -54,17 +72,10 @@ async fn admit(webhook: &Webhook, endpoint: Endpoint, body: Received) -> Result<
     Ok(Reply { json: body.exchange_for(json)?, allowed })
 }
 
-async fn convert(webhook: &'static Webhook, body: Received) -> Result<Reply, Refusal> {
-    let turn = webhook.converting.lock().await;
-    // A long list takes a while, which admissions should not wait for. Not `block_in_place`: with that, every thread
-    // would convert in time, and the allocator keeps each thread's freed memory apart.
-    let work = tokio::task::spawn_blocking(move || (conversion::answer(&body.bytes), body, turn));
-    let panics = &webhook.view.metrics.panics;
-    let (converted, body, _turn) =
-        work.await.inspect_err(|_| _ = panics.inc()).map_err(|error| Refusal::new("500", error))?;
-    let converted =
-        converted.map_err(|error| Refusal::new("400", format_args!("the body is not a ConversionReview: {error}")))?;
-    panics.inc_by(converted.panicked.into());
+fn convert(webhook: &Webhook, body: Received) -> Result<Reply, Refusal> {
+    let converted = conversion::answer(&body.bytes)
+        .map_err(|error| Refusal::new("400", format_args!("the body is not a ConversionReview: {error}")))?;
+    webhook.view.metrics.panics.inc_by(converted.panicked.into());
     Ok(Reply { json: body.exchange_for(converted.json)?, allowed: converted.succeeded })
 }
 

@@ -77,7 +77,7 @@ async fn serve(args: &Args, surroundings: &Surroundings) -> Result<()> {
     if shows_example {
         super::print(example(folder, address)?)?;
     }
-    let webhook = Webhook::new(view, client.map(DryRun::new), drain.clone());
+    let webhook = Webhook::new(view, client.map(DryRun::new), drain.clone())?;
     let shutdown = async {
         terminate.recv().await;
         tracing::info!("draining");

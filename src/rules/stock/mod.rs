@@ -21,13 +21,15 @@ mod serving;
 mod tests;
 mod traffic;
 
+use serde_json::Value;
+
 pub use self::config_map::validate as validate_config_map;
 use super::{Operation, Write};
 use crate::api::shape::{self, Keys, Shape};
 use crate::api::{Kind, Object};
 use crate::config::Settings;
 use crate::finding::{Report, Severity};
-use crate::json::{Document, Edits};
+use crate::json::{Document, Edits, Field};
 
 /// The kinds that Knative's webhook defaults and validates.
 pub const KINDS: &[Kind] = &[
@@ -86,12 +88,17 @@ fn if_decodable(write: &Write, report: &mut Report, rules: impl FnOnce(&Write, K
     if keys == Keys::Exact || !write.object.spec().is_map() {
         return rules(write, Keys::Exact, report);
     }
-    let mut object = write.object.to_value();
-    object["spec"] = spec_shape(write.kind).respelt(write.object.spec());
-    match Document::of(&object) {
+    match Document::parse(&respelt(write)) {
         Ok(document) => rules(&Write { object: document.root(), ..*write }, keys, report),
         Err(cause) => report.error(write.object, cause),
     }
+}
+
+/// As text, which is far smaller than the tree while the rules run.
+fn respelt(write: &Write) -> String {
+    let shape = spec_shape(write.kind);
+    let member = |(key, value): (_, Field)| (key, if key == "spec" { shape.respelt(value) } else { value.to_value() });
+    Value::from_iter(write.object.members().map(member)).to_string()
 }
 
 fn shape_of(kind: Kind) -> Shape {

@@ -59,8 +59,9 @@ fn changes_spec(write: &Write, settings: &Settings) -> bool {
     if differs_for_good || [write, &stored].iter().all(|side| patch(side, settings).is_empty()) {
         return differs;
     }
-    let (new, old) = (applied(write, settings), applied(&stored, settings));
-    match (Document::of(&new), Document::of(&old)) {
+    // As text, so that only one of them is a tree at a time.
+    let [new, old] = [write, &stored].map(|side| applied(side, settings).to_string());
+    match (Document::parse(&new), Document::parse(&old)) {
         (Ok(new), Ok(old)) => shape.differs(new.root().spec(), old.root().spec(), Empty::Absent, &mut |_, _| true),
         _ => differs,
     }

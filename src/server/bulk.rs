@@ -1,0 +1,54 @@
+//! Work that can take a hundred times its input in memory, and long enough to hold up ordinary admissions.
+
+use std::io;
+
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::Mutex;
+use tokio::task::JoinError;
+
+/// Runs one job at a time, and all on one thread, because the allocator keeps each thread's freed memory apart.
+pub struct Bulk {
+    /// Never dropped, which async code may not do to a runtime.
+    thread: &'static Runtime,
+    /// Jobs wait here, not in the thread's queue, so that those whose client has left go away.
+    turn: Mutex<()>,
+}
+
+impl Bulk {
+    pub fn new() -> io::Result<Self> {
+        let thread = Builder::new_current_thread().max_blocking_threads(1).build()?;
+        Ok(Self { thread: Box::leak(Box::new(thread)), turn: Mutex::default() })
+    }
+
+    /// Fails if the job panics.
+    pub async fn run<T: Send + 'static>(
+        &'static self,
+        job: impl FnOnce() -> T + Send + 'static,
+    ) -> Result<T, JoinError> {
+        let turn = self.turn.lock().await;
+        let job = move || {
+            let _turn = turn;
+            job()
+        };
+        self.thread.spawn_blocking(job).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::thread;
+
+    use futures::future::join_all;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn jobs_share_one_other_thread_that_outlives_a_panic() {
+        let bulk: &'static Bulk = Box::leak(Box::new(Bulk::new().unwrap()));
+        assert!(bulk.run(|| panic!("a bug")).await.unwrap_err().is_panic());
+        let threads = join_all((0..50).map(|_| bulk.run(|| thread::current().id()))).await;
+        let mut threads = Vec::from_iter(threads.into_iter().map(Result::unwrap));
+        threads.dedup();
+        assert!(threads.len() == 1 && threads[0] != thread::current().id(), "{threads:?}");
+    }
+}
