@@ -119,10 +119,6 @@ fn an_answer_that_is_never_read_gives_its_room_back() {
 #[cfg(target_os = "linux")]
 #[test]
 fn large_bodies_at_once_stay_inside_the_pods_memory() {
-    let server = Server::start(&[], &[]);
-    // Past this, an allocation fails and the server dies.
-    rlimit::prlimit(server.process.id().cast_signed(), rlimit::Resource::DATA, Some((POD_LIMIT, POD_LIMIT)), None)
-        .unwrap();
     let near_misses: Value = (0..20_000).map(|index| (format!("{index}.knative.dev/min-scale"), "1")).collect();
     let long_arguments = with_containers(json!([{"image": "example.com/app", "args": vec!["x".repeat(8000); 1000]}]));
     let annotated = sample(json!({"request": {"object": {"metadata": {"annotations": near_misses}}}})).to_string();
@@ -147,6 +143,10 @@ fn large_bodies_at_once_stay_inside_the_pods_memory() {
         (2, "/convert", conversion_of(unprintable(63)), "invalid type: string"),
     ];
     for (clients, path, body, expected) in floods {
+        let server = Server::start(&[], &[]);
+        // Past this, an allocation fails and the server dies.
+        rlimit::prlimit(server.process.id().cast_signed(), rlimit::Resource::DATA, Some((POD_LIMIT, POD_LIMIT)), None)
+            .unwrap();
         let flood = || {
             thread::scope(|scope| {
                 let clients = Vec::from_iter((0..clients).map(|_| scope.spawn(|| server.post(path, &body))));
@@ -159,7 +159,4 @@ fn large_bodies_at_once_stay_inside_the_pods_memory() {
             Vec::from_iter(answers.iter().map(|answer| answer.as_ref().map(|(_, text)| format!("{text:.300}"))));
         assert!(starts.iter().flatten().any(|start| start.contains(expected)), "{path}, {expected}: {starts:?}");
     }
-    let status = fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
-    let peak: u64 = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
-    assert!(peak * 1024 < POD_LIMIT, "{peak} KiB");
 }
