@@ -42,7 +42,7 @@ spec:
             failureThreshold: 6
           resources:
             requests: {cpu: 20m, memory: 32Mi}
-            limits: {memory: 512Mi}
+            limits: {memory: 768Mi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -13,7 +13,8 @@ use serde_json::{Value, json};
 
 use support::{Server, Tls, becomes, handshake, sample, without_a_failure};
 
-const POD_LIMIT: u64 = 512 << 20;
+/// That of Knative's own Deployment, which is below ours.
+const POD_LIMIT: u64 = 500 << 20;
 
 fn connect(server: &Server) -> Tls {
     handshake(server.port, "localhost", &fs::read(server.folder.path().join("certs/ca.crt")).unwrap()).unwrap()
