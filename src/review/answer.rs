@@ -81,6 +81,12 @@ impl<'a> Answer<'a> {
         Self { version, uid, kind, namespace, name, report, patch, pod_to_try: None, panicked: false }
     }
 
+    pub fn into_owned(self) -> Answer<'static> {
+        let Self { version, uid, kind, namespace, name, report, patch, pod_to_try, panicked } = self;
+        let [uid, namespace, name] = [uid, namespace, name].map(|text| text.into_owned().into());
+        Answer { version, uid, kind, namespace, name, report, patch, pod_to_try, panicked }
+    }
+
     /// For a fault of the object as a whole.
     pub fn deny(&mut self, message: impl Display) {
         self.report.error(Document::default().root(), message);

@@ -48,7 +48,7 @@ impl Received {
                 &self.answer
             }
         }
-        let covered = 2 * self.bytes.len().max(SMALL);
+        let covered = 2 * self.share.as_ref().map_or(SMALL, SemaphorePermit::num_permits);
         let excess = answer.len().checked_sub(covered).map(|excess| self.budget.0.try_acquire_many(excess as u32));
         let busy = |_| Refusal::new("503", "too many large answers are on their way. Try again");
         Ok(match [self.share, excess.transpose().map_err(busy)?] {

@@ -1,7 +1,6 @@
 //! Takes a review to the core, and accounts for the verdict.
 
 use axum::body::{Body, Bytes};
-use tokio::runtime::Handle;
 
 use super::body::{MAX_CONVERSION, MAX_REVIEW, Received};
 use super::{Refusal, Webhook};
@@ -34,33 +33,36 @@ pub struct Reply {
 }
 
 pub async fn answer(webhook: &'static Webhook, job: Job, body: Body) -> Result<Reply, Refusal> {
-    let outcome = match job {
-        Job::Admission(endpoint) => {
-            let body = webhook.admissions.receive(body, MAX_REVIEW).await?;
-            if body.bytes.len() <= HUGE {
-                return admit(webhook, endpoint, body).await;
-            }
-            let runtime = Handle::current();
-            webhook.bulk.run(move || runtime.block_on(admit(webhook, endpoint, body))).await
-        }
+    match job {
+        Job::Admission(endpoint) => admit(webhook, endpoint, webhook.admissions.receive(body, MAX_REVIEW).await?).await,
         Job::Conversion => {
             let body = webhook.conversions.receive(body, MAX_CONVERSION).await?;
-            webhook.bulk.run(move || convert(webhook, body)).await
+            in_bulk(webhook, move || convert(webhook, body)).await
         }
-    };
-    outcome.unwrap_or_else(|panic| {
+    }
+}
+
+async fn in_bulk<T: Send + 'static>(
+    webhook: &'static Webhook,
+    job: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
+) -> Result<T, Refusal> {
+    webhook.bulk.run(job).await.unwrap_or_else(|panic| {
         webhook.view.metrics.panics.inc();
         Err(Refusal::new("500", panic))
     })
 }
 
-async fn admit(webhook: &Webhook, endpoint: Endpoint, body: Received) -> Result<Reply, Refusal> {
+async fn admit(webhook: &'static Webhook, endpoint: Endpoint, body: Received) -> Result<Reply, Refusal> {
     let view = &webhook.view;
     if !endpoint.is_guard() && !view.has_settings() {
         return Err(Refusal::new("503", "kn-usher has not read Knative's ConfigMaps yet. Try again"));
     }
-    let decided = view.with_context(|context| review::decide(endpoint, &body.bytes, context));
-    let mut answer = decided.map_err(|error| Refusal::new("400", error))?;
+    let mut answer = if body.bytes.len() <= HUGE {
+        decide(webhook, endpoint, &body.bytes)?
+    } else {
+        let bytes = body.bytes.clone();
+        in_bulk(webhook, move || decide(webhook, endpoint, &bytes).map(Answer::into_owned)).await?
+    };
     if let (Some(pod), Some(dry_run)) = (answer.pod_to_try.take(), &webhook.dry_run) {
         // Boxed, as this rare future is several times the size of all the rest.
         if let Err(cause) = Box::pin(dry_run.create(pod)).await {
@@ -70,6 +72,13 @@ async fn admit(webhook: &Webhook, endpoint: Endpoint, body: Received) -> Result<
     account_for(&answer, endpoint, &view.metrics);
     let (json, allowed) = (answer.to_json(), answer.is_allowed());
     Ok(Reply { json: body.exchange_for(json)?, allowed })
+}
+
+fn decide<'a>(webhook: &Webhook, endpoint: Endpoint, body: &'a [u8]) -> Result<Answer<'a>, Refusal> {
+    webhook
+        .view
+        .with_context(|context| review::decide(endpoint, body, context))
+        .map_err(|error| Refusal::new("400", error))
 }
 
 fn convert(webhook: &Webhook, body: Received) -> Result<Reply, Refusal> {
