@@ -3,6 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
+use anstream::AutoStream;
 use anyhow::Result;
 
 use crate::finding::Severity;
@@ -33,7 +34,9 @@ impl Verdict {
     }
 
     pub fn report(mut self, outcome: &Outcome, flags: &ReportFlags) -> Result<ExitCode> {
-        let mut out = BufWriter::new(anstream::stdout().lock());
+        // Buffered below the colour filter, which writes piecemeal: each line would be a system call.
+        let buffered: Box<dyn Write> = Box::new(BufWriter::new(io::stdout().lock()));
+        let mut out = AutoStream::new(buffered, AutoStream::choice(&io::stdout()));
         unless_closed(outcome.write(flags.format, &mut out).and_then(|()| out.flush()))?;
         self.failed |= outcome.count(Severity::Error) > 0 || (flags.deny_warnings && !outcome.diagnostics.is_empty());
         Ok(self.exit_code())

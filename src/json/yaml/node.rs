@@ -1,7 +1,7 @@
 //! A parsed document.
 
 use std::borrow::Cow;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
 use serde_json::Value;
@@ -24,9 +24,9 @@ pub enum Content<'a> {
     Integer(i64),
     Float(f64),
     Text(Cow<'a, str>),
-    List(Rc<[Node<'a>]>),
+    List(Arc<[Node<'a>]>),
     /// Sorted by name, each name once.
-    Map(Rc<[Member<'a>]>),
+    Map(Arc<[Member<'a>]>),
 }
 
 impl<'a> Content<'a> {

@@ -7,6 +7,7 @@
 
 mod creation;
 
+use rayon::prelude::*;
 use serde_json::Value;
 
 use self::creation::Cluster;
@@ -33,7 +34,7 @@ pub struct Options {
 type Found = Vec<(Span, Diagnostic)>;
 
 pub fn check(sources: &[Source], options: &Options) -> Outcome {
-    let files: Vec<(Vec<Node>, Found)> = sources.iter().map(parse).collect();
+    let files: Vec<(Vec<Node>, Found)> = sources.par_iter().map(parse).collect();
 
     let (mut neighbours, mut configuring) = (Observed::default(), Vec::new());
     let mut observe =
@@ -56,11 +57,10 @@ pub fn check(sources: &[Source], options: &Options) -> Outcome {
 
     let mut outcome = Outcome::default();
     for (source, (documents, mut found)) in sources.iter().zip(files) {
-        for document in &documents {
-            found.extend(identity::bare_list(document).map(Diagnostic::broken));
-            for object in document.objects() {
-                outcome.objects += usize::from(judge(&object, &cluster, &mut found));
-            }
+        let judged: Vec<_> = documents.par_iter().map(|document| judge_document(document, &cluster)).collect();
+        for (objects, more) in judged {
+            outcome.objects += objects;
+            found.extend(more);
         }
         outcome.diagnostics.append(&mut locate(source, found));
     }
@@ -69,8 +69,10 @@ pub fn check(sources: &[Source], options: &Options) -> Outcome {
 
 fn parse(source: &Source) -> (Vec<Node<'_>>, Found) {
     let (mut documents, mut found) = (Vec::new(), Vec::new());
-    for span in yaml::split(&source.text) {
-        match span.and_then(|span| yaml::parse_leading(&source.text, span)) {
+    let spans = yaml::split(&source.text).into_par_iter();
+    let parsed: Vec<_> = spans.map(|span| yaml::parse_leading(&source.text, span?)).collect();
+    for document in parsed {
+        match document {
             Ok((document, unread)) => {
                 documents.push(document);
                 found.extend(unread.map(|it| (it.span, Diagnostic::new(Stage::Yaml, Severity::Warning, it.message))));
@@ -79,6 +81,13 @@ fn parse(source: &Source) -> (Vec<Node<'_>>, Found) {
         }
     }
     (documents, found)
+}
+
+/// With the number of its objects that are Knative's.
+fn judge_document(document: &Node, cluster: &Cluster) -> (usize, Found) {
+    let mut found = Found::from_iter(identity::bare_list(document).map(Diagnostic::broken));
+    let objects = document.objects().iter().filter(|object| judge(object, cluster, &mut found)).count();
+    (objects, found)
 }
 
 /// Whether the object is Knative's. Others are passed over.

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use rayon::prelude::*;
 
 use super::Diagnostic;
 use crate::finding::Severity;
@@ -10,7 +11,8 @@ use crate::finding::Severity;
 /// Always in colour, which `anstream` takes out where there is no terminal.
 pub fn write(diagnostics: &[Diagnostic], out: &mut impl Write) -> io::Result<()> {
     let renderer = Renderer::styled();
-    diagnostics.iter().try_for_each(|diagnostic| writeln!(out, "{}\n", renderer.render(&[group(diagnostic)])))
+    let texts: Vec<_> = diagnostics.par_iter().map(|diagnostic| renderer.render(&[group(diagnostic)])).collect();
+    texts.iter().try_for_each(|text| writeln!(out, "{text}\n"))
 }
 
 fn group(diagnostic: &Diagnostic) -> Group<'_> {
