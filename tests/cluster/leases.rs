@@ -81,12 +81,15 @@ fn a_wedged_reconciler_lets_its_lease_go() {
     let cluster = Cluster::start(&["reconcilers"]);
     cluster.configure("config-leader-election", quick_elections());
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let webhook = json!({
-        "name": "silent.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None", "timeoutSeconds": 30,
-        "clientConfig": {"url": format!("https://{}", silent.local_addr().unwrap())},
-        "rules": [{"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["routes"], "operations": ["UPDATE"]}],
+    // The API server gives a handshake 10 s, in which a Lease barely expires. Mutating webhooks are called in turn.
+    let webhooks = ["a", "b", "c"].map(|name| {
+        json!({
+            "name": format!("{name}.example.com"), "admissionReviewVersions": ["v1"], "sideEffects": "None",
+            "failurePolicy": "Ignore", "clientConfig": {"url": format!("https://{}", silent.local_addr().unwrap())},
+            "rules": [{"apiGroups": ["*"], "apiVersions": ["*"], "resources": ["routes"], "operations": ["UPDATE"]}],
+        })
     });
-    cluster.create("validatingwebhookconfigurations/silent", json!({"webhooks": [webhook]}));
+    cluster.create("mutatingwebhookconfigurations/silent", json!({"webhooks": webhooks}));
     cluster.create("routes/web", route_to("cart-1"));
     let wedged = cluster.launch(&["--reconcilers=labeler"]);
     becomes(true, || wedged.process.log().contains("a pass is wedged"));
