@@ -12,3 +12,6 @@ pub mod shape;
 pub use child_name::child_name;
 pub use kind::Kind;
 pub use object::Object;
+
+/// What Kubernetes allows for all of an object's annotations.
+pub const MAX_ANNOTATIONS_KIBIBYTES: usize = 256;

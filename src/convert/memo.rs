@@ -5,12 +5,10 @@ use serde_json::Value;
 
 use super::Unconvertible;
 use super::gateways::Nested;
+use crate::api::MAX_ANNOTATIONS_KIBIBYTES;
 use crate::syntax::Quoted;
 
 const ANNOTATION: &str = "kn-usher.io/conversion";
-
-/// What Kubernetes allows for all of an object's annotations.
-const MAX_KIBIBYTES: usize = 256;
 
 /// Stored in clusters, so a field here is never renamed or given a new meaning.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
@@ -65,10 +63,10 @@ impl Memo {
         let annotations = super::map_at(object, &["metadata", "annotations"])?;
         annotations.insert(ANNOTATION.to_owned(), text.into());
         let size: usize = annotations.iter().map(|(key, text)| key.len() + text.as_str().map_or(0, str::len)).sum();
-        if size > MAX_KIBIBYTES << 10 {
+        if size > MAX_ANNOTATIONS_KIBIBYTES << 10 {
             return Err(Unconvertible(format!(
-                "what the other version cannot hold would take the annotations past their {MAX_KIBIBYTES} KiB. Use \
-                 v1beta1 alone"
+                "what the other version cannot hold would take the annotations past their \
+                 {MAX_ANNOTATIONS_KIBIBYTES} KiB. Use v1beta1 alone"
             )));
         }
         Ok(())

@@ -10,6 +10,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::no_string::{self, NoString};
+use crate::api::MAX_ANNOTATIONS_KIBIBYTES;
 use crate::convert;
 use crate::syntax::Quoted;
 
@@ -19,8 +20,6 @@ const API_VERSIONS: [&str; 2] = ["apiextensions.k8s.io/v1", "apiextensions.k8s.i
 const MAX_PARTS: usize = 100_000;
 /// An object is copied several times on its way. The API server takes none over 3 MiB.
 const MAX_MIB: usize = 8;
-/// An answer may be twice its request, and this much: all the annotations that Kubernetes allows one object.
-const EXTRA_KIB: usize = 256;
 
 pub struct Converted {
     pub json: Vec<u8>,
@@ -91,7 +90,8 @@ pub fn answer(body: &[u8]) -> Result<Converted, serde_json::Error> {
         let response = Response { uid: &request.uid, result, converted_objects: [] };
         serde_json::to_writer(json, &Answer { api_version: &api_version, kind: KIND, response })
     };
-    let room = 2 * body.len() + (EXTRA_KIB << 10);
+    // Even a short request may need all the annotations that one object can have.
+    let room = 2 * body.len() + (MAX_ANNOTATIONS_KIBIBYTES << 10);
     let mut json = Vec::with_capacity(room);
     write_envelope(&mut json, Outcome::Success)?;
     // The objects go straight into the envelope's list, so that a long one is held only once.

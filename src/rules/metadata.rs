@@ -3,14 +3,13 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use crate::api::{Kind, Object};
+use crate::api::{Kind, MAX_ANNOTATIONS_KIBIBYTES, Object};
 use crate::finding::Report;
 use crate::json::Field;
 use crate::syntax::Quoted;
 use crate::syntax::names::Format::{self, Label, LabelValue, Qualified, Subdomain};
 use crate::syntax::names::is_data_key;
 
-const MAX_ANNOTATIONS_KIBIBYTES: usize = 256;
 const MAX_CONFIG_MAP_KIBIBYTES: usize = 1024;
 
 /// `object` has its name, if the API server is to make one.
