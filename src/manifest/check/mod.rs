@@ -55,14 +55,12 @@ pub fn check(sources: &[Source], options: &Options) -> Outcome {
     let context = Context { settings: &settings, policy: &options.policy, neighbours: &neighbours };
     let cluster = Cluster { context, has_guards: !options.stock_only, namespace: &options.namespace };
 
+    let judged: Vec<_> =
+        sources.par_iter().zip(files).map(|(source, file)| judge_file(source, file, &cluster)).collect();
     let mut outcome = Outcome::default();
-    for (source, (documents, mut found)) in sources.iter().zip(files) {
-        let judged: Vec<_> = documents.par_iter().map(|document| judge_document(document, &cluster)).collect();
-        for (objects, more) in judged {
-            outcome.objects += objects;
-            found.extend(more);
-        }
-        outcome.diagnostics.append(&mut locate(source, found));
+    for (objects, diagnostics) in judged {
+        outcome.objects += objects;
+        outcome.diagnostics.extend(diagnostics);
     }
     outcome
 }
@@ -84,6 +82,17 @@ fn parse(source: &Source) -> (Vec<Node<'_>>, Found) {
 }
 
 /// With the number of its objects that are Knative's.
+fn judge_file(
+    source: &Source,
+    (documents, mut found): (Vec<Node>, Found),
+    cluster: &Cluster,
+) -> (usize, Vec<Diagnostic>) {
+    let (objects, more): (Vec<usize>, Vec<Found>) =
+        documents.par_iter().map(|document| judge_document(document, cluster)).unzip();
+    found.extend(more.into_iter().flatten());
+    (objects.iter().sum(), locate(source, found))
+}
+
 fn judge_document(document: &Node, cluster: &Cluster) -> (usize, Found) {
     let mut found = Found::from_iter(identity::bare_list(document).map(Diagnostic::broken));
     let objects = document.objects().iter().filter(|object| judge(object, cluster, &mut found)).count();
