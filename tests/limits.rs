@@ -159,5 +159,8 @@ fn large_bodies_at_once_stay_inside_the_pods_memory() {
         let starts =
             Vec::from_iter(answers.iter().map(|answer| answer.as_ref().map(|(_, text)| format!("{text:.300}"))));
         assert!(starts.iter().flatten().any(|start| start.contains(expected)), "{path}, {expected}: {starts:?}");
+        let status = fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
+        let peak: u64 = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
+        assert!(peak * 1024 < POD_LIMIT, "{path}, {expected}: {peak} KiB");
     }
 }
