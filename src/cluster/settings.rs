@@ -40,7 +40,7 @@ async fn follow_one(watch: Watch, name: &'static str, view: Arc<View>) {
             }
         }
         Seen::Deleted(_) => missing(),
-        Seen::Unavailable => {}
+        Seen::NotInstalled | Seen::Forbidden => {}
     };
     watch.run(&view, &mut on).await;
 }

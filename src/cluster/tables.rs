@@ -92,8 +92,10 @@ fn keep<T: Tabled, const METADATA_ONLY: bool>(client: &Client, view: Arc<View>) 
             }
             Seen::Applied(object) => update::<T>(&view, object, true),
             Seen::Deleted(object) => update::<T>(&view, object, false),
-            Seen::Unavailable => {
-                *T::table_mut(&mut view.observed.write()) = Table::default();
+            Seen::NotInstalled | Seen::Forbidden => {
+                if matches!(seen, Seen::NotInstalled) {
+                    *T::table_mut(&mut view.observed.write()) = Table::default();
+                }
                 if std::mem::take(&mut is_awaited) {
                     view.observed.write().awaited -= 1;
                     view.announce(&Notice::Anything);

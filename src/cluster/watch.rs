@@ -23,8 +23,11 @@ pub enum Seen<'a> {
     ListEnds,
     Applied(Field<'a>),
     Deleted(Field<'a>),
-    /// The kind is not installed, or not ours to see. A new list begins if that changes.
-    Unavailable,
+    /// 404: there are no such objects. A new list begins if that changes.
+    NotInstalled,
+    /// 403, which says nothing about the objects: an API server that has just started refuses everyone for a moment.
+    /// A new list begins once we may look again.
+    Forbidden,
 }
 
 pub struct Watch<const METADATA_ONLY: bool = false> {
@@ -75,7 +78,7 @@ impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
                 }
                 let is_unavailable = matches!(code, Some(403 | 404));
                 if is_unavailable {
-                    on(Seen::Unavailable);
+                    on(if code == Some(404) { Seen::NotInstalled } else { Seen::Forbidden });
                 }
                 tokio::time::sleep(if is_optional { OPTIONAL_RETRY } else { pause }).await;
                 pause = LAST_RETRY.min(pause * 2);
