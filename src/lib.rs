@@ -5,9 +5,12 @@
 // The pure core. A module imports only from those above it, and knows no runtime, client, file or clock.
 mod syntax;
 mod json;
+mod yaml;
 mod finding;
 mod api;
+mod schema;
 mod config;
+mod snapshot;
 mod rules;
 mod convert;
 mod review;

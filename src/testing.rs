@@ -5,10 +5,10 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 use crate::api::Kind;
-use crate::api::observed::{Observed, Stored, Summary};
 use crate::config::Settings;
 use crate::finding::Report;
 use crate::json::Document;
+use crate::snapshot::{Cached, Snapshot, Summary};
 
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
@@ -35,16 +35,16 @@ pub fn owned_by(kind: Kind, name: &str, object: Value) -> Value {
     merged(object, json!({"metadata": {"ownerReferences": [owner]}}))
 }
 
-pub fn stored<T: Summary>(object: &Value) -> Stored<T> {
-    Stored::read(Document::of(object).unwrap().root())
+pub fn stored<T: Summary>(object: &Value) -> Cached<T> {
+    Cached::read(Document::of(object).unwrap().root())
 }
 
-pub fn observed(objects: &[Value]) -> Observed {
-    let mut observed = Observed::default();
+pub fn snapshot(objects: &[Value]) -> Snapshot {
+    let mut snapshot = Snapshot::default();
     for object in objects {
-        observed.add(Document::of(object).unwrap().root(), "shop");
+        snapshot.add(Document::of(object).unwrap().root(), "shop");
     }
-    observed
+    snapshot
 }
 
 /// From a map of ConfigMap names to their data.

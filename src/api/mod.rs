@@ -1,4 +1,4 @@
-//! Knative's resources: their kinds, keys and conditions, and the few fields of each that we keep.
+//! The words of the API: kinds, keys, conditions and ingress classes.
 
 mod child_name;
 pub mod condition;
@@ -6,8 +6,6 @@ pub mod ingress_class;
 pub mod keys;
 mod kind;
 mod object;
-pub mod observed;
-pub mod shape;
 
 pub use child_name::child_name;
 pub use kind::Kind;

@@ -8,9 +8,6 @@ use kube::runtime::watcher::Config;
 
 use super::flags::{ClusterFlags, PolicyFlags, block_on};
 use super::verdict::{ReportFlags, Verdict};
-use crate::api::observed::{
-    Claim, Configuration, CoreService, Excerpt, KnativeServing, Observed, Revision, Route, Tabled,
-};
 use crate::api::{Kind, Object};
 use crate::cluster;
 use crate::config::{self, Settings};
@@ -19,7 +16,10 @@ use crate::json::Field;
 use crate::manifest::lay_over;
 use crate::manifest::report::{Diagnostic, Outcome, Stage, Subject};
 use crate::rules::guards::{self, Context, Policy};
-use crate::rules::{Write, leftovers};
+use crate::rules::{Request, leftovers};
+use crate::snapshot::{
+    Configuration, CoreService, DomainClaim, Excerpt, KnativeServing, Revision, Route, Snapshot, Tabled,
+};
 
 /// In the order of the report.
 const JUDGED: [Kind; 6] =
@@ -65,12 +65,12 @@ async fn audit(args: &Args) -> Result<ExitCode> {
         reader.each_of(kind, "", |object| objects.push((kind, Excerpt::of(object)))).await?;
     }
     // Listed after the objects, so that a Route made in between is not taken for one that is gone.
-    let neighbours = reader.neighbours(&policy).await?;
+    let snapshot = reader.snapshot(&policy).await?;
     let (settings, faults) = lay_over(Settings::default(), &config_maps);
     faults.iter().for_each(|fault| eprintln!("warning: going by Knative's defaults, since {fault}"));
 
     let (context, mut outcome) =
-        (Context { settings: &settings, policy: &policy, neighbours: &neighbours }, Outcome::default());
+        (Context { settings: &settings, policy: &policy, snapshot: &snapshot }, Outcome::default());
     for (kind, excerpt) in &objects {
         judge(*kind, excerpt.document().root(), &context, &mut outcome);
     }
@@ -83,9 +83,9 @@ fn judge(kind: Kind, object: Field, context: &Context, outcome: &mut Outcome) {
         return;
     }
     let mut report = Report::default();
-    guards::check(&Write::create(kind, object.namespace(), object), context, &mut report);
+    guards::check(&Request::create(kind, object.namespace(), object), context, &mut report);
     if kind == Kind::Revision {
-        leftovers::stale_holds(object, context.neighbours, &mut report);
+        leftovers::stale_holds(object, context.snapshot, &mut report);
     }
     outcome.objects += 1;
     add(
@@ -125,21 +125,21 @@ impl Reader {
         self.listed(kind.plural(), result).map(drop)
     }
 
-    async fn neighbours(&mut self, policy: &Policy) -> Result<Observed> {
-        let mut observed = Observed::default();
-        self.fill::<KnativeServing>(&mut observed).await?;
-        self.fill::<Route>(&mut observed).await?;
-        self.fill::<Claim>(&mut observed).await?;
-        self.fill::<CoreService>(&mut observed).await?;
+    async fn snapshot(&mut self, policy: &Policy) -> Result<Snapshot> {
+        let mut snapshot = Snapshot::default();
+        self.fill::<KnativeServing>(&mut snapshot).await?;
+        self.fill::<Route>(&mut snapshot).await?;
+        self.fill::<DomainClaim>(&mut snapshot).await?;
+        self.fill::<CoreService>(&mut snapshot).await?;
         if policy.is_on(Rule::ConfigurationInUse) {
-            self.fill::<Configuration>(&mut observed).await?;
-            self.fill::<Revision>(&mut observed).await?;
+            self.fill::<Configuration>(&mut snapshot).await?;
+            self.fill::<Revision>(&mut snapshot).await?;
         }
-        Ok(observed)
+        Ok(snapshot)
     }
 
-    async fn fill<T: Tabled>(&mut self, observed: &mut Observed) -> Result<()> {
-        let result = cluster::list::<T>(&self.client, "", observed).await;
+    async fn fill<T: Tabled>(&mut self, snapshot: &mut Snapshot) -> Result<()> {
+        let result = cluster::list::<T>(&self.client, "", snapshot).await;
         self.listed(T::PLURAL, result)
     }
 

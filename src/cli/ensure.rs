@@ -13,13 +13,13 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::flags::{ClusterFlags, block_on, duration, ingress_class};
-use crate::api::observed::{Deployment, KnativeServing, Observed, Stored, Tabled};
 use crate::cluster::{self, Raw, api, cause, code, post_params, resource};
 use crate::config::Settings;
 use crate::finding::Severity;
 use crate::json::Document;
 use crate::plan::installation::{Setting, new_serving, waiting_for};
 use crate::rules::guards::{Context, Policy};
+use crate::snapshot::{Cached, Deployment, KnativeServing, Snapshot, Tabled};
 use crate::syntax::OneLine;
 
 const POLL: Duration = Duration::from_secs(1);
@@ -65,7 +65,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut classes: BTreeSet<_> = classes.into_iter().map(|it| it.value).chain(args.ingress_class.clone()).collect();
     ensure!(classes.len() < 2, "--set and --ingress-class (or INGRESS_CLASS) name different classes. Give one");
     let policy = Policy { default_ingress_class: classes.pop_first(), ..Policy::default() };
-    let context = Context { settings: &Settings::default(), policy: &policy, neighbours: &Observed::default() };
+    let context = Context { settings: &Settings::default(), policy: &policy, snapshot: &Snapshot::default() };
     let (object, report) =
         new_serving(&args.namespace, &args.name, &settings, &context).map_err(|error| anyhow!(error))?;
     if report.has_errors() {
@@ -158,9 +158,9 @@ struct State {
 }
 
 async fn look(client: &Client, args: &Args) -> kube::Result<State> {
-    let serving = Stored::<KnativeServing>::read(servings(client, args).get(&args.name).await?.document().root());
-    let mut observed = Observed::default();
-    cluster::list::<Deployment>(client, &args.namespace, &mut observed).await?;
+    let serving = Cached::<KnativeServing>::read(servings(client, args).get(&args.name).await?.document().root());
+    let mut snapshot = Snapshot::default();
+    cluster::list::<Deployment>(client, &args.namespace, &mut snapshot).await?;
     let config_maps: Api<Raw> = api(client, &resource("v1", "ConfigMap", "configmaps"), &args.namespace);
     let config_maps = config_maps.list(&ListParams::default()).await?;
     let documents: Vec<_> = config_maps.iter().map(Raw::document).collect();
@@ -171,6 +171,6 @@ async fn look(client: &Client, args: &Args) -> kube::Result<State> {
         .map(|found| format!("{}={:?} {} {}", found.kind, found.state, found.reason, found.message));
     Ok(State {
         conditions: lines.map(|line| OneLine(line.trim_end()).to_string()).collect(),
-        lacks: waiting_for(&serving, &observed, &Vec::from_iter(documents.iter().map(Document::root))),
+        lacks: waiting_for(&serving, &snapshot, &Vec::from_iter(documents.iter().map(Document::root))),
     })
 }

@@ -1,4 +1,4 @@
-//! Fills the tables of [`Observed`] from the API server.
+//! Fills the tables of [`Snapshot`] from the API server.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -10,12 +10,12 @@ use kube::{Api, Client};
 use super::watch::{Seen, Watch, named};
 use super::{Notice, Raw, View, api, code, resource};
 use crate::api::Kind;
-use crate::api::observed::{
-    Certificate, Claim, Configuration, CoreService, Deployment, Ingress, KnativeServing, Mapping, NetworkConfig,
-    Observed, Revision, Route, Secret, Service, Stored, Table, Tabled,
-};
 use crate::json::Field;
 use crate::plan::Change;
+use crate::snapshot::{
+    Cached, Certificate, Configuration, CoreService, Deployment, DomainClaim, DomainMapping, Ingress, KnativeServing,
+    NetworkConfig, Revision, Route, Secret, Service, Snapshot, Store, Tabled,
+};
 
 /// Which kinds someone reads. Nothing else is watched.
 #[derive(Default)]
@@ -35,14 +35,14 @@ pub fn follow(client: &Client, view: &Arc<View>, readers: &Readers) {
         (guards, keep::<KnativeServing, false>),
         (guards, keep::<Secret, true>),
         (guards || labeler, keep::<Configuration, false>),
-        (guards || domain_mapping, keep::<Claim, false>),
+        (guards || domain_mapping, keep::<DomainClaim, false>),
         (guards || domain_mapping, keep::<CoreService, false>),
         (guards || labeler || domain_mapping, keep::<Route, false>),
         (health || labeler || (guards && readers.exclusive_configurations), keep::<Revision, false>),
         (health, keep::<Deployment, false>),
         (health, keep::<NetworkConfig, false>),
         (health || domain_mapping, keep::<Service, false>),
-        (health || domain_mapping, keep::<Mapping, false>),
+        (health || domain_mapping, keep::<DomainMapping, false>),
         (health || domain_mapping, keep::<Ingress, false>),
         (domain_mapping, keep::<Certificate, false>),
     ];
@@ -64,40 +64,40 @@ fn selection<T: Tabled>() -> Config {
 
 fn keep<T: Tabled, const METADATA_ONLY: bool>(client: &Client, view: Arc<View>) {
     let watch = Watch { api: api_of::<T, METADATA_ONLY>(client, ""), config: selection::<T>(), kind: T::KIND };
-    view.observed.write().awaited += 1;
+    view.snapshot.write().awaited += 1;
     tokio::spawn(async move {
         let mut is_awaited = true;
         // A second list overwrites the table in place, so that memory does not double. These it has not met yet.
         let mut unconfirmed = HashSet::new();
-        let name_of = |stored: &Stored<T>| (stored.meta.namespace.clone(), stored.meta.name.clone());
+        let name_of = |stored: &Cached<T>| (stored.meta.namespace.clone(), stored.meta.name.clone());
         let mut on = |seen: Seen| match seen {
-            Seen::ListBegins => unconfirmed = T::table(&view.observed.read()).all().map(name_of).collect(),
+            Seen::ListBegins => unconfirmed = T::table(&view.snapshot.read()).all().map(name_of).collect(),
             Seen::Listed(object) => {
-                if let Some(stored) = Some(Stored::read(object)).filter(T::is_wanted) {
+                if let Some(stored) = Some(Cached::read(object)).filter(T::is_wanted) {
                     unconfirmed.remove(&name_of(&stored));
-                    T::table_mut(&mut view.observed.write()).insert(stored);
+                    T::table_mut(&mut view.snapshot.write()).insert(stored);
                 }
             }
             Seen::ListEnds => {
-                let mut observed = view.observed.write();
-                let table = T::table_mut(&mut observed);
+                let mut snapshot = view.snapshot.write();
+                let table = T::table_mut(&mut snapshot);
                 std::mem::take(&mut unconfirmed)
                     .iter()
                     .for_each(|(namespace, name)| drop(table.remove(namespace, name)));
                 table.listed = true;
                 tracing::debug!(kind = T::KIND, objects = table.all().count(), "listed");
-                observed.awaited -= usize::from(std::mem::take(&mut is_awaited));
-                drop(observed);
+                snapshot.awaited -= usize::from(std::mem::take(&mut is_awaited));
+                drop(snapshot);
                 view.announce(&Notice::Anything);
             }
             Seen::Applied(object) => update::<T>(&view, object, true),
             Seen::Deleted(object) => update::<T>(&view, object, false),
             Seen::NotInstalled | Seen::Forbidden => {
                 if matches!(seen, Seen::NotInstalled) {
-                    *T::table_mut(&mut view.observed.write()) = Table::default();
+                    *T::table_mut(&mut view.snapshot.write()) = Store::default();
                 }
                 if std::mem::take(&mut is_awaited) {
-                    view.observed.write().awaited -= 1;
+                    view.snapshot.write().awaited -= 1;
                     view.announce(&Notice::Anything);
                 }
             }
@@ -107,13 +107,13 @@ fn keep<T: Tabled, const METADATA_ONLY: bool>(client: &Client, view: Arc<View>) 
 }
 
 fn update<T: Tabled>(view: &View, object: Field, exists: bool) {
-    let stored = Stored::<T>::read(object);
+    let stored = Cached::<T>::read(object);
     let (namespace, name, mut links) = (stored.meta.namespace.clone(), stored.meta.name.clone(), T::links(&stored));
     let is_kept = exists && T::is_wanted(&stored);
-    let mut observed = view.observed.write();
-    let table = T::table_mut(&mut observed);
+    let mut snapshot = view.snapshot.write();
+    let table = T::table_mut(&mut snapshot);
     let before = if is_kept { table.insert(stored) } else { table.remove(&namespace, &name) };
-    drop(observed);
+    drop(snapshot);
     if is_kept || before.is_some() {
         links.extend(before.iter().flat_map(T::links));
         let kind = Kind::named(T::API_VERSION, T::KIND);
@@ -122,9 +122,9 @@ fn update<T: Tabled>(view: &View, object: Field, exists: bool) {
 }
 
 /// Fills one table, once. A kind that is not installed leaves it unlisted.
-pub async fn list<T: Tabled>(client: &Client, namespace: &str, observed: &mut Observed) -> kube::Result<()> {
-    let table = T::table_mut(observed);
-    let keep = |object: Field| drop(Some(Stored::read(object)).filter(T::is_wanted).map(|stored| table.insert(stored)));
+pub async fn list<T: Tabled>(client: &Client, namespace: &str, snapshot: &mut Snapshot) -> kube::Result<()> {
+    let table = T::table_mut(snapshot);
+    let keep = |object: Field| drop(Some(Cached::read(object)).filter(T::is_wanted).map(|stored| table.insert(stored)));
     table.listed |= each(&api_of::<T, false>(client, namespace), selection::<T>(), keep).await?;
     Ok(())
 }

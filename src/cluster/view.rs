@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use arc_swap::ArcSwap;
 use parking_lot::RwLock;
 
-use crate::api::observed::Observed;
 use crate::config::Settings;
 use crate::plan::Change;
 use crate::rules::guards::{Context, Policy};
+use crate::snapshot::Snapshot;
 use crate::telemetry::Metrics;
 
 pub enum Notice<'a> {
@@ -25,7 +25,7 @@ pub struct View {
     pub metrics: Metrics,
     pub policy: Policy,
     pub(super) settings: ArcSwap<Settings>,
-    pub(super) observed: RwLock<Observed>,
+    pub(super) snapshot: RwLock<Snapshot>,
     pub(super) unread_config_maps: AtomicUsize,
     awaits_trust: AtomicBool,
     listeners: RwLock<Vec<Listener>>,
@@ -33,12 +33,12 @@ pub struct View {
 
 impl View {
     pub fn new(settings: Settings, policy: Policy) -> Self {
-        let (metrics, observed, unread_config_maps, awaits_trust, listeners) = Default::default();
+        let (metrics, snapshot, unread_config_maps, awaits_trust, listeners) = Default::default();
         Self {
             metrics,
             policy,
             settings: ArcSwap::from_pointee(settings),
-            observed,
+            snapshot,
             unread_config_maps,
             awaits_trust,
             listeners,
@@ -51,7 +51,7 @@ impl View {
 
     /// The tables stand still meanwhile, so `read` must be brief.
     pub fn with_context<T>(&self, read: impl FnOnce(&Context) -> T) -> T {
-        read(&Context { settings: &self.settings.load(), policy: &self.policy, neighbours: &self.observed.read() })
+        read(&Context { settings: &self.settings.load(), policy: &self.policy, snapshot: &self.snapshot.read() })
     }
 
     /// Whether the settings are the cluster's, where there is one.

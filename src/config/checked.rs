@@ -3,8 +3,8 @@
 use super::bound::{Bound, NOT_NEGATIVE, POSITIVE, is_outside};
 use super::data::{BOOLEAN, DURATION, Data, FLOAT, INT64, QUANTITY, Syntax};
 use super::embedded;
-use crate::api::shape::embedded::{ISSUER, RUNTIME_CLASSES};
 use crate::json::Field;
+use crate::schema::embedded::{ISSUER, RUNTIME_CLASSES};
 use crate::syntax::names::Format;
 use crate::syntax::{Quoted, duration, number};
 

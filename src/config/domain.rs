@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use super::data::Data;
 use super::{EXAMPLE, embedded};
-use crate::api::shape::embedded::DOMAIN;
 use crate::json::Field;
+use crate::schema::embedded::DOMAIN;
 
 /// The labels that each domain asks for.
 #[derive(Default)]

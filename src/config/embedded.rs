@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use crate::api::shape::Shape;
 use crate::finding::Report;
-use crate::json::yaml::{self, Content, Node};
 use crate::json::{Document, Field};
+use crate::schema::Shape;
+use crate::yaml::{self, Content, Node};
 
 /// The first document in `text`, which is the field's, with its keys in their proper case. `None` after a fault.
 pub fn read(field: Field, text: &str, shape: Shape, report: &mut Report) -> Option<Value> {

@@ -5,7 +5,7 @@ use super::data::{BOOLEAN, Data, INT64};
 use super::embedded;
 use crate::api::ingress_class::Plugin;
 use crate::api::keys::Spellings;
-use crate::api::shape::pod::LABEL_SELECTOR;
+use crate::schema::pod::LABEL_SELECTOR;
 use crate::syntax::names::lowers_to;
 use crate::syntax::template::{Input, Template};
 use crate::syntax::{Quoted, url};

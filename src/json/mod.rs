@@ -11,7 +11,6 @@ mod document;
 mod edits;
 mod field;
 mod path;
-pub mod yaml;
 
 pub use document::Document;
 pub use edits::Edits;

@@ -4,9 +4,9 @@ use crate::api::Kind;
 use crate::config;
 use crate::convert::upgrade::{can_upgrade, kind_meant};
 use crate::json::{Path, Step};
-use crate::manifest::yaml::{Broken, Content, Node, Object};
 use crate::syntax::resemblance::{is_near, nearest};
 use crate::syntax::{Listed, Quoted};
+use crate::yaml::{Broken, Content, Node, Object};
 
 /// The field at fault, and the message.
 type Unserved = (Path, String);

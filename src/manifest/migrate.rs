@@ -6,10 +6,10 @@ use serde_json::Value;
 
 use super::report::{Diagnostic, Stage, Subject, locate};
 use super::rewrite::rewrite;
-use super::yaml::{self, Broken, Node, Span};
 use super::{Source, identity};
 use crate::convert::upgrade::{kind_meant, upgrade};
 use crate::finding::Severity;
+use crate::yaml::{self, Broken, Node, Span};
 
 #[derive(Default)]
 pub struct Migration {

@@ -18,7 +18,7 @@ pub use source::Source;
 
 use crate::api::Kind;
 use crate::config;
-use crate::json::yaml;
+use crate::yaml;
 
 /// For `check --config`: the objects, and the names of the ConfigMaps that were left out as another project's.
 pub fn load_config(paths: &[PathBuf], knative_namespace: &str) -> Result<(Vec<Value>, Vec<String>)> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::api::observed::{Meta, Stored, Tabled};
+use crate::snapshot::{Cached, Meta, Tabled};
 
 /// An object, as a planner saw it.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,7 +18,7 @@ pub struct Reference {
 }
 
 impl Reference {
-    pub fn to<T: Tabled>(stored: &Stored<T>) -> Self {
+    pub fn to<T: Tabled>(stored: &Cached<T>) -> Self {
         let Meta { namespace, name, uid, resource_version, .. } = &stored.meta;
         Self { uid: uid.clone(), resource_version: resource_version.clone(), ..Self::absent::<T>(namespace, name) }
     }
@@ -49,7 +49,7 @@ pub enum Action {
 
 impl Action {
     /// Puts a finalizer on an object or takes it off, if that changes anything.
-    pub(super) fn set_finalizer<T: Tabled>(stored: &Stored<T>, finalizer: &str, wanted: bool) -> Option<Self> {
+    pub(super) fn set_finalizer<T: Tabled>(stored: &Cached<T>, finalizer: &str, wanted: bool) -> Option<Self> {
         let all = stored.meta.finalizers.iter().map(|name| &**name);
         let finalizers: Vec<_> =
             all.clone().filter(|name| *name != finalizer).chain(wanted.then_some(finalizer)).collect();

@@ -3,12 +3,12 @@
 use serde_json::{Value, json};
 
 use crate::api::condition::READY;
-use crate::api::observed::{KnativeServing, Observed, Stored};
 use crate::api::{Kind, Object, keys};
 use crate::finding::Report;
 use crate::json::{Document, Edits, Field};
-use crate::rules::Write;
+use crate::rules::Request;
 use crate::rules::guards::{self, Context};
+use crate::snapshot::{Cached, KnativeServing, Snapshot};
 use crate::syntax::{Listed, OneLine, Quoted};
 
 /// `--set section.key=value`
@@ -40,18 +40,18 @@ pub fn new_serving(
     }
     let (mut edits, mut report) = (Edits::default(), Report::default());
     guards::apply_defaults(
-        &Write::create(kind, namespace, Document::of(&object)?.root()),
+        &Request::create(kind, namespace, Document::of(&object)?.root()),
         context,
         &mut edits,
         &mut Report::default(),
     );
     json_patch::patch(&mut object, &edits.into_patch()?)?;
-    guards::check(&Write::create(kind, namespace, Document::of(&object)?.root()), context, &mut report);
+    guards::check(&Request::create(kind, namespace, Document::of(&object)?.root()), context, &mut report);
     Ok((object, report))
 }
 
 /// Empty once it is ready, its Deployments are available and `config_maps` hold its settings.
-pub fn waiting_for(serving: &Stored<KnativeServing>, observed: &Observed, config_maps: &[Field]) -> Vec<String> {
+pub fn waiting_for(serving: &Cached<KnativeServing>, snapshot: &Snapshot, config_maps: &[Field]) -> Vec<String> {
     if serving.meta.terminating {
         return vec!["a KnativeServing that is not being deleted. Run this again once it has gone".into()];
     }
@@ -65,7 +65,7 @@ pub fn waiting_for(serving: &Stored<KnativeServing>, observed: &Observed, config
         });
     }
     let unavailable: Vec<_> =
-        observed.deployments_of(serving).filter(|found| !found.available).map(|found| &found.meta.name).collect();
+        snapshot.deployments_of(serving).filter(|found| !found.available).map(|found| &found.meta.name).collect();
     if !unavailable.is_empty() {
         lacks.push(format!("Deployments to be available: {}", Listed(&unavailable)));
     }

@@ -21,7 +21,7 @@ use jiff::Timestamp;
 pub use action::{Action, Reference};
 
 use crate::api::Kind;
-use crate::api::observed::{Link, Meta};
+use crate::snapshot::{Link, Meta};
 
 /// The object that one pass is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -57,7 +57,7 @@ pub struct Plan {
     /// When to look again even if nothing changes.
     pub again_at: Option<Timestamp>,
     /// Since when a fault has been seen that may yet pass by itself. The next pass gets this back.
-    pub doubted_since: Option<Timestamp>,
+    pub pending_since: Option<Timestamp>,
 }
 
 impl From<Vec<Action>> for Plan {

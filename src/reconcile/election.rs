@@ -75,7 +75,7 @@ impl<'a> Candidate<'a> {
 
     fn is_informed(&self) -> bool {
         let view = &self.worker.options.view;
-        view.has_settings() && view.with_context(|context| self.worker.reconciler.is_informed(context.neighbours))
+        view.has_settings() && view.with_context(|context| self.worker.reconciler.is_informed(context.snapshot))
     }
 
     fn contest(&self, earlier: Option<&Contest>) -> Contest {

@@ -5,10 +5,10 @@ use kube::core::GroupVersion;
 
 use super::Worker;
 use super::writer::Failure;
-use crate::api::observed::{CoreService, Mapping, Route, Service, Tabled};
 use crate::cluster::{Raw, api, cause, code, resource};
 use crate::plan::mapping::{Address, Findings, TargetName, is_resolved, plan};
 use crate::plan::{Key, Plan};
+use crate::snapshot::{CoreService, DomainMapping, Route, Service, Tabled};
 
 /// For a target of a kind that is not watched, and for one that is missing.
 const POLL: SignedDuration = SignedDuration::from_secs(10);
@@ -21,8 +21,7 @@ const WATCHED: [(&str, &str, &str); 3] = [
 
 pub async fn pass(worker: &Worker, key: &Key) -> Result<Plan, Failure> {
     let view = &worker.options.view;
-    let Some(mapping) =
-        view.with_context(|context| context.neighbours.mappings.get(&key.namespace, &key.name).cloned())
+    let Some(mapping) = view.with_context(|context| context.snapshot.mappings.get(&key.namespace, &key.name).cloned())
     else {
         return Ok(Plan::default());
     };
@@ -48,7 +47,7 @@ pub async fn pass(worker: &Worker, key: &Key) -> Result<Plan, Failure> {
     };
     let outcome = worker.carry_out(key, &actions(None)).await;
     if let Err(Failure::Refused { kind, cause }) = &outcome
-        && *kind != Mapping::KIND
+        && *kind != DomainMapping::KIND
         && !mapping.meta.terminating
     {
         worker.carry_out(key, &actions(Some((kind, cause)))).await?;

@@ -24,11 +24,11 @@ use tokio_util::sync::CancellationToken;
 use self::events::Events;
 use self::queue::Queue;
 use self::writer::Failure;
-use crate::api::observed::Observed;
 use crate::cluster::{Notice, View};
 use crate::plan::election::Mandate;
 use crate::plan::{self, Key, Plan, health, labeler};
 use crate::rules::guards::Context;
+use crate::snapshot::Snapshot;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reconciler {
@@ -69,23 +69,23 @@ impl Reconciler {
     }
 
     /// Whether the tables that it cannot work without are listed.
-    fn is_informed(self, observed: &Observed) -> bool {
+    fn is_informed(self, snapshot: &Snapshot) -> bool {
         match self {
             Self::Health => true,
-            Self::Labeler => labeler::is_informed(observed),
-            Self::DomainMapping => plan::mapping::is_informed(observed),
+            Self::Labeler => labeler::is_informed(snapshot),
+            Self::DomainMapping => plan::mapping::is_informed(snapshot),
         }
     }
 
     fn affected(self, notice: &Notice, context: &Context) -> Vec<Key> {
-        let observed = context.neighbours;
+        let snapshot = context.snapshot;
         match (self, notice) {
             (Self::Health, Notice::Changed(change)) => health::affected(change, context),
-            (Self::Health, Notice::Anything) => health::everything(observed),
-            (Self::Labeler, Notice::Changed(change)) => labeler::affected(change, observed),
-            (Self::Labeler, Notice::Anything) => labeler::everything(observed),
-            (Self::DomainMapping, Notice::Changed(change)) => plan::mapping::affected(change, observed),
-            (Self::DomainMapping, Notice::Anything) => plan::mapping::everything(observed),
+            (Self::Health, Notice::Anything) => health::everything(snapshot),
+            (Self::Labeler, Notice::Changed(change)) => labeler::affected(change, snapshot),
+            (Self::Labeler, Notice::Anything) => labeler::everything(snapshot),
+            (Self::DomainMapping, Notice::Changed(change)) => plan::mapping::affected(change, snapshot),
+            (Self::DomainMapping, Notice::Anything) => plan::mapping::everything(snapshot),
         }
     }
 
@@ -126,14 +126,14 @@ impl Worker {
     }
 
     /// Plans one object and carries the plan out. Gives the plan back, for its timers.
-    async fn pass(&self, key: &Key, doubted_since: Option<Timestamp>) -> Result<Plan, Failure> {
+    async fn pass(&self, key: &Key, pending_since: Option<Timestamp>) -> Result<Plan, Failure> {
         let (view, now) = (&self.options.view, Timestamp::now());
-        if !view.with_context(|context| self.reconciler.is_informed(context.neighbours)) {
+        if !view.with_context(|context| self.reconciler.is_informed(context.snapshot)) {
             return Ok(Plan::default());
         }
         let plan = match self.reconciler {
             Reconciler::Health => {
-                let clock = health::Clock { now, grace: self.options.grace, doubted_since };
+                let clock = health::Clock { now, grace: self.options.grace, pending_since };
                 view.with_context(|context| health::plan(key, context, &clock))
             }
             Reconciler::Labeler => view.with_context(|context| labeler::plan(key, context, now)),

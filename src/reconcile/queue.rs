@@ -35,7 +35,7 @@ pub type Inbox = UnboundedReceiver<ScheduleRequest<Key>>;
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Memory {
     failures: u32,
-    doubted_since: Option<Timestamp>,
+    pending_since: Option<Timestamp>,
 }
 
 impl Queue {
@@ -83,7 +83,7 @@ pub async fn work(worker: &Worker, inbox: Inbox) {
 }
 
 async fn guarded_pass(worker: &Worker, key: &Key, memory: Memory) -> Result<Plan, Failure> {
-    let pass = AssertUnwindSafe(worker.pass(key, memory.doubted_since)).catch_unwind();
+    let pass = AssertUnwindSafe(worker.pass(key, memory.pending_since)).catch_unwind();
     match timeout(PASS_TIMEOUT, pass).await {
         Ok(Ok(outcome)) => outcome,
         Ok(Err(_panic)) => {
@@ -103,7 +103,7 @@ fn follow_up(worker: &Worker, key: &Key, outcome: Result<Plan, Failure>, memory:
             if let Some(at) = plan.again_at {
                 worker.queue.add(key.clone(), Timestamp::now().duration_until(at).try_into().unwrap_or_default());
             }
-            return Memory { failures: 0, doubted_since: plan.doubted_since };
+            return Memory { failures: 0, pending_since: plan.pending_since };
         }
         Err(Failure::Stale) => count("stale"),
         Err(Failure::Refused { cause, .. } | Failure::Trouble(cause)) => {

@@ -48,7 +48,7 @@ impl Worker {
         let is_cached = || {
             self.options.view.with_context(|context| {
                 written.iter().all(|was| {
-                    context.neighbours.version_of(was.api_version, was.kind, &was.namespace, &was.name)
+                    context.snapshot.version_of(was.api_version, was.kind, &was.namespace, &was.name)
                         != &*was.resource_version
                 })
             })

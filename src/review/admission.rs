@@ -8,11 +8,11 @@ use serde::de::{IgnoredAny, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
 
 use super::answer::{Answer, Version};
-use super::no_string;
+use super::terse_errors;
 use crate::api::Kind;
 use crate::json::{Document, Edits};
 use crate::rules::guards::{self, Context};
-use crate::rules::{Operation, Write, stock};
+use crate::rules::{Operation, Request, stock};
 use crate::syntax::Quoted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,8 +58,8 @@ struct Review<'a, O: Default> {
     api_version: Version,
     #[serde(rename = "kind", deserialize_with = "variant")]
     _kind: ReviewKind,
-    #[serde(borrow, deserialize_with = "no_string::deserialize", bound = "O: Deserialize<'de>")]
-    request: Request<'a, O>,
+    #[serde(borrow, deserialize_with = "terse_errors::deserialize", bound = "O: Deserialize<'de>")]
+    request: AdmissionRequest<'a, O>,
 }
 
 #[derive(Deserialize)]
@@ -69,10 +69,10 @@ enum ReviewKind {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", expecting = "a request with a uid")]
-struct Request<'a, O: Default> {
+struct AdmissionRequest<'a, O: Default> {
     #[serde(borrow)]
     uid: Cow<'a, str>,
-    #[serde(borrow, default, deserialize_with = "no_string::deserialize")]
+    #[serde(borrow, default, deserialize_with = "terse_errors::deserialize")]
     kind: GroupVersionKind<'a>,
     #[serde(borrow, default)]
     operation: Cow<'a, str>,
@@ -82,9 +82,9 @@ struct Request<'a, O: Default> {
     namespace: Option<Text<'a>>,
     #[serde(borrow, default)]
     name: Option<Text<'a>>,
-    #[serde(borrow, default, deserialize_with = "no_string::deserialize")]
+    #[serde(borrow, default, deserialize_with = "terse_errors::deserialize")]
     user_info: Option<UserInfo<'a>>,
-    #[serde(default, deserialize_with = "no_string::deserialize")]
+    #[serde(default, deserialize_with = "terse_errors::deserialize")]
     dry_run: Option<bool>,
     #[serde(default)]
     object: O,
@@ -125,12 +125,12 @@ struct UserInfo<'a> {
 
 pub fn decide<'a>(endpoint: Endpoint, body: &'a [u8], context: &Context) -> Result<Answer<'a>, NotAReview> {
     let body = std::str::from_utf8(body)?;
-    match no_string::from_str::<Review<Document>>(body) {
+    match terse_errors::from_str::<Review<Document>>(body) {
         Ok(review) => {
             Ok(answer(endpoint, &review, |kind, answer| judge(endpoint, kind, &review.request, context, answer)))
         }
         // If it reads without its objects, the fault is theirs, and the API server is owed an answer with its uid.
-        Err(cause) => Ok(answer(endpoint, &no_string::from_str::<Review<IgnoredAny>>(body)?, |_, answer| {
+        Err(cause) => Ok(answer(endpoint, &terse_errors::from_str::<Review<IgnoredAny>>(body)?, |_, answer| {
             cannot_judge(endpoint, answer, format_args!("the object cannot be decoded: {cause}"));
         })),
     }
@@ -178,14 +178,14 @@ fn cannot_judge(endpoint: Endpoint, answer: &mut Answer, message: impl Display) 
     if endpoint.is_guard() { answer.warn(message) } else { answer.deny(message) }
 }
 
-fn judge(endpoint: Endpoint, kind: Kind, request: &Request<Document>, context: &Context, answer: &mut Answer) {
+fn judge(endpoint: Endpoint, kind: Kind, request: &AdmissionRequest<Document>, context: &Context, answer: &mut Answer) {
     let operation = match &*request.operation {
         "CREATE" => Operation::Create,
         "UPDATE" => Operation::Update,
         "DELETE" => Operation::Delete,
         _ => return,
     };
-    let write = &Write {
+    let request = &Request {
         kind,
         operation,
         subresource: text(&request.sub_resource),
@@ -195,19 +195,19 @@ fn judge(endpoint: Endpoint, kind: Kind, request: &Request<Document>, context: &
         object: request.object.root(),
         old: request.old_object.root(),
     };
-    if operation != Operation::Delete && !write.object.is_map() {
-        return answer.deny(format_args!("the object cannot be decoded: expected a {kind}, found {}", write.object));
+    if operation != Operation::Delete && !request.object.is_map() {
+        return answer.deny(format_args!("the object cannot be decoded: expected a {kind}, found {}", request.object));
     }
     let (mut edits, report) = (Edits::default(), &mut answer.report);
     match endpoint {
-        Endpoint::Mutate => guards::apply_defaults(write, context, &mut edits, report),
-        Endpoint::Validate => guards::check(write, context, report),
-        Endpoint::Defaulting => stock::apply_defaults(write, context.settings, &mut edits, report),
-        Endpoint::ResourceValidation => stock::validate(write, context.settings, report),
-        Endpoint::ConfigValidation => stock::validate_config_map(write, context.settings, report),
+        Endpoint::Mutate => guards::apply_defaults(request, context, &mut edits, report),
+        Endpoint::Validate => guards::check(request, context, report),
+        Endpoint::Defaulting => stock::apply_defaults(request, context.settings, &mut edits, report),
+        Endpoint::ResourceValidation => stock::validate(request, context.settings, report),
+        Endpoint::ConfigValidation => stock::validate_config_map(request, context.settings, report),
     }
     if endpoint == Endpoint::ResourceValidation && !report.has_errors() {
-        answer.pod_to_try = stock::dry_run_pod(write, context.settings);
+        answer.pod_to_try = stock::dry_run_pod(request, context.settings);
     }
     match edits.into_patch() {
         Ok(patch) => answer.patch = patch,
@@ -220,8 +220,8 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::api::observed::Observed;
     use crate::config::Settings;
+    use crate::snapshot::Snapshot;
 
     fn review(kind: &str, object: &str) -> String {
         format!(
@@ -232,7 +232,7 @@ mod tests {
 
     fn ask(endpoint: Endpoint, body: &str) -> Result<Value, String> {
         let context =
-            Context { settings: &Settings::default(), policy: &Default::default(), neighbours: &Observed::default() };
+            Context { settings: &Settings::default(), policy: &Default::default(), snapshot: &Snapshot::default() };
         let answer = decide(endpoint, body.as_bytes(), &context).map_err(|error| error.to_string())?;
         Ok(serde_json::from_slice(&answer.to_json()).unwrap())
     }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::no_string::{self, NoString};
+use super::terse_errors::{self, Terse};
 use crate::api::MAX_ANNOTATIONS_KIBIBYTES;
 use crate::convert;
 use crate::syntax::Quoted;
@@ -34,7 +34,7 @@ struct Question<'a> {
     api_version: Cow<'a, str>,
     #[serde(borrow)]
     kind: Cow<'a, str>,
-    #[serde(borrow, deserialize_with = "no_string::deserialize")]
+    #[serde(borrow, deserialize_with = "terse_errors::deserialize")]
     request: Request<'a>,
 }
 
@@ -80,7 +80,7 @@ struct Failure {
 /// Fails only if the body is no ConversionReview. An object that cannot be converted is a Failure in the answer.
 pub fn answer(body: &[u8]) -> Result<Converted, serde_json::Error> {
     let body = std::str::from_utf8(body).map_err(serde_json::Error::custom)?;
-    let Question { api_version, kind, request } = no_string::from_str(body)?;
+    let Question { api_version, kind, request } = terse_errors::from_str(body)?;
     if kind != KIND || !API_VERSIONS.contains(&&*api_version) {
         let (kind, api_version) = (Quoted(&kind), Quoted(&api_version));
         let expected = API_VERSIONS.join(" or ");
@@ -97,7 +97,7 @@ pub fn answer(body: &[u8]) -> Result<Converted, serde_json::Error> {
     // The objects go straight into the envelope's list, so that a long one is held only once.
     let closing = json.split_off(json.len() - "]}}".len());
     let converter = Converter { desired: &request.desired_api_version, json: &mut json, room: room - closing.len() };
-    let failure = request.objects.map_or(Ok(None), |objects| NoString(objects).deserialize_seq(converter))?;
+    let failure = request.objects.map_or(Ok(None), |objects| Terse(objects).deserialize_seq(converter))?;
     let (succeeded, panicked) = (failure.is_none(), failure.as_ref().is_some_and(|failure| failure.panicked));
     if let Some(Failure { message, .. }) = failure {
         json.clear();

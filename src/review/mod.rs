@@ -3,7 +3,7 @@
 mod admission;
 mod answer;
 pub mod conversion;
-mod no_string;
+mod terse_errors;
 
 pub use admission::{Endpoint, decide};
 pub use answer::Answer;

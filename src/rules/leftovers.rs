@@ -1,18 +1,18 @@
 //! What only a whole cluster shows: things that were right once, and were never cleaned up.
 
-use crate::api::observed::{Lookup, Observed, Revision, Summary};
 use crate::api::{Kind, Object, keys};
 use crate::finding::Report;
 use crate::json::Field;
+use crate::snapshot::{Lookup, Revision, Snapshot, Summary};
 use crate::syntax::names::is_dns_subdomain;
 use crate::syntax::{Listed, Quoted};
 
 /// Knative never collects a Revision while its annotation names a Route, whether or not that Route exists.
-pub fn stale_holds(revision: Field, observed: &Observed, report: &mut Report) {
+pub fn stale_holds(revision: Field, snapshot: &Snapshot, report: &mut Report) {
     let marks = Revision::read(revision).marks;
     // A malformed name is the business of `routing-marks`.
     let names = marks.routes().into_iter().filter(|name| is_dns_subdomain(name));
-    let is_gone = |name: &&str| matches!(observed.routes.lookup(revision.namespace(), name), Lookup::Absent);
+    let is_gone = |name: &&str| matches!(snapshot.routes.lookup(revision.namespace(), name), Lookup::Absent);
     let gone: Vec<_> = names.filter(is_gone).map(Quoted).collect();
     if gone.is_empty() || revision.is_terminating() {
         return;
@@ -57,7 +57,7 @@ mod tests {
     use super::*;
     use crate::api::Kind;
     use crate::json::Document;
-    use crate::testing::{object, observed};
+    use crate::testing::{object, snapshot};
 
     fn messages(object: &Value, rule: impl Fn(Field, &mut Report)) -> Vec<String> {
         let mut report = Report::default();
@@ -68,10 +68,10 @@ mod tests {
     #[test]
     fn only_routes_known_to_be_gone_are_stale() {
         let revision = object(Kind::Revision, "v1", json!({"metadata": {"annotations": {keys::ROUTES: "live,gone"}}}));
-        let cluster = observed(&[object(Kind::Route, "live", json!({}))]);
+        let cluster = snapshot(&[object(Kind::Route, "live", json!({}))]);
         let found = messages(&revision, |revision, report| stale_holds(revision, &cluster, report));
         assert!(found.len() == 1 && found[0].starts_with("the Route \"gone\" no longer exists"), "{found:?}");
-        assert!(messages(&revision, |revision, report| stale_holds(revision, &Observed::default(), report)).is_empty());
+        assert!(messages(&revision, |revision, report| stale_holds(revision, &Snapshot::default(), report)).is_empty());
     }
 
     #[test]

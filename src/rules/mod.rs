@@ -19,7 +19,7 @@ pub enum Operation {
 
 /// One write to the API server, real or imagined.
 #[derive(Clone, Copy)]
-pub struct Write<'a> {
+pub struct Request<'a> {
     pub kind: Kind,
     pub operation: Operation,
     /// Such as `status`; empty for the object itself.
@@ -33,7 +33,7 @@ pub struct Write<'a> {
     pub old: Field<'a>,
 }
 
-impl<'a> Write<'a> {
+impl<'a> Request<'a> {
     /// The write that would create `object`, which is how manifests and stored objects are judged.
     pub fn create(kind: Kind, namespace: &'a str, object: Field<'a>) -> Self {
         let old = Field::absent(object);

@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::api::{Kind, Object, shape};
+use crate::api::{Kind, Object};
 use crate::finding::{Finding, Report, Rule, Severity};
 use crate::json::{Document, Edits, Field, Path, Step};
 use crate::manifest::report::Stage;
 use crate::rules::guards::{self, Context};
-use crate::rules::{Write, metadata, stock};
+use crate::rules::{Request, metadata, stock};
+use crate::schema;
 
 /// The most that the API server reads of a request.
 const MAX_MEBIBYTES: usize = 3;
@@ -67,7 +68,7 @@ impl Cluster<'_> {
         let is_small = serde_json::to_vec(&object)?.len() <= MAX_MEBIBYTES << 20;
         anyhow::ensure!(is_small, "the object is over the {MAX_MEBIBYTES} MiB that the API server accepts");
         let written = Document::of(&object)?;
-        if !findings.stage(Stage::Schema, |report| shape::strict(kind, written.root(), report)) {
+        if !findings.stage(Stage::Schema, |report| schema::strict(kind, written.root(), report)) {
             return Ok(());
         }
         drop(written);
@@ -75,16 +76,16 @@ impl Cluster<'_> {
 
         let settings = self.context.settings;
         if self.has_guards {
-            mutate(kind, &mut object, findings, |write, edits, report| {
-                guards::apply_defaults(write, &self.context, edits, report);
+            mutate(kind, &mut object, findings, |request, edits, report| {
+                guards::apply_defaults(request, &self.context, edits, report);
                 for change in &mut report.findings {
                     change.message = format!("kn-usher would have this {}. {WRITE_IT_DOWN}", change.message);
                 }
             })?;
         }
         let is_stocks = stock::KINDS.contains(&kind);
-        let defaults = |write: &Write, edits: &mut Edits, report: &mut Report| {
-            stock::apply_defaults(write, settings, edits, report);
+        let defaults = |request: &Request, edits: &mut Edits, report: &mut Report| {
+            stock::apply_defaults(request, settings, edits, report);
         };
         if is_stocks && !mutate(kind, &mut object, findings, defaults)? {
             return Ok(());
@@ -92,37 +93,37 @@ impl Cluster<'_> {
         generate_name(&mut object);
 
         let document = Document::of(&object)?;
-        let write = Write::create(kind, document.root().namespace(), document.root());
+        let request = Request::create(kind, document.root().namespace(), document.root());
         let fits_schema = findings.stage(Stage::Schema, |report| {
-            metadata::check(kind, write.object, report);
-            shape::required(kind, write.object, report);
+            metadata::check(kind, request.object, report);
+            schema::required(kind, request.object, report);
         });
         if fits_schema && is_stocks {
-            if findings.stage(Stage::Knative, |report| stock::validate(&write, settings, report)) {
-                findings.stage(Stage::Pod, |report| stock::foresee_dry_run(&write, report));
+            if findings.stage(Stage::Knative, |report| stock::validate(&request, settings, report)) {
+                findings.stage(Stage::Pod, |report| stock::foresee_dry_run(&request, report));
             }
         } else if fits_schema && kind == Kind::ConfigMap {
-            findings.stage(Stage::Knative, |report| self.validate_config_map(&write, report));
+            findings.stage(Stage::Knative, |report| self.validate_config_map(&request, report));
         }
         if self.has_guards {
-            findings.stage(Stage::Knative, |report| guards::check(&write, &self.context, report));
+            findings.stage(Stage::Knative, |report| guards::check(&request, &self.context, report));
         }
         Ok(())
     }
 
     /// A cluster stores a bad ConfigMap that lacks the labels, and Knative then fails to load it.
-    fn validate_config_map(&self, write: &Write, report: &mut Report) {
-        stock::validate_config_map(write, self.context.settings, report);
-        if is_sent_to_webhook(write.object) {
+    fn validate_config_map(&self, request: &Request, report: &mut Report) {
+        stock::validate_config_map(request, self.context.settings, report);
+        if is_sent_to_webhook(request.object) {
             return;
         }
-        let written: HashSet<&str> = write.object.get("data").members().map(|(key, _)| key).collect();
+        let written: HashSet<&str> = request.object.get("data").members().map(|(key, _)| key).collect();
         let unseen = std::mem::take(&mut report.findings).into_iter().filter_map(|mut finding| {
             // A key that is missing is no sure mistake: this may be a patch to the installed ConfigMap.
             let is_written = matches!(finding.path.0.last(), Some(Step::Key(key)) if written.contains(&**key));
             if self.has_guards && finding.is_error() && is_written {
                 finding.rule = Some(Rule::ConfigInvalid);
-                return self.context.policy.grade(finding, write.object);
+                return self.context.policy.grade(finding, request.object);
             }
             Some(Finding { severity: Severity::Warning, ..finding })
         });
@@ -141,11 +142,11 @@ fn mutate(
     kind: Kind,
     object: &mut Value,
     findings: &mut Findings,
-    webhook: impl FnOnce(&Write, &mut Edits, &mut Report),
+    webhook: impl FnOnce(&Request, &mut Edits, &mut Report),
 ) -> anyhow::Result<bool> {
     let (document, mut edits) = (Document::of(object)?, Edits::default());
-    let write = Write::create(kind, document.root().namespace(), document.root());
-    let passed = findings.stage(Stage::Knative, |report| webhook(&write, &mut edits, report));
+    let request = Request::create(kind, document.root().namespace(), document.root());
+    let passed = findings.stage(Stage::Knative, |report| webhook(&request, &mut edits, report));
     drop(document);
     json_patch::patch_unsafe(object, &edits.into_patch()?)?;
     Ok(passed)

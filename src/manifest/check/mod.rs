@@ -1,7 +1,7 @@
 //! Says what `kubectl create` would meet, for every Knative object in some files.
 //!
 //! ```text
-//! sources ──parse──▶ objects ──first pass──▶ settings and neighbours
+//! sources ──parse──▶ objects ──first pass──▶ settings and snapshot
 //!                       └─────second pass──▶ identity ──▶ creation ──▶ diagnostics, placed in their files
 //! ```
 
@@ -13,14 +13,14 @@ use serde_json::Value;
 use self::creation::Cluster;
 use super::report::{Diagnostic, Outcome, Stage, Subject, locate};
 use super::settings::lay_over;
-use super::yaml::{self, Content, Node, Span};
 use super::{Source, identity};
 use crate::api::Kind;
-use crate::api::observed::Observed;
 use crate::config::Settings;
 use crate::finding::Severity;
 use crate::json::{Document, Path};
 use crate::rules::guards::{Context, Policy};
+use crate::snapshot::Snapshot;
+use crate::yaml::{self, Content, Node, Span};
 
 pub struct Options {
     pub policy: Policy,
@@ -36,9 +36,9 @@ type Found = Vec<(Span, Diagnostic)>;
 pub fn check(sources: &[Source], options: &Options) -> Outcome {
     let files: Vec<(Vec<Node>, Found)> = sources.par_iter().map(parse).collect();
 
-    let (mut neighbours, mut configuring) = (Observed::default(), Vec::new());
+    let (mut snapshot, mut configuring) = (Snapshot::default(), Vec::new());
     let mut observe =
-        |object: &Value| neighbours.add(Document::of(object).unwrap_or_default().root(), &options.namespace);
+        |object: &Value| snapshot.add(Document::of(object).unwrap_or_default().root(), &options.namespace);
     for object in files.iter().flat_map(|(documents, _)| documents).flat_map(Node::objects) {
         let value = object.to_value();
         observe(&value);
@@ -52,7 +52,7 @@ pub fn check(sources: &[Source], options: &Options) -> Outcome {
     options.config.iter().for_each(observe);
     // A fault in the inputs' settings is found again below, with its place.
     let (settings, _) = lay_over(lay_over(Settings::default(), &configuring).0, &options.config);
-    let context = Context { settings: &settings, policy: &options.policy, neighbours: &neighbours };
+    let context = Context { settings: &settings, policy: &options.policy, snapshot: &snapshot };
     let cluster = Cluster { context, has_guards: !options.stock_only, namespace: &options.namespace };
 
     let judged: Vec<_> =

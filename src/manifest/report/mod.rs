@@ -12,10 +12,10 @@ use serde::{Serialize, Serializer};
 
 pub use self::location::{Location, locate};
 pub use self::text::write as write_text;
-use super::yaml::{self, Broken, Span};
 use crate::finding::{Finding, Severity};
 use crate::json::Path;
 use crate::syntax::Quoted;
+use crate::yaml::{self, Broken, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::outline::{Origin, Outline};
-use crate::manifest::yaml::{self, Span};
+use crate::yaml::{self, Span};
 
 const INDENT: usize = 2;
 /// No author indents further. Each new line would repeat it, and a small file could grow to gigabytes.

@@ -11,7 +11,7 @@ use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use self::outline::Outline;
-use super::yaml::{self, Node, Span};
+use crate::yaml::{self, Node, Span};
 
 /// `original` is the document in `text`. `origins` gives the old JSON Pointer of each part of `wanted` that has moved.
 pub fn rewrite(text: &str, original: &Node, wanted: &Value, origins: &HashMap<String, String>) -> Option<String> {

@@ -6,7 +6,7 @@ use json_patch::jsonptr::{Pointer, PointerBuf};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::manifest::yaml::{Content, Node, Span};
+use crate::yaml::{Content, Node, Span};
 
 pub struct Outline<'a> {
     /// Absent for an item of a list, and for the root.

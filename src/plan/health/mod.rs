@@ -15,10 +15,20 @@ use serde_json::json;
 use super::{Action, Change, Key, Plan, Reference};
 use crate::api::Kind;
 use crate::api::condition::{Condition, State, Status};
-use crate::api::observed::{Excerpt, Meta, Observed, Stored, Tabled};
 use crate::finding::{Report, Rule, Severity};
-use crate::rules::Write;
+use crate::rules::Request;
 use crate::rules::guards::{self, Context};
+use crate::snapshot::{Cached, Excerpt, Meta, Snapshot, Tabled};
+
+/// Every condition that we write, and on which kind.
+pub const CONDITION_TYPES: &[(Kind, &str)] = &[
+    (Kind::KnativeServing, serving::INGRESS_CONFIGURED.name),
+    (Kind::KnativeServing, serving::WORKLOADS_HEALTHY.name),
+    (Kind::Service, routing::VALID.name),
+    (Kind::Route, routing::VALID.name),
+    (Kind::DomainMapping, routing::VALID.name),
+    (Kind::Revision, revision::DEPLOYMENT_HEALTHY.name),
+];
 
 /// For a condition's message. An Event takes 1 KiB.
 const MAX_MESSAGE: usize = 900;
@@ -27,7 +37,7 @@ pub struct Clock {
     pub now: Timestamp,
     /// How long a fault that may pass by itself is given to do so.
     pub grace: SignedDuration,
-    pub doubted_since: Option<Timestamp>,
+    pub pending_since: Option<Timestamp>,
 }
 
 struct Fault {
@@ -39,14 +49,14 @@ enum Verdict {
     Good,
     Bad(Fault),
     /// Bad, if it lasts for the grace period.
-    Doubtful(Fault),
+    Pending(Fault),
     Unknown(Fault),
     /// Whatever is stored stands.
     Silent,
 }
 
 /// One of our condition types.
-struct Aspect {
+struct ConditionType {
     name: &'static str,
     /// Whether it is written only once it has been False, so that healthy objects cost no writes.
     is_lazy: bool,
@@ -64,30 +74,30 @@ impl Fault {
 }
 
 pub fn plan(key: &Key, context: &Context, clock: &Clock) -> Plan {
-    let (observed, namespace, name) = (context.neighbours, &*key.namespace, &*key.name);
+    let (snapshot, namespace, name) = (context.snapshot, &*key.namespace, &*key.name);
     let routing = |excerpt, meta, status| [(routing::VALID, routing::judge(key.kind, excerpt, meta, status, context))];
     let plan = match key.kind {
-        Kind::KnativeServing => observed.servings.get(namespace, name).map(|serving| {
+        Kind::KnativeServing => snapshot.servings.get(namespace, name).map(|serving| {
             let verdicts = [
                 (serving::INGRESS_CONFIGURED, serving::ingress(serving, context)),
-                (serving::WORKLOADS_HEALTHY, serving::workloads(serving, observed)),
+                (serving::WORKLOADS_HEALTHY, serving::workloads(serving, snapshot)),
             ];
             record(serving, &serving.status, verdicts, clock)
         }),
-        Kind::Service => observed.services.get(namespace, name).map(|service| {
+        Kind::Service => snapshot.services.get(namespace, name).map(|service| {
             record(service, &service.status, routing(&service.excerpt, &service.meta, &service.status), clock)
         }),
-        Kind::Route => observed.routes.get(namespace, name).and_then(|route| {
+        Kind::Route => snapshot.routes.get(namespace, name).and_then(|route| {
             Some(record(route, &route.status, routing(route.excerpt.as_ref()?, &route.meta, &route.status), clock))
         }),
-        Kind::DomainMapping => observed.mappings.get(namespace, name).map(|mapping| {
+        Kind::DomainMapping => snapshot.mappings.get(namespace, name).map(|mapping| {
             record(mapping, &mapping.status, routing(&mapping.excerpt, &mapping.meta, &mapping.status), clock)
         }),
-        Kind::Revision => observed.revisions.get(namespace, name).map(|revision| {
+        Kind::Revision => snapshot.revisions.get(namespace, name).map(|revision| {
             record(
                 revision,
                 &revision.status,
-                [(revision::DEPLOYMENT_HEALTHY, revision::judge(revision, observed))],
+                [(revision::DEPLOYMENT_HEALTHY, revision::judge(revision, snapshot))],
                 clock,
             )
         }),
@@ -97,24 +107,24 @@ pub fn plan(key: &Key, context: &Context, clock: &Clock) -> Plan {
 }
 
 fn record<T: Tabled, const N: usize>(
-    object: &Stored<T>,
+    object: &Cached<T>,
     status: &Status,
-    verdicts: [(Aspect, Verdict); N],
+    verdicts: [(ConditionType, Verdict); N],
     clock: &Clock,
 ) -> Plan {
     let (mut plan, mut conditions) = (Plan::default(), status.conditions.clone());
     if object.meta.terminating {
         return plan;
     }
-    for (aspect, verdict) in verdicts {
-        let stored = status.conditions.get(aspect.name).map(|stored| stored.state);
+    for (condition_type, verdict) in verdicts {
+        let stored = status.conditions.get(condition_type.name).map(|stored| stored.state);
         let (state, fault) = match verdict {
             Verdict::Silent => continue,
             Verdict::Good => (State::True, Fault::new("", "")),
             Verdict::Bad(fault) => (State::False, fault),
             Verdict::Unknown(fault) => (State::Unknown, fault),
-            Verdict::Doubtful(fault) => {
-                let deadline = *plan.doubted_since.insert(clock.doubted_since.unwrap_or(clock.now)) + clock.grace;
+            Verdict::Pending(fault) => {
+                let deadline = *plan.pending_since.insert(clock.pending_since.unwrap_or(clock.now)) + clock.grace;
                 plan.again_at = Some(deadline).filter(|deadline| *deadline > clock.now);
                 match stored {
                     _ if plan.again_at.is_none() => (State::False, fault),
@@ -124,11 +134,12 @@ fn record<T: Tabled, const N: usize>(
                 }
             }
         };
-        if aspect.is_lazy && stored.is_none() && state != State::False {
+        if condition_type.is_lazy && stored.is_none() && state != State::False {
             continue;
         }
         let Fault { reason, message } = fault;
-        conditions.set(Condition::new(aspect.name, state).because(&reason, message.clone()).advisory(), clock.now);
+        conditions
+            .set(Condition::new(condition_type.name, state).because(&reason, message.clone()).advisory(), clock.now);
         if state == State::False && stored != Some(State::False) {
             plan.actions.push(Action::Warn { about: Reference::to(object), reason, note: message });
         }
@@ -142,7 +153,7 @@ fn record<T: Tabled, const N: usize>(
 /// What the guards say of a stored object. The reason is the gravest rule's id in CamelCase.
 fn findings(kind: Kind, excerpt: &Excerpt, meta: &Meta, context: &Context) -> Option<Fault> {
     let (document, mut report) = (excerpt.document(), Report::default());
-    guards::check(&Write::create(kind, &meta.namespace, document.root()), context, &mut report);
+    guards::check(&Request::create(kind, &meta.namespace, document.root()), context, &mut report);
     report.findings.sort_by_key(|finding| !finding.is_error());
     let reason = format!("{:?}", report.findings.first()?.rule?);
     report.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
@@ -150,11 +161,11 @@ fn findings(kind: Kind, excerpt: &Excerpt, meta: &Meta, context: &Context) -> Op
 }
 
 pub fn affected(change: &Change, context: &Context) -> Vec<Key> {
-    let (observed, key) = (context.neighbours, |kind, name| Key::new(kind, change.namespace, name));
-    let near = observed.mappings_near(change.namespace, change.name);
+    let (snapshot, key) = (context.snapshot, |kind, name| Key::new(kind, change.namespace, name));
+    let near = snapshot.mappings_near(change.namespace, change.name);
     let mut keys: Vec<_> = near.into_iter().map(|mapping| Key::of(Kind::DomainMapping, &mapping.meta)).collect();
     match change.kind {
-        Some(Kind::KnativeServing | Kind::ConfigMap) => keys.extend(written_by_users(observed)),
+        Some(Kind::KnativeServing | Kind::ConfigMap) => keys.extend(written_by_users(snapshot)),
         // A Deployment or an Ingress, which link to their owners. A Service's Route has the Service's name.
         None | Some(Kind::Ingress) => {
             keys.extend(change.links.iter().map(|(kind, name)| key(*kind, name)));
@@ -163,7 +174,7 @@ pub fn affected(change: &Change, context: &Context) -> Vec<Key> {
             );
         }
         Some(Kind::Configuration) if context.policy.is_on(Rule::ConfigurationInUse) => {
-            let users = observed.routes.linked_to(Kind::Configuration, change.namespace, change.name);
+            let users = snapshot.routes.linked_to(Kind::Configuration, change.namespace, change.name);
             keys.extend(users.map(|route| Key::of(Kind::Route, &route.meta)));
             keys.extend(change.links.iter().map(|(kind, name)| key(*kind, name)));
         }
@@ -175,16 +186,16 @@ pub fn affected(change: &Change, context: &Context) -> Vec<Key> {
     keys
 }
 
-pub fn everything(observed: &Observed) -> Vec<Key> {
-    written_by_users(observed)
-        .chain(observed.revisions.all().map(|revision| Key::of(Kind::Revision, &revision.meta)))
+pub fn everything(snapshot: &Snapshot) -> Vec<Key> {
+    written_by_users(snapshot)
+        .chain(snapshot.revisions.all().map(|revision| Key::of(Kind::Revision, &revision.meta)))
         .collect()
 }
 
-fn written_by_users(observed: &Observed) -> impl Iterator<Item = Key> {
-    let servings = observed.servings.all().map(|serving| Key::of(Kind::KnativeServing, &serving.meta));
+fn written_by_users(snapshot: &Snapshot) -> impl Iterator<Item = Key> {
+    let servings = snapshot.servings.all().map(|serving| Key::of(Kind::KnativeServing, &serving.meta));
     servings
-        .chain(observed.services.all().map(|service| Key::of(Kind::Service, &service.meta)))
-        .chain(observed.routes.all().map(|route| Key::of(Kind::Route, &route.meta)))
-        .chain(observed.mappings.all().map(|mapping| Key::of(Kind::DomainMapping, &mapping.meta)))
+        .chain(snapshot.services.all().map(|service| Key::of(Kind::Service, &service.meta)))
+        .chain(snapshot.routes.all().map(|route| Key::of(Kind::Route, &route.meta)))
+        .chain(snapshot.mappings.all().map(|mapping| Key::of(Kind::DomainMapping, &mapping.meta)))
 }

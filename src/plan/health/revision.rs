@@ -1,17 +1,17 @@
 //! `DeploymentHealthy`.
 
-use super::{Aspect, Fault, Verdict};
+use super::{ConditionType, Fault, Verdict};
 use crate::api::Kind;
 use crate::api::condition::State;
-use crate::api::observed::{Observed, Revision, Stored};
+use crate::snapshot::{Cached, Revision, Snapshot};
 use crate::syntax::Quoted;
 
-pub const DEPLOYMENT_HEALTHY: Aspect = Aspect { name: "DeploymentHealthy", is_lazy: true };
+pub const DEPLOYMENT_HEALTHY: ConditionType = ConditionType { name: "DeploymentHealthy", is_lazy: true };
 
 const NO_POD: &str = "NoAvailablePod";
 
-pub fn judge(revision: &Stored<Revision>, observed: &Observed) -> Verdict {
-    let mut deployments = observed.deployments.linked_to(Kind::Revision, &revision.meta.namespace, &revision.meta.name);
+pub fn judge(revision: &Cached<Revision>, snapshot: &Snapshot) -> Verdict {
+    let mut deployments = snapshot.deployments.linked_to(Kind::Revision, &revision.meta.namespace, &revision.meta.name);
     let Some(deployment) = deployments.find(|deployment| deployment.meta.is_controlled_by(&revision.meta)) else {
         return Verdict::Silent;
     };
@@ -30,7 +30,7 @@ pub fn judge(revision: &Stored<Revision>, observed: &Observed) -> Verdict {
         _ if has_a_cause || wanted == 0 => Verdict::Silent,
         _ => {
             let name = Quoted(&deployment.meta.name);
-            Verdict::Doubtful(Fault::new(
+            Verdict::Pending(Fault::new(
                 NO_POD,
                 format!("the Deployment {name} wants Pods and has none available. Their events say why"),
             ))

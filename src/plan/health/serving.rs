@@ -1,22 +1,22 @@
 //! `IngressConfigured` and `WorkloadsHealthy`.
 
-use super::{Aspect, Fault, Verdict, findings};
+use super::{ConditionType, Fault, Verdict, findings};
 use crate::api::condition::State;
 use crate::api::ingress_class::Plugin;
-use crate::api::observed::{Deployment, KnativeServing, Lookup, Observed, Stored};
 use crate::api::{Kind, keys};
 use crate::config::section_of;
 use crate::rules::guards::Context;
+use crate::snapshot::{Cached, Deployment, KnativeServing, Lookup, Snapshot};
 use crate::syntax::{Listed, Quoted};
 
-pub const INGRESS_CONFIGURED: Aspect = Aspect { name: "IngressConfigured", is_lazy: false };
-pub const WORKLOADS_HEALTHY: Aspect = Aspect { name: "WorkloadsHealthy", is_lazy: false };
+pub const INGRESS_CONFIGURED: ConditionType = ConditionType { name: "IngressConfigured", is_lazy: false };
+pub const WORKLOADS_HEALTHY: ConditionType = ConditionType { name: "WorkloadsHealthy", is_lazy: false };
 
-pub fn ingress(serving: &Stored<KnativeServing>, context: &Context) -> Verdict {
+pub fn ingress(serving: &Cached<KnativeServing>, context: &Context) -> Verdict {
     if let Some(fault) = findings(Kind::KnativeServing, &serving.excerpt, &serving.meta, context) {
         return Verdict::Bad(fault);
     }
-    let live = match context.neighbours.network_configs.lookup(&serving.meta.namespace, "config-network") {
+    let live = match context.snapshot.network_configs.lookup(&serving.meta.namespace, "config-network") {
         Lookup::Found(config) => config.ingress_class.as_deref().unwrap_or(Plugin::Istio.class()),
         Lookup::Absent => {
             return Verdict::Unknown(Fault::new("ConfigMapMissing", "the operator has not made config-network yet"));
@@ -38,11 +38,11 @@ pub fn ingress(serving: &Stored<KnativeServing>, context: &Context) -> Verdict {
     }
 }
 
-pub fn workloads(serving: &Stored<KnativeServing>, observed: &Observed) -> Verdict {
-    if !observed.deployments.listed {
+pub fn workloads(serving: &Cached<KnativeServing>, snapshot: &Snapshot) -> Verdict {
+    if !snapshot.deployments.listed {
         return Verdict::Silent;
     }
-    let owned: Vec<_> = observed.deployments_of(serving).collect();
+    let owned: Vec<_> = snapshot.deployments_of(serving).collect();
     let lagging: Vec<_> = owned
         .iter()
         .filter_map(|deployment| Some(format!("{} {}", Quoted(&deployment.meta.name), lag(deployment)?)))
@@ -60,7 +60,7 @@ pub fn workloads(serving: &Stored<KnativeServing>, observed: &Observed) -> Verdi
         } else {
             "DeploymentUnavailable"
         };
-        Verdict::Doubtful(Fault::new(reason, message))
+        Verdict::Pending(Fault::new(reason, message))
     }
 }
 

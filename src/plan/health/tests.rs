@@ -3,7 +3,7 @@ use serde_json::Value;
 use super::*;
 use crate::config::Settings;
 use crate::rules::guards::Policy;
-use crate::testing::{at, merged, object, observed, owned_by};
+use crate::testing::{at, merged, object, owned_by, snapshot};
 
 const KOURIER: &str = "kourier.ingress.networking.knative.dev";
 
@@ -11,8 +11,8 @@ const KOURIER: &str = "kourier.ingress.networking.knative.dev";
 fn pass(objects: &[Value], second: i64) -> Plan {
     let kind = Kind::named(objects[0]["apiVersion"].as_str().unwrap(), objects[0]["kind"].as_str().unwrap()).unwrap();
     let policy = Policy { knative_namespace: "shop".into(), ..Policy::default() };
-    let context = Context { settings: &Settings::default(), policy: &policy, neighbours: &observed(objects) };
-    let clock = Clock { now: at(second), grace: SignedDuration::from_secs(60), doubted_since: Some(at(0)) };
+    let context = Context { settings: &Settings::default(), policy: &policy, snapshot: &snapshot(objects) };
+    let clock = Clock { now: at(second), grace: SignedDuration::from_secs(60), pending_since: Some(at(0)) };
     plan(&Key::new(kind, "shop", "cart"), &context, &clock)
 }
 
@@ -57,7 +57,7 @@ fn a_lack_of_pods_is_written_only_after_the_grace_period() {
         pass(&[revision.clone(), deployment(Kind::Revision, wanted, available, None)], second)
     };
     assert_eq!([with(1, 1, 99), with(0, 0, 99)], [Plan::default(), Plan::default()]);
-    assert_eq!(with(1, 0, 59), Plan { actions: Vec::new(), again_at: Some(at(60)), doubted_since: Some(at(0)) });
+    assert_eq!(with(1, 0, 59), Plan { actions: Vec::new(), again_at: Some(at(60)), pending_since: Some(at(0)) });
     assert_eq!(summary(&with(1, 0, 60)), "DeploymentHealthy False Warning NoAvailablePod");
 }
 
@@ -159,9 +159,9 @@ fn a_class_set_by_hand_is_no_fault_of_a_knative_serving_that_names_none() {
 fn a_stored_fault_stands_until_every_kind_has_been_listed() {
     let stored = json!({"status": {"conditions": [{"type": "RoutingValid", "status": "False"}]}});
     let writes = [1, 0].map(|awaited| {
-        let neighbours = &Observed { awaited, ..observed(&[object(Kind::Service, "cart", stored.clone())]) };
-        let context = Context { settings: &Settings::default(), policy: &Policy::default(), neighbours };
-        let clock = Clock { now: at(0), grace: SignedDuration::ZERO, doubted_since: None };
+        let snapshot = &Snapshot { awaited, ..snapshot(&[object(Kind::Service, "cart", stored.clone())]) };
+        let context = Context { settings: &Settings::default(), policy: &Policy::default(), snapshot };
+        let clock = Clock { now: at(0), grace: SignedDuration::ZERO, pending_since: None };
         summary(&plan(&Key::new(Kind::Service, "shop", "cart"), &context, &clock))
     });
     assert_eq!(writes, ["", "RoutingValid True Info -"]);

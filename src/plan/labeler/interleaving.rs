@@ -9,7 +9,7 @@ use super::tests::{actions, configuration, revision, route};
 use super::*;
 use crate::api::keys::{ROUTES, ROUTING_STATE};
 use crate::rules::guards::Policy;
-use crate::testing::{merged, observed, seeded};
+use crate::testing::{merged, seeded, snapshot};
 
 const NAMES: [&str; 3] = ["a", "b", "c"];
 const KINDS: [&str; 3] = ["Route", "Revision", "Configuration"];
@@ -199,7 +199,7 @@ proptest! {
         }
 
         world.come_to_rest();
-        let at_rest = observed(&Vec::from_iter(world.live.values().cloned()));
+        let at_rest = snapshot(&Vec::from_iter(world.live.values().cloned()));
         prop_assert!(at_rest.routes.all().all(|route| !route.meta.terminating));
         for revision in at_rest.revisions.all().map(|revision| &*revision.meta.name) {
             let users: Vec<_> = world.traffic().into_iter().filter(|(to, _)| *to == revision).map(|(_, route)| route).collect();

@@ -6,9 +6,9 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::targets::Targets;
-use crate::api::observed::{Configuration, Observed, Revision, Stored, Tabled};
 use crate::api::{Kind, keys};
 use crate::plan::{Action, Reference};
+use crate::snapshot::{Cached, Configuration, Revision, Snapshot, Tabled};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -18,14 +18,14 @@ pub enum Intent {
 }
 
 pub struct Marker<'a> {
-    pub observed: &'a Observed,
+    pub snapshot: &'a Snapshot,
     pub route: &'a str,
     pub route_exists: bool,
     pub now: Timestamp,
 }
 
 impl<'a> Marker<'a> {
-    pub fn revision(&self, revision: &'a Stored<Revision>, intent: Intent) -> Option<Action> {
+    pub fn revision(&self, revision: &'a Cached<Revision>, intent: Intent) -> Option<Action> {
         if intent == Intent::Leave || (!self.route_exists && self.route_is_coming_for(revision)) {
             return None;
         }
@@ -47,7 +47,7 @@ impl<'a> Marker<'a> {
 
     pub fn configuration(
         &self,
-        configuration: &'a Stored<Configuration>,
+        configuration: &'a Cached<Configuration>,
         mark: Intent,
         label: Intent,
     ) -> Option<Action> {
@@ -77,22 +77,22 @@ impl<'a> Marker<'a> {
     }
 
     /// A new Service's first Revision carries the name of a Route that is made a moment later.
-    fn route_is_coming_for(&self, revision: &Stored<Revision>) -> bool {
+    fn route_is_coming_for(&self, revision: &Cached<Revision>) -> bool {
         revision.meta.controlled_by(Kind::Configuration).is_some_and(|owner| {
-            let configuration = self.observed.configurations.get(&revision.meta.namespace, owner);
+            let configuration = self.snapshot.configurations.get(&revision.meta.namespace, owner);
             configuration
                 .map_or(owner == self.route, |found| found.meta.controlled_by(Kind::Service) == Some(self.route))
         })
     }
 
     /// Routes whose own pass has not come yet. Without their names, the Revision would be `reserve` until it does.
-    fn unmarked_users(&self, revision: &'a Stored<Revision>) -> BTreeSet<&'a str> {
-        let (routes, namespace, name) = (&self.observed.routes, &revision.meta.namespace, &*revision.meta.name);
+    fn unmarked_users(&self, revision: &'a Cached<Revision>) -> BTreeSet<&'a str> {
+        let (routes, namespace, name) = (&self.snapshot.routes, &revision.meta.namespace, &*revision.meta.name);
         let owner = revision.meta.controlled_by(Kind::Configuration);
         let through_owner = owner.into_iter().flat_map(|owner| routes.linked_to(Kind::Configuration, namespace, owner));
         let candidates = routes.linked_to(Kind::Revision, namespace, name).chain(through_owner);
         let is_used = |targets: Targets| targets.revisions.contains(name) || targets.spared.contains(name);
-        let users = candidates.filter(|route| !route.meta.terminating && is_used(Targets::of(route, self.observed)));
+        let users = candidates.filter(|route| !route.meta.terminating && is_used(Targets::of(route, self.snapshot)));
         users.map(|route| &*route.meta.name).collect()
     }
 }
@@ -102,6 +102,6 @@ fn joined(routes: BTreeSet<&str>) -> Value {
     Some(Vec::from_iter(routes).join(",")).filter(|list| !list.is_empty()).into()
 }
 
-fn patch<T: Tabled>(object: &Stored<T>, metadata: Value) -> Option<Action> {
+fn patch<T: Tabled>(object: &Cached<T>, metadata: Value) -> Option<Action> {
     (metadata != json!({})).then(|| Action::Patch(Reference::to(object), json!({"metadata": metadata})))
 }

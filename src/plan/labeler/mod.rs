@@ -20,22 +20,22 @@ use self::targets::Targets;
 use super::{Action, Change, Key, Plan, Reference};
 use crate::api::Kind;
 use crate::api::condition::State;
-use crate::api::observed::{Observed, Route, Stored};
 use crate::finding::Rule;
 use crate::rules::guards::{Context, configuration_in_use};
+use crate::snapshot::{Cached, Route, Snapshot};
 use crate::syntax::names::is_dns_subdomain;
 
 const FINALIZER: &str = "routes.serving.knative.dev";
 
-pub fn is_informed(observed: &Observed) -> bool {
-    observed.routes.listed && observed.configurations.listed && observed.revisions.listed
+pub fn is_informed(snapshot: &Snapshot) -> bool {
+    snapshot.routes.listed && snapshot.configurations.listed && snapshot.revisions.listed
 }
 
 pub fn plan(key: &Key, context: &Context, now: Timestamp) -> Plan {
-    let (observed, namespace, name) = (context.neighbours, &*key.namespace, &*key.name);
-    let route = observed.routes.get(namespace, name);
+    let (snapshot, namespace, name) = (context.snapshot, &*key.namespace, &*key.name);
+    let route = snapshot.routes.get(namespace, name);
     let live = route.filter(|route| !route.meta.terminating);
-    let targets = live.map_or_else(Targets::default, |route| Targets::of(route, observed));
+    let targets = live.map_or_else(Targets::default, |route| Targets::of(route, snapshot));
     let finalizer = route.and_then(|route| Action::set_finalizer(route, FINALIZER, live.is_some()));
     // While Ready is Unknown, traffic may be on its way to or from a Revision that neither list names.
     let may_remove = live.is_none_or(|route| finalizer.is_none() && is_settled(route));
@@ -50,22 +50,22 @@ pub fn plan(key: &Key, context: &Context, now: Timestamp) -> Plan {
     };
     let (wants_label, refusals) = exclusivity(live, &targets, context);
 
-    let marker = Marker { observed, route: name, route_exists: route.is_some(), now };
-    let marked = observed.revisions.linked_to(Kind::Route, namespace, name).map(|revision| &*revision.meta.name);
+    let marker = Marker { snapshot, route: name, route_exists: route.is_some(), now };
+    let marked = snapshot.revisions.linked_to(Kind::Route, namespace, name).map(|revision| &*revision.meta.name);
     let revisions: BTreeSet<_> =
         marked.filter(|name| !targets.spared.contains(name)).chain(targets.revisions.iter().copied()).collect();
     let revisions = revisions.into_iter().filter_map(|revision| {
         let intent = intent(targets.revisions.contains(revision));
-        Some((intent, marker.revision(observed.revisions.get(namespace, revision)?, intent)?))
+        Some((intent, marker.revision(snapshot.revisions.get(namespace, revision)?, intent)?))
     });
     let marked =
-        observed.configurations.linked_to(Kind::Route, namespace, name).map(|configuration| &*configuration.meta.name);
+        snapshot.configurations.linked_to(Kind::Route, namespace, name).map(|configuration| &*configuration.meta.name);
     let configurations: BTreeSet<_> = marked.chain(targets.configurations.iter().copied()).collect();
     let configurations = configurations.into_iter().filter_map(|configuration| {
         let intent = intent(targets.configurations.contains(configuration));
         let label = wants_label
             .map_or(Intent::Leave, |wanted| if intent == Intent::Add && !wanted { Intent::Leave } else { intent });
-        Some((intent, marker.configuration(observed.configurations.get(namespace, configuration)?, intent, label)?))
+        Some((intent, marker.configuration(snapshot.configurations.get(namespace, configuration)?, intent, label)?))
     });
     let (additions, removals): (Vec<_>, Vec<_>) =
         revisions.chain(configurations).partition(|(intent, _)| *intent == Intent::Add);
@@ -79,16 +79,16 @@ pub fn plan(key: &Key, context: &Context, now: Timestamp) -> Plan {
     actions.chain(last).chain(refusals).collect::<Vec<_>>().into()
 }
 
-fn is_settled(route: &Stored<Route>) -> bool {
+fn is_settled(route: &Cached<Route>) -> bool {
     route.status.ready_at(route.meta.generation).is_some_and(|ready| ready.state != State::Unknown)
 }
 
 /// Whether the Route gets its Configurations to itself, which is all of them or none; `None` while the rule is off.
-fn exclusivity(route: Option<&Stored<Route>>, targets: &Targets, context: &Context) -> (Option<bool>, Vec<Action>) {
+fn exclusivity(route: Option<&Cached<Route>>, targets: &Targets, context: &Context) -> (Option<bool>, Vec<Action>) {
     if !context.policy.is_on(Rule::ConfigurationInUse) {
         return (None, Vec::new());
     }
-    let applies = |route: &&Stored<Route>| {
+    let applies = |route: &&Cached<Route>| {
         route
             .excerpt
             .as_ref()
@@ -97,7 +97,7 @@ fn exclusivity(route: Option<&Stored<Route>>, targets: &Targets, context: &Conte
     let Some(route) = route.filter(applies) else { return (Some(false), Vec::new()) };
     let refusal = |configuration: &&str| {
         let holder = context
-            .neighbours
+            .snapshot
             .holder_of(&route.meta.namespace, configuration)
             .filter(|holder| **holder != *route.meta.name)?;
         let note = configuration_in_use(configuration, holder, &route.meta.name).into();
@@ -107,24 +107,24 @@ fn exclusivity(route: Option<&Stored<Route>>, targets: &Targets, context: &Conte
     (Some(refusals.is_empty()), refusals)
 }
 
-pub fn affected(change: &Change, observed: &Observed) -> Vec<Key> {
+pub fn affected(change: &Change, snapshot: &Snapshot) -> Vec<Key> {
     let key = |name| Key::new(Kind::Route, change.namespace, name);
     match change.kind {
         Some(Kind::Route) => vec![key(change.name)],
         Some(kind @ (Kind::Revision | Kind::Configuration)) => {
             let users =
-                |kind, name| observed.routes.linked_to(kind, change.namespace, name).map(|route| &*route.meta.name);
+                |kind, name| snapshot.routes.linked_to(kind, change.namespace, name).map(|route| &*route.meta.name);
             // A Revision is also reached through its Configuration, and a Configuration through its Revisions.
             let relatives: Vec<_> = match kind {
                 Kind::Revision => {
-                    let owner = observed
+                    let owner = snapshot
                         .revisions
                         .get(change.namespace, change.name)
                         .and_then(|found| found.meta.controlled_by(Kind::Configuration));
                     owner.into_iter().flat_map(|owner| users(Kind::Configuration, owner)).collect()
                 }
                 _ => {
-                    let owned = observed.revisions.linked_to(Kind::Configuration, change.namespace, change.name);
+                    let owned = snapshot.revisions.linked_to(Kind::Configuration, change.namespace, change.name);
                     owned.flat_map(|revision| revision.marks.routes()).collect()
                 }
             };
@@ -142,9 +142,9 @@ pub fn affected(change: &Change, observed: &Observed) -> Vec<Key> {
 }
 
 /// Every Route, and every name on a mark.
-pub fn everything(observed: &Observed) -> Vec<Key> {
-    let on_revisions = observed.revisions.all().map(|revision| (&revision.meta, revision.marks.routes()));
-    let on_configurations = observed.configurations.all().map(|configuration| {
+pub fn everything(snapshot: &Snapshot) -> Vec<Key> {
+    let on_revisions = snapshot.revisions.all().map(|revision| (&revision.meta, revision.marks.routes()));
+    let on_configurations = snapshot.configurations.all().map(|configuration| {
         let mut routes = configuration.marks.routes();
         routes.extend(configuration.holder.as_deref());
         (&configuration.meta, routes)
@@ -152,5 +152,5 @@ pub fn everything(observed: &Observed) -> Vec<Key> {
     let marks = on_revisions
         .chain(on_configurations)
         .flat_map(|(meta, routes)| routes.into_iter().map(|route| Key::new(Kind::Route, &meta.namespace, route)));
-    observed.routes.all().map(|route| Key::of(Kind::Route, &route.meta)).chain(marks).collect()
+    snapshot.routes.all().map(|route| Key::of(Kind::Route, &route.meta)).chain(marks).collect()
 }

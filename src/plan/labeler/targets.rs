@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::api::Kind;
-use crate::api::observed::{Configuration, Observed, Route, Stored};
+use crate::snapshot::{Cached, Configuration, Route, Snapshot};
 
 #[derive(Default)]
 pub struct Targets<'a> {
@@ -14,18 +14,18 @@ pub struct Targets<'a> {
 }
 
 impl<'a> Targets<'a> {
-    pub fn of(route: &'a Stored<Route>, observed: &'a Observed) -> Self {
+    pub fn of(route: &'a Cached<Route>, snapshot: &'a Snapshot) -> Self {
         let (namespace, mut targets, mut followed) = (&route.meta.namespace, Self::default(), BTreeSet::new());
         for target in route.targets() {
             targets.revisions.extend(target.revision.as_deref());
-            let Some(configuration) = observed.configuration_of(namespace, target) else { continue };
+            let Some(configuration) = snapshot.configuration_of(namespace, target) else { continue };
             targets.configurations.insert(configuration);
             if target.follows_latest && followed.insert(configuration) {
                 targets.follow(
-                    observed.configurations.get(namespace, configuration),
+                    snapshot.configurations.get(namespace, configuration),
                     configuration,
                     namespace,
-                    observed,
+                    snapshot,
                 );
             }
         }
@@ -34,17 +34,17 @@ impl<'a> Targets<'a> {
 
     fn follow(
         &mut self,
-        configuration: Option<&'a Stored<Configuration>>,
+        configuration: Option<&'a Cached<Configuration>>,
         name: &str,
         namespace: &str,
-        observed: &'a Observed,
+        snapshot: &'a Snapshot,
     ) {
         let latest = configuration.and_then(|configuration| configuration.latest_created.as_deref());
         self.revisions.extend(latest);
         self.spared.extend(configuration.and_then(|configuration| configuration.latest_ready.as_deref()));
         // A new Revision is born marked, a moment before its Configuration's status names it.
-        let newest_known = latest.and_then(|latest| observed.revisions.get(namespace, latest)?.ordinal);
-        let owned = observed.revisions.linked_to(Kind::Configuration, namespace, name);
+        let newest_known = latest.and_then(|latest| snapshot.revisions.get(namespace, latest)?.ordinal);
+        let owned = snapshot.revisions.linked_to(Kind::Configuration, namespace, name);
         self.spared
             .extend(owned.filter(|revision| revision.ordinal > newest_known).map(|revision| &*revision.meta.name));
     }

@@ -5,7 +5,7 @@ use crate::api::keys::{ROUTE, ROUTES, ROUTING_STATE, ROUTING_STATE_MODIFIED};
 use crate::config::Settings;
 use crate::finding::Level;
 use crate::rules::guards::Policy;
-use crate::testing::{at, merged, object, observed, owned_by};
+use crate::testing::{at, merged, object, owned_by, snapshot};
 
 /// Settled, and with its finalizer.
 pub(super) fn route(name: &str, traffic: Value) -> Value {
@@ -37,9 +37,9 @@ pub(super) fn configuration(name: &str, routes: &str) -> Value {
 }
 
 pub(super) fn actions(route: &str, objects: &[Value], policy: &Policy) -> Vec<Action> {
-    let mut observed = observed(objects);
-    observed.routes.listed = true;
-    let context = Context { settings: &Settings::default(), policy, neighbours: &observed };
+    let mut snapshot = snapshot(objects);
+    snapshot.routes.listed = true;
+    let context = Context { settings: &Settings::default(), policy, snapshot: &snapshot };
     plan(&Key::new(Kind::Route, "shop", route), &context, at(0)).actions
 }
 
@@ -113,7 +113,7 @@ fn a_dead_name_is_swept_but_not_a_services_own() {
         pass(&objects),
         json!([{"web": "confirm"}, {"cart-1": turned("reserve", None)}, {"cart": routes(None)}])
     );
-    assert!(everything(&observed(&objects)).contains(&Key::new(Kind::Route, "shop", "web")));
+    assert!(everything(&snapshot(&objects)).contains(&Key::new(Kind::Route, "shop", "web")));
 
     let services = owned_by(Kind::Service, "web", configuration("cart", "web"));
     assert_eq!(pass(&[services.clone(), revision(1, "web")]), json!([]));

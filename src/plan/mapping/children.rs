@@ -3,10 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::target::Backend;
-use crate::api::observed::{Mapping, Stored, Tabled};
 use crate::api::{Object, child_name, keys};
 use crate::config::network::HttpProtocol;
 use crate::json::Field;
+use crate::snapshot::{Cached, DomainMapping, Tabled};
 
 const MAPPING_UID: &str = "serving.knative.dev/domainMappingUID";
 const MAPPING_NAMESPACE: &str = "serving.knative.dev/domainMappingNamespace";
@@ -25,15 +25,15 @@ pub struct Child {
 }
 
 impl Child {
-    fn new(mapping: &Stored<Mapping>, labels: Value, annotations: Value, spec: Value) -> Self {
+    fn new(mapping: &Cached<DomainMapping>, labels: Value, annotations: Value, spec: Value) -> Self {
         let content = json!({"metadata": {"labels": labels, "annotations": annotations}, "spec": spec});
         Self { name: child_name(&mapping.meta.name), content }
     }
 
-    pub fn whole(&self, owner: &Stored<Mapping>) -> Value {
+    pub fn whole(&self, owner: &Cached<DomainMapping>) -> Value {
         let mut object = self.content.clone();
         object["metadata"]["ownerReferences"] = json!([{
-            "apiVersion": Mapping::API_VERSION, "kind": Mapping::KIND, "name": owner.meta.name, "uid": owner.meta.uid,
+            "apiVersion": DomainMapping::API_VERSION, "kind": DomainMapping::KIND, "name": owner.meta.name, "uid": owner.meta.uid,
             "controller": true, "blockOwnerDeletion": true,
         }]);
         object
@@ -54,7 +54,7 @@ fn merge_patch(from: &Value, to: &Value) -> Option<Value> {
     Some(removed.chain(changed).collect::<Map<_, _>>()).filter(|patch| !patch.is_empty()).map(Value::Object)
 }
 
-pub fn claim(mapping: &Stored<Mapping>) -> Value {
+pub fn claim(mapping: &Cached<DomainMapping>) -> Value {
     json!({"metadata": {"labels": {keys::MANAGED_BY: keys::US}}, "spec": {"namespace": mapping.meta.namespace}})
 }
 
@@ -64,7 +64,7 @@ fn annotations(object: Field, class_key: &str, class: &str) -> Value {
     [(class_key, class)].into_iter().chain(inherited.map(|(key, value)| (key, value.text()))).collect()
 }
 
-pub fn certificate(mapping: &Stored<Mapping>, object: Field, class: &str) -> Child {
+pub fn certificate(mapping: &Cached<DomainMapping>, object: Field, class: &str) -> Child {
     let (domain, name) = (&mapping.meta.name, child_name(&mapping.meta.name));
     // Stock puts the domain in this label, which is why one of over 63 characters never gets its Certificate.
     let labels = json!({"networking.knative.dev/certificate-type": "external-domain", MAPPING_UID: name});
@@ -73,7 +73,7 @@ pub fn certificate(mapping: &Stored<Mapping>, object: Field, class: &str) -> Chi
 }
 
 pub fn ingress(
-    mapping: &Stored<Mapping>,
+    mapping: &Cached<DomainMapping>,
     object: Field,
     default_class: &str,
     protocol: HttpProtocol,

@@ -21,9 +21,9 @@ pub use target::{Address, TargetName};
 use super::{Action, Change, Key, Plan, Reference};
 use crate::api::Kind;
 use crate::api::condition::{Condition, ConditionSet, READY, State};
-use crate::api::observed::{Claim, Mapping, Observed, Stored};
 use crate::json::Field;
 use crate::rules::guards::Context;
+use crate::snapshot::{Cached, DomainClaim, DomainMapping, Snapshot};
 
 const FINALIZER: &str = "domainmappings.serving.knative.dev";
 
@@ -44,7 +44,7 @@ pub struct Findings<'a> {
 
 /// One pass, as it is being worked out.
 struct Pass<'a> {
-    mapping: &'a Stored<Mapping>,
+    mapping: &'a Cached<DomainMapping>,
     object: Field<'a>,
     context: &'a Context<'a>,
     findings: &'a Findings<'a>,
@@ -53,11 +53,11 @@ struct Pass<'a> {
     actions: Vec<Action>,
 }
 
-pub fn is_informed(observed: &Observed) -> bool {
-    observed.mappings.listed && observed.claims.listed && observed.ingresses.listed && observed.certificates.listed
+pub fn is_informed(snapshot: &Snapshot) -> bool {
+    snapshot.mappings.listed && snapshot.claims.listed && snapshot.ingresses.listed && snapshot.certificates.listed
 }
 
-pub fn plan(mapping: &Stored<Mapping>, context: &Context, findings: &Findings) -> Plan {
+pub fn plan(mapping: &Cached<DomainMapping>, context: &Context, findings: &Findings) -> Plan {
     let finalizer = Action::set_finalizer(mapping, FINALIZER, !mapping.meta.terminating);
     match (mapping.meta.terminating, finalizer) {
         (true, None) => Vec::new(),
@@ -69,7 +69,7 @@ pub fn plan(mapping: &Stored<Mapping>, context: &Context, findings: &Findings) -
             let mut pass = Pass { mapping, object, context, findings, scheme, updates, actions };
             if let Err(failure) = pass.run() {
                 pass.updates.push(if findings.refused.is_some() {
-                    steadied(failure, mapping, findings.now)
+                    debounced(failure, mapping, findings.now)
                 } else {
                     failure
                 });
@@ -81,7 +81,7 @@ pub fn plan(mapping: &Stored<Mapping>, context: &Context, findings: &Findings) -
 }
 
 /// The API server's words for a refusal can differ each time, and to write each would bring on the next attempt at once.
-fn steadied(refusal: Condition, mapping: &Stored<Mapping>, now: Timestamp) -> Condition {
+fn debounced(refusal: Condition, mapping: &Cached<DomainMapping>, now: Timestamp) -> Condition {
     const STANDS_FOR: SignedDuration = SignedDuration::from_mins(5);
     let our_words = |condition: &Condition| condition.message.split(": ").next().map(String::from);
     let is_recent = |stored: &&Condition| stored.last_transition_time.is_some_and(|time| now < time + STANDS_FOR);
@@ -90,19 +90,19 @@ fn steadied(refusal: Condition, mapping: &Stored<Mapping>, now: Timestamp) -> Co
 }
 
 /// Whether its target was found for this generation, so that trouble in reading it again is no news.
-pub fn is_resolved(mapping: &Stored<Mapping>) -> bool {
+pub fn is_resolved(mapping: &Cached<DomainMapping>) -> bool {
     let is_current = mapping.status.observed_generation == mapping.meta.generation;
     is_current && mapping.status.conditions.get(REFERENCE_RESOLVED).is_some_and(Condition::is_true)
 }
 
-fn release_claim(mapping: &Stored<Mapping>, context: &Context) -> Option<Action> {
+fn release_claim(mapping: &Cached<DomainMapping>, context: &Context) -> Option<Action> {
     let domain = Some(&mapping.meta.name).filter(|_| context.settings.network.autocreate_claims)?;
-    match context.neighbours.claims.get("", domain) {
+    match context.snapshot.claims.get("", domain) {
         Some(claim) => {
             (claim.made_by_us && claim.holder == mapping.meta.namespace).then(|| Action::Delete(Reference::to(claim)))
         }
         // One made a moment ago would be left behind for good.
-        None => Some(Action::Confirm(Reference::absent::<Claim>("", domain))),
+        None => Some(Action::Confirm(Reference::absent::<DomainClaim>("", domain))),
     }
 }
 
@@ -131,10 +131,10 @@ impl Pass<'_> {
     }
 }
 
-pub fn affected(change: &Change, observed: &Observed) -> Vec<Key> {
+pub fn affected(change: &Change, snapshot: &Snapshot) -> Vec<Key> {
     match change.kind {
         Some(Kind::DomainMapping) => vec![Key::new(Kind::DomainMapping, change.namespace, change.name)],
-        _ => observed
+        _ => snapshot
             .mappings_near(change.namespace, change.name)
             .into_iter()
             .map(|mapping| Key::of(Kind::DomainMapping, &mapping.meta))
@@ -142,6 +142,6 @@ pub fn affected(change: &Change, observed: &Observed) -> Vec<Key> {
     }
 }
 
-pub fn everything(observed: &Observed) -> Vec<Key> {
-    observed.mappings.all().map(|mapping| Key::of(Kind::DomainMapping, &mapping.meta)).collect()
+pub fn everything(snapshot: &Snapshot) -> Vec<Key> {
+    snapshot.mappings.all().map(|mapping| Key::of(Kind::DomainMapping, &mapping.meta)).collect()
 }

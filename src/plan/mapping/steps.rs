@@ -6,11 +6,11 @@ use super::children::{self, Child, Tls};
 use super::target::Backend;
 use super::{CERTIFICATE_PROVISIONED, DOMAIN_CLAIMED, INGRESS_READY, Pass, REFERENCE_RESOLVED};
 use crate::api::condition::{Condition, State};
-use crate::api::observed::{Certificate, Claim, Excerpt, Ingress, Stored, Tabled};
 use crate::api::{Object, child_name, keys};
 use crate::config::network::HttpProtocol;
 use crate::plan::{Action, Reference};
 use crate::rules::guards::{claim_held, claim_missing};
+use crate::snapshot::{Cached, Certificate, DomainClaim, Excerpt, Ingress, Tabled};
 use crate::syntax::{Quoted, boolean};
 
 /// Starts the message where Knative has no failing reason to give.
@@ -33,7 +33,7 @@ fn awaiting_ingress() -> Condition {
 /// How a child stands after this pass.
 enum Kept<'a, T> {
     /// Its status speaks of what we want.
-    Current(&'a Stored<T>),
+    Current(&'a Cached<T>),
     Written,
     Foreign,
     Refused(&'a str),
@@ -56,14 +56,14 @@ impl<'a> Pass<'a> {
     fn claim(&mut self) -> Step<()> {
         let (domain, namespace) = (&self.mapping.meta.name, &self.mapping.meta.namespace);
         let taken = |message| Err(failed(DOMAIN_CLAIMED, "DomainAlreadyClaimed", message));
-        match self.context.neighbours.claims.get("", domain) {
+        match self.context.snapshot.claims.get("", domain) {
             Some(claim) if claim.holder != *namespace => return taken(claim_held(domain, &claim.holder)),
             Some(_) => {}
             None if !self.context.settings.network.autocreate_claims => return taken(claim_missing(domain, namespace)),
             None => self
                 .write(
-                    Action::Create(Reference::absent::<Claim>("", domain), children::claim(self.mapping)),
-                    Claim::KIND,
+                    Action::Create(Reference::absent::<DomainClaim>("", domain), children::claim(self.mapping)),
+                    DomainClaim::KIND,
                 )
                 .map_err(|cause| {
                     failed(
@@ -165,7 +165,7 @@ impl<'a> Pass<'a> {
 
     fn keep<T: Tabled>(&mut self, desired: &Child, excerpt: impl Fn(&T) -> &Option<Excerpt>) -> Kept<'a, T> {
         let owner = &self.mapping.meta;
-        let (action, kept) = match T::table(self.context.neighbours).get(&owner.namespace, &desired.name) {
+        let (action, kept) = match T::table(self.context.snapshot).get(&owner.namespace, &desired.name) {
             None => (
                 Action::Create(Reference::absent::<T>(&owner.namespace, &desired.name), desired.whole(self.mapping)),
                 Kept::Written,

@@ -1,8 +1,8 @@
 //! What a mapping points at, and the cluster Service behind it.
 
 use crate::api::Object;
-use crate::api::observed::{Mapping, Stored};
 use crate::json::Field;
+use crate::snapshot::{Cached, DomainMapping};
 use crate::syntax::Quoted;
 
 /// A target's URL, or why it has none.
@@ -19,7 +19,7 @@ pub struct TargetName {
 }
 
 impl TargetName {
-    pub fn of(mapping: &Stored<Mapping>) -> Result<Self, String> {
+    pub fn of(mapping: &Cached<DomainMapping>) -> Result<Self, String> {
         let document = mapping.excerpt.document();
         let text = |key| document.root().spec().get("ref").get(key).text().to_owned();
         let namespace = mapping.meta.namespace.to_string();

@@ -6,7 +6,7 @@ use super::target::Backend;
 use super::*;
 use crate::json::Document;
 use crate::rules::guards::Policy;
-use crate::testing::{at, merged, object, observed, settings, stored};
+use crate::testing::{at, merged, object, settings, snapshot, stored};
 
 fn mapping(rest: Value) -> Value {
     let spec = json!({"ref": {"apiVersion": "serving.knative.dev/v1", "kind": "Service", "name": "cart"}});
@@ -26,7 +26,7 @@ fn actions(objects: &[Value], autocreate: bool) -> Vec<Action> {
     let settings = settings(
         json!({"config-network": {"autocreate-cluster-domain-claims": autocreate.to_string(), "external-domain-tls": "Enabled"}}),
     );
-    let context = Context { settings: &settings, policy: &Policy::default(), neighbours: &observed(objects) };
+    let context = Context { settings: &settings, policy: &Policy::default(), snapshot: &snapshot(objects) };
     let address = Ok("http://cart.shop.svc.cluster.local".into());
     plan(&stored(&objects[0]), &context, &Findings { address: &address, refused: None, now: at(0) }).actions
 }
@@ -97,7 +97,7 @@ fn a_target_is_in_the_mappings_namespace_and_may_list_its_addresses() {
 #[test]
 fn a_refusal_in_new_words_is_written_only_after_a_while() {
     let settings = settings(json!({"config-network": {"autocreate-cluster-domain-claims": "true"}}));
-    let context = Context { settings: &settings, policy: &Policy::default(), neighbours: &Observed::default() };
+    let context = Context { settings: &settings, policy: &Policy::default(), snapshot: &Snapshot::default() };
     let status = |mapping: &Value, words, second| {
         let findings =
             Findings { address: &Err(String::new()), refused: Some(("ClusterDomainClaim", words)), now: at(second) };

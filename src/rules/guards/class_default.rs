@@ -8,7 +8,7 @@ use crate::config::network::INGRESS_CLASS;
 use crate::config::section_of;
 use crate::finding::{Report, Rule};
 use crate::json::{Edits, Field};
-use crate::rules::{Operation, Write};
+use crate::rules::{Operation, Request};
 use crate::syntax::Quoted;
 
 /// The two halves of a KnativeServing that must agree.
@@ -41,12 +41,12 @@ impl<'a> Choice<'a> {
     }
 }
 
-pub fn apply(write: &Write, default_class: Option<&str>, edits: &mut Edits, report: &mut Report) {
+pub fn apply(request: &Request, default_class: Option<&str>, edits: &mut Edits, report: &mut Report) {
     let mut change = Change { edits, report };
-    let new = Choice::of(write.object);
-    match write.operation {
+    let new = Choice::of(request.object);
+    match request.operation {
         Operation::Create => on_create(&new, default_class, &mut change),
-        _ => on_update(&new, &Choice::of(write.old), &mut change),
+        _ => on_update(&new, &Choice::of(request.old), &mut change),
     }
 }
 

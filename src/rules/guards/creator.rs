@@ -3,11 +3,11 @@
 use crate::api::{Object, keys};
 use crate::finding::{Report, Rule};
 use crate::json::Edits;
-use crate::rules::Write;
+use crate::rules::Request;
 
-pub fn restore(write: &Write, edits: &mut Edits, report: &mut Report) {
+pub fn restore(request: &Request, edits: &mut Edits, report: &mut Report) {
     for key in [keys::CREATOR, keys::LAST_MODIFIER] {
-        let (stored, field) = (write.old.annotations().get(key), write.object.annotations().get(key));
+        let (stored, field) = (request.old.annotations().get(key), request.object.annotations().get(key));
         if stored.exists() && !field.exists() {
             edits.set(field, stored.text());
             let message = format_args!("set back to {stored}, as Knative refuses an update that drops it");

@@ -2,19 +2,19 @@
 
 use super::Context;
 use crate::api::Object;
-use crate::api::observed::{Lookup, Observed};
 use crate::finding::{Report, Rule};
-use crate::rules::Write;
+use crate::rules::Request;
+use crate::snapshot::{Lookup, Snapshot};
 use crate::syntax::Quoted;
 
-pub fn claim(write: &Write, context: &Context, report: &mut Report) {
-    let domain = write.object.metadata().get("name");
-    match context.neighbours.claims.lookup("", domain.text()) {
-        Lookup::Found(claim) if *claim.holder != *write.namespace => {
+pub fn claim(request: &Request, context: &Context, report: &mut Report) {
+    let domain = request.object.metadata().get("name");
+    match context.snapshot.claims.lookup("", domain.text()) {
+        Lookup::Found(claim) if *claim.holder != *request.namespace => {
             report.flag(Rule::DomainClaim, domain, claim_held(domain.text(), &claim.holder));
         }
         Lookup::Absent if !context.settings.network.autocreate_claims => {
-            report.caution(Rule::DomainClaim, domain, claim_missing(domain.text(), write.namespace));
+            report.caution(Rule::DomainClaim, domain, claim_missing(domain.text(), request.namespace));
         }
         _ => {}
     }
@@ -36,11 +36,11 @@ pub fn claim_missing(domain: &str, namespace: &str) -> String {
     )
 }
 
-pub fn references(write: &Write, neighbours: &Observed, report: &mut Report) {
-    let reference = write.object.spec().get("ref");
+pub fn references(request: &Request, snapshot: &Snapshot, report: &mut Report) {
+    let reference = request.object.spec().get("ref");
     let name = reference.get("name");
     if (reference.get("apiVersion").text(), reference.get("kind").text()) == ("v1", "Service")
-        && let Some(service) = neighbours.core_services.get(write.namespace, name.text())
+        && let Some(service) = snapshot.core_services.get(request.namespace, name.text())
         && !service.ports.contains(&80)
         && !service.is_external_name
     {
@@ -49,8 +49,8 @@ pub fn references(write: &Write, neighbours: &Observed, report: &mut Report) {
         );
         report.flag(Rule::ReferenceMissing, name, message);
     }
-    let secret = write.object.spec().get("tls").get("secretName");
-    if !secret.text().is_empty() && matches!(neighbours.secrets.lookup(write.namespace, secret.text()), Lookup::Absent)
+    let secret = request.object.spec().get("tls").get("secretName");
+    if !secret.text().is_empty() && matches!(snapshot.secrets.lookup(request.namespace, secret.text()), Lookup::Absent)
     {
         let message = format_args!(
             "there is no Secret {secret} in this namespace, so HTTPS would fail. Create it, or correct the name"

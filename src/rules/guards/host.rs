@@ -6,7 +6,7 @@ use crate::api::{Object, keys};
 use crate::config::Settings;
 use crate::finding::{Report, Rule};
 use crate::json::Field;
-use crate::rules::Write;
+use crate::rules::Request;
 use crate::syntax::Quoted;
 use crate::syntax::names::{MAX_HOST, MAX_LABEL};
 use crate::syntax::template::Input;
@@ -14,22 +14,22 @@ use crate::syntax::template::Input;
 /// A template may read every annotation, so rendering one for every tag would be quadratic.
 const LONGEST_TAGS: usize = 32;
 
-pub fn check(write: &Write, settings: &Settings, report: &mut Report) {
-    let name = write.object.metadata().get("name");
-    if let Some(fault) = fault(name.text(), write, settings) {
+pub fn check(request: &Request, settings: &Settings, report: &mut Report) {
+    let name = request.object.metadata().get("name");
+    if let Some(fault) = fault(name.text(), request, settings) {
         return report.flag(
             Rule::HostTooLong,
             name,
             format_args!("{fault}. Shorten the name, or change domain-template in config-network"),
         );
     }
-    let mut tags: Vec<_> = write.object.spec().get("traffic").items().map(|target| target.get("tag")).collect();
+    let mut tags: Vec<_> = request.object.spec().get("traffic").items().map(|target| target.get("tag")).collect();
     tags.retain(|tag| !tag.text().is_empty());
     tags.sort_by_key(|tag| Reverse(tag.text().len()));
     for tag in tags.into_iter().take(LONGEST_TAGS) {
         let inputs = [("Name", Input::Text(name.text())), ("Tag", Input::Text(tag.text()))];
         if let Some(fault) =
-            settings.network.tag_template.render(&inputs).ok().and_then(|tagged| fault(&tagged, write, settings))
+            settings.network.tag_template.render(&inputs).ok().and_then(|tagged| fault(&tagged, request, settings))
         {
             report.flag(Rule::HostTooLong, tag, format_args!("{fault}. Shorten the tag or the name"));
         }
@@ -37,13 +37,13 @@ pub fn check(write: &Write, settings: &Settings, report: &mut Report) {
 }
 
 /// Every Route has a host inside the cluster, and a public one has a second.
-fn fault(name: &str, write: &Write, settings: &Settings) -> Option<String> {
-    let local = || [name, write.namespace, "svc", &settings.cluster_domain].join(".");
-    public_host(name, write, settings).and_then(|host| too_long(&host)).or_else(|| too_long(&local()))
+fn fault(name: &str, request: &Request, settings: &Settings) -> Option<String> {
+    let local = || [name, request.namespace, "svc", &settings.cluster_domain].join(".");
+    public_host(name, request, settings).and_then(|host| too_long(&host)).or_else(|| too_long(&local()))
 }
 
-fn public_host(name: &str, write: &Write, settings: &Settings) -> Option<String> {
-    let (labels, annotations) = (write.object.labels(), write.object.annotations());
+fn public_host(name: &str, request: &Request, settings: &Settings) -> Option<String> {
+    let (labels, annotations) = (request.object.labels(), request.object.annotations());
     if labels.get(keys::VISIBILITY).text() == keys::CLUSTER_LOCAL {
         return None;
     }
@@ -51,7 +51,7 @@ fn public_host(name: &str, write: &Write, settings: &Settings) -> Option<String>
     let domain = settings.domains.for_labels(labels).filter(is_public)?;
     let inputs = [
         ("Name", Input::Text(name)),
-        ("Namespace", Input::Text(write.namespace)),
+        ("Namespace", Input::Text(request.namespace)),
         ("Domain", Input::Text(domain)),
         ("Labels", Input::Map(&|| pairs(labels))),
         ("Annotations", Input::Map(&|| pairs(annotations))),

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use super::Context;
-use crate::api::observed::{Lookup, Observed, Target};
 use crate::api::{Kind, Object};
 use crate::finding::{Report, Rule};
-use crate::rules::Write;
+use crate::rules::Request;
+use crate::snapshot::{Lookup, Snapshot, Target};
 use crate::syntax::Quoted;
 
 /// Kubernetes' own deleters, with and without credentials for each controller.
@@ -16,12 +16,12 @@ const CLEANERS: &[&str] = &[
     "system:kube-controller-manager",
 ];
 
-pub fn revision(write: &Write, context: &Context, report: &mut Report) {
-    if is_cleaning_up(write, context) {
+pub fn revision(request: &Request, context: &Context, report: &mut Report) {
+    if is_cleaning_up(request, context) {
         return;
     }
-    let name = write.old.metadata().get("name");
-    let routes = context.neighbours.routes.linked_to(Kind::Revision, write.namespace, name.text());
+    let name = request.old.metadata().get("name");
+    let routes = context.snapshot.routes.linked_to(Kind::Revision, request.namespace, name.text());
     for route in routes.filter(|route| !route.meta.terminating) {
         let percent = share(&route.serving, name.text()).max(share(&route.wanted, name.text()));
         let route = Quoted(&route.meta.name);
@@ -40,27 +40,27 @@ fn share(targets: &[Target], revision: &str) -> i64 {
 }
 
 /// The owner's state is checked as well as the user, since clusters run their collectors under many names.
-fn is_cleaning_up(write: &Write, context: &Context) -> bool {
-    let account = write.user.strip_prefix("system:serviceaccount:").and_then(|account| account.split_once(':'));
-    let owner = write.old.controlled_by(Kind::Configuration);
-    CLEANERS.contains(&write.user)
+fn is_cleaning_up(request: &Request, context: &Context) -> bool {
+    let account = request.user.strip_prefix("system:serviceaccount:").and_then(|account| account.split_once(':'));
+    let owner = request.old.controlled_by(Kind::Configuration);
+    CLEANERS.contains(&request.user)
         || account == Some((&context.policy.knative_namespace, "controller"))
-        || owner.is_some_and(|owner| match context.neighbours.configurations.lookup(write.namespace, owner) {
+        || owner.is_some_and(|owner| match context.snapshot.configurations.lookup(request.namespace, owner) {
             Lookup::Found(configuration) => configuration.meta.terminating,
             Lookup::Absent => true,
             Lookup::Unknown => false,
         })
 }
 
-pub fn configuration(write: &Write, neighbours: &Observed, report: &mut Report) {
-    let (route, mut seen) = (write.object.name(), HashSet::new());
-    for field in write.object.spec().get("traffic").items() {
+pub fn configuration(request: &Request, snapshot: &Snapshot, report: &mut Report) {
+    let (route, mut seen) = (request.object.name(), HashSet::new());
+    for field in request.object.spec().get("traffic").items() {
         let target = Target::read(field);
-        let Some(name) = neighbours.configuration_of(write.namespace, &target) else { continue };
+        let Some(name) = snapshot.configuration_of(request.namespace, &target) else { continue };
         if !seen.insert(name.to_owned()) {
             continue;
         }
-        if let Some(holder) = neighbours.holder_of(write.namespace, name).filter(|holder| *holder != route) {
+        if let Some(holder) = snapshot.holder_of(request.namespace, name).filter(|holder| *holder != route) {
             report.flag_about(Rule::ConfigurationInUse, field, name, configuration_in_use(name, holder, route));
         }
     }

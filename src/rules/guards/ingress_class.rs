@@ -1,11 +1,11 @@
 //! `ingress-class-typo`, `ingress-class-unserved` and `ingress-plugin-off`.
 
 use crate::api::ingress_class::Plugin;
-use crate::api::observed::Observed;
 use crate::api::{Object, keys};
 use crate::config::network;
 use crate::finding::{Report, Rule};
 use crate::json::Field;
+use crate::snapshot::Snapshot;
 use crate::syntax::Quoted;
 use crate::syntax::resemblance::{is_near, nearest};
 
@@ -77,10 +77,10 @@ pub fn unserved_setting(serving: Field, network: Field, report: &mut Report) {
     }
 }
 
-pub fn unserved_annotation(annotations: Field, neighbours: &Observed, report: &mut Report) {
+pub fn unserved_annotation(annotations: Field, snapshot: &Snapshot, report: &mut Report) {
     let Some(field) = annotations.first_of(keys::INGRESS_CLASS) else { return };
     let Some(needed) = Plugin::of_class(field.text()) else { return };
-    let mut servings = neighbours.servings.all().peekable();
+    let mut servings = snapshot.servings.all().peekable();
     if servings.peek().is_some() && servings.all(|serving| !serving.plugins.contains(&needed)) {
         let message = format_args!(
             "the cluster's KnativeServing leaves {needed} off. Unless it is installed by hand, routing will stay in \

@@ -27,60 +27,60 @@ pub use in_use::configuration_in_use;
 pub use ingress_class::class_fault;
 pub use policy::Policy;
 
-use super::{Operation, Write};
-use crate::api::observed::Observed;
+use super::{Operation, Request};
 use crate::api::{Kind, Object};
 use crate::config::Settings;
 use crate::finding::{Finding, Report, Rule, Severity};
 use crate::json::{Edits, Field, Step};
+use crate::snapshot::Snapshot;
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub settings: &'a Settings,
     pub policy: &'a Policy,
-    pub neighbours: &'a Observed,
+    pub snapshot: &'a Snapshot,
 }
 
 /// `/mutate`. Every change comes with a warning, and a second pass changes nothing.
-pub fn apply_defaults(write: &Write, context: &Context, edits: &mut Edits, report: &mut Report) {
-    if is_exempt(write) || write.operation == Operation::Delete {
+pub fn apply_defaults(request: &Request, context: &Context, edits: &mut Edits, report: &mut Report) {
+    if is_exempt(request) || request.operation == Operation::Delete {
         return;
     }
-    let applies = |rule| context.policy.applies(rule, write.object);
-    match write.kind {
+    let applies = |rule| context.policy.applies(rule, request.object);
+    match request.kind {
         Kind::KnativeServing if applies(Rule::IngressClassDefault) => {
-            class_default::apply(write, context.policy.default_ingress_class.as_deref(), edits, report);
+            class_default::apply(request, context.policy.default_ingress_class.as_deref(), edits, report);
         }
         Kind::Service | Kind::Route | Kind::Configuration | Kind::DomainMapping if applies(Rule::CreatorRestore) => {
-            creator::restore(write, edits, report);
+            creator::restore(request, edits, report);
         }
         _ => {}
     }
 }
 
 /// `/validate`.
-pub fn check(write: &Write, context: &Context, report: &mut Report) {
+pub fn check(request: &Request, context: &Context, report: &mut Report) {
     // Copied from a Service, which has been judged. Denying the copy would wedge Knative's controller.
-    let is_a_services =
-        matches!(write.kind, Kind::Route | Kind::Configuration) && write.object.controlled_by(Kind::Service).is_some();
-    if is_exempt(write) || is_a_services {
+    let is_owned_by_service = matches!(request.kind, Kind::Route | Kind::Configuration)
+        && request.object.controlled_by(Kind::Service).is_some();
+    if is_exempt(request) || is_owned_by_service {
         return;
     }
-    let judged = if write.operation == Operation::Delete { write.old } else { write.object };
-    let graded = |write: &Write| -> Vec<Finding> {
+    let judged = if request.operation == Operation::Delete { request.old } else { request.object };
+    let graded = |request: &Request| -> Vec<Finding> {
         let mut report = Report::default();
-        judge(write, context, &mut report);
+        judge(request, context, &mut report);
         report.findings.into_iter().filter_map(|finding| context.policy.grade(finding, judged)).collect()
     };
-    let mut findings = graded(write);
+    let mut findings = graded(request);
     if findings.iter().any(Finding::is_error) {
         // The ratchet: a fault that is already stored must not block a change, be that the end of its waiver or owner.
-        let stored = match write.operation {
-            Operation::Update => graded(&Write { object: write.old, ..*write }),
+        let stored = match request.operation {
+            Operation::Update => graded(&Request { object: request.old, ..*request }),
             _ => Vec::new(),
         };
         let had: HashSet<_> = stored.iter().filter(|finding| finding.is_error()).map(fault).collect();
-        let is_a_copy = is_a_controllers_copy(write);
+        let is_a_copy = is_a_controllers_copy(request);
         for finding in &mut findings {
             if is_a_copy || had.contains(&fault(finding)) {
                 finding.severity = Severity::Warning;
@@ -91,11 +91,11 @@ pub fn check(write: &Write, context: &Context, report: &mut Report) {
     report.findings.append(&mut findings);
 }
 
-fn judge(write: &Write, context: &Context, report: &mut Report) {
-    let object = write.object;
-    match write.kind {
-        Kind::Revision if write.operation == Operation::Delete => in_use::revision(write, context, report),
-        _ if write.operation == Operation::Delete => {}
+fn judge(request: &Request, context: &Context, report: &mut Report) {
+    let object = request.object;
+    match request.kind {
+        Kind::Revision if request.operation == Operation::Delete => in_use::revision(request, context, report),
+        _ if request.operation == Operation::Delete => {}
         Kind::KnativeServing => {
             let network = crate::config::section_of(object, "config-network");
             network_settings(network, report);
@@ -106,16 +106,16 @@ fn judge(write: &Write, context: &Context, report: &mut Report) {
         Kind::ConfigMap if object.name() == "config-network" => network_settings(object.get("data"), report),
         Kind::Service | Kind::Route => {
             routing_annotations(object, context, report);
-            visibility::check(write.kind, object, report);
-            host::check(write, context.settings, report);
-            if write.kind == Kind::Route && context.policy.is_on(Rule::ConfigurationInUse) {
-                in_use::configuration(write, context.neighbours, report);
+            visibility::check(request.kind, object, report);
+            host::check(request, context.settings, report);
+            if request.kind == Kind::Route && context.policy.is_on(Rule::ConfigurationInUse) {
+                in_use::configuration(request, context.snapshot, report);
             }
         }
         Kind::DomainMapping => {
             routing_annotations(object, context, report);
-            domain::claim(write, context, report);
-            domain::references(write, context.neighbours, report);
+            domain::claim(request, context, report);
+            domain::references(request, context.snapshot, report);
         }
         Kind::Revision | Kind::Configuration => marks::check(object, report),
         _ => {}
@@ -130,7 +130,7 @@ fn network_settings(data: Field, report: &mut Report) {
 fn routing_annotations(object: Field, context: &Context, report: &mut Report) {
     let annotations = object.annotations();
     ingress_class::typo_in_annotation(annotations, report);
-    ingress_class::unserved_annotation(annotations, context.neighbours, report);
+    ingress_class::unserved_annotation(annotations, context.snapshot, report);
     spelling::annotations(object, report);
     annotation_values::check(annotations, report);
     annotation_keys::unknown(object, report);
@@ -138,20 +138,20 @@ fn routing_annotations(object: Field, context: &Context, report: &mut Report) {
 }
 
 /// Status writes and the removal of finalizers must always go through.
-fn is_exempt(write: &Write) -> bool {
-    !write.subresource.is_empty() || (write.operation != Operation::Create && write.old.is_terminating())
+fn is_exempt(request: &Request) -> bool {
+    !request.subresource.is_empty() || (request.operation != Operation::Create && request.old.is_terminating())
 }
 
-fn is_a_controllers_copy(write: &Write) -> bool {
-    match write.kind {
-        Kind::ConfigMap => write
+fn is_a_controllers_copy(request: &Request) -> bool {
+    match request.kind {
+        Kind::ConfigMap => request
             .object
             .metadata()
             .get("ownerReferences")
             .items()
             .any(|owner| owner.kind() == Some(Kind::KnativeServing)),
         Kind::Revision => {
-            write.operation == Operation::Create && write.object.controlled_by(Kind::Configuration).is_some()
+            request.operation == Operation::Create && request.object.controlled_by(Kind::Configuration).is_some()
         }
         _ => false,
     }

@@ -4,17 +4,17 @@ use super::if_decodable;
 use crate::api::Object;
 use crate::config::{self, EXAMPLE, Settings};
 use crate::finding::Report;
-use crate::rules::Write;
+use crate::rules::Request;
 
 const CHECKSUM: &str = "knative.dev/example-checksum";
 
-pub fn validate(write: &Write, settings: &Settings, report: &mut Report) {
-    if_decodable(write, report, |write, _, report| {
-        let (name, data) = (write.object.name(), write.object.get("data"));
+pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
+    if_decodable(request, report, |request, _, report| {
+        let (name, data) = (request.object.name(), request.object.get("data"));
         if !config::NAMES.contains(&name) {
             return;
         }
-        if let (Some(example), Some(expected)) = (data.find(EXAMPLE), write.object.annotations().find(CHECKSUM))
+        if let (Some(example), Some(expected)) = (data.find(EXAMPLE), request.object.annotations().find(CHECKSUM))
             && checksum(example.text()) != expected.text()
         {
             let message = format_args!(

@@ -6,18 +6,18 @@ use super::defaults;
 use crate::api::{Kind, Object, keys};
 use crate::config::Settings;
 use crate::finding::Report;
-use crate::rules::{Operation, Write};
+use crate::rules::{Operation, Request};
 
 const DEFAULT_PORT: i64 = 8080;
 /// The fields of a Revision's spec that a Pod lacks, but for `timeoutSeconds`.
 const KNATIVES_OWN: [&str; 3] = ["containerConcurrency", "responseStartTimeoutSeconds", "idleTimeoutSeconds"];
 
 /// For a dry run of a valid Service, or of a Configuration that no Service owns. It has no queue-proxy.
-pub fn pod(write: &Write, settings: &Settings) -> Option<Value> {
-    if !write.dry_run || write.operation == Operation::Delete {
+pub fn pod(request: &Request, settings: &Settings) -> Option<Value> {
+    if !request.dry_run || request.operation == Operation::Delete {
         return None;
     }
-    let object = is_tried(write).then(|| defaults::applied(write, settings))?;
+    let object = is_tried(request).then(|| defaults::applied(request, settings))?;
     let mut spec = object.pointer("/spec/template/spec")?.as_object()?.clone();
     spec.retain(|key, _| !KNATIVES_OWN.contains(&key.as_str()));
     if let Some(timeout) = spec.remove("timeoutSeconds") {
@@ -31,21 +31,21 @@ pub fn pod(write: &Write, settings: &Settings) -> Option<Value> {
         }
         manage(container);
     }
-    let metadata = json!({"generateName": "dry-run-validation", "namespace": write.object.namespace()});
+    let metadata = json!({"generateName": "dry-run-validation", "namespace": request.object.namespace()});
     Some(json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}))
 }
 
 /// Without an API server: the common reasons for which it would refuse that Pod.
-pub fn foresee(write: &Write, report: &mut Report) {
-    if is_tried(write) {
-        super::pod::kubernetes::check(write.object.spec().get("template").spec(), report);
+pub fn foresee(request: &Request, report: &mut Report) {
+    if is_tried(request) {
+        super::pod::kubernetes::check(request.object.spec().get("template").spec(), report);
     }
 }
 
-fn is_tried(write: &Write) -> bool {
-    match write.kind {
+fn is_tried(request: &Request) -> bool {
+    match request.kind {
         Kind::Service => true,
-        Kind::Configuration => write.object.labels().get(keys::SERVICE).text().is_empty(),
+        Kind::Configuration => request.object.labels().get(keys::SERVICE).text().is_empty(),
         _ => false,
     }
 }

@@ -3,10 +3,10 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use crate::api::shape::{Empty, Mark, Shape};
 use crate::config::features::{Feature, Features};
 use crate::finding::Report;
 use crate::json::Field;
+use crate::schema::{Empty, Mark, Shape};
 use crate::syntax::Listed;
 use crate::syntax::names::Format;
 

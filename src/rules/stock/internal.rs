@@ -1,12 +1,12 @@
 //! Validates the kinds that Knative's controllers write.
 
 use super::{annotations, expect, metadata, pod, spec_shape, traffic};
-use crate::api::shape::kinds::LOCAL_REFERENCE;
-use crate::api::shape::{Empty, Shape};
 use crate::api::{Kind, Object};
 use crate::config::Settings;
 use crate::finding::Report;
 use crate::json::Field;
+use crate::schema::kinds::LOCAL_REFERENCE;
+use crate::schema::{Empty, Shape};
 use crate::syntax::Quoted;
 use crate::syntax::names::Format;
 

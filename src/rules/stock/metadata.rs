@@ -2,11 +2,11 @@
 
 use super::{expect, spec_shape};
 use crate::api::keys::{CREATOR, LAST_MODIFIER};
-use crate::api::shape::Empty;
 use crate::api::{Kind, Object};
 use crate::finding::Report;
 use crate::json::Field;
-use crate::rules::{Operation, Write};
+use crate::rules::{Operation, Request};
+use crate::schema::Empty;
 use crate::syntax::Quoted;
 use crate::syntax::names::Format;
 
@@ -65,19 +65,19 @@ pub fn has_authors(kind: Kind, object: Field) -> bool {
     }
 }
 
-pub fn authors(write: &Write, report: &mut Report) {
-    if write.operation != Operation::Update || !has_authors(write.kind, write.object) {
+pub fn authors(request: &Request, report: &mut Report) {
+    if request.operation != Operation::Update || !has_authors(request.kind, request.object) {
         return;
     }
     let changed = |key| {
-        let (new, old) = (write.object.annotations().get(key), write.old.annotations().get(key));
+        let (new, old) = (request.object.annotations().get(key), request.old.annotations().get(key));
         (new.text() != old.text()).then_some((new, old))
     };
     if let Some((new, old)) = changed(CREATOR) {
         report.error(new, format_args!("cannot change, but goes from {old} to {new}. Keep the stored value"));
     }
     if let Some((new, old)) = changed(LAST_MODIFIER)
-        && !spec_shape(write.kind).differs(write.object.spec(), write.old.spec(), Empty::Absent, &mut |_, _| true)
+        && !spec_shape(request.kind).differs(request.object.spec(), request.old.spec(), Empty::Absent, &mut |_, _| true)
     {
         report.error(
             new,

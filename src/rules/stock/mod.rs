@@ -6,7 +6,7 @@
 //! /config-validation     types ─▶ the parsers of `config`
 //! ```
 //!
-//! Fields and their types are in `api::shape`, and feature flags in `config::features`.
+//! Fields and their types are in `schema`, and feature flags in `config::features`.
 
 mod annotations;
 mod config_map;
@@ -24,12 +24,12 @@ mod traffic;
 use serde_json::Value;
 
 pub use self::config_map::validate as validate_config_map;
-use super::{Operation, Write};
-use crate::api::shape::{self, Keys, Shape};
+use super::{Operation, Request};
 use crate::api::{Kind, Object};
 use crate::config::Settings;
 use crate::finding::{Report, Severity};
 use crate::json::{Document, Edits, Field};
+use crate::schema::{self, Keys, Shape};
 
 /// The kinds that Knative's webhook defaults and validates.
 pub const KINDS: &[Kind] = &[
@@ -45,28 +45,28 @@ pub const KINDS: &[Kind] = &[
     Kind::ServerlessService,
 ];
 
-pub fn apply_defaults(write: &Write, settings: &Settings, edits: &mut Edits, report: &mut Report) {
-    if_decodable(write, report, |decoded, keys, _| {
+pub fn apply_defaults(request: &Request, settings: &Settings, edits: &mut Edits, report: &mut Report) {
+    if_decodable(request, report, |decoded, keys, _| {
         if keys == Keys::Miscased {
-            edits.set(write.object.spec(), decoded.object.spec().to_value());
+            edits.set(request.object.spec(), decoded.object.spec().to_value());
         }
-        shape_of(write.kind).normalise(decoded.object, edits);
+        shape_of(request.kind).normalise(decoded.object, edits);
         defaults::apply(decoded, settings, edits);
     });
 }
 
-pub fn validate(write: &Write, settings: &Settings, report: &mut Report) {
-    if_decodable(write, report, |write, _, report| match write.kind {
-        Kind::Service => serving::service(write, settings, report),
-        Kind::Configuration => serving::configuration(write, settings, report),
-        Kind::Route => serving::route(write, report),
-        Kind::Revision => serving::revision(write, settings, report),
-        Kind::DomainMapping => serving::domain_mapping(write, settings, report),
-        Kind::PodAutoscaler => internal::pod_autoscaler(write.object, settings, report),
-        Kind::Metric => internal::metric(write.object, settings, report),
-        Kind::Ingress => internal::ingress(write.object, report),
-        Kind::Certificate => internal::certificate(write.object, report),
-        Kind::ServerlessService => internal::serverless_service(write.object, report),
+pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
+    if_decodable(request, report, |request, _, report| match request.kind {
+        Kind::Service => serving::service(request, settings, report),
+        Kind::Configuration => serving::configuration(request, settings, report),
+        Kind::Route => serving::route(request, report),
+        Kind::Revision => serving::revision(request, settings, report),
+        Kind::DomainMapping => serving::domain_mapping(request, settings, report),
+        Kind::PodAutoscaler => internal::pod_autoscaler(request.object, settings, report),
+        Kind::Metric => internal::metric(request.object, settings, report),
+        Kind::Ingress => internal::ingress(request.object, report),
+        Kind::Certificate => internal::certificate(request.object, report),
+        Kind::ServerlessService => internal::serverless_service(request.object, report),
         Kind::ClusterDomainClaim | Kind::KnativeServing | Kind::ConfigMap => {}
     });
 }
@@ -75,34 +75,34 @@ pub use self::dry_run::{foresee as foresee_dry_run, pod as dry_run_pod};
 
 /// Runs the rules on the write as Go decodes it. A value of a wrong type would read as absent and mislead them, so it
 /// is reported in their place. Knative has no rule for a deletion.
-fn if_decodable(write: &Write, report: &mut Report, rules: impl FnOnce(&Write, Keys, &mut Report)) {
-    if write.operation == Operation::Delete {
+fn if_decodable(request: &Request, report: &mut Report, rules: impl FnOnce(&Request, Keys, &mut Report)) {
+    if request.operation == Operation::Delete {
         return;
     }
     let earlier = report.count(Severity::Error);
-    let keys = shape::wrong_types(write.kind, write.object, report);
+    let keys = schema::wrong_types(request.kind, request.object, report);
     if report.count(Severity::Error) > earlier {
         return;
     }
     // Only in a spec does the API server let a miscased key through.
-    if keys == Keys::Exact || !write.object.spec().is_map() {
-        return rules(write, Keys::Exact, report);
+    if keys == Keys::Exact || !request.object.spec().is_map() {
+        return rules(request, Keys::Exact, report);
     }
-    match Document::parse(&respelt(write)) {
-        Ok(document) => rules(&Write { object: document.root(), ..*write }, keys, report),
-        Err(cause) => report.error(write.object, cause),
+    match Document::parse(&respelt(request)) {
+        Ok(document) => rules(&Request { object: document.root(), ..*request }, keys, report),
+        Err(cause) => report.error(request.object, cause),
     }
 }
 
 /// As text, which is far smaller than the tree while the rules run.
-fn respelt(write: &Write) -> String {
-    let shape = spec_shape(write.kind);
+fn respelt(request: &Request) -> String {
+    let shape = spec_shape(request.kind);
     let member = |(key, value): (_, Field)| (key, if key == "spec" { shape.respelt(value) } else { value.to_value() });
-    Value::from_iter(write.object.members().map(member)).to_string()
+    Value::from_iter(request.object.members().map(member)).to_string()
 }
 
 fn shape_of(kind: Kind) -> Shape {
-    shape::kinds::of(kind).unwrap_or(Shape::Struct(&[]))
+    schema::kinds::of(kind).unwrap_or(Shape::Struct(&[]))
 }
 
 fn spec_shape(kind: Kind) -> Shape {

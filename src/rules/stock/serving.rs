@@ -4,62 +4,62 @@ use std::fmt::Display;
 
 use super::traffic::{self, Owner};
 use super::{annotations, expect, metadata, pod};
-use crate::api::shape::kinds::TEMPLATE;
-use crate::api::shape::pod::REVISION_SPEC;
-use crate::api::shape::{Empty, Shape};
 use crate::api::{Kind, Object, keys};
 use crate::config::Settings;
 use crate::finding::Report;
 use crate::json::Field;
-use crate::rules::{Operation, Write};
+use crate::rules::{Operation, Request};
+use crate::schema::kinds::TEMPLATE;
+use crate::schema::pod::REVISION_SPEC;
+use crate::schema::{Empty, Shape};
 use crate::syntax::Quoted;
 use crate::syntax::names::Format;
 
-pub fn service(write: &Write, settings: &Settings, report: &mut Report) {
+pub fn service(request: &Request, settings: &Settings, report: &mut Report) {
     // A status must stay writable after the settings have turned against the spec.
-    if !is_status_update(write) {
-        templated(write.object, settings, report);
-        annotations::rollout_duration(write.object.annotations(), report);
-        traffic::check(write.object.spec().get("traffic"), Owner::Service, report);
+    if !is_status_update(request) {
+        templated(request.object, settings, report);
+        annotations::rollout_duration(request.object.annotations(), report);
+        traffic::check(request.object.spec().get("traffic"), Owner::Service, report);
     }
-    metadata::authors(write, report);
-    named_template_is_kept(write, report);
+    metadata::authors(request, report);
+    named_template_is_kept(request, report);
 }
 
-pub fn configuration(write: &Write, settings: &Settings, report: &mut Report) {
-    if !is_status_update(write) {
-        templated(write.object, settings, report);
-        metadata::owner_label(write.object, keys::SERVICE, Kind::Service, report);
+pub fn configuration(request: &Request, settings: &Settings, report: &mut Report) {
+    if !is_status_update(request) {
+        templated(request.object, settings, report);
+        metadata::owner_label(request.object, keys::SERVICE, Kind::Service, report);
     }
-    metadata::authors(write, report);
-    named_template_is_kept(write, report);
+    metadata::authors(request, report);
+    named_template_is_kept(request, report);
 }
 
-pub fn route(write: &Write, report: &mut Report) {
-    let route = write.object;
+pub fn route(request: &Request, report: &mut Report) {
+    let route = request.object;
     metadata::name(route, report);
     metadata::owner_label(route, keys::SERVICE, Kind::Service, report);
-    metadata::authors(write, report);
+    metadata::authors(request, report);
     annotations::no_autoscaling(route.annotations(), report);
     annotations::rollout_duration(route.annotations(), report);
     traffic::check(route.spec().get("traffic"), Owner::Route, report);
 }
 
-pub fn revision(write: &Write, settings: &Settings, report: &mut Report) {
-    let revision = write.object;
+pub fn revision(request: &Request, settings: &Settings, report: &mut Report) {
+    let revision = request.object;
     metadata::name(revision, report);
     metadata::owner_label(revision, keys::CONFIGURATION, Kind::Configuration, report);
     annotations::autoscaling(revision.annotations(), &settings.autoscaler, report);
-    if write.operation == Operation::Update {
+    if request.operation == Operation::Update {
         let advice = "A Revision's spec cannot change. Change its Service or Configuration instead";
-        unchanged(REVISION_SPEC, revision.spec(), write.old.spec(), advice, report);
+        unchanged(REVISION_SPEC, revision.spec(), request.old.spec(), advice, report);
     } else {
         pod::check(revision.spec(), settings, report);
     }
 }
 
-pub fn domain_mapping(write: &Write, settings: &Settings, report: &mut Report) {
-    let (mapping, local) = (write.object, &*settings.cluster_domain);
+pub fn domain_mapping(request: &Request, settings: &Settings, report: &mut Report) {
+    let (mapping, local) = (request.object, &*settings.cluster_domain);
     let (name, prefix) = (mapping.metadata().get("name"), mapping.metadata().get("generateName"));
     expect::name(name, Format::Domain, report);
     if name.text().strip_suffix(local).is_some_and(|rest| rest.ends_with('.')) {
@@ -71,7 +71,7 @@ pub fn domain_mapping(write: &Write, settings: &Settings, report: &mut Report) {
     if !prefix.text().is_empty() {
         report.error(prefix, "is not allowed, since the name is the domain. Set metadata.name alone");
     }
-    metadata::authors(write, report);
+    metadata::authors(request, report);
 
     let target = mapping.spec().get("ref");
     for part in ["apiVersion", "kind", "name"] {
@@ -89,8 +89,8 @@ pub fn domain_mapping(write: &Write, settings: &Settings, report: &mut Report) {
     }
 }
 
-fn is_status_update(write: &Write) -> bool {
-    write.operation == Operation::Update && write.subresource == "status"
+fn is_status_update(request: &Request) -> bool {
+    request.operation == Operation::Update && request.subresource == "status"
 }
 
 /// What a Service and a Configuration share.
@@ -104,9 +104,9 @@ fn templated(object: Field, settings: &Settings, report: &mut Report) {
 }
 
 /// One name stands for one Revision, which cannot change.
-fn named_template_is_kept(write: &Write, report: &mut Report) {
-    if keeps_revision_name(write) {
-        let (template, before) = (write.object.spec().get("template"), write.old.spec().get("template"));
+fn named_template_is_kept(request: &Request, report: &mut Report) {
+    if keeps_revision_name(request) {
+        let (template, before) = (request.object.spec().get("template"), request.old.spec().get("template"));
         let name = Quoted(template.name());
         let advice = format_args!(
             "A changed template needs a new name, but spec.template.metadata.name is still {name}. Change or remove it"
@@ -115,9 +115,9 @@ fn named_template_is_kept(write: &Write, report: &mut Report) {
     }
 }
 
-pub fn keeps_revision_name(write: &Write) -> bool {
-    let name = write.object.spec().get("template").name();
-    write.operation == Operation::Update && !name.is_empty() && name == write.old.spec().get("template").name()
+pub fn keeps_revision_name(request: &Request) -> bool {
+    let name = request.object.spec().get("template").name();
+    request.operation == Operation::Update && !name.is_empty() && name == request.old.spec().get("template").name()
 }
 
 fn unchanged<'a>(shape: Shape, new: Field<'a>, old: Field<'a>, advice: impl Display, report: &mut Report) {

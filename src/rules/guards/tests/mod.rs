@@ -1,7 +1,7 @@
 //! The guards, tested through the two functions that every caller uses.
 
 mod defaults;
-mod neighbours;
+mod snapshot;
 mod policy;
 mod routing;
 mod serving;
@@ -9,12 +9,12 @@ mod serving;
 use serde_json::{Value, json};
 
 use super::{Context, Policy, apply_defaults, check};
-use crate::api::observed::Observed;
 use crate::api::{Kind, Object};
 use crate::config::Settings;
 use crate::finding::Report;
 use crate::json::{Document, Edits};
-use crate::rules::{Operation, Write};
+use crate::rules::{Operation, Request};
+use crate::snapshot::Snapshot;
 use crate::testing::object;
 
 const ISTIO: &str = "istio.ingress.networking.knative.dev";
@@ -31,7 +31,7 @@ struct Case {
     subresource: &'static str,
     policy: Policy,
     settings: Settings,
-    neighbours: Observed,
+    snapshot: Snapshot,
 }
 
 fn create(new: Value) -> Case {
@@ -51,7 +51,7 @@ fn annotated(kind: Kind, annotations: Value) -> Value {
 }
 
 impl Case {
-    fn run(&self, rules: impl FnOnce(&Write, &Context, &mut Report)) -> Report {
+    fn run(&self, rules: impl FnOnce(&Request, &Context, &mut Report)) -> Report {
         let (new, old) = (Document::of(&self.new).unwrap(), Document::of(&self.old).unwrap());
         let (object, old) = (new.root(), old.root());
         let operation = match (object.exists(), old.exists()) {
@@ -60,17 +60,17 @@ impl Case {
             _ => Operation::Delete,
         };
         let kind = object.kind().or(old.kind()).unwrap();
-        let write = Write {
+        let request = Request {
             operation,
             old,
             user: self.user,
             subresource: self.subresource,
-            ..Write::create(kind, "shop", object)
+            ..Request::create(kind, "shop", object)
         };
         let mut report = Report::default();
         rules(
-            &write,
-            &Context { settings: &self.settings, policy: &self.policy, neighbours: &self.neighbours },
+            &request,
+            &Context { settings: &self.settings, policy: &self.policy, snapshot: &self.snapshot },
             &mut report,
         );
         report
@@ -79,7 +79,7 @@ impl Case {
     /// The object after `/mutate`, and whether that said anything.
     fn defaulted(&self) -> (Value, bool) {
         let (mut edits, mut object) = (Edits::default(), self.new.clone());
-        let report = self.run(|write, context, report| apply_defaults(write, context, &mut edits, report));
+        let report = self.run(|request, context, report| apply_defaults(request, context, &mut edits, report));
         assert!(!report.has_errors());
         json_patch::patch(&mut object, &edits.into_patch().unwrap()).unwrap();
         (object, !report.findings.is_empty())

@@ -7,74 +7,74 @@ use serde_json::{Value, json};
 use super::serving::keeps_revision_name;
 use super::{metadata, spec_shape};
 use crate::api::keys::{CREATOR, LAST_MODIFIER, autoscaling};
-use crate::api::shape::Empty;
 use crate::api::{Kind, Object};
 use crate::config::Settings;
 use crate::config::autoscaler::{HPA, KPA};
 use crate::json::{Document, Edits, Field};
-use crate::rules::{Operation, Write};
+use crate::rules::{Operation, Request};
+use crate::schema::Empty;
 
-pub fn apply(write: &Write, settings: &Settings, edits: &mut Edits) {
-    fill(write, settings, edits);
-    if !metadata::has_authors(write.kind, write.object) {
+pub fn apply(request: &Request, settings: &Settings, edits: &mut Edits) {
+    fill(request, settings, edits);
+    if !metadata::has_authors(request.kind, request.object) {
         return;
     }
-    let authors: &[_] = match write.operation {
+    let authors: &[_] = match request.operation {
         Operation::Create => &[CREATOR, LAST_MODIFIER],
-        _ if changes_spec(write, settings) => &[LAST_MODIFIER],
+        _ if changes_spec(request, settings) => &[LAST_MODIFIER],
         _ => &[],
     };
-    for author in authors.iter().map(|key| write.object.annotations().get(key)) {
-        if author.as_str() != Some(write.user) {
-            edits.set(author, write.user);
+    for author in authors.iter().map(|key| request.object.annotations().get(key)) {
+        if author.as_str() != Some(request.user) {
+            edits.set(author, request.user);
         }
     }
 }
 
 /// A copy of the object with its defaults.
-pub fn applied(write: &Write, settings: &Settings) -> Value {
-    let mut object = write.object.to_value();
+pub fn applied(request: &Request, settings: &Settings) -> Value {
+    let mut object = request.object.to_value();
     // The patch was made for this very object, so it fits.
-    json_patch::patch_unsafe(&mut object, &patch(write, settings)).ok();
+    json_patch::patch_unsafe(&mut object, &patch(request, settings)).ok();
     object
 }
 
-fn patch(write: &Write, settings: &Settings) -> json_patch::Patch {
+fn patch(request: &Request, settings: &Settings) -> json_patch::Patch {
     let mut edits = Edits::default();
-    fill(write, settings, &mut edits);
+    fill(request, settings, &mut edits);
     // An object that needs too many never gets past `/defaulting`.
     edits.into_patch().unwrap_or_default()
 }
 
 /// Whether the specs differ once both have today's defaults, so that leaving a default out is no change.
-fn changes_spec(write: &Write, settings: &Settings) -> bool {
-    let shape = spec_shape(write.kind);
+fn changes_spec(request: &Request, settings: &Settings) -> bool {
+    let shape = spec_shape(request.kind);
     let mut differs = false;
     // No default replaces text, so two texts settle it.
-    let differs_for_good = shape.differs(write.object.spec(), write.old.spec(), Empty::Absent, &mut |new, old| {
+    let differs_for_good = shape.differs(request.object.spec(), request.old.spec(), Empty::Absent, &mut |new, old| {
         differs = true;
         !new.text().is_empty() && !old.text().is_empty()
     });
-    let stored = Write { object: write.old, old: Field::absent(write.old), ..*write };
-    if differs_for_good || [write, &stored].iter().all(|side| patch(side, settings).is_empty()) {
+    let stored = Request { object: request.old, old: Field::absent(request.old), ..*request };
+    if differs_for_good || [request, &stored].iter().all(|side| patch(side, settings).is_empty()) {
         return differs;
     }
     // As text, so that only one of them is a tree at a time.
-    let [new, old] = [write, &stored].map(|side| applied(side, settings).to_string());
+    let [new, old] = [request, &stored].map(|side| applied(side, settings).to_string());
     match (Document::parse(&new), Document::parse(&old)) {
         (Ok(new), Ok(old)) => shape.differs(new.root().spec(), old.root().spec(), Empty::Absent, &mut |_, _| true),
         _ => differs,
     }
 }
 
-fn fill(write: &Write, settings: &Settings, edits: &mut Edits) {
-    let (object, spec) = (write.object, write.object.spec());
-    let is_new = write.operation == Operation::Create;
+fn fill(request: &Request, settings: &Settings, edits: &mut Edits) {
+    let (object, spec) = (request.object, request.object.spec());
+    let is_new = request.operation == Operation::Create;
     // What stands for an existing Revision keeps the defaults of its day.
-    if matches!(write.kind, Kind::Service | Kind::Configuration) && !keeps_revision_name(write) {
+    if matches!(request.kind, Kind::Service | Kind::Configuration) && !keeps_revision_name(request) {
         revision::fill(spec.get("template").spec(), object.metadata(), is_new, settings, edits);
     }
-    match write.kind {
+    match request.kind {
         Kind::Revision if is_new => revision::fill(spec, Field::absent(object), is_new, settings, edits),
         Kind::Service if spec.get("traffic").is_empty() => {
             edits.set(spec.get("traffic"), json!([{"latestRevision": true, "percent": 100}]));

@@ -2,11 +2,11 @@
 
 use super::volume::Volumes;
 use super::{probe, security};
-use crate::api::shape::pod::{CONTAINER, ENV_SOURCE, PORT, RESOURCES};
 use crate::config::features::{Feature, Features};
 use crate::finding::Report;
 use crate::json::Field;
 use crate::rules::stock::expect;
+use crate::schema::pod::{CONTAINER, ENV_SOURCE, PORT, RESOURCES};
 use crate::syntax::{Listed, image};
 
 /// queue-proxy listens on these.

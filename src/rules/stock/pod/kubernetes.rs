@@ -3,10 +3,10 @@
 
 use std::collections::HashMap;
 
-use crate::api::shape::quantity_text;
 use crate::finding::Report;
 use crate::json::Field;
 use crate::rules::stock::expect;
+use crate::schema::quantity_text;
 use crate::syntax::names::{Format, is_data_key};
 use crate::syntax::quantity::Quantity;
 

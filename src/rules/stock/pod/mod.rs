@@ -13,12 +13,12 @@ pub use self::probe::{HANDLERS as PROBE_HANDLERS, PROBES};
 use self::volume::Volumes;
 pub use self::volume::can_be_written;
 use super::expect;
-use crate::api::shape::pod::REVISION_SPEC;
 use crate::config::Settings;
 use crate::config::defaults::Defaults;
 use crate::config::features::{Feature, Features};
 use crate::finding::Report;
 use crate::json::Field;
+use crate::schema::pod::REVISION_SPEC;
 use crate::syntax::Quoted;
 use crate::syntax::names::Format;
 

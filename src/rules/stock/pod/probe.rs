@@ -1,12 +1,12 @@
 //! A container's probes.
 
 use super::container::Role;
-use crate::api::shape::Empty;
-use crate::api::shape::pod::PROBE;
 use crate::config::features::{Feature, Features};
 use crate::finding::Report;
 use crate::json::Field;
 use crate::rules::stock::expect;
+use crate::schema::Empty;
+use crate::schema::pod::PROBE;
 use crate::syntax::{Listed, Quoted};
 
 pub const PROBES: &[&str] = &["readinessProbe", "livenessProbe", "startupProbe"];

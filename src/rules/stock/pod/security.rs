@@ -1,11 +1,11 @@
 //! The security contexts of the Pod and its containers.
 
-use crate::api::shape::pod::{CONTAINER_SECURITY, POD_SECURITY};
-use crate::api::shape::{Empty, Mark};
 use crate::config::features::{Feature, Features};
 use crate::finding::Report;
 use crate::json::Field;
 use crate::rules::stock::expect;
+use crate::schema::pod::{CONTAINER_SECURITY, POD_SECURITY};
+use crate::schema::{Empty, Mark};
 use crate::syntax::Listed;
 
 pub fn of_pod(context: Field, features: &Features, report: &mut Report) {

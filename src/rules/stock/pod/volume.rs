@@ -3,12 +3,12 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use crate::api::shape::pod::{MOUNT, PROJECTION, VOLUME};
-use crate::api::shape::quantity_text;
 use crate::config::features::{Feature, Features};
 use crate::finding::Report;
 use crate::json::Field;
 use crate::rules::stock::expect;
+use crate::schema::pod::{MOUNT, PROJECTION, VOLUME};
+use crate::schema::quantity_text;
 use crate::syntax::Listed;
 use crate::syntax::names::Format;
 use crate::syntax::quantity::Quantity;
@@ -33,7 +33,7 @@ pub fn can_be_written(volume: Field) -> bool {
 
 #[derive(Clone, Copy)]
 enum Access {
-    Write,
+    Request,
     ReadByType,
     ReadByClaim,
 }
@@ -57,7 +57,7 @@ impl<'a> Volumes<'a> {
             let access = match can_be_written(volume) {
                 false => Access::ReadByType,
                 true if volume.get("persistentVolumeClaim").get("readOnly").is_true() => Access::ReadByClaim,
-                true => Access::Write,
+                true => Access::Request,
             };
             if volumes.insert(name.text(), access).is_some() {
                 report.error(name, format_args!("another volume is also named {name}. Give each its own name"));

@@ -62,19 +62,19 @@ impl Case {
         Self { old: self.object.clone(), object: merged(self.object.clone(), patch), ..self.clone() }
     }
 
-    fn run<T>(&self, rules: impl FnOnce(&Write, &Settings) -> T) -> T {
+    fn run<T>(&self, rules: impl FnOnce(&Request, &Settings) -> T) -> T {
         let (object, old) = (Document::of(&self.object).unwrap(), Document::of(&self.old).unwrap());
         let operation = if self.old.is_null() { Operation::Create } else { Operation::Update };
-        let create = Write::create(self.kind, "shop", object.root());
+        let create = Request::create(self.kind, "shop", object.root());
         rules(
-            &Write { operation, subresource: self.subresource, user: "bo", old: old.root(), ..create },
+            &Request { operation, subresource: self.subresource, user: "bo", old: old.root(), ..create },
             &self.settings,
         )
     }
 
     fn defaulted(&self) -> Self {
         let (mut next, mut edits) = (self.clone(), Edits::default());
-        self.run(|write, settings| apply_defaults(write, settings, &mut edits, &mut Report::default()));
+        self.run(|request, settings| apply_defaults(request, settings, &mut edits, &mut Report::default()));
         json_patch::patch(&mut next.object, &edits.into_patch().unwrap()).unwrap();
         next
     }
@@ -82,7 +82,7 @@ impl Case {
     fn report(&self) -> Report {
         let mut report = Report::default();
         let rules = if self.kind == Kind::ConfigMap { validate_config_map } else { validate };
-        self.run(|write, settings| rules(write, settings, &mut report));
+        self.run(|request, settings| rules(request, settings, &mut report));
         report
     }
 
@@ -114,8 +114,8 @@ fn a_wrong_type_is_reported_in_place_of_what_it_would_cause() {
 #[test]
 fn a_deletion_always_passes() {
     let mut report = Report::default();
-    Case::container(json!({"image": 7})).run(|write, settings| {
-        let deletion = Write { operation: Operation::Delete, object: write.old, old: write.object, ..*write };
+    Case::container(json!({"image": 7})).run(|request, settings| {
+        let deletion = Request { operation: Operation::Delete, object: request.old, old: request.object, ..*request };
         validate(&deletion, settings, &mut report);
     });
     assert_eq!(report.findings, []);
@@ -144,7 +144,8 @@ fn an_edited_example_is_refused() {
 
 #[test]
 fn a_dry_run_tries_the_pod_that_knative_would_make() {
-    let tried = |case: &Case, dry_run| case.run(|write, settings| dry_run_pod(&Write { dry_run, ..*write }, settings));
+    let tried =
+        |case: &Case, dry_run| case.run(|request, settings| dry_run_pod(&Request { dry_run, ..*request }, settings));
     let container =
         json!({"image": "cart", "ports": [{"name": "h2c", "containerPort": 81}], "livenessProbe": {"tcpSocket": {}}});
     let service = Case::service(json!({"spec": {"template": {"spec": {"containers": [container]}}}}));

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::*;
-use crate::api::shape::Mark;
+use crate::schema::Mark;
 
 const UNKNOWN: &str = "fieldOfANewerKnative";
 

@@ -1,6 +1,6 @@
 //! Summaries of what carries a domain's traffic.
 
-use super::{Excerpt, Link, Stored, Summary};
+use super::{Cached, Excerpt, Link, Summary};
 use crate::api::condition::Status;
 use crate::api::{Kind, Object, keys};
 use crate::json::Field;
@@ -22,7 +22,7 @@ impl Summary for Ingress {
         }
     }
 
-    fn links(ingress: &Stored<Self>) -> Vec<Link> {
+    fn links(ingress: &Cached<Self>) -> Vec<Link> {
         ingress.meta.link_to_controller()
     }
 }
@@ -48,12 +48,12 @@ impl Summary for Certificate {
 
 /// A ClusterDomainClaim.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Claim {
+pub struct DomainClaim {
     pub holder: Box<str>,
     pub made_by_us: bool,
 }
 
-impl Summary for Claim {
+impl Summary for DomainClaim {
     const NAMESPACED: bool = false;
 
     fn read(object: Field) -> Self {

@@ -20,11 +20,11 @@ pub trait Summary: Clone + Debug + PartialEq + Send + Sync + 'static {
     fn read(object: Field) -> Self;
 
     /// Whether a watcher keeps it. Most Deployments of a cluster are none of our business.
-    fn is_wanted(_stored: &Stored<Self>) -> bool {
+    fn is_wanted(_stored: &Cached<Self>) -> bool {
         true
     }
 
-    fn links(_stored: &Stored<Self>) -> Vec<Link> {
+    fn links(_stored: &Cached<Self>) -> Vec<Link> {
         Vec::new()
     }
 }
@@ -66,12 +66,12 @@ impl Meta {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Stored<T> {
+pub struct Cached<T> {
     pub meta: Meta,
     pub summary: T,
 }
 
-impl<T: Summary> Stored<T> {
+impl<T: Summary> Cached<T> {
     pub fn read(object: Field) -> Self {
         let metadata = object.metadata();
         let meta = Meta {
@@ -93,7 +93,7 @@ impl<T: Summary> Stored<T> {
     }
 }
 
-impl<T> Deref for Stored<T> {
+impl<T> Deref for Cached<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -102,14 +102,14 @@ impl<T> Deref for Stored<T> {
 }
 
 pub enum Lookup<'a, T> {
-    Found(&'a Stored<T>),
+    Found(&'a Cached<T>),
     Absent,
     /// The kind was never listed, so there is nothing to say.
     Unknown,
 }
 
 #[derive(Clone)]
-pub struct Table<T> {
+pub struct Store<T> {
     /// Whether the table has held every object of its kind, so that a missing one does not exist.
     pub listed: bool,
     namespaces: BTreeMap<Box<str>, Namespace<T>>,
@@ -117,19 +117,19 @@ pub struct Table<T> {
 
 #[derive(Clone)]
 struct Namespace<T> {
-    objects: BTreeMap<Box<str>, Box<Stored<T>>>,
+    objects: BTreeMap<Box<str>, Box<Cached<T>>>,
     /// Each link, with the name of the object that has it.
     links: BTreeSet<(Link, Box<str>)>,
 }
 
-impl<T> Default for Table<T> {
+impl<T> Default for Store<T> {
     fn default() -> Self {
         Self { listed: false, namespaces: BTreeMap::new() }
     }
 }
 
-impl<T: Summary> Table<T> {
-    pub fn get(&self, namespace: &str, name: &str) -> Option<&Stored<T>> {
+impl<T: Summary> Store<T> {
+    pub fn get(&self, namespace: &str, name: &str) -> Option<&Cached<T>> {
         self.namespaces.get(namespace)?.objects.get(name).map(|stored| &**stored)
     }
 
@@ -141,12 +141,12 @@ impl<T: Summary> Table<T> {
         }
     }
 
-    pub fn all(&self) -> impl Iterator<Item = &Stored<T>> {
+    pub fn all(&self) -> impl Iterator<Item = &Cached<T>> {
         self.namespaces.values().flat_map(|namespace| namespace.objects.values().map(|stored| &**stored))
     }
 
     /// The objects of that name, in every namespace.
-    pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Stored<T>> {
+    pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Cached<T>> {
         self.namespaces.values().filter_map(move |namespace| Some(&**namespace.objects.get(name)?))
     }
 
@@ -156,7 +156,7 @@ impl<T: Summary> Table<T> {
         kind: Kind,
         namespace: &str,
         name: &str,
-    ) -> impl Iterator<Item = &'a Stored<T>> + use<'a, T> {
+    ) -> impl Iterator<Item = &'a Cached<T>> + use<'a, T> {
         let link: Link = (kind, name.into());
         self.namespaces.get(namespace).into_iter().flat_map(move |namespace| {
             let link = link.clone();
@@ -167,7 +167,7 @@ impl<T: Summary> Table<T> {
     }
 
     /// Gives back what it replaced.
-    pub fn insert(&mut self, stored: Stored<T>) -> Option<Stored<T>> {
+    pub fn insert(&mut self, stored: Cached<T>) -> Option<Cached<T>> {
         let replaced = self.remove(&stored.meta.namespace, &stored.meta.name);
         let empty = || Namespace { objects: BTreeMap::new(), links: BTreeSet::new() };
         let namespace = self.namespaces.entry(stored.meta.namespace.clone()).or_insert_with(empty);
@@ -176,7 +176,7 @@ impl<T: Summary> Table<T> {
         replaced
     }
 
-    pub fn remove(&mut self, namespace: &str, name: &str) -> Option<Stored<T>> {
+    pub fn remove(&mut self, namespace: &str, name: &str) -> Option<Cached<T>> {
         let within = self.namespaces.get_mut(namespace)?;
         let removed = within.objects.remove(name)?;
         for link in T::links(&removed) {
@@ -194,7 +194,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::api::observed::Route;
+    use crate::snapshot::Route;
     use crate::testing::{object, stored};
 
     #[test]
@@ -202,10 +202,10 @@ mod tests {
         let route = |name, to| {
             stored::<Route>(&object(Kind::Route, name, json!({"spec": {"traffic": [{"revisionName": to}]}})))
         };
-        let users = |table: &Table<Route>, revision| -> Vec<String> {
+        let users = |table: &Store<Route>, revision| -> Vec<String> {
             table.linked_to(Kind::Revision, "shop", revision).map(|route| route.meta.name.to_string()).collect()
         };
-        let mut table = Table::default();
+        let mut table = Store::default();
         for (name, to) in [("b", "v1"), ("a", "v1"), ("c", "v10"), ("d", "v1"), ("d", "v2")] {
             table.insert(route(name, to));
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Excerpt, Link, Stored, Summary};
+use super::{Cached, Excerpt, Link, Summary};
 use crate::api::condition::Status;
 use crate::api::ingress_class::Plugin;
 use crate::api::{Kind, Object, child_name, keys};
@@ -86,7 +86,7 @@ impl Summary for Route {
         }
     }
 
-    fn links(route: &Stored<Self>) -> Vec<Link> {
+    fn links(route: &Cached<Self>) -> Vec<Link> {
         let revisions = route.targets().filter_map(|target| Some((Kind::Revision, target.revision.clone()?)));
         let configurations = route.targets().filter_map(|t| Some((Kind::Configuration, t.configuration.clone()?)));
         revisions.chain(configurations).collect()
@@ -130,7 +130,7 @@ impl Summary for Configuration {
         }
     }
 
-    fn links(configuration: &Stored<Self>) -> Vec<Link> {
+    fn links(configuration: &Cached<Self>) -> Vec<Link> {
         let mut links = configuration.marks.links();
         links.extend(configuration.holder.clone().map(|route| (Kind::Route, route)));
         links
@@ -153,14 +153,14 @@ impl Summary for Revision {
         Self { marks: Marks::read(object), routing_state, ordinal, status: Status::read(object) }
     }
 
-    fn links(revision: &Stored<Self>) -> Vec<Link> {
+    fn links(revision: &Cached<Self>) -> Vec<Link> {
         [revision.marks.links(), revision.meta.link_to_controller()].concat()
     }
 }
 
 /// A DomainMapping.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Mapping {
+pub struct DomainMapping {
     pub excerpt: Excerpt,
     pub status: Status,
     pub url: Option<Box<str>>,
@@ -169,7 +169,7 @@ pub struct Mapping {
     needs: Box<[Box<str>]>,
 }
 
-impl Summary for Mapping {
+impl Summary for DomainMapping {
     fn read(object: Field) -> Self {
         Self {
             excerpt: Excerpt::of(object),
@@ -183,10 +183,10 @@ impl Summary for Mapping {
         }
     }
 
-    /// The target can be of any kind, so all that it depends on is filed by name alone. See [`Observed::mappings_near`].
+    /// The target can be of any kind, so all that it depends on is filed by name alone. See [`Snapshot::mappings_near`].
     ///
-    /// [`Observed::mappings_near`]: super::Observed::mappings_near
-    fn links(mapping: &Stored<Self>) -> Vec<Link> {
+    /// [`Snapshot::mappings_near`]: super::Snapshot::mappings_near
+    fn links(mapping: &Cached<Self>) -> Vec<Link> {
         let names = mapping.needs.iter().cloned().chain([child_name(&mapping.meta.name).into()]);
         names.map(|name| (Kind::DomainMapping, name)).collect()
     }

@@ -1,10 +1,10 @@
 use super::*;
 use crate::api::keys::ROUTE;
 use crate::finding::{Level, Rule};
-use crate::testing::{merged, observed, owned_by, settings};
+use crate::testing::{merged, owned_by, settings, snapshot};
 
 fn among(objects: &[Value], case: Case) -> Case {
-    Case { neighbours: observed(objects), ..case }
+    Case { snapshot: snapshot(objects), ..case }
 }
 
 fn route(name: &str, part: &str, traffic: Value) -> Value {

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Link, Stored, Summary};
+use super::{Cached, Link, Summary};
 use crate::api::Object;
 use crate::api::condition::{Condition, ConditionSet, Conditions, READY, State, Status};
 use crate::json::Field;
@@ -45,11 +45,11 @@ impl Summary for Deployment {
         }
     }
 
-    fn is_wanted(deployment: &Stored<Self>) -> bool {
+    fn is_wanted(deployment: &Cached<Self>) -> bool {
         !Self::links(deployment).is_empty()
     }
 
-    fn links(deployment: &Stored<Self>) -> Vec<Link> {
+    fn links(deployment: &Cached<Self>) -> Vec<Link> {
         deployment.meta.link_to_controller()
     }
 }

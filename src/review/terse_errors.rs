@@ -14,21 +14,21 @@ pub fn from_str<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T> 
 
 /// For a field that is a struct or a bool, or an option of one.
 pub fn deserialize<'de, T: Deserialize<'de>, D: Deserializer<'de>>(reader: D) -> Result<T, D::Error> {
-    T::deserialize(NoString(reader))
+    T::deserialize(Terse(reader))
 }
 
 /// Wraps a deserializer, or the visitor that it is given.
-pub struct NoString<T>(pub T);
+pub struct Terse<T>(pub T);
 
-impl<'de, D: Deserializer<'de>> Deserializer<'de> for NoString<D> {
+impl<'de, D: Deserializer<'de>> Deserializer<'de> for Terse<D> {
     type Error = D::Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.0.deserialize_any(NoString(visitor))
+        self.0.deserialize_any(Terse(visitor))
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, D::Error> {
-        self.0.deserialize_option(NoString(visitor))
+        self.0.deserialize_option(Terse(visitor))
     }
 
     forward_to_deserialize_any! {
@@ -37,7 +37,7 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for NoString<D> {
     }
 }
 
-impl<'de, V: Visitor<'de>> Visitor<'de> for NoString<V> {
+impl<'de, V: Visitor<'de>> Visitor<'de> for Terse<V> {
     type Value = V::Value;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -57,7 +57,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for NoString<V> {
     }
 
     fn visit_some<D: Deserializer<'de>>(self, reader: D) -> Result<V::Value, D::Error> {
-        self.0.visit_some(NoString(reader))
+        self.0.visit_some(Terse(reader))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<V::Value, A::Error> {

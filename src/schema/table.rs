@@ -36,7 +36,7 @@ pub enum Mark {
     /// Kubernetes has it and Knative decodes it, but does not support it. The CRD has no such field.
     Unlisted,
     /// Controllers write it, apart from the rest, so it is never filled in.
-    Observed,
+    Snapshot,
     /// The CRD wants its items to differ in their first member.
     Keyed,
 }
@@ -95,7 +95,7 @@ macro_rules! shapes {
     ($($(#[$doc:meta])* $visibility:vis $name:ident = $shape:tt)*) => {
         $($(#[$doc])* $visibility const $name: Shape = {
             #[allow(unused_imports, reason = "not every shape has every part")]
-            use $crate::api::shape::table::{Mark, Member, Shape::*, shape};
+            use $crate::schema::table::{Mark, Member, Shape::*, shape};
             shape!($shape)
         };)*
     };

@@ -6,15 +6,15 @@ mod deployment;
 mod excerpt;
 mod networking;
 mod serving;
-mod table;
+mod store;
 
 pub use deployment::Deployment;
 pub use excerpt::Excerpt;
-pub use networking::{Certificate, Claim, CoreService, Ingress, NetworkConfig, Secret};
-pub use serving::{Configuration, KnativeServing, Mapping, Revision, Route, Service, Target};
-pub use table::{Link, Lookup, Meta, Stored, Summary, Table};
+pub use networking::{Certificate, CoreService, DomainClaim, Ingress, NetworkConfig, Secret};
+pub use serving::{Configuration, DomainMapping, KnativeServing, Revision, Route, Service, Target};
+pub use store::{Cached, Link, Lookup, Meta, Store, Summary};
 
-use super::{Kind, Object};
+use crate::api::{Kind, Object};
 use crate::json::Field;
 
 /// A kind that has a table.
@@ -23,17 +23,17 @@ pub trait Tabled: Summary {
     const KIND: &str;
     const PLURAL: &str;
 
-    fn table(observed: &Observed) -> &Table<Self>;
-    fn table_mut(observed: &mut Observed) -> &mut Table<Self>;
+    fn table(snapshot: &Snapshot) -> &Store<Self>;
+    fn table_mut(snapshot: &mut Snapshot) -> &mut Store<Self>;
 }
 
 macro_rules! tables {
     ($($table:ident: $summary:ident = $api_version:literal $kind:literal $plural:literal,)*) => {
         #[derive(Clone, Default)]
-        pub struct Observed {
+        pub struct Snapshot {
             /// How many of the watched kinds have yet to be listed or found unavailable.
             pub awaited: usize,
-            $(pub $table: Table<$summary>),*
+            $(pub $table: Store<$summary>),*
         }
 
         $(impl Tabled for $summary {
@@ -41,11 +41,11 @@ macro_rules! tables {
             const KIND: &str = $kind;
             const PLURAL: &str = $plural;
 
-            fn table(observed: &Observed) -> &Table<Self> { &observed.$table }
-            fn table_mut(observed: &mut Observed) -> &mut Table<Self> { &mut observed.$table }
+            fn table(snapshot: &Snapshot) -> &Store<Self> { &snapshot.$table }
+            fn table_mut(snapshot: &mut Snapshot) -> &mut Store<Self> { &mut snapshot.$table }
         })*
 
-        impl Observed {
+        impl Snapshot {
             /// Adds an object of any kind that has a table, and takes that table to be complete. `namespace` stands in
             /// for one that the object does not name.
             pub fn add(&mut self, object: Field, namespace: &str) {
@@ -73,18 +73,18 @@ tables! {
     routes: Route = "serving.knative.dev/v1" "Route" "routes",
     configurations: Configuration = "serving.knative.dev/v1" "Configuration" "configurations",
     revisions: Revision = "serving.knative.dev/v1" "Revision" "revisions",
-    mappings: Mapping = "serving.knative.dev/v1beta1" "DomainMapping" "domainmappings",
+    mappings: DomainMapping = "serving.knative.dev/v1beta1" "DomainMapping" "domainmappings",
     ingresses: Ingress = "networking.internal.knative.dev/v1alpha1" "Ingress" "ingresses",
     certificates: Certificate = "networking.internal.knative.dev/v1alpha1" "Certificate" "certificates",
-    claims: Claim = "networking.internal.knative.dev/v1alpha1" "ClusterDomainClaim" "clusterdomainclaims",
+    claims: DomainClaim = "networking.internal.knative.dev/v1alpha1" "ClusterDomainClaim" "clusterdomainclaims",
     deployments: Deployment = "apps/v1" "Deployment" "deployments",
     network_configs: NetworkConfig = "v1" "ConfigMap" "configmaps",
     core_services: CoreService = "v1" "Service" "services",
     secrets: Secret = "v1" "Secret" "secrets",
 }
 
-fn add_to<T: Summary>(table: &mut Table<T>, object: Field, namespace: &str) {
-    let mut stored = Stored::read(object);
+fn add_to<T: Summary>(table: &mut Store<T>, object: Field, namespace: &str) {
+    let mut stored = Cached::read(object);
     if T::NAMESPACED && object.namespace().is_empty() {
         stored.meta.namespace = namespace.into();
     }
@@ -92,7 +92,7 @@ fn add_to<T: Summary>(table: &mut Table<T>, object: Field, namespace: &str) {
     table.listed = true;
 }
 
-impl Observed {
+impl Snapshot {
     /// The Configuration that a target names, or that owns the Revision which it names.
     pub fn configuration_of<'a>(&'a self, namespace: &str, target: &'a Target) -> Option<&'a str> {
         match &target.revision {
@@ -103,14 +103,14 @@ impl Observed {
 
     pub fn deployments_of<'a>(
         &'a self,
-        serving: &'a Stored<KnativeServing>,
-    ) -> impl Iterator<Item = &'a Stored<Deployment>> {
+        serving: &'a Cached<KnativeServing>,
+    ) -> impl Iterator<Item = &'a Cached<Deployment>> {
         let linked = self.deployments.linked_to(Kind::KnativeServing, &serving.meta.namespace, &serving.meta.name);
         linked.filter(|deployment| deployment.meta.is_controlled_by(&serving.meta))
     }
 
     /// The DomainMappings whose claim, target, Secret or child an object of that name could be.
-    pub fn mappings_near<'a>(&'a self, namespace: &str, name: &'a str) -> Vec<&'a Stored<Mapping>> {
+    pub fn mappings_near<'a>(&'a self, namespace: &str, name: &'a str) -> Vec<&'a Cached<DomainMapping>> {
         match namespace {
             "" => self.mappings.named(name).collect(),
             _ => self.mappings.linked_to(Kind::DomainMapping, namespace, name).collect(),
@@ -125,7 +125,7 @@ impl Observed {
             let stored = self.configurations.get(namespace, configuration)?;
             stored.meta.controlled_by(Kind::Service).or(stored.holder.as_deref().filter(lasts))
         };
-        let is_eligible = |route: &&Stored<Route>| {
+        let is_eligible = |route: &&Cached<Route>| {
             let mut holders = route.targets().filter_map(|target| on_record(self.configuration_of(namespace, target)?));
             !route.meta.terminating && holders.all(|holder| *holder == *route.meta.name)
         };

@@ -10,7 +10,7 @@ mod encode;
 pub mod kinds;
 mod operator;
 pub mod pod;
-mod schema;
+mod crd;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -19,7 +19,7 @@ pub use compare::Empty;
 pub use decode::{Keys, quantity_text};
 pub use table::{Mark, Shape};
 
-use super::Kind;
+use crate::api::Kind;
 use crate::finding::Report;
 use crate::json::Field;
 
