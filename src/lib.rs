@@ -22,6 +22,8 @@ mod certificate;
 mod cluster;
 mod reconcile;
 mod server;
+mod files;
+mod report;
 mod manifest;
 mod cli;
 

@@ -14,7 +14,7 @@ use crate::config::{self, Settings};
 use crate::finding::{Report, Rule};
 use crate::json::Field;
 use crate::manifest::lay_over;
-use crate::manifest::report::{Diagnostic, Outcome, Stage, Subject};
+use crate::report::{Diagnostic, Outcome, Stage, Subject};
 use crate::rules::guards::{self, Context, Policy};
 use crate::rules::{Request, leftovers};
 use crate::snapshot::{

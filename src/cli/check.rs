@@ -7,8 +7,9 @@ use anyhow::Result;
 
 use super::flags::PolicyFlags;
 use super::verdict::{ReportFlags, Verdict};
+use crate::files::Source;
+use crate::manifest;
 use crate::manifest::check::{Options, check};
-use crate::manifest::{self, Source};
 
 #[derive(clap::Args)]
 pub struct Args {

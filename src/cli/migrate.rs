@@ -7,10 +7,10 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 
 use super::verdict::{self, Verdict};
+use crate::files::Source;
 use crate::finding::Severity;
-use crate::manifest::Source;
 use crate::manifest::migrate::{migrate, separated};
-use crate::manifest::report::{counted, write_text};
+use crate::report::{counted, write_text};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,7 +7,7 @@ use anstream::AutoStream;
 use anyhow::Result;
 
 use crate::finding::Severity;
-use crate::manifest::report::{Format, Outcome};
+use crate::report::{Format, Outcome};
 
 #[derive(clap::Args)]
 pub struct ReportFlags {

@@ -2,23 +2,23 @@
 //!
 //! ```text
 //! watch ──▶ settings ─┐
-//!       └─▶ tables ───┴─▶ View ──▶ admission, and the reconcilers
+//!       └─▶ tables ───┴─▶ Cache ──▶ admission, and the reconcilers
 //! trust ──▶ the Secret, the registrations, the served certificate
 //! ```
 
 pub mod dry_run;
 mod raw;
 pub mod settings;
-pub mod tables;
-pub mod trust;
-mod view;
+pub mod informers;
+pub mod cert_rotator;
+mod cache;
 mod watch;
 
 use kube::api::{PatchParams, PostParams};
 
+pub use cache::{Cache, Notice};
+pub use informers::{each, list};
 pub use raw::{Raw, api, resource};
-pub use tables::{each, list};
-pub use view::{Notice, View};
 
 use crate::api::keys::US;
 

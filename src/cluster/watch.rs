@@ -7,7 +7,7 @@ use futures::StreamExt;
 use kube::Api;
 use kube::runtime::watcher::{self, Config, Error, Event};
 
-use super::{Raw, View};
+use super::{Cache, Raw};
 use crate::json::Field;
 
 const FIRST_RETRY: Duration = Duration::from_millis(250);
@@ -17,7 +17,7 @@ const OPTIONAL_RETRY: Duration = Duration::from_secs(600);
 /// A page is in memory twice while it is read, and a Deployment is some 10 kB.
 const PAGE: u32 = 200;
 
-pub enum Seen<'a> {
+pub enum WatchEvent<'a> {
     ListBegins,
     Listed(Field<'a>),
     ListEnds,
@@ -42,7 +42,7 @@ pub fn named(name: &str) -> Config {
 }
 
 impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
-    pub async fn run(self, view: &View, on: &mut (dyn FnMut(Seen) + Send)) {
+    pub async fn run(self, cache: &Cache, on: &mut (dyn FnMut(WatchEvent) + Send)) {
         let Self { api, config, kind } = self;
         let (mut pause, mut last_complaint) = (FIRST_RETRY, None);
         loop {
@@ -70,7 +70,7 @@ impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
                     Some(404 | 410) => {}
                     _ if is_optional => tracing::debug!(kind, "not allowed to look"),
                     _ => {
-                        view.metrics.watch_errors(kind).inc();
+                        cache.metrics.watch_errors(kind).inc();
                         if is_news {
                             tracing::warn!(kind, cause, "cannot watch. Retrying");
                         }
@@ -78,7 +78,7 @@ impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
                 }
                 let is_unavailable = matches!(code, Some(403 | 404));
                 if is_unavailable {
-                    on(if code == Some(404) { Seen::NotInstalled } else { Seen::Forbidden });
+                    on(if code == Some(404) { WatchEvent::NotInstalled } else { WatchEvent::Forbidden });
                 }
                 tokio::time::sleep(if is_optional { OPTIONAL_RETRY } else { pause }).await;
                 pause = LAST_RETRY.min(pause * 2);
@@ -91,13 +91,13 @@ impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
     }
 }
 
-fn deliver<const METADATA_ONLY: bool>(event: &Event<Raw<METADATA_ONLY>>, on: &mut dyn FnMut(Seen)) {
+fn deliver<const METADATA_ONLY: bool>(event: &Event<Raw<METADATA_ONLY>>, on: &mut dyn FnMut(WatchEvent)) {
     match event {
-        Event::Init => on(Seen::ListBegins),
-        Event::InitApply(object) => on(Seen::Listed(object.document().root())),
-        Event::InitDone => on(Seen::ListEnds),
-        Event::Apply(object) => on(Seen::Applied(object.document().root())),
-        Event::Delete(object) => on(Seen::Deleted(object.document().root())),
+        Event::Init => on(WatchEvent::ListBegins),
+        Event::InitApply(object) => on(WatchEvent::Listed(object.document().root())),
+        Event::InitDone => on(WatchEvent::ListEnds),
+        Event::Apply(object) => on(WatchEvent::Applied(object.document().root())),
+        Event::Delete(object) => on(WatchEvent::Deleted(object.document().root())),
     }
 }
 

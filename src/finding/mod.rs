@@ -16,7 +16,7 @@ pub enum Severity {
     Error,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     /// The guard that speaks, or `None` for Knative's own validation.
     pub rule: Option<Rule>,
@@ -26,6 +26,8 @@ pub struct Finding {
     pub message: String,
     /// What a guard found at the path. With the rule and the path, it tells one fault from another.
     pub subject: String,
+    /// Puts the object right, where that is certain. It removes and adds members of maps, never items of lists.
+    pub fix: Option<json_patch::Patch>,
 }
 
 impl Finding {

@@ -65,7 +65,7 @@ impl Report {
             return;
         }
         let (subject, message) = (subject.to_string(), message.to_string());
-        self.findings.push(Finding { rule, severity, path: field.path(), message, subject });
+        self.findings.push(Finding { rule, severity, path: field.path(), message, subject, fix: None });
     }
 
     pub fn has_errors(&self) -> bool {

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use serde_json::Value;
 
-use super::report::{Diagnostic, Stage, Subject, locate};
+use super::identity;
 use super::rewrite::rewrite;
-use super::{Source, identity};
 use crate::convert::upgrade::{kind_meant, upgrade};
+use crate::files::Source;
 use crate::finding::Severity;
+use crate::report::{Diagnostic, Stage, Subject, locate};
 use crate::yaml::{self, Broken, Node, Span};
 
 #[derive(Default)]

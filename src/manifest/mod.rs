@@ -1,9 +1,7 @@
 //! Manifests in files: reading them as kubectl does, checking them, rewriting them, and reporting on them.
 
-mod source;
 mod identity;
 mod rewrite;
-pub mod report;
 mod settings;
 pub mod check;
 pub mod migrate;
@@ -14,10 +12,10 @@ use anyhow::{Result, anyhow};
 use serde_json::Value;
 
 pub use settings::{lay_over, settings, settings_of};
-pub use source::Source;
 
 use crate::api::Kind;
 use crate::config;
+use crate::files::Source;
 use crate::yaml;
 
 /// For `check --config`: the objects, and the names of the ConfigMaps that were left out as another project's.

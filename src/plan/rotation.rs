@@ -9,14 +9,14 @@ use jiff::{SignedDuration, Timestamp};
 const OVERLAP: SignedDuration = SignedDuration::from_mins(10);
 
 /// A pair in the Secret that clients of its bundle would accept.
-pub struct Sound<'a> {
+pub struct ValidPair<'a> {
     pub authority: &'a str,
     pub issued: Timestamp,
     pub not_after: Timestamp,
 }
 
-pub struct Seen<'a> {
-    pub sound: Option<Sound<'a>>,
+pub struct Inputs<'a> {
+    pub valid: Option<ValidPair<'a>>,
     /// The CAs in the Secret.
     pub bundle: &'a [String],
     /// The CAs in the registrations.
@@ -34,21 +34,21 @@ pub enum Step {
     Keep,
 }
 
-pub fn plan(seen: &Seen, now: Timestamp) -> Step {
-    let serving = seen.serving.map(String::from);
-    let Some(sound) = &seen.sound else {
+pub fn plan(inputs: &Inputs, now: Timestamp) -> Step {
+    let serving = inputs.serving.map(String::from);
+    let Some(valid) = &inputs.valid else {
         // The Secret has lost track, so other replicas may be serving under any CA that is published.
-        return Step::Issue(distinct(seen.bundle.iter().chain(seen.published).chain(&serving)));
+        return Step::Issue(distinct(inputs.bundle.iter().chain(inputs.published).chain(&serving)));
     };
-    let lifetime = sound.not_after.duration_since(sound.issued);
-    let needed = if now.duration_since(sound.issued) < OVERLAP.min(lifetime / 3) {
-        distinct(seen.bundle.iter().chain(&serving))
+    let lifetime = valid.not_after.duration_since(valid.issued);
+    let needed = if now.duration_since(valid.issued) < OVERLAP.min(lifetime / 3) {
+        distinct(inputs.bundle.iter().chain(&serving))
     } else {
-        distinct([sound.authority.to_owned()].iter().chain(&serving))
+        distinct([valid.authority.to_owned()].iter().chain(&serving))
     };
-    if sound.not_after.duration_since(now) < lifetime / 3 {
+    if valid.not_after.duration_since(now) < lifetime / 3 {
         Step::Issue(needed)
-    } else if needed.len() == seen.bundle.len() && needed.iter().all(|authority| seen.bundle.contains(authority)) {
+    } else if needed.len() == inputs.bundle.len() && needed.iter().all(|authority| inputs.bundle.contains(authority)) {
         Step::Keep
     } else {
         Step::Rebundle(needed)
@@ -56,8 +56,8 @@ pub fn plan(seen: &Seen, now: Timestamp) -> Step {
 }
 
 fn distinct<'a>(authorities: impl Iterator<Item = &'a String>) -> Vec<String> {
-    let mut seen = std::collections::HashSet::new();
-    authorities.filter(|authority| seen.insert(*authority)).cloned().collect()
+    let mut inputs = std::collections::HashSet::new();
+    authorities.filter(|authority| inputs.insert(*authority)).cloned().collect()
 }
 
 #[cfg(test)]
@@ -71,8 +71,8 @@ mod tests {
 
     /// With a pair under the CA `new`, good from 0 to 90,000.
     fn step(bundle: &str, serving: &str, now: i64) -> Step {
-        let sound = Some(Sound { authority: "new", issued: at(0), not_after: at(90_000) });
-        plan(&Seen { sound, bundle: &names(bundle), published: &[], serving: Some(serving) }, at(now))
+        let valid = Some(ValidPair { authority: "new", issued: at(0), not_after: at(90_000) });
+        plan(&Inputs { valid, bundle: &names(bundle), published: &[], serving: Some(serving) }, at(now))
     }
 
     #[test]
@@ -90,7 +90,7 @@ mod tests {
 
     #[test]
     fn a_lost_secret_keeps_all_that_anyone_could_be_serving() {
-        let seen = Seen { sound: None, bundle: &[], published: &names("a b a"), serving: Some("c") };
-        assert_eq!(plan(&seen, at(0)), Step::Issue(names("a b c")));
+        let inputs = Inputs { valid: None, bundle: &[], published: &names("a b a"), serving: Some("c") };
+        assert_eq!(plan(&inputs, at(0)), Step::Issue(names("a b c")));
     }
 }

@@ -20,8 +20,8 @@ const WATCHED: [(&str, &str, &str); 3] = [
 ];
 
 pub async fn pass(worker: &Worker, key: &Key) -> Result<Plan, Failure> {
-    let view = &worker.options.view;
-    let Some(mapping) = view.with_context(|context| context.snapshot.mappings.get(&key.namespace, &key.name).cloned())
+    let cache = &worker.options.cache;
+    let Some(mapping) = cache.with_context(|context| context.snapshot.mappings.get(&key.namespace, &key.name).cloned())
     else {
         return Ok(Plan::default());
     };
@@ -43,7 +43,7 @@ pub async fn pass(worker: &Worker, key: &Key) -> Result<Plan, Failure> {
     };
     let now = Timestamp::now();
     let actions = |refused: Option<(&str, &str)>| {
-        view.with_context(|context| plan(&mapping, context, &Findings { address: &address, refused, now }).actions)
+        cache.with_context(|context| plan(&mapping, context, &Findings { address: &address, refused, now }).actions)
     };
     let outcome = worker.carry_out(key, &actions(None)).await;
     if let Err(Failure::Refused { kind, cause }) = &outcome
@@ -80,7 +80,7 @@ async fn resolve(worker: &Worker, target: &TargetName) -> Result<Address, Failur
     };
     let found: kube::Result<Raw> = api(client, &resource, &target.namespace).get(&target.name).await;
     match found {
-        Ok(object) => Ok(target.address_in(object.document().root(), &worker.options.view.settings().cluster_domain)),
+        Ok(object) => Ok(target.address_in(object.document().root(), &worker.options.cache.settings().cluster_domain)),
         Err(error) => {
             match code(&error) {
                 Some(403) => Ok(Err(target

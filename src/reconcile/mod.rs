@@ -1,9 +1,9 @@
 //! Feeds the planners and applies their writes.
 //!
 //! ```text
-//! View ──notices──▶ queue ──key──▶ pass: plan::… ──actions──▶ writer ──▶ API server
+//! Cache ──notices──▶ queue ──key──▶ pass: plan::… ──actions──▶ writer ──▶ API server
 //!                     ▲                                         ▲
-//!                     └────────────── election ──Mandate────────┘
+//!                     └────────────── election ──Leadership────────┘
 //! ```
 
 mod election;
@@ -24,8 +24,8 @@ use tokio_util::sync::CancellationToken;
 use self::events::Events;
 use self::queue::Queue;
 use self::writer::Failure;
-use crate::cluster::{Notice, View};
-use crate::plan::election::Mandate;
+use crate::cluster::{Cache, Notice};
+use crate::plan::election::Leadership;
 use crate::plan::{self, Key, Plan, health, labeler};
 use crate::rules::guards::Context;
 use crate::snapshot::Snapshot;
@@ -40,7 +40,7 @@ pub enum Reconciler {
 #[derive(Clone)]
 pub struct Options {
     pub client: Client,
-    pub view: Arc<View>,
+    pub cache: Arc<Cache>,
     pub host: String,
     /// Where our own Lease is.
     pub namespace: String,
@@ -54,7 +54,7 @@ struct Worker {
     options: Options,
     events: Events,
     queue: Queue,
-    mandate: Mutex<Mandate>,
+    leadership: Mutex<Leadership>,
     /// The origin of the election's times.
     began: Instant,
 }
@@ -81,11 +81,11 @@ impl Reconciler {
         let snapshot = context.snapshot;
         match (self, notice) {
             (Self::Health, Notice::Changed(change)) => health::affected(change, context),
-            (Self::Health, Notice::Anything) => health::everything(snapshot),
+            (Self::Health, Notice::Resync) => health::everything(snapshot),
             (Self::Labeler, Notice::Changed(change)) => labeler::affected(change, snapshot),
-            (Self::Labeler, Notice::Anything) => labeler::everything(snapshot),
+            (Self::Labeler, Notice::Resync) => labeler::everything(snapshot),
             (Self::DomainMapping, Notice::Changed(change)) => plan::mapping::affected(change, snapshot),
-            (Self::DomainMapping, Notice::Anything) => plan::mapping::everything(snapshot),
+            (Self::DomainMapping, Notice::Resync) => plan::mapping::everything(snapshot),
         }
     }
 
@@ -97,11 +97,11 @@ impl Reconciler {
             options,
             events,
             queue,
-            mandate: Mutex::default(),
+            leadership: Mutex::default(),
             began: Instant::now(),
         });
         let listener = worker.clone();
-        worker.options.view.listen(move |notice, context| listener.notice(notice, context));
+        worker.options.cache.listen(move |notice, context| listener.notice(notice, context));
         let mut candidate = election::Candidate::new(&worker);
         // Passes in flight are dropped before the Leases go.
         stop.run_until_cancelled(async { tokio::join!(queue::work(&worker, inbox), candidate.run()) }).await;
@@ -115,28 +115,28 @@ impl Worker {
     }
 
     fn covers(&self, key: &Key) -> bool {
-        self.mandate.lock().covers(&key.namespace, &key.name, self.now())
+        self.leadership.lock().covers(&key.namespace, &key.name, self.now())
     }
 
     /// A replica that stands by queues nothing: it looks at everything when it comes to lead.
     fn notice(&self, notice: &Notice, context: &Context) {
-        if self.mandate.lock().led(self.now()).next().is_some() {
+        if self.leadership.lock().led(self.now()).next().is_some() {
             self.reconciler.affected(notice, context).into_iter().for_each(|key| self.queue.add(key, Duration::ZERO));
         }
     }
 
     /// Plans one object and carries the plan out. Gives the plan back, for its timers.
     async fn pass(&self, key: &Key, pending_since: Option<Timestamp>) -> Result<Plan, Failure> {
-        let (view, now) = (&self.options.view, Timestamp::now());
-        if !view.with_context(|context| self.reconciler.is_informed(context.snapshot)) {
+        let (cache, now) = (&self.options.cache, Timestamp::now());
+        if !cache.with_context(|context| self.reconciler.is_informed(context.snapshot)) {
             return Ok(Plan::default());
         }
         let plan = match self.reconciler {
             Reconciler::Health => {
                 let clock = health::Clock { now, grace: self.options.grace, pending_since };
-                view.with_context(|context| health::plan(key, context, &clock))
+                cache.with_context(|context| health::plan(key, context, &clock))
             }
-            Reconciler::Labeler => view.with_context(|context| labeler::plan(key, context, now)),
+            Reconciler::Labeler => cache.with_context(|context| labeler::plan(key, context, now)),
             Reconciler::DomainMapping => return mapping::pass(self, key).await,
         };
         self.carry_out(key, &plan.actions).await.map(|()| plan)

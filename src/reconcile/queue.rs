@@ -87,7 +87,7 @@ async fn guarded_pass(worker: &Worker, key: &Key, memory: Memory) -> Result<Plan
     match timeout(PASS_TIMEOUT, pass).await {
         Ok(Ok(outcome)) => outcome,
         Ok(Err(_panic)) => {
-            worker.options.view.metrics.panics.inc();
+            worker.options.cache.metrics.panics.inc();
             Err(Failure::Trouble("a panic".into()))
         }
         Err(_elapsed) => Err(Failure::Trouble("the API server did not answer".into())),
@@ -96,7 +96,7 @@ async fn guarded_pass(worker: &Worker, key: &Key, memory: Memory) -> Result<Plan
 
 fn follow_up(worker: &Worker, key: &Key, outcome: Result<Plan, Failure>, memory: Memory) -> Memory {
     let reconciler = worker.reconciler.name();
-    let count = |result| worker.options.view.metrics.passes(reconciler, result).inc();
+    let count = |result| worker.options.cache.metrics.passes(reconciler, result).inc();
     match outcome {
         Ok(plan) => {
             count("done");

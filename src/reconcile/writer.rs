@@ -46,7 +46,7 @@ impl Worker {
         }
         // Or the key's next pass, which these writes bring about, would plan some of them again.
         let is_cached = || {
-            self.options.view.with_context(|context| {
+            self.options.cache.with_context(|context| {
                 written.iter().all(|was| {
                     context.snapshot.version_of(was.api_version, was.kind, &was.namespace, &was.name)
                         != &*was.resource_version
@@ -87,7 +87,7 @@ impl Worker {
         };
         match outcome {
             Ok(()) => {
-                self.options.view.metrics.writes(self.reconciler.name()).inc();
+                self.options.cache.metrics.writes(self.reconciler.name()).inc();
                 Ok(Some(object))
             }
             Err(error) if code(&error) == Some(404) && !matches!(action, Action::Create(..)) => Ok(None),

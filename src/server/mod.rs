@@ -6,7 +6,7 @@
 //! ```
 
 mod body;
-mod bulk;
+mod slow_lane;
 mod drain;
 mod listener;
 mod reviews;
@@ -17,25 +17,25 @@ use std::sync::Arc;
 pub use drain::Drain;
 pub use listener::serve;
 
-use self::bulk::Bulk;
-use crate::cluster::View;
+use self::slow_lane::SlowLane;
+use crate::cluster::Cache;
 use crate::cluster::dry_run::DryRun;
 
 /// What the handlers share.
 pub struct Webhook {
-    view: Arc<View>,
+    cache: Arc<Cache>,
     dry_run: Option<DryRun>,
     drain: Arc<Drain>,
     admissions: body::Budget,
     /// Apart, so that long lists cannot use up the admissions' room.
     conversions: body::Budget,
-    bulk: Bulk,
+    slow_lane: SlowLane,
 }
 
 impl Webhook {
-    pub fn new(view: Arc<View>, dry_run: Option<DryRun>, drain: Arc<Drain>) -> std::io::Result<Self> {
+    pub fn new(cache: Arc<Cache>, dry_run: Option<DryRun>, drain: Arc<Drain>) -> std::io::Result<Self> {
         let (admissions, conversions) = Default::default();
-        Ok(Self { view, dry_run, drain, admissions, conversions, bulk: Bulk::new()? })
+        Ok(Self { cache, dry_run, drain, admissions, conversions, slow_lane: SlowLane::new()? })
     }
 }
 

@@ -46,15 +46,15 @@ async fn in_bulk<T: Send + 'static>(
     webhook: &'static Webhook,
     job: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
 ) -> Result<T, Refusal> {
-    webhook.bulk.run(job).await.unwrap_or_else(|panic| {
-        webhook.view.metrics.panics.inc();
+    webhook.slow_lane.run(job).await.unwrap_or_else(|panic| {
+        webhook.cache.metrics.panics.inc();
         Err(Refusal::new("500", panic))
     })
 }
 
 async fn admit(webhook: &'static Webhook, endpoint: Endpoint, body: Received) -> Result<Reply, Refusal> {
-    let view = &webhook.view;
-    if !endpoint.is_guard() && !view.has_settings() {
+    let cache = &webhook.cache;
+    if !endpoint.is_guard() && !cache.has_settings() {
         return Err(Refusal::new("503", "kn-usher has not read Knative's ConfigMaps yet. Try again"));
     }
     let mut answer = if body.bytes.len() <= HUGE {
@@ -69,14 +69,14 @@ async fn admit(webhook: &'static Webhook, endpoint: Endpoint, body: Received) ->
             answer.deny(format_args!("spec.template: a dry run of its Pod failed: {cause}"));
         }
     }
-    account_for(&answer, endpoint, &view.metrics);
+    account_for(&answer, endpoint, &cache.metrics);
     let (json, allowed) = (answer.to_json(), answer.is_allowed());
     Ok(Reply { json: body.exchange_for(json)?, allowed })
 }
 
 fn decide<'a>(webhook: &Webhook, endpoint: Endpoint, body: &'a [u8]) -> Result<Answer<'a>, Refusal> {
     webhook
-        .view
+        .cache
         .with_context(|context| review::decide(endpoint, body, context))
         .map_err(|error| Refusal::new("400", error))
 }
@@ -84,7 +84,7 @@ fn decide<'a>(webhook: &Webhook, endpoint: Endpoint, body: &'a [u8]) -> Result<A
 fn convert(webhook: &Webhook, body: Received) -> Result<Reply, Refusal> {
     let converted = conversion::answer(&body.bytes)
         .map_err(|error| Refusal::new("400", format_args!("the body is not a ConversionReview: {error}")))?;
-    webhook.view.metrics.panics.inc_by(converted.panicked.into());
+    webhook.cache.metrics.panics.inc_by(converted.panicked.into());
     Ok(Reply { json: body.exchange_for(converted.json)?, allowed: converted.succeeded })
 }
 

@@ -25,10 +25,10 @@ pub fn router(webhook: Webhook) -> Router {
         .route("/readyz", get(async move || readiness(webhook)))
         // Where stock's Deployment probes.
         .route("/", get(async move || readiness(webhook)))
-        .route("/metrics", get(async move || ([(CONTENT_TYPE, OPEN_METRICS)], webhook.view.metrics.to_text())));
+        .route("/metrics", get(async move || ([(CONTENT_TYPE, OPEN_METRICS)], webhook.cache.metrics.to_text())));
     let jobs = Endpoint::ALL.map(Job::Admission).into_iter().chain([Job::Conversion]);
     let router = jobs.fold(probes, |router, job| {
-        let metrics = Arc::new(webhook.view.metrics.endpoint(job.path()));
+        let metrics = Arc::new(webhook.cache.metrics.endpoint(job.path()));
         router.route(job.path(), post(async move |body: Body| review(webhook, job, &metrics, body).await))
     });
     // Turns the handlers into services now, and not once for each request.
@@ -36,7 +36,7 @@ pub fn router(webhook: Webhook) -> Router {
 }
 
 fn readiness(webhook: &Webhook) -> (StatusCode, String) {
-    match webhook.drain.has_begun().then_some("shutting down").or_else(|| webhook.view.unready_because()) {
+    match webhook.drain.has_begun().then_some("shutting down").or_else(|| webhook.cache.unready_because()) {
         Some(cause) => (StatusCode::SERVICE_UNAVAILABLE, format!("{cause}\n")),
         None => (StatusCode::OK, "ok\n".into()),
     }
@@ -51,7 +51,7 @@ async fn review(webhook: &'static Webhook, job: Job, metrics: &EndpointMetrics, 
             ([(CONTENT_TYPE, HeaderValue::from_static("application/json"))], Body::from(reply.json)).into_response()
         }
         Err(Refusal { code, cause }) => {
-            webhook.view.metrics.requests(job.path(), code).inc();
+            webhook.cache.metrics.requests(job.path(), code).inc();
             // Without the cause, which may quote the body.
             tracing::warn!(endpoint = job.path(), code, "refused a request");
             (code.parse().unwrap_or(StatusCode::BAD_REQUEST), cause + "\n").into_response()

@@ -1,7 +1,7 @@
 //! `kn-usher serve`: puts the parts together, and takes them apart on a signal.
 
 mod args;
-mod surroundings;
+mod environment;
 
 use std::collections::BTreeSet;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -19,12 +19,12 @@ use tokio_util::sync::CancellationToken;
 pub use args::Args;
 
 use self::args::Choice;
-use self::surroundings::{DEFAULT_PORT, Surroundings};
+use self::environment::{DEFAULT_PORT, Environment};
 use crate::certificate::{Issued, Served, folder};
+use crate::cluster::cert_rotator::{CertRotator, OUR_LAYOUT, STOCK_LAYOUT};
 use crate::cluster::dry_run::DryRun;
-use crate::cluster::tables::Readers;
-use crate::cluster::trust::{OUR_LAYOUT, STOCK_LAYOUT, Trust};
-use crate::cluster::{self, View};
+use crate::cluster::informers::Readers;
+use crate::cluster::{self, Cache};
 use crate::finding::Rule;
 use crate::plan::registration::Registration;
 use crate::reconcile::{self, Reconciler};
@@ -38,31 +38,31 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     telemetry::logs::start(args.log_format, args.log_level);
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
-    let outcome = runtime.block_on(serve(args, &Surroundings::read()?));
+    let outcome = runtime.block_on(serve(args, &Environment::read()?));
     runtime.shutdown_background();
     outcome.map(|()| ExitCode::SUCCESS)
 }
 
-async fn serve(args: &Args, surroundings: &Surroundings) -> Result<()> {
+async fn serve(args: &Args, environment: &Environment) -> Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let view = Arc::new(first_view(args, surroundings)?);
-    let client = connect(args, surroundings).await?;
-    let reconcilers = reconcilers(args, surroundings, client.is_some())?;
+    let cache = Arc::new(first_view(args, environment)?);
+    let client = connect(args, environment).await?;
+    let reconcilers = reconcilers(args, environment, client.is_some())?;
     let namespace = args.namespace.as_deref().or(client.as_ref().map(Client::default_namespace)).unwrap_or_default();
-    let trust = trust(args, surroundings, client.as_ref(), namespace, &view)?;
+    let trust = trust(args, environment, client.as_ref(), namespace, &cache)?;
     let folder = args.cert_dir.as_deref().unwrap_or(Path::new("certs"));
-    let shows_example = trust.is_none() && !surroundings.in_pod;
-    let certificate = certificate(trust, folder, &view)?;
-    let listener = listen(args, surroundings).await?;
+    let shows_example = trust.is_none() && !environment.in_pod;
+    let certificate = certificate(trust, folder, &cache)?;
+    let listener = listen(args, environment).await?;
 
     let (stop, mut working) = (CancellationToken::new(), Vec::new());
     if let Some(client) = &client {
-        cluster::settings::follow(client, &view.policy.knative_namespace, &view);
-        cluster::tables::follow(client, &view, &readers(&reconcilers, surroundings, &view));
+        cluster::settings::follow(client, &cache.policy.knative_namespace, &cache);
+        cluster::informers::follow(client, &cache, &readers(&reconcilers, environment, &cache));
         let options = reconcile::Options {
             client: client.clone(),
-            view: view.clone(),
-            host: surroundings.host.clone(),
+            cache: cache.clone(),
+            host: environment.host.clone(),
             namespace: namespace.to_owned(),
             take_over: args.take_over,
             grace: args.grace.try_into()?,
@@ -77,7 +77,7 @@ async fn serve(args: &Args, surroundings: &Surroundings) -> Result<()> {
     if shows_example {
         super::print(example(folder, address)?)?;
     }
-    let webhook = Webhook::new(view, client.map(DryRun::new), drain.clone())?;
+    let webhook = Webhook::new(cache, client.map(DryRun::new), drain.clone())?;
     let shutdown = async {
         terminate.recv().await;
         tracing::info!("draining");
@@ -94,21 +94,21 @@ async fn serve(args: &Args, surroundings: &Surroundings) -> Result<()> {
     outcome
 }
 
-fn first_view(args: &Args, surroundings: &Surroundings) -> Result<View> {
+fn first_view(args: &Args, environment: &Environment) -> Result<Cache> {
     let mut settings = manifest::settings(&args.config).context("cannot use --config")?;
     if let Some(domain) =
-        args.cluster_domain.clone().filter(|domain| !domain.is_empty()).or_else(|| surroundings.cluster_domain())
+        args.cluster_domain.clone().filter(|domain| !domain.is_empty()).or_else(|| environment.cluster_domain())
     {
         settings.cluster_domain = domain.into();
     }
-    let namespace = args.knative_namespace.as_deref().or(surroundings.system_namespace.as_deref());
-    Ok(View::new(settings, args.policy.policy(namespace.unwrap_or("knative-serving"))))
+    let namespace = args.knative_namespace.as_deref().or(environment.system_namespace.as_deref());
+    Ok(Cache::new(settings, args.policy.policy(namespace.unwrap_or("knative-serving"))))
 }
 
-async fn connect(args: &Args, surroundings: &Surroundings) -> Result<Option<Client>> {
+async fn connect(args: &Args, environment: &Environment) -> Result<Option<Client>> {
     let mut config = match &args.kubeconfig {
         Some(file) => super::flags::read_kubeconfig(file, &Default::default()).await?,
-        None if surroundings.in_pod => {
+        None if environment.in_pod => {
             Config::incluster().context("cannot use the Pod's service account. Mount its token")?
         }
         None => return Ok(None),
@@ -118,24 +118,24 @@ async fn connect(args: &Args, surroundings: &Surroundings) -> Result<Option<Clie
     Ok(Some(config.try_into()?))
 }
 
-fn reconcilers(args: &Args, surroundings: &Surroundings, has_cluster: bool) -> Result<BTreeSet<Reconciler>> {
+fn reconcilers(args: &Args, environment: &Environment, has_cluster: bool) -> Result<BTreeSet<Reconciler>> {
     let mut chosen: BTreeSet<_> = args.reconcilers.iter().filter_map(|choice| choice.reconciler()).collect();
     ensure!(
         chosen.is_empty() || !args.reconcilers.contains(&Choice::None),
         "--reconcilers has both none and a reconciler. Give one or the other"
     );
     ensure!(chosen.is_empty() || has_cluster, "reconcilers need a cluster. Give --kubeconfig");
-    if args.reconcilers.is_empty() && has_cluster && surroundings.drop_in.is_none() {
+    if args.reconcilers.is_empty() && has_cluster && environment.drop_in.is_none() {
         chosen.insert(Reconciler::Health);
     }
     Ok(chosen)
 }
 
-fn readers(reconcilers: &BTreeSet<Reconciler>, surroundings: &Surroundings, view: &View) -> Readers {
+fn readers(reconcilers: &BTreeSet<Reconciler>, environment: &Environment, cache: &Cache) -> Readers {
     Readers {
         // Stock's registrations never call the guards.
-        guards: surroundings.drop_in.is_none(),
-        exclusive_configurations: view.policy.is_on(Rule::ConfigurationInUse),
+        guards: environment.drop_in.is_none(),
+        exclusive_configurations: cache.policy.is_on(Rule::ConfigurationInUse),
         health: reconcilers.contains(&Reconciler::Health),
         labeler: reconcilers.contains(&Reconciler::Labeler),
         domain_mapping: reconcilers.contains(&Reconciler::DomainMapping),
@@ -145,17 +145,17 @@ fn readers(reconcilers: &BTreeSet<Reconciler>, surroundings: &Surroundings, view
 /// `None` where the certificate comes from a folder. A developer's `--kubeconfig` alone never rewrites a `caBundle`.
 fn trust(
     args: &Args,
-    surroundings: &Surroundings,
+    environment: &Environment,
     client: Option<&Client>,
     namespace: &str,
-    view: &View,
-) -> Result<Option<Trust>> {
+    cache: &Cache,
+) -> Result<Option<CertRotator>> {
     ensure!(args.cert_secret.is_none() || client.is_some(), "--cert-secret needs a cluster. Give --kubeconfig");
-    let wants_secret = args.cert_secret.is_some() || surroundings.in_pod || surroundings.drop_in.is_some();
+    let wants_secret = args.cert_secret.is_some() || environment.in_pod || environment.drop_in.is_some();
     let Some(client) = client.filter(|_| wants_secret && args.cert_dir.is_none()) else { return Ok(None) };
-    let (namespace, secret, layout, service, mut registrations) = match &surroundings.drop_in {
+    let (namespace, secret, layout, service, mut registrations) = match &environment.drop_in {
         Some(stock) => (
-            &*view.policy.knative_namespace,
+            &*cache.policy.knative_namespace,
             "webhook-certs",
             STOCK_LAYOUT,
             &stock.service,
@@ -173,29 +173,29 @@ fn trust(
     let secret = args.cert_secret.as_deref().unwrap_or(secret).to_owned();
     let (client, namespace, service, lifetime) =
         (client.clone(), namespace.to_owned(), service.clone(), args.cert_lifetime);
-    Ok(Some(Trust { client, namespace, secret, layout, service, lifetime, registrations }))
+    Ok(Some(CertRotator { client, namespace, secret, layout, service, lifetime, registrations }))
 }
 
-fn certificate(trust: Option<Trust>, folder: &Path, view: &Arc<View>) -> Result<Arc<Served>> {
+fn certificate(trust: Option<CertRotator>, folder: &Path, cache: &Arc<Cache>) -> Result<Arc<Served>> {
     let pair = match &trust {
         // Only for the kubelet's probes, until the Secret is read.
-        Some(trust) => Issued::new(&trust.names(view), trust.lifetime)?.pair()?,
+        Some(trust) => Issued::new(&trust.names(cache), trust.lifetime)?.pair()?,
         None => folder::open(folder)?,
     };
-    let served = Arc::new(Served::new(&pair, view.metrics.certificate_expiry.clone()));
+    let served = Arc::new(Served::new(&pair, cache.metrics.certificate_expiry.clone()));
     match trust {
-        Some(trust) => trust.start(view.clone(), served.clone()),
+        Some(trust) => trust.start(cache.clone(), served.clone()),
         None => drop(tokio::spawn(folder::follow(folder.to_owned(), pair, served.clone()))),
     }
     Ok(served)
 }
 
-async fn listen(args: &Args, surroundings: &Surroundings) -> Result<TcpListener> {
-    let port = surroundings.drop_in.as_ref().map_or(DEFAULT_PORT, |stock| stock.port);
+async fn listen(args: &Args, environment: &Environment) -> Result<TcpListener> {
+    let port = environment.drop_in.as_ref().map_or(DEFAULT_PORT, |stock| stock.port);
     let bound = match &args.listen {
         Some(address) => TcpListener::bind(address).await,
         // The first takes both families, where the node has IPv6 at all.
-        None if surroundings.in_pod => {
+        None if environment.in_pod => {
             TcpListener::bind(&[(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()][..]).await
         }
         None => TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await,

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::api::{Kind, Object};
 use crate::finding::{Finding, Report, Rule, Severity};
 use crate::json::{Document, Edits, Field, Path, Step};
-use crate::manifest::report::Stage;
+use crate::report::Stage;
 use crate::rules::guards::{self, Context};
 use crate::rules::{Request, metadata, stock};
 use crate::schema;
@@ -50,7 +50,10 @@ impl Findings {
     }
 
     fn about_whole(&mut self, stage: Stage, severity: Severity, message: String) {
-        self.0.push((stage, Finding { rule: None, severity, path: Path::default(), message, subject: String::new() }));
+        self.0.push((
+            stage,
+            Finding { rule: None, severity, path: Path::default(), message, subject: String::new(), fix: None },
+        ));
     }
 }
 

@@ -11,13 +11,14 @@ use rayon::prelude::*;
 use serde_json::Value;
 
 use self::creation::Cluster;
-use super::report::{Diagnostic, Outcome, Stage, Subject, locate};
+use super::identity;
 use super::settings::lay_over;
-use super::{Source, identity};
 use crate::api::Kind;
 use crate::config::Settings;
+use crate::files::Source;
 use crate::finding::Severity;
 use crate::json::{Document, Path};
+use crate::report::{Diagnostic, Outcome, Stage, Subject, locate};
 use crate::rules::guards::{Context, Policy};
 use crate::snapshot::Snapshot;
 use crate::yaml::{self, Content, Node, Span};

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use crate::manifest::Source;
+use crate::files::Source;
 use crate::manifest::migrate::migrate;
 
 #[track_caller]

@@ -5,7 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::Contest;
+use super::Election;
 
 /// Tells our replicas from stock's, whose identity is a Pod's name, an underscore and a UUID.
 const OUR_PREFIX: &str = "kn-usher/";
@@ -83,7 +83,7 @@ impl Lease {
         self
     }
 
-    pub(super) fn held_by(&self, holder: &str, contest: &Contest, wall: Timestamp) -> Self {
+    pub(super) fn held_by(&self, holder: &str, election: &Election, wall: Timestamp) -> Self {
         let (mut next, now) = (self.clone(), format!("{wall:.6}"));
         let spec = &mut next.0["spec"];
         if self.holder() != holder {
@@ -91,9 +91,9 @@ impl Lease {
             (spec["holderIdentity"], spec["acquireTime"]) = (holder.into(), now.clone().into());
         }
         // Rounded up, since others must not take it before we stop.
-        let seconds = contest.lease_duration.as_secs() + u64::from(contest.lease_duration.subsec_nanos() > 0);
+        let seconds = election.lease_duration.as_secs() + u64::from(election.lease_duration.subsec_nanos() > 0);
         (spec["leaseDurationSeconds"], spec["renewTime"]) = (seconds.into(), now.into());
-        next.annotated(RECONCILER, Some(contest.reconciler)).annotated(WANTED_BY, None)
+        next.annotated(RECONCILER, Some(election.reconciler)).annotated(WANTED_BY, None)
     }
 
     pub(super) fn seized(self, is_seized: bool) -> Self {

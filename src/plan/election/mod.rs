@@ -1,10 +1,10 @@
 //! Leader election over Leases, compatible with client-go's, so that stock and kn-usher can contend for the same ones.
 //!
 //! Once a round the shell lists the Leases, asks for a [`plan`](Elector::plan), reports each write that went through,
-//! and reads off the [`Mandate`]. Times are durations since the process began: a Lease expires when *we* have not seen it
+//! and reads off the [`Leadership`]. Times are durations since the process began: a Lease expires when *we* have not seen it
 //! change for its duration, so no two clocks are ever compared.
 
-mod contest;
+mod buckets;
 mod lease;
 
 #[cfg(test)]
@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-pub use contest::{Contest, Mandate};
+pub use buckets::{Election, Leadership};
 pub use lease::{Lease, identity};
 
 pub struct Elector {
@@ -23,11 +23,11 @@ pub struct Elector {
     take_over: bool,
     /// Each Lease as last seen, and since when its record has been so.
     sightings: BTreeMap<String, (Lease, Duration)>,
-    tenures: BTreeMap<String, Tenure>,
+    terms: BTreeMap<String, Term>,
 }
 
 #[derive(Clone, Copy)]
-struct Tenure {
+struct Term {
     /// When the round began in which it was last renewed.
     renewed: Duration,
     /// Until then a stock leader that lost the Lease may still be writing.
@@ -35,7 +35,7 @@ struct Tenure {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum LeaseState {
     Leading,
     /// We hold it, but stock may still be writing.
     Passive,
@@ -45,31 +45,31 @@ pub enum Standing {
 
 impl Elector {
     pub fn new(identity: String, take_over: bool) -> Self {
-        Self { identity, take_over, sightings: BTreeMap::new(), tenures: BTreeMap::new() }
+        Self { identity, take_over, sightings: BTreeMap::new(), terms: BTreeMap::new() }
     }
 
     /// The Leases to write, each by compare-and-swap.
-    pub fn plan(&mut self, contest: &Contest, listed: Vec<Lease>, now: Duration, wall: Timestamp) -> Vec<Lease> {
-        self.observe(contest, listed, now);
-        let mut counts = self.holdings(contest, now);
+    pub fn plan(&mut self, election: &Election, listed: Vec<Lease>, now: Duration, wall: Timestamp) -> Vec<Lease> {
+        self.observe(election, listed, now);
+        let mut counts = self.holdings(election, now);
         let (mut writes, mut has_asked) = (Vec::new(), false);
         for (name, (lease, _)) in &self.sightings {
-            let is_current = contest.names.contains(name);
+            let is_current = election.names.contains(name);
             let count = |holder: &str| counts.get(holder).copied().unwrap_or(0);
             let is_lopsided = |from: &str, to: &str| is_current && count(from) >= count(to) + 2;
-            let held_by = |holder: &str| lease.held_by(holder, contest, wall);
+            let held_by = |holder: &str| lease.held_by(holder, election, wall);
             if lease.holder() == self.identity {
                 match lease.wanted_by().filter(|peer| is_lopsided(&self.identity, peer)) {
                     // Handed over and not released, or stock could step in.
                     Some(peer) => {
                         counts.entry(self.identity.clone()).and_modify(|count| *count -= 1);
                         *counts.entry(peer.to_owned()).or_default() += 1;
-                        self.tenures.remove(name);
+                        self.terms.remove(name);
                         writes.push(held_by(peer));
                     }
                     None => {
                         let is_passive =
-                            self.tenures.get(name).map_or(lease.is_seized(), |tenure| now < tenure.passive_until);
+                            self.terms.get(name).map_or(lease.is_seized(), |term| now < term.passive_until);
                         writes.push(held_by(&self.identity).seized(is_passive));
                     }
                 }
@@ -88,16 +88,16 @@ impl Elector {
         writes
     }
 
-    fn observe(&mut self, contest: &Contest, listed: Vec<Lease>, now: Duration) {
+    fn observe(&mut self, election: &Election, listed: Vec<Lease>, now: Duration) {
         let mut leases: BTreeMap<_, _> = listed
             .into_iter()
-            .filter(|lease| contest.includes(lease))
+            .filter(|lease| election.includes(lease))
             .map(|lease| (lease.name().to_owned(), lease))
             .collect();
-        for name in &contest.names {
+        for name in &election.names {
             leases.entry(name.clone()).or_insert_with(|| Lease::absent(name));
         }
-        self.tenures.retain(|name, _| leases.get(name).is_some_and(|lease| lease.holder() == self.identity));
+        self.terms.retain(|name, _| leases.get(name).is_some_and(|lease| lease.holder() == self.identity));
         let before = std::mem::take(&mut self.sightings);
         for (name, lease) in leases {
             let since =
@@ -113,9 +113,9 @@ impl Elector {
     }
 
     /// How many of the buckets each holder has.
-    fn holdings(&self, contest: &Contest, now: Duration) -> BTreeMap<String, usize> {
+    fn holdings(&self, election: &Election, now: Duration) -> BTreeMap<String, usize> {
         let mut counts = BTreeMap::new();
-        for (name, (lease, _)) in self.sightings.iter().filter(|(name, _)| contest.names.contains(name)) {
+        for (name, (lease, _)) in self.sightings.iter().filter(|(name, _)| election.names.contains(name)) {
             let holder = if self.is_live(name, now) { lease.holder() } else { &self.identity };
             *counts.entry(holder.to_owned()).or_default() += 1;
         }
@@ -123,51 +123,51 @@ impl Elector {
     }
 
     /// `stored` is the API server's answer to a write that was planned at `began` and answered by `now`.
-    pub fn wrote(&mut self, contest: &Contest, stored: Lease, began: Duration, now: Duration) {
+    pub fn wrote(&mut self, election: &Election, stored: Lease, began: Duration, now: Duration) {
         let name = stored.name().to_owned();
         if stored.holder() == self.identity {
             let wait =
-                if stored.is_seized() { now + contest.retry_period + contest.renew_deadline } else { Duration::ZERO };
-            self.tenures.entry(name.clone()).or_insert(Tenure { renewed: began, passive_until: wait }).renewed = began;
+                if stored.is_seized() { now + election.retry_period + election.renew_deadline } else { Duration::ZERO };
+            self.terms.entry(name.clone()).or_insert(Term { renewed: began, passive_until: wait }).renewed = began;
         }
         let since =
             self.sightings.get(&name).filter(|(seen, _)| seen.has_record_of(&stored)).map_or(now, |(_, since)| *since);
         self.sightings.insert(name, (stored, since));
     }
 
-    pub fn mandate(&self, contest: &Contest, now: Duration) -> Mandate {
-        let deadline = |name: &String| match (self.tenures.get(name), self.sightings.get(name)) {
-            (Some(tenure), _) => (now >= tenure.passive_until).then(|| tenure.renewed + contest.renew_deadline),
+    pub fn leadership(&self, election: &Election, now: Duration) -> Leadership {
+        let deadline = |name: &String| match (self.terms.get(name), self.sightings.get(name)) {
+            (Some(term), _) => (now >= term.passive_until).then(|| term.renewed + election.renew_deadline),
             (None, Some((lease, since))) if lease.is_a_peers(&self.identity) && !lease.is_seized() => {
-                Some(*since + contest.renew_deadline)
+                Some(*since + election.renew_deadline)
             }
             _ => None,
         };
         // Under a former name, stock would cut the keys differently. Those Leases must all be in our replicas' hands.
-        let former = self.sightings.keys().filter(|name| !contest.names.contains(name));
+        let former = self.sightings.keys().filter(|name| !election.names.contains(name));
         let safe_until = former.map(|name| deadline(name).unwrap_or_default()).min().unwrap_or(Duration::MAX);
-        let led = contest.names.iter().filter(|name| self.tenures.contains_key(*name));
+        let led = election.names.iter().filter(|name| self.terms.contains_key(*name));
         let until = led
             .filter_map(|name| Some((name.clone(), deadline(name)?.min(safe_until))))
             .filter(|(_, until)| now < *until);
-        Mandate::new(contest.names.clone(), until.collect())
+        Leadership::new(election.names.clone(), until.collect())
     }
 
-    pub fn standings(&self, contest: &Contest, now: Duration) -> BTreeMap<String, Standing> {
-        let led: BTreeSet<_> = self.mandate(contest, now).led(now).map(String::from).collect();
-        let standing = |name: &String| match self.sightings.get(name) {
-            _ if led.contains(name) => Standing::Leading,
-            _ if self.tenures.contains_key(name) => Standing::Passive,
-            Some((lease, _)) if lease.is_stocks() => Standing::BehindStock,
-            _ => Standing::BehindPeer,
+    pub fn lease_states(&self, election: &Election, now: Duration) -> BTreeMap<String, LeaseState> {
+        let led: BTreeSet<_> = self.leadership(election, now).led(now).map(String::from).collect();
+        let lease_state = |name: &String| match self.sightings.get(name) {
+            _ if led.contains(name) => LeaseState::Leading,
+            _ if self.terms.contains_key(name) => LeaseState::Passive,
+            Some((lease, _)) if lease.is_stocks() => LeaseState::BehindStock,
+            _ => LeaseState::BehindPeer,
         };
-        contest.names.iter().map(|name| (name.clone(), standing(name))).collect()
+        election.names.iter().map(|name| (name.clone(), lease_state(name))).collect()
     }
 
     /// When the next round is due.
-    pub fn next_round(&self, contest: &Contest, now: Duration) -> Duration {
-        let ends_of_passivity = self.tenures.values().map(|tenure| tenure.passive_until).filter(|end| *end > now);
-        ends_of_passivity.fold(now + contest.retry_period, Duration::min)
+    pub fn next_round(&self, election: &Election, now: Duration) -> Duration {
+        let ends_of_passivity = self.terms.values().map(|term| term.passive_until).filter(|end| *end > now);
+        ends_of_passivity.fold(now + election.retry_period, Duration::min)
     }
 
     /// The writes that give up the Leases which we hold, and take back our requests for others.

@@ -143,7 +143,7 @@ impl Subject {
         Self { api_version, kind, namespace, name }
     }
 
-    pub(super) fn written(object: &yaml::Object) -> Self {
+    pub fn written(object: &yaml::Object) -> Self {
         let metadata = |name| object.node.member("metadata").map_or("", |metadata| metadata.value.text_of(name));
         Self::new(object.api_version, object.kind, metadata("namespace"), metadata("name"))
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Diagnostic;
-use crate::manifest::Source;
+use crate::files::Source;
 use crate::yaml::Span;
 
 /// The bytes of a line that are kept on each side of a place. Minified JSON is all one line.

@@ -7,8 +7,8 @@ use kube::api::ListParams;
 use kube::runtime::watcher::Config;
 use kube::{Api, Client};
 
-use super::watch::{Seen, Watch, named};
-use super::{Notice, Raw, View, api, code, resource};
+use super::watch::{Watch, WatchEvent, named};
+use super::{Cache, Notice, Raw, api, code, resource};
 use crate::api::Kind;
 use crate::json::Field;
 use crate::plan::Change;
@@ -27,10 +27,10 @@ pub struct Readers {
     pub domain_mapping: bool,
 }
 
-pub fn follow(client: &Client, view: &Arc<View>, readers: &Readers) {
+pub fn follow(client: &Client, cache: &Arc<Cache>, readers: &Readers) {
     let Readers { health, labeler, domain_mapping, .. } = *readers;
     let guards = readers.guards || health;
-    type Keep = fn(&Client, Arc<View>);
+    type Keep = fn(&Client, Arc<Cache>);
     let kinds: [(bool, Keep); _] = [
         (guards, keep::<KnativeServing, false>),
         (guards, keep::<Secret, true>),
@@ -46,7 +46,7 @@ pub fn follow(client: &Client, view: &Arc<View>, readers: &Readers) {
         (health || domain_mapping, keep::<Ingress, false>),
         (domain_mapping, keep::<Certificate, false>),
     ];
-    kinds.into_iter().filter(|(is_read, _)| *is_read).for_each(|(_, keep)| keep(client, view.clone()));
+    kinds.into_iter().filter(|(is_read, _)| *is_read).for_each(|(_, keep)| keep(client, cache.clone()));
 }
 
 fn api_of<T: Tabled, const METADATA_ONLY: bool>(client: &Client, namespace: &str) -> Api<Raw<METADATA_ONLY>> {
@@ -62,24 +62,24 @@ fn selection<T: Tabled>() -> Config {
     }
 }
 
-fn keep<T: Tabled, const METADATA_ONLY: bool>(client: &Client, view: Arc<View>) {
+fn keep<T: Tabled, const METADATA_ONLY: bool>(client: &Client, cache: Arc<Cache>) {
     let watch = Watch { api: api_of::<T, METADATA_ONLY>(client, ""), config: selection::<T>(), kind: T::KIND };
-    view.snapshot.write().awaited += 1;
+    cache.snapshot.write().awaited += 1;
     tokio::spawn(async move {
         let mut is_awaited = true;
         // A second list overwrites the table in place, so that memory does not double. These it has not met yet.
         let mut unconfirmed = HashSet::new();
         let name_of = |stored: &Cached<T>| (stored.meta.namespace.clone(), stored.meta.name.clone());
-        let mut on = |seen: Seen| match seen {
-            Seen::ListBegins => unconfirmed = T::table(&view.snapshot.read()).all().map(name_of).collect(),
-            Seen::Listed(object) => {
+        let mut on = |event: WatchEvent| match event {
+            WatchEvent::ListBegins => unconfirmed = T::table(&cache.snapshot.read()).all().map(name_of).collect(),
+            WatchEvent::Listed(object) => {
                 if let Some(stored) = Some(Cached::read(object)).filter(T::is_wanted) {
                     unconfirmed.remove(&name_of(&stored));
-                    T::table_mut(&mut view.snapshot.write()).insert(stored);
+                    T::table_mut(&mut cache.snapshot.write()).insert(stored);
                 }
             }
-            Seen::ListEnds => {
-                let mut snapshot = view.snapshot.write();
+            WatchEvent::ListEnds => {
+                let mut snapshot = cache.snapshot.write();
                 let table = T::table_mut(&mut snapshot);
                 std::mem::take(&mut unconfirmed)
                     .iter()
@@ -88,36 +88,36 @@ fn keep<T: Tabled, const METADATA_ONLY: bool>(client: &Client, view: Arc<View>) 
                 tracing::debug!(kind = T::KIND, objects = table.all().count(), "listed");
                 snapshot.awaited -= usize::from(std::mem::take(&mut is_awaited));
                 drop(snapshot);
-                view.announce(&Notice::Anything);
+                cache.announce(&Notice::Resync);
             }
-            Seen::Applied(object) => update::<T>(&view, object, true),
-            Seen::Deleted(object) => update::<T>(&view, object, false),
-            Seen::NotInstalled | Seen::Forbidden => {
-                if matches!(seen, Seen::NotInstalled) {
-                    *T::table_mut(&mut view.snapshot.write()) = Store::default();
+            WatchEvent::Applied(object) => update::<T>(&cache, object, true),
+            WatchEvent::Deleted(object) => update::<T>(&cache, object, false),
+            WatchEvent::NotInstalled | WatchEvent::Forbidden => {
+                if matches!(event, WatchEvent::NotInstalled) {
+                    *T::table_mut(&mut cache.snapshot.write()) = Store::default();
                 }
                 if std::mem::take(&mut is_awaited) {
-                    view.snapshot.write().awaited -= 1;
-                    view.announce(&Notice::Anything);
+                    cache.snapshot.write().awaited -= 1;
+                    cache.announce(&Notice::Resync);
                 }
             }
         };
-        watch.run(&view, &mut on).await;
+        watch.run(&cache, &mut on).await;
     });
 }
 
-fn update<T: Tabled>(view: &View, object: Field, exists: bool) {
+fn update<T: Tabled>(cache: &Cache, object: Field, exists: bool) {
     let stored = Cached::<T>::read(object);
     let (namespace, name, mut links) = (stored.meta.namespace.clone(), stored.meta.name.clone(), T::links(&stored));
     let is_kept = exists && T::is_wanted(&stored);
-    let mut snapshot = view.snapshot.write();
+    let mut snapshot = cache.snapshot.write();
     let table = T::table_mut(&mut snapshot);
     let before = if is_kept { table.insert(stored) } else { table.remove(&namespace, &name) };
     drop(snapshot);
     if is_kept || before.is_some() {
         links.extend(before.iter().flat_map(T::links));
         let kind = Kind::named(T::API_VERSION, T::KIND);
-        view.announce(&Notice::Changed(Change { kind, namespace: &namespace, name: &name, links: &links }));
+        cache.announce(&Notice::Changed(Change { kind, namespace: &namespace, name: &name, links: &links }));
     }
 }
 

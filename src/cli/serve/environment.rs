@@ -4,7 +4,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
-pub struct Surroundings {
+pub struct Environment {
     pub in_pod: bool,
     pub host: String,
     pub system_namespace: Option<String>,
@@ -23,7 +23,7 @@ fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-impl Surroundings {
+impl Environment {
     pub fn read() -> Result<Self> {
         // Read only beside WEBHOOK_NAME: Kubernetes sets WEBHOOK_PORT to a URL wherever a Service is called `webhook`.
         let port = || {

@@ -16,12 +16,12 @@ use crate::telemetry::Metrics;
 pub enum Notice<'a> {
     Changed(Change<'a>),
     /// After a list, or a change of settings.
-    Anything,
+    Resync,
 }
 
 type Listener = Box<dyn Fn(&Notice, &Context) + Send + Sync>;
 
-pub struct View {
+pub struct Cache {
     pub metrics: Metrics,
     pub policy: Policy,
     pub(super) settings: ArcSwap<Settings>,
@@ -31,7 +31,7 @@ pub struct View {
     listeners: RwLock<Vec<Listener>>,
 }
 
-impl View {
+impl Cache {
     pub fn new(settings: Settings, policy: Policy) -> Self {
         let (metrics, snapshot, unread_config_maps, awaits_trust, listeners) = Default::default();
         Self {

@@ -7,14 +7,14 @@ use tokio::sync::Mutex;
 use tokio::task::JoinError;
 
 /// Runs one job at a time, and all on one thread, because the allocator keeps each thread's freed memory apart.
-pub struct Bulk {
+pub struct SlowLane {
     /// Never dropped, which async code may not do to a runtime.
     thread: &'static Runtime,
     /// Jobs wait here, not in the thread's queue, so that those whose client has left go away.
     turn: Mutex<()>,
 }
 
-impl Bulk {
+impl SlowLane {
     pub fn new() -> io::Result<Self> {
         let thread = Builder::new_current_thread().max_blocking_threads(1).build()?;
         Ok(Self { thread: Box::leak(Box::new(thread)), turn: Mutex::default() })
@@ -44,7 +44,7 @@ mod tests {
 
     #[tokio::test]
     async fn jobs_share_one_other_thread_that_outlives_a_panic() {
-        let bulk: &'static Bulk = Box::leak(Box::new(Bulk::new().unwrap()));
+        let bulk: &'static SlowLane = Box::leak(Box::new(SlowLane::new().unwrap()));
         assert!(bulk.run(|| panic!("a bug")).await.unwrap_err().is_panic());
         let threads = join_all((0..50).map(|_| bulk.run(|| thread::current().id()))).await;
         let mut threads = Vec::from_iter(threads.into_iter().map(Result::unwrap));

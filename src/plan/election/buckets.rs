@@ -13,7 +13,7 @@ use crate::config::leader_election::LeaderElection;
 const RING: u64 = 2048;
 
 #[derive(Clone, Debug)]
-pub struct Contest {
+pub struct Election {
     pub(super) reconciler: &'static str,
     /// One for each bucket, in name order.
     pub(super) names: Vec<String>,
@@ -24,7 +24,7 @@ pub struct Contest {
     pub retry_period: Duration,
 }
 
-impl Contest {
+impl Election {
     /// One Lease of our own, with client-go's usual timings.
     pub fn own(reconciler: &'static str) -> Self {
         let [lease_duration, renew_deadline, retry_period] = [15, 10, 2].map(Duration::from_secs);
@@ -32,7 +32,7 @@ impl Contest {
         Self { reconciler, names, prefixes: BTreeSet::new(), lease_duration, renew_deadline, retry_period }
     }
 
-    /// The Leases of the reconciler in stock's Go `package`. A stock process may still be following an `earlier` contest.
+    /// The Leases of the reconciler in stock's Go `package`. A stock process may still be following an `earlier` election.
     pub fn stocks(reconciler: &'static str, package: &str, settings: &LeaderElection, earlier: Option<&Self>) -> Self {
         let standard = format!("controller.knative.dev.serving.pkg.reconciler.{package}.Reconciler");
         let prefix = settings
@@ -74,12 +74,12 @@ impl Contest {
 
 /// What this replica may write, and until when.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Mandate {
+pub struct Leadership {
     names: Vec<String>,
     until: BTreeMap<String, Duration>,
 }
 
-impl Mandate {
+impl Leadership {
     pub(super) fn new(names: Vec<String>, until: BTreeMap<String, Duration>) -> Self {
         Self { names, until }
     }

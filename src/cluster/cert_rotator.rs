@@ -14,11 +14,11 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::watch::{Watch, named};
-use super::{Raw, View, api, cause, code, post_params, resource};
+use super::{Cache, Raw, api, cause, code, post_params, resource};
 use crate::api::keys::{MANAGED_BY, US};
 use crate::certificate::{Issued, Pair, Served, authorities, folder};
 use crate::plan::registration::Registration;
-use crate::plan::rotation::{self, Seen, Sound, Step};
+use crate::plan::rotation::{self, Inputs, Step, ValidPair};
 
 /// For every API server to notice a new bundle, before we depend on it.
 const SETTLE: Duration = Duration::from_secs(5);
@@ -34,7 +34,7 @@ pub type Layout = [&'static str; 3];
 pub const OUR_LAYOUT: Layout = [folder::CERTIFICATE, folder::KEY, folder::AUTHORITY];
 pub const STOCK_LAYOUT: Layout = ["server-cert.pem", "server-key.pem", "ca-cert.pem"];
 
-pub struct Trust {
+pub struct CertRotator {
     pub client: Client,
     pub namespace: String,
     pub secret: String,
@@ -44,8 +44,8 @@ pub struct Trust {
     pub registrations: Vec<Registration>,
 }
 
-/// A sound pair, with the CA that signed it.
-struct Vouched {
+/// A valid pair, with the CA that signed it.
+struct SignedPair {
     pair: Pair,
     authority: String,
 }
@@ -53,33 +53,38 @@ struct Vouched {
 /// What this replica serves, and what it is about to.
 #[derive(Default)]
 struct Progress {
-    serving: Option<Vouched>,
+    serving: Option<SignedPair>,
     /// A CA, and since when it is known to be published.
     settling: Option<(String, Instant)>,
 }
 
-impl Trust {
+impl CertRotator {
     /// The names under which the Service is reached. The API server uses the first.
-    pub fn names(&self, view: &View) -> [String; 4] {
+    pub fn names(&self, cache: &Cache) -> [String; 4] {
         let short = format!("{}.{}", self.service, self.namespace);
-        [format!("{short}.svc"), format!("{short}.svc.{}", view.settings().cluster_domain), short, self.service.clone()]
+        [
+            format!("{short}.svc"),
+            format!("{short}.svc.{}", cache.settings().cluster_domain),
+            short,
+            self.service.clone(),
+        ]
     }
 
-    pub fn start(self, view: Arc<View>, served: Arc<Served>) {
-        view.set_awaits_trust(true);
+    pub fn start(self, cache: Arc<Cache>, served: Arc<Served>) {
+        cache.set_awaits_trust(true);
         let changed = Arc::new(Notify::new());
         let registrations = self.registrations.iter().map(|each| (self.api_of(each), &each.name, each.kind));
         for (api, name, kind) in registrations.chain([(self.secrets(), &self.secret, "Secret")]) {
-            let (watch, view, changed) = (Watch { api, config: named(name), kind }, view.clone(), changed.clone());
-            tokio::spawn(async move { watch.run(&view, &mut |_| changed.notify_one()).await });
+            let (watch, cache, changed) = (Watch { api, config: named(name), kind }, cache.clone(), changed.clone());
+            tokio::spawn(async move { watch.run(&cache, &mut |_| changed.notify_one()).await });
         }
-        tokio::spawn(async move { self.run(&view, &served, &changed).await });
+        tokio::spawn(async move { self.run(&cache, &served, &changed).await });
     }
 
-    async fn run(&self, view: &View, served: &Served, changed: &Notify) {
+    async fn run(&self, cache: &Cache, served: &Served, changed: &Notify) {
         let (mut progress, mut last_complaint) = (Progress::default(), String::new());
         loop {
-            let round = timeout(ROUND_TIMEOUT, self.round(&mut progress, view, served)).await;
+            let round = timeout(ROUND_TIMEOUT, self.round(&mut progress, cache, served)).await;
             let wait = round.context("the API server did not answer").flatten().unwrap_or_else(|error| {
                 let api_error = error.downcast_ref::<kube::Error>();
                 // Another replica was first, and has done the same.
@@ -99,7 +104,7 @@ impl Trust {
     }
 
     /// Takes every step that is due, and says how long the next can wait.
-    async fn round(&self, progress: &mut Progress, view: &View, served: &Served) -> Result<Duration> {
+    async fn round(&self, progress: &mut Progress, cache: &Cache, served: &Served) -> Result<Duration> {
         // Read before the Secret, so that a compare-and-swap on one can never publish an older bundle over a newer.
         let mut registered = Vec::new();
         for registration in &self.registrations {
@@ -108,7 +113,7 @@ impl Trust {
         }
         let published = registered.iter().flat_map(|(registration, object)| registration.bundles(object));
         let published: Vec<_> = published.flat_map(|bundle| authorities(&decode(&bundle))).collect();
-        let (current, bundle) = self.keep_secret(&published, progress.serving.as_ref(), view).await?;
+        let (current, bundle) = self.keep_secret(&published, progress.serving.as_ref(), cache).await?;
         let was_published = !self.publish(&registered, &bundle.concat()).await?;
 
         let is_served = progress.serving.as_ref().is_some_and(|serving| serving.pair.is_same_as(&current.pair));
@@ -125,7 +130,7 @@ impl Trust {
             }
             served.switch_to(&current.pair);
             progress.serving = Some(current);
-            view.set_awaits_trust(false);
+            cache.set_awaits_trust(false);
         }
         Ok(AT_REST.min(self.lifetime / 20))
     }
@@ -134,25 +139,25 @@ impl Trust {
     async fn keep_secret(
         &self,
         published: &[String],
-        serving: Option<&Vouched>,
-        view: &View,
-    ) -> Result<(Vouched, Vec<String>)> {
+        serving: Option<&SignedPair>,
+        cache: &Cache,
+    ) -> Result<(SignedPair, Vec<String>)> {
         let stored = self.secrets().get_opt(&self.secret).await?.map(|secret| secret.to_value());
         let data =
             |key: &str| decode(stored.as_ref().and_then(|secret| secret["data"][key].as_str()).unwrap_or_default());
-        let ([certificate, key, bundle], names) = (self.layout.map(data), self.names(view));
+        let ([certificate, key, bundle], names) = (self.layout.map(data), self.names(cache));
         let bundle = authorities(&bundle);
         let current = Pair::read(&certificate, &key).ok().and_then(|pair| {
             let authority = bundle.iter().find(|authority| pair.is_vouched_for_by(authority, &names[0]))?.clone();
-            Some(Vouched { pair, authority })
+            Some(SignedPair { pair, authority })
         });
-        let sound = current.as_ref().map(|Vouched { pair, authority }| Sound {
+        let valid = current.as_ref().map(|SignedPair { pair, authority }| ValidPair {
             authority,
             issued: pair.issued,
             not_after: pair.not_after,
         });
-        let seen = Seen { sound, bundle: &bundle, published, serving: serving.map(|serving| &*serving.authority) };
-        match (rotation::plan(&seen, Timestamp::now()), current) {
+        let inputs = Inputs { valid, bundle: &bundle, published, serving: serving.map(|serving| &*serving.authority) };
+        match (rotation::plan(&inputs, Timestamp::now()), current) {
             (Step::Keep, Some(current)) => Ok((current, bundle)),
             (Step::Rebundle(bundle), Some(current)) => {
                 self.store(stored, [&certificate, &key, bundle.concat().as_bytes()]).await?;
@@ -166,7 +171,7 @@ impl Trust {
                     .await?;
                 let replaces = if current.is_some() { "one that is due" } else { "one that is missing or unusable" };
                 tracing::info!(secret = self.secret, replaces, "issued a certificate");
-                Ok((Vouched { pair: issued.pair()?, authority: issued.authority }, bundle))
+                Ok((SignedPair { pair: issued.pair()?, authority: issued.authority }, bundle))
             }
         }
     }
