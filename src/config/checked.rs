@@ -18,7 +18,8 @@ pub fn certmanager(data: &mut Data) {
 pub fn deployment(data: &mut Data) {
     let image = &["queue-sidecar-image", "queueSidecarImage"];
     if data.text(image).is_none_or(str::is_empty) {
-        data.report.error(data.field(image), "is required. Set it to the image of Knative's queue-proxy");
+        data.report
+            .error(data.field(image), "queue-sidecar-image is required. Set it to the image of Knative's queue-proxy");
     }
     let deadline = Bound::<jiff::SignedDuration> {
         excludes: |time| !time.is_positive() || time.subsec_nanos() != 0,
@@ -103,8 +104,10 @@ pub fn observability(data: &mut Data) {
     let logs_requests = data.read(&["logging.enable-request-log"], &BOOLEAN) == Some(true);
     match data.fields.find("logging.request-log-template").map(|field| (field, field.text().trim())) {
         Some((field, "")) if logs_requests => {
-            data.report
-                .error(field, "is empty, but logging.enable-request-log is true. Give a template, or remove this key");
+            data.report.error(
+                field,
+                "the template is empty, but logging.enable-request-log is true. Give a template, or remove this key",
+            );
         }
         Some((field, source)) => drop(data.template(field, source)),
         None => {}
@@ -117,7 +120,7 @@ fn exporter(data: &mut Data, kind: &str, own_protocol: &'static str) {
     let protocol = data.choice(&protocol_key, &["none", "grpc", "http/protobuf", own_protocol]);
     match (protocol, endpoint.text().trim().is_empty()) {
         (Some(protocol @ ("grpc" | "http/protobuf")), true) => {
-            data.report.error(endpoint, format_args!("is required while {protocol_key} is {protocol}"));
+            data.report.error(endpoint, format_args!("an endpoint is required while {protocol_key} is {protocol}"));
         }
         (Some(protocol @ ("none" | "stdout")), false) => {
             let message =

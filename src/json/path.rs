@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::Field;
 use crate::syntax::Quoted;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -25,6 +26,18 @@ impl fmt::Display for Path {
             }
         }
         Ok(())
+    }
+}
+
+impl Field<'_> {
+    /// The end of the path, such as `image` or `ports[1]`, as the subject of a message that must stand alone.
+    pub fn leaf(self) -> impl fmt::Display {
+        fmt::from_fn(move |f| match (self.step(), self.parent().map(Field::key)) {
+            (Step::Key(key), _) if is_word(&key) => f.write_str(&key),
+            (Step::Key(key), _) => write!(f, "{}", Quoted(&key)),
+            (Step::Index(index), Some(list)) if is_word(list) => write!(f, "{list}[{index}]"),
+            (Step::Index(_), _) => f.write_str("this"),
+        })
     }
 }
 

@@ -14,7 +14,7 @@ const MAX_CONFIG_MAP_KIBIBYTES: usize = 1024;
 
 /// `object` has its name, if the API server is to make one.
 pub fn check(kind: Kind, object: Field, report: &mut Report) {
-    names(object.metadata(), report);
+    names(kind, object.metadata(), report);
     labels(object.labels(), report);
     annotations(object.annotations(), report);
     owners(object.metadata().get("ownerReferences"), report);
@@ -26,16 +26,24 @@ pub fn check(kind: Kind, object: Field, report: &mut Report) {
     }
 }
 
-fn names(metadata: Field, report: &mut Report) {
+fn names(kind: Kind, metadata: Field, report: &mut Report) {
+    // Knative's webhook is stricter than the API server, and advice that it would refuse is none.
+    let (advised, advised_prefix) = match kind {
+        Kind::Service | Kind::Route | Kind::Configuration | Kind::Revision | Kind::PodAutoscaler | Kind::Metric => {
+            (Format::LetterLabel, Format::LetterLabelPrefix)
+        }
+        Kind::DomainMapping => (Format::Domain, Format::Domain),
+        _ => (Subdomain, Subdomain),
+    };
     let [name, prefix, namespace] = ["name", "generateName", "namespace"].map(|key| metadata.get(key));
     // A prefix may end in a dash, since more follows.
     let as_name = prefix.text().strip_suffix('-').map_or(prefix.text().to_owned(), |start| format!("{start}a"));
     if !as_name.is_empty() && !Subdomain.accepts(&as_name) {
-        report.error(prefix, format_args!("{prefix} cannot start a name. Use {Subdomain}"));
+        report.error(prefix, format_args!("{prefix} cannot start a name. Use {advised_prefix}"));
     } else if name.text().is_empty() {
         report.error(name, "the object has no name. Set name or generateName");
-    } else {
-        conform(name.text(), "name", Subdomain, name, report);
+    } else if !Subdomain.accepts(name.text()) {
+        report.error(name, format_args!("{name} is not a valid name. Use {advised}"));
     }
     if !namespace.text().is_empty() {
         conform(namespace.text(), "namespace", Label, namespace, report);
@@ -61,8 +69,10 @@ fn annotations(annotations: Field, report: &mut Report) {
     }
     let size: usize = annotations.members().map(|(name, value)| name.len() + value.text().len()).sum();
     if size > MAX_ANNOTATIONS_KIBIBYTES << 10 {
-        report
-            .error(annotations, format_args!("together these are over {MAX_ANNOTATIONS_KIBIBYTES} KiB. Shorten them"));
+        report.error(
+            annotations,
+            format_args!("the annotations are over {MAX_ANNOTATIONS_KIBIBYTES} KiB in all. Shorten them"),
+        );
     }
 }
 
@@ -84,7 +94,13 @@ fn config_map(object: Field, report: &mut Report) {
     for part in ["data", "binaryData"] {
         for (key, value) in object.get(part).members() {
             if !is_data_key(key) {
-                report.error(value, "this is not a valid key. Use at most 253 letters, digits, '-', '_' and '.'");
+                report.error(
+                    value,
+                    format_args!(
+                        "{} is not a valid key. Use at most 253 letters, digits, '-', '_' and '.'",
+                        Quoted(key)
+                    ),
+                );
             } else if !seen.insert(key) {
                 report.error(value, "this key is in data too. Remove one");
             }

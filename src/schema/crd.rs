@@ -68,7 +68,9 @@ impl Shape {
                 for member in self.listed().filter(|member| !member.is(Mark::Open)) {
                     match field.find(member.name).and_then(Field::present) {
                         Some(value) => member.unmet_requirements(value, report),
-                        None if member.is(Mark::Required) => report.error(field.get(member.name), "is required"),
+                        None if member.is(Mark::Required) => {
+                            report.error(field.get(member.name), format_args!("{} is required", member.name))
+                        }
                         None => {}
                     }
                 }

@@ -89,6 +89,6 @@ pub fn constraints(spec: Field, report: &mut Report) {
         }
     }
     for (_, part) in spec.get("clusterProfileRef").members().filter(|(_, part)| part.as_str() == Some("")) {
-        report.error(part, "cannot be empty. Set it, or remove clusterProfileRef");
+        report.error(part, format_args!("{} cannot be empty. Set it, or remove clusterProfileRef", part.leaf()));
     }
 }

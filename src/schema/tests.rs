@@ -61,8 +61,11 @@ fn the_crd_does_not_look_inside_open_fields() {
 
 #[test]
 fn required_fields_and_repeated_keys_are_named() {
-    assert_eq!(findings(required, Kind::Revision, json!({"spec": {}})), ["spec.containers: is required"]);
-    assert_eq!(findings(required, Kind::ClusterDomainClaim, json!({"spec": {}})), ["spec.namespace: is required"]);
+    assert_eq!(findings(required, Kind::Revision, json!({"spec": {}})), ["spec.containers: containers is required"]);
+    assert_eq!(
+        findings(required, Kind::ClusterDomainClaim, json!({"spec": {}})),
+        ["spec.namespace: namespace is required"]
+    );
     assert_eq!(
         findings(required, Kind::Revision, revision(json!({"env": [{"name": "A"}, {"name": "A"}]}))),
         [r#"spec.containers[0].env[1].name: "A" is in env twice. Remove one"#]
@@ -75,7 +78,7 @@ fn a_knative_serving_is_held_to_its_crd() {
     for (spec, expected) in [
         (json!({"highAvailability": {}}), "spec.highAvailability: unknown field. Did you mean high-availability?"),
         (json!({"config": {"autoscaler": {"min-scale": 1}}}), "min-scale: expected text, found 1"),
-        (json!({"high-availability": {}}), "spec.high-availability.replicas: is required"),
+        (json!({"high-availability": {}}), "spec.high-availability.replicas: replicas is required"),
         (
             json!({"workloads": [{"name": "a", "topologySpreadConstraints": [{"maxSkew": 1, "topologyKey": "a"}]}]}),
             "whenUns",
@@ -83,7 +86,7 @@ fn a_knative_serving_is_held_to_its_crd() {
         (json!({"ingress": {"istio": {"knative-local-gateway": gateway}}}), "\"simple\" is not a TLS mode"),
         (json!({"workloads": [null]}), "spec.workloads[0]: this item is empty"),
         (json!({"resources": [{"container": "a", "limits": {"cpu": 0.5}}]}), "found 0.5. Put it in quotes"),
-        (json!({"clusterProfileRef": {"name": "a", "namespace": ""}}), "namespace: cannot be empty"),
+        (json!({"clusterProfileRef": {"name": "a", "namespace": ""}}), "namespace: namespace cannot be empty"),
     ] {
         let found =
             [strict, required].map(|check| findings(check, Kind::KnativeServing, json!({"spec": spec}))).concat();

@@ -58,7 +58,7 @@ pub fn of_template(annotations: Field, settings: &Settings, report: &mut Report)
     if let Some(share) = annotations.first_of(SIDECAR_SHARE) {
         report.warning(
             share,
-            "is deprecated. Set the sidecar's resources with cpu-resource-request, memory-resource-limit and the like",
+            "this annotation is deprecated. Set the sidecar's resources with cpu-resource-request, memory-resource-limit and the like",
         );
         Bound { excludes: |share| is_outside(share, 0.1, 100.0), allowed: "0.1 to 100" }.read(share, &FLOAT, report);
     }
@@ -82,8 +82,14 @@ pub fn networking(annotations: Field, report: &mut Report) {
     for (_, field) in annotations.members().filter(|(key, _)| key.starts_with(NETWORKING) && !is_known(*key)) {
         let known: Vec<_> =
             NETWORKING_KEYS.iter().filter_map(|spellings| spellings.last()?.rsplit('/').next()).collect();
-        report
-            .error(field, format_args!("is not a known annotation. Under {NETWORKING}/ there are {}", Listed(&known)));
+        report.error(
+            field,
+            format_args!(
+                "{} is not a known annotation. Under {NETWORKING}/ there are {}",
+                field.leaf(),
+                Listed(&known)
+            ),
+        );
     }
 }
 
@@ -91,7 +97,7 @@ pub fn no_autoscaling(annotations: Field, report: &mut Report) {
     for (_, field) in annotations.members().filter(|(key, _)| key.starts_with(AUTOSCALING)) {
         report.error(
             field,
-            "has no effect here. Move it to spec.template.metadata.annotations of the Service or Configuration",
+            "an autoscaling annotation has no effect here. Move it to spec.template.metadata.annotations of the Service or Configuration",
         );
     }
 }
@@ -135,7 +141,7 @@ fn class_and_metric(annotations: Field, autoscaler: &Autoscaler, report: &mut Re
             metric,
             format_args!("{metric} is not a metric of the class {KPA}. Use concurrency or rps, or the class {HPA}"),
         ),
-        (HPA, "") => report.error(metric, "is empty. Use cpu, memory or the name of a custom metric"),
+        (HPA, "") => report.error(metric, "the metric is empty. Use cpu, memory or the name of a custom metric"),
         _ => {}
     }
 }

@@ -13,14 +13,14 @@ use crate::syntax::names::Format;
 /// The text, unless it is reported as missing.
 pub fn text<'a>(field: Field<'a>, report: &mut Report) -> Option<&'a str> {
     if field.text().is_empty() {
-        report.error(field, "is required");
+        report.error(field, format_args!("{} is required", field.leaf()));
     }
     Some(field.text()).filter(|text| !text.is_empty())
 }
 
 pub fn items<'a>(list: Field<'a>, report: &mut Report) -> impl Iterator<Item = Field<'a>> + use<'a> {
     if list.is_empty() {
-        report.error(list, "is required, with at least one item");
+        report.error(list, format_args!("{} is required, with at least one item", list.leaf()));
     }
     list.items()
 }
@@ -40,7 +40,7 @@ pub fn name_if_any(field: Field, format: Format, report: &mut Report) {
 pub fn word(field: Field, words: &[&str], report: &mut Report) {
     if !words.contains(&field.text()) {
         let fault = std::fmt::from_fn(|f| {
-            if field.exists() { write!(f, "{field} is not allowed") } else { f.write_str("is required") }
+            if field.exists() { write!(f, "{field} is not allowed") } else { write!(f, "{} is required", field.leaf()) }
         });
         report.error(
             field,
@@ -71,13 +71,16 @@ pub fn within_because(field: Field, range: RangeInclusive<i64>, source: impl Dis
 pub fn exactly_one(parent: Field, names: &[&str], report: &mut Report) {
     let set = names.iter().filter(|name| parent.find(name).is_some_and(Field::exists));
     match set.clone().count() {
-        0 => report.error(parent, format_args!("needs one of {}", Listed(names))),
+        0 => report.error(parent, format_args!("{} needs one of {}", parent.leaf(), Listed(names))),
         1 => {}
-        _ => report.error(parent, format_args!("has more than one of {}. Keep one", Listed(&set.collect::<Vec<_>>()))),
+        _ => report.error(
+            parent,
+            format_args!("{} has more than one of {}. Keep one", parent.leaf(), Listed(&set.collect::<Vec<_>>())),
+        ),
     }
 }
 
-/// `what` is the subject of the message, such as "this field".
+/// `what` is the subject of the message, such as the field's name.
 pub fn feature(field: Field, what: impl Display, feature: Feature, features: &Features, report: &mut Report) {
     if !features.is_on(feature) {
         let key = feature.key();
@@ -89,7 +92,7 @@ pub fn feature(field: Field, what: impl Display, feature: Feature, features: &Fe
 pub fn supported(parent: Field, shape: Shape, report: &mut Report) {
     for (key, value) in parent.members() {
         if shape.member(key).is_some_and(|member| member.is(Mark::Unlisted) && member.is_set(value, Empty::Set)) {
-            report.error(value, "Knative does not support this field. Remove it");
+            report.error(value, format_args!("Knative does not support {}. Remove it", value.leaf()));
         }
     }
 }
@@ -107,7 +110,7 @@ pub fn supported_with(
         let Some((_, gate)) = gates.iter().find(|(name, _)| *name == key) else { continue };
         let empty = if features.is_disabled(*gate) { Empty::Set } else { Empty::Absent };
         if shape.member(key).is_some_and(|member| member.is_set(value, empty)) {
-            feature(value, "this field", *gate, features, report);
+            feature(value, value.leaf(), *gate, features, report);
         }
     }
 }

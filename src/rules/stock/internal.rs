@@ -25,7 +25,7 @@ pub fn metric(object: Field, settings: &Settings, report: &mut Report) {
     metadata::name(object, report);
     annotations::autoscaling(object.annotations(), &settings.autoscaler, report);
     if spec_shape(Kind::Metric).is_zero(object.spec(), Empty::Absent) {
-        report.error(object.spec(), "is empty. Set stableWindow, panicWindow and scrapeTarget");
+        report.error(object.spec(), "spec is empty. Set stableWindow, panicWindow and scrapeTarget");
     }
 }
 
@@ -85,7 +85,7 @@ fn splits(splits: Field, own_namespace: &str, report: &mut Report) {
             );
         }
         if Shape::IntOrText.is_zero(port, Empty::Absent) {
-            report.error(port, "is required");
+            report.error(port, format_args!("{} is required", port.leaf()));
         }
     }
     // A lone split may leave its percent out.

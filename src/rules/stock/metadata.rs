@@ -14,7 +14,7 @@ use crate::syntax::names::Format;
 pub fn name(object: Field, report: &mut Report) {
     let metadata = object.metadata();
     if object.name().is_empty() && metadata.get("generateName").text().is_empty() {
-        report.error(metadata.get("name"), "is required, unless generateName is set");
+        report.error(metadata.get("name"), "name is required, unless generateName is set");
     }
     name_formats(metadata, report);
 }
@@ -74,14 +74,17 @@ pub fn authors(request: &Request, report: &mut Report) {
         (new.text() != old.text()).then_some((new, old))
     };
     if let Some((new, old)) = changed(CREATOR) {
-        report.error(new, format_args!("cannot change, but goes from {old} to {new}. Keep the stored value"));
+        report
+            .error(new, format_args!("the creator cannot change, but goes from {old} to {new}. Keep the stored value"));
     }
     if let Some((new, old)) = changed(LAST_MODIFIER)
         && !spec_shape(request.kind).differs(request.object.spec(), request.old.spec(), Empty::Absent, &mut |_, _| true)
     {
         report.error(
             new,
-            format_args!("changes only with the spec, but goes from {old} to {new}. Keep the stored value"),
+            format_args!(
+                "the last modifier changes only with the spec, but goes from {old} to {new}. Keep the stored value"
+            ),
         );
     }
 }

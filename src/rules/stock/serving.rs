@@ -69,7 +69,7 @@ pub fn domain_mapping(request: &Request, settings: &Settings, report: &mut Repor
         );
     }
     if !prefix.text().is_empty() {
-        report.error(prefix, "is not allowed, since the name is the domain. Set metadata.name alone");
+        report.error(prefix, "generateName is not allowed, since the name is the domain. Set metadata.name alone");
     }
     metadata::authors(request, report);
 
@@ -78,7 +78,7 @@ pub fn domain_mapping(request: &Request, settings: &Settings, report: &mut Repor
         expect::text(target.get(part), report);
     }
     if !target.get("group").text().is_empty() {
-        report.error(target.get("group"), "is not supported. Give the group in apiVersion");
+        report.error(target.get("group"), "group is not supported. Give the group in apiVersion");
     }
     let (namespace, own) = (target.get("namespace"), mapping.namespace());
     if !namespace.text().is_empty() && !own.is_empty() && namespace.text() != own {
@@ -123,9 +123,9 @@ pub fn keeps_revision_name(request: &Request) -> bool {
 fn unchanged<'a>(shape: Shape, new: Field<'a>, old: Field<'a>, advice: impl Display, report: &mut Report) {
     shape.differs(new, old, Empty::Set, &mut |new, old| {
         if old.is_list() && new.is_list() || old.is_map() && new.is_map() {
-            report.error(new, format_args!("has other entries than before. {advice}"));
+            report.error(new, format_args!("{} has other entries than before. {advice}", new.leaf()));
         } else {
-            report.error(new, format_args!("goes from {old} to {new}. {advice}"));
+            report.error(new, format_args!("{} goes from {old} to {new}. {advice}", new.leaf()));
         }
         false
     });

@@ -26,7 +26,7 @@ pub fn check(traffic: Field, owner: Owner, report: &mut Report) {
         }
         // To Go these are all the empty URL.
         if !matches!(url.text(), "" | "#" | "//" | "//#") {
-            report.error(url, "is for Knative to set, in the status. Remove it");
+            report.error(url, "url is for Knative to set, in the status. Remove it");
         }
     }
     total_is_100(traffic, report);
@@ -47,23 +47,23 @@ fn destination(target: Field, owner: Owner, report: &mut Report) {
         (Owner::Service, _, true) => {
             report.error(
                 configuration,
-                "is not allowed in a Service, which has its own Configuration. Use latestRevision: true",
+                "configurationName is not allowed in a Service, which has its own Configuration. Use latestRevision: true",
             );
         }
-        (Owner::Route, true, true) => report.error(target, "has both revisionName and configurationName. Keep one"),
-        (Owner::Route, false, false) => report.error(target, "needs revisionName or configurationName"),
+        (Owner::Route, true, true) => {
+            report.error(target, "the target has both revisionName and configurationName. Keep one")
+        }
+        (Owner::Route, false, false) => report.error(target, "the target needs revisionName or configurationName"),
         _ => {}
     }
     expect::name_if_any(revision, Format::Qualified, report);
     expect::name_if_any(configuration, Format::Qualified, report);
     let latest = target.get("latestRevision");
     match (latest.as_bool(), is_pinned) {
-        (Some(true), true) => {
-            report.error(latest, format_args!("is true, but revisionName is {revision}. Remove one of them"))
-        }
-        (Some(false), false) => {
-            report.error(latest, "is false, but there is no revisionName. Name a Revision, or set it to true")
-        }
+        (Some(true), true) => report
+            .error(latest, format_args!("latestRevision is true, but revisionName is {revision}. Remove one of them")),
+        (Some(false), false) => report
+            .error(latest, "latestRevision is false, but there is no revisionName. Name a Revision, or set it to true"),
         _ => {}
     }
 }

@@ -45,7 +45,7 @@ pub fn check(spec: Field, settings: &Settings, report: &mut Report) {
     expect::supported_with(spec, REVISION_SPEC, GATES, features, report);
     expect::name_if_any(spec.get("serviceAccountName"), Format::Subdomain, report);
     if let Some(automount) = spec.find("automountServiceAccountToken").filter(|automount| automount.is_true()) {
-        report.error(automount, "can only be false. Remove it to have the token mounted");
+        report.error(automount, "automountServiceAccountToken can only be false. Remove it to have the token mounted");
     }
     if let Some(timeout) = spec.find("timeoutSeconds").filter(|timeout| timeout.as_i64().unwrap_or(0) != 0) {
         let source = ", the max-revision-timeout-seconds of config-defaults";
@@ -93,10 +93,10 @@ fn containers(spec: Field, features: &Features, report: &mut Report) {
 fn one_port(containers: Field, is_alone: bool, report: &mut Report) {
     let mut ports = containers.items().flat_map(|container| container.get("ports").items());
     if ports.next().is_none() && !is_alone {
-        report.error(containers, "none has ports. Give one port to the container that takes the requests");
+        report.error(containers, "no container has ports. Give one port to the container that takes the requests");
     }
     for extra in ports {
-        report.error(extra, "is one too many. Knative allows one port across all containers");
+        report.error(extra, "this port is one too many. Knative allows one port across all containers");
     }
 }
 

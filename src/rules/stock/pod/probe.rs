@@ -45,7 +45,7 @@ fn refuse_on_sidecar(probe: Field, features: &Features, report: &mut Report) {
 fn port(port: Field, container: Field, role: Role, report: &mut Report) {
     if role == Role::Sidecar {
         if port.text().is_empty() && port.as_i64().unwrap_or(0) == 0 {
-            report.error(port, "is required, since this container has no port of its own");
+            report.error(port, "port is required, since this container has no port of its own");
         }
     } else if !port.text().is_empty() {
         let named = container.get("ports").items().next().map(|port| port.get("name").text());

@@ -41,7 +41,7 @@ pub fn of_container(context: Field, features: &Features, report: &mut Report) {
     expect::supported(context, CONTAINER_SECURITY, report);
     ids([context.get("runAsUser"), context.get("runAsGroup")], report);
     if context.get("privileged").is_true() {
-        report.error(context.get("privileged"), "can only be false. Knative runs no privileged containers");
+        report.error(context.get("privileged"), "privileged can only be false. Knative runs no privileged containers");
     }
     // Secure defaults add this one themselves, for a port below 1024.
     let added = context.get("capabilities").get("add");

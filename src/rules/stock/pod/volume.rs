@@ -96,11 +96,14 @@ impl<'a> Volumes<'a> {
                 (Some(Access::ReadByType), false) => {
                     report.error(
                         read_only,
-                        format_args!("must be true. Only these volumes can be written: {}", Listed(WRITABLE_SOURCES)),
+                        format_args!(
+                            "readOnly must be true. Only these volumes can be written: {}",
+                            Listed(WRITABLE_SOURCES)
+                        ),
                     );
                 }
                 (Some(Access::ReadByClaim), false) => {
-                    report.error(read_only, "must be true, since the volume's claim is readOnly")
+                    report.error(read_only, "readOnly must be true, since the volume's claim is readOnly")
                 }
                 _ => {}
             }
@@ -175,7 +178,7 @@ fn projection(projection: Field, report: &mut Report) {
             "serviceAccountToken" => drop(expect::text(source.get("path"), report)),
             // Knative's defaulting drops the empty list, and its validation counts on that.
             "downwardAPI" if source.get("items").is_list() && source.get("items").is_empty() => {
-                report.error(source.get("items"), "is empty. Add a file, or remove it");
+                report.error(source.get("items"), "items is empty. Add a file, or remove it");
             }
             "downwardAPI" => source.get("items").items().for_each(|file| {
                 expect::exactly_one(file, &["fieldRef", "resourceFieldRef"], report);

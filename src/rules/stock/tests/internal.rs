@@ -15,11 +15,11 @@ fn deployment() -> Value {
 #[test]
 fn a_pod_autoscaler_has_its_rules() {
     let cases = [
-        (json!({"protocolType": null}), "protocolType: is required. Use one of http1, h2c"),
+        (json!({"protocolType": null}), "protocolType: protocolType is required. Use one of http1, h2c"),
         (json!({"containerConcurrency": 1001}), "Use 0 to 1000"),
         (json!({"scaleTargetRef": {"apiVersion": "a/b/c"}}), "scaleTargetRef.apiVersion"),
         (json!({"scaleTargetRef": {"kind": "a-b"}}), "scaleTargetRef.kind"),
-        (json!({"scaleTargetRef": {"name": null}}), "scaleTargetRef.name: is required"),
+        (json!({"scaleTargetRef": {"name": null}}), "scaleTargetRef.name: name is required"),
         (json!({"scaleTargetRef": {"namespace": "shop"}}), "Knative does not support"),
     ];
     judge(Kind::PodAutoscaler, json!({"scaleTargetRef": deployment(), "protocolType": "h2c"}), &cases);
@@ -27,7 +27,7 @@ fn a_pod_autoscaler_has_its_rules() {
 
 #[test]
 fn a_metric_needs_something_in_its_spec() {
-    judge(Kind::Metric, json!({"panicWindow": 1}), &[(json!({"panicWindow": 0}), "spec: is empty")]);
+    judge(Kind::Metric, json!({"panicWindow": 1}), &[(json!({"panicWindow": 0}), "spec: spec is empty")]);
 }
 
 #[test]
@@ -60,9 +60,9 @@ fn a_certificate_has_its_rules() {
     let cases = [
         (json!({"domain": "shop.example.com"}), ""),
         (json!({"domain": "ample.com"}), "covers none of dnsNames"),
-        (json!({"dnsNames": []}), "dnsNames: is required"),
-        (json!({"dnsNames": ["example.com", ""]}), "dnsNames[1]: is required"),
-        (json!({"secretName": ""}), "secretName: is required"),
+        (json!({"dnsNames": []}), "dnsNames: dnsNames is required"),
+        (json!({"dnsNames": ["example.com", ""]}), "dnsNames[1]: dnsNames[1] is required"),
+        (json!({"secretName": ""}), "secretName: secretName is required"),
     ];
     judge(
         Kind::Certificate,
@@ -79,17 +79,17 @@ fn an_ingress_has_its_rules() {
         json!({"rules": [{"http": {"paths": [{"splits": splits}]}}]})
     };
     let cases = [
-        (json!({"rules": null}), "spec.rules: is required"),
-        (json!({"rules": [{"hosts": ["a"]}]}), "rules[0].http.paths: is required"),
-        (json!({"tls": [{"secretName": "a"}]}), "tls[0].secretNamespace: is required"),
+        (json!({"rules": null}), "spec.rules: rules is required"),
+        (json!({"rules": [{"hosts": ["a"]}]}), "rules[0].http.paths: paths is required"),
+        (json!({"tls": [{"secretName": "a"}]}), "tls[0].secretNamespace: secretNamespace is required"),
         (json!({"httpOption": "Disabled"}), "Use one of Enabled, Redirected"),
-        (splitting(&[]), "splits: is required"),
+        (splitting(&[]), "splits: splits is required"),
         (splitting(&[json!({"percent": 100}), json!({})]), ""),
         (splitting(&[json!({"percent": 50})]), "add up to 50"),
         (splitting(&[json!({}), json!({})]), "add up to 0"),
-        (splitting(&[json!({"serviceName": ""})]), "serviceName: is required"),
+        (splitting(&[json!({"serviceName": ""})]), "serviceName: serviceName is required"),
         (splitting(&[json!({"serviceNamespace": "other"})]), "is not the Ingress's own namespace"),
-        (splitting(&[json!({"servicePort": 0})]), "servicePort: is required"),
+        (splitting(&[json!({"servicePort": 0})]), "servicePort: servicePort is required"),
     ];
     judge(Kind::Ingress, splitting(&[json!({})]), &cases);
 }

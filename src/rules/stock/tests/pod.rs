@@ -5,18 +5,18 @@ fn a_container_has_its_rules() {
     #[rustfmt::skip]
     let cases = [
         (json!({"future": 1, "tty": false, "imagePullPolicy": "Sometimes"}), ""),
-        (json!({"image": null}), "spec.containers[0].image: is required"),
+        (json!({"image": null}), "spec.containers[0].image: image is required"),
         (json!({"image": "Cart"}), r#"image: "Cart" is not an image reference: a repository"#),
         (json!({"name": "queue-proxy"}), "Knative's own sidecar"),
-        (json!({"tty": true}), "tty: Knative does not support this field"),
+        (json!({"tty": true}), "tty: Knative does not support tty"),
         (json!({"lifecycle": {}}), "lifecycle: Knative does not support"),
         (json!({"resources": {"claims": []}}), "resources.claims: Knative does not support"),
         (json!({"terminationMessagePolicy": "Logs"}), "Use one of File, FallbackToLogsOnError"),
-        (json!({"env": [{"value": "a"}]}), "env[0].name: is required"),
+        (json!({"env": [{"value": "a"}]}), "env[0].name: name is required"),
         (json!({"env": [{"name": "PORT"}]}), "choose the port with ports[0].containerPort"),
         (json!({"env": [{"name": "K_SERVICE"}]}), "is set by Knative"),
         (json!({"env": [{"name": "A", "valueFrom": {"fileKeyRef": {}}}]}), "fileKeyRef: Knative does not support"),
-        (json!({"envFrom": [{}]}), "envFrom[0]: needs one of configMapRef, secretRef"),
+        (json!({"envFrom": [{}]}), "envFrom[0]: envFrom[0] needs one of configMapRef, secretRef"),
         (json!({"envFrom": [{"configMapRef": {}, "secretRef": {}}]}), "has more than one of configMapRef, secretRef"),
         (json!({"ports": [{"containerPort": 65535, "name": "h2c", "protocol": "TCP"}]}), ""),
         (json!({"ports": [{"containerPort": 65536}]}), "65536 is out of range. Use 0 to 65535"),
@@ -24,9 +24,9 @@ fn a_container_has_its_rules() {
         (json!({"ports": [{"name": "http"}]}), "Use one of http1, h2c"),
         (json!({"ports": [{"protocol": "UDP"}]}), r#""UDP" is not allowed. Use TCP"#),
         (json!({"ports": [{"hostPort": 80}]}), "hostPort: Knative does not support"),
-        (json!({"ports": [{}, {}]}), "ports[1]: is one too many"),
+        (json!({"ports": [{}, {}]}), "ports[1]: this port is one too many"),
         (json!({"securityContext": {"privileged": false, "runAsUser": 0, "capabilities": {"drop": ["ALL"]}}}), ""),
-        (json!({"securityContext": {"privileged": true}}), "privileged: can only be false"),
+        (json!({"securityContext": {"privileged": true}}), "privileged: privileged can only be false"),
         (json!({"securityContext": {"procMount": ""}}), "procMount: Knative does not support"),
         (json!({"securityContext": {"runAsGroup": 2147483648_i64}}), "runAsGroup: 2147483648 is out of range"),
     ];
@@ -38,7 +38,7 @@ fn a_probe_has_its_rules() {
     let readiness = |timing| json!({"readinessProbe": merged(json!({"exec": {}, "successThreshold": 1}), timing)});
     #[rustfmt::skip]
     let cases = [
-        (json!({"livenessProbe": {}}), "livenessProbe: needs one of httpGet, tcpSocket, exec, grpc"),
+        (json!({"livenessProbe": {}}), "livenessProbe: livenessProbe needs one of httpGet, tcpSocket, exec, grpc"),
         (json!({"startupProbe": {"exec": {}, "grpc": {}}}), "has more than one of exec, grpc"),
         (json!({"livenessProbe": {"httpGet": {"port": "http"}, "periodSeconds": -1}}), ""),
         (json!({"livenessProbe": {"tcpSocket": {"port": "http"}}, "ports": [{"name": "h2c"}]}), r#"Use "h2c" or a number"#),
@@ -57,7 +57,7 @@ fn the_pod_has_its_rules() {
     #[rustfmt::skip]
     let cases = [
         (json!({"timeoutSeconds": 600, "containerConcurrency": 1000, "automountServiceAccountToken": false, "hostPID": false}), ""),
-        (json!({"containers": []}), "spec.containers: is required"),
+        (json!({"containers": []}), "spec.containers: containers is required"),
         (json!({"timeoutSeconds": 601}), "Use 0 to 600, the max-revision-timeout-seconds"),
         (json!({"containerConcurrency": -1}), "Use 0 to 1000"),
         (json!({"serviceAccountName": "A"}), "serviceAccountName: \"A\" is not a valid name"),
@@ -122,27 +122,27 @@ fn volumes_and_mounts_have_their_rules() {
     let (secret, any) = (|| json!({"secret": {}}), || json!({}));
     #[rustfmt::skip]
     let cases = [
-        (any(), any(), "volumes[0]: needs one of secret, configMap"),
+        (any(), any(), "volumes[0]: volumes[0] needs one of secret, configMap"),
         (json!({"secret": {}, "configMap": {}}), any(), "has more than one of secret, configMap"),
         (json!({"secret": {}, "nfs": {}}), any(), "nfs: Knative does not support"),
         (json!({"secret": {}, "name": "a.b"}), json!({"name": "a.b"}), "is not a valid name"),
-        (json!({"configMap": {"items": [{"key": "a"}]}}), any(), "configMap.items[0].path: is required"),
+        (json!({"configMap": {"items": [{"key": "a"}]}}), any(), "configMap.items[0].path: path is required"),
         (json!({"emptyDir": {"medium": "Memory", "sizeLimit": "0"}}), json!({"readOnly": false}), ""),
         (json!({"emptyDir": {"medium": "HugePages"}}), any(), "Use Memory"),
         (json!({"emptyDir": {"sizeLimit": "-1m"}}), any(), "is negative"),
-        (json!({"image": {}}), any(), "image.reference: is required"),
+        (json!({"image": {}}), any(), "image.reference: reference is required"),
         (json!({"image": {"reference": "a", "pullPolicy": "always"}}), any(), "Use one of Always"),
         (json!({"persistentVolumeClaim": {}}), any(), "kubernetes.podspec-persistent-volume-write"),
         (json!({"persistentVolumeClaim": {"readOnly": true}}), json!({"readOnly": false}), "the volume's claim is readOnly"),
-        (projected(any()), any(), "sources[0]: needs one of"),
-        (projected(json!({"secret": {}})), any(), "secret.name: is required"),
-        (projected(json!({"configMap": {"name": "a", "items": [{"path": "a"}]}})), any(), "items[0].key: is required"),
-        (projected(json!({"serviceAccountToken": {}})), any(), "path: is required"),
+        (projected(any()), any(), "sources[0]: sources[0] needs one of"),
+        (projected(json!({"secret": {}})), any(), "secret.name: name is required"),
+        (projected(json!({"configMap": {"name": "a", "items": [{"path": "a"}]}})), any(), "items[0].key: key is required"),
+        (projected(json!({"serviceAccountToken": {}})), any(), "path: path is required"),
         (projected(json!({"downwardAPI": {"items": [{"path": "a"}]}})), any(), "needs one of fieldRef, resourceFieldRef"),
-        (projected(json!({"downwardAPI": {"items": []}})), any(), "downwardAPI.items: is empty"),
+        (projected(json!({"downwardAPI": {"items": []}})), any(), "downwardAPI.items: items is empty"),
         (projected(json!({"downwardAPI": {}, "podCertificate": {}})), any(), "podCertificate: Knative does not support"),
-        (secret(), json!({"readOnly": null}), "readOnly: must be true"),
-        (secret(), json!({"mountPath": ""}), "mountPath: is required"),
+        (secret(), json!({"readOnly": null}), "readOnly: readOnly must be true"),
+        (secret(), json!({"mountPath": ""}), "mountPath: mountPath is required"),
         (secret(), json!({"mountPath": "data"}), "is not an absolute path"),
         (secret(), json!({"mountPath": "/a/..//dev/./log/"}), "is reserved"),
         (secret(), json!({"subPathExpr": "a"}), "subPathExpr: Knative does not support"),
@@ -183,13 +183,13 @@ fn a_sidecar_has_its_rules() {
         .under("config-features", json!({"multi-container": "allowed"}))
         .fault("Set multi-container: enabled");
     beside(json!({"name": "main"})).fault("containers[1].name: another container is also named");
-    beside(json!({"ports": [{}]})).fault("containers[1].ports[0]: is one too many");
+    beside(json!({"ports": [{}]})).fault("containers[1].ports[0]: this port is one too many");
     let probed = |handler| beside(json!({"livenessProbe": {"httpGet": handler}}));
     probed(json!({"port": 81})).fault("Set multi-container-probing: enabled");
     probed(json!({"port": 81})).enabling(&["multi-container-probing"]).fault("");
-    probed(json!({})).enabling(&["multi-container-probing"]).fault("httpGet.port: is required");
+    probed(json!({})).enabling(&["multi-container-probing"]).fault("httpGet.port: port is required");
     Case::revision(json!({"containers": [{"name": "a", "image": "cart"}, {"name": "b", "image": "cart"}]}))
-        .fault("none has ports");
+        .fault("no container has ports");
 }
 
 #[test]

@@ -21,7 +21,7 @@ fn route(traffic: Value) -> Case {
 fn metadata_has_its_rules() {
     for (metadata, fault) in [
         (json!({"name": null, "generateName": "cart-"}), ""),
-        (json!({"name": null}), "metadata.name: is required, unless generateName"),
+        (json!({"name": null}), "metadata.name: name is required, unless generateName"),
         (json!({"name": "1st"}), "starting with a letter"),
         (json!({"generateName": "Cart-"}), "metadata.generateName"),
         (json!({"annotations": {"autoscaling.knative.dev/min-scale": "1"}}), "Move it to spec.template.metadata"),
@@ -130,7 +130,7 @@ fn traffic_has_its_rules() {
         (json!({"latestRevision": true}), "is true, but revisionName is \"a\""),
         (json!({"revisionName": null, "configurationName": "a", "latestRevision": false}), "is false, but"),
         (json!({"tag": "1st"}), "tag: \"1st\" is not a valid name"),
-        (json!({"url": "http://a"}), "url: is for Knative to set"),
+        (json!({"url": "http://a"}), "url: url is for Knative to set"),
         (json!({"percent": 99}), "spec.traffic: the percent values add up to 99"),
     ] {
         route(json!([merged(json!({"revisionName": "a", "percent": 100}), target)])).fault(fault);
@@ -163,7 +163,7 @@ fn a_named_template_changes_only_with_its_name() {
     changed("cart-v2").fault("");
     changed("").fault("");
     changed("cart-v1")
-        .fault("spec.template.metadata.labels: goes from nothing to a map. A changed template needs a new name");
+        .fault("spec.template.metadata.labels: labels goes from nothing to a map. A changed template needs a new name");
 }
 
 #[test]
@@ -173,11 +173,11 @@ fn a_revisions_spec_never_changes_and_is_not_judged_again() {
         (json!({"resources": {"limits": {"cpu": "1000m"}}, "workingDir": "", "future": 1}), ""),
         (
             json!({"image": "cart"}),
-            r#"spec.containers[0].image: goes from "Bad" to "cart". A Revision's spec cannot change"#,
+            r#"spec.containers[0].image: image goes from "Bad" to "cart". A Revision's spec cannot change"#,
         ),
-        (json!({"resources": {"limits": {"memory": "0"}}}), "limits.memory: goes from nothing"),
-        (json!({"resources": {"limits": {"cpu": null}}}), "limits: has other entries than before"),
-        (json!({"securityContext": {}}), "securityContext: goes from nothing to a map"),
+        (json!({"resources": {"limits": {"memory": "0"}}}), "limits.memory: memory goes from nothing"),
+        (json!({"resources": {"limits": {"cpu": null}}}), "limits: limits has other entries than before"),
+        (json!({"securityContext": {}}), "securityContext: securityContext goes from nothing to a map"),
     ] {
         Case::revision(spec(json!({}))).then(json!({"spec": spec(container)})).fault(fault);
     }
@@ -197,10 +197,10 @@ fn a_domain_mapping_has_its_rules() {
         (reference(json!({"namespace": "shop"})), ""),
         (reference(json!({"namespace": "other"})), r#"Use "shop", or remove it"#),
         (reference(json!({"group": "a"})), "Give the group in apiVersion"),
-        (reference(json!({"kind": null})), "spec.ref.kind: is required"),
+        (reference(json!({"kind": null})), "spec.ref.kind: kind is required"),
         (json!({"metadata": {"name": "cart"}}), "Use a domain such as"),
         (json!({"metadata": {"name": "a.svc.cluster.local"}}), "the cluster's own domain"),
-        (json!({"metadata": {"generateName": "a"}}), "generateName: is not allowed"),
+        (json!({"metadata": {"generateName": "a"}}), "generateName: generateName is not allowed"),
     ] {
         let valid = json!({"metadata": {"name": "example.com"}, "spec": {"ref": {"apiVersion": "v1", "kind": "Service", "name": "a"}}});
         Case::new(Kind::DomainMapping, merged(valid, rest)).fault(fault);
@@ -214,9 +214,9 @@ fn a_change_is_seen_inside_fields_that_no_rule_reads() {
     let (revision, service) = (Case::revision(sysctl("a")), Case::service(template(json!({"manager": "a"}))));
     for (stored, patch, fault) in [
         (&revision, json!({"spec": sysctl("a")}), ""),
-        (&revision, json!({"spec": sysctl("b")}), "sysctls[0]: has other entries than before"),
+        (&revision, json!({"spec": sysctl("b")}), "sysctls[0]: sysctls[0] has other entries than before"),
         (&service, template(json!({"manager": "a", "subresource": ""})), ""),
-        (&service, template(json!({"manager": "b"})), r#"managedFields[0].manager: goes from "a" to "b""#),
+        (&service, template(json!({"manager": "b"})), r#"managedFields[0].manager: manager goes from "a" to "b""#),
     ] {
         stored.then(patch).fault(fault);
     }
