@@ -2,6 +2,7 @@
 
 mod audit;
 mod check;
+mod clean_up;
 mod ensure;
 mod flags;
 mod migrate;
@@ -31,6 +32,8 @@ enum Command {
     Ensure(ensure::Args),
     /// List the guards, or explain one
     Rules(rules::Args),
+    /// After an uninstall, delete kn-usher's Secret and Lease, and take it out of the CRDs that it converts
+    CleanUp(clean_up::Args),
     /// Print a shell's completion script
     Completions {
         /// The shell
@@ -47,6 +50,7 @@ pub fn main() -> ExitCode {
         Command::Migrate(args) => migrate::run(&args),
         Command::Ensure(args) => ensure::run(&args),
         Command::Rules(args) => rules::run(&args),
+        Command::CleanUp(args) => clean_up::run(&args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "kn-usher", &mut script);

@@ -17,6 +17,7 @@ use super::watch::{Watch, named};
 use super::{Cache, Raw, api, cause, code, post_params, resource};
 use crate::api::keys::{MANAGED_BY, US};
 use crate::certificate::{Issued, Pair, Served, authorities, folder};
+use crate::plan::converter::Converter;
 use crate::plan::registration::Registration;
 use crate::plan::rotation::{self, Inputs, Step, ValidPair};
 
@@ -111,6 +112,8 @@ impl CertRotator {
             let found = self.api_of(registration).get_opt(&registration.name).await?;
             registered.extend(found.map(|object| (registration, object.to_value())));
         }
+        let converter = Converter { service: &self.service, namespace: &self.namespace };
+        registered.retain(|(_, object)| object.pointer("/spec/conversion").is_none() || converter.is_named_by(object));
         let published = registered.iter().flat_map(|(registration, object)| registration.bundles(object));
         let published: Vec<_> = published.flat_map(|bundle| authorities(&decode(&bundle))).collect();
         let (current, bundle) = self.keep_secret(&published, progress.serving.as_ref(), cache).await?;

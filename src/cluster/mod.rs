@@ -6,6 +6,7 @@
 //! trust ──▶ the Secret, the registrations, the served certificate
 //! ```
 
+pub mod ca_publisher;
 pub mod dry_run;
 mod raw;
 pub mod settings;

@@ -8,6 +8,7 @@
 //! pass, and the key is planned afresh.
 
 mod action;
+pub mod converter;
 pub mod election;
 pub mod health;
 pub mod installation;

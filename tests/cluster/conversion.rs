@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::harness::objects::mapping_to;
 use crate::harness::{Cluster, merged, shared};
-use crate::support::{Server, becomes, checkout, eventually};
+use crate::support::{Server, becomes, checkout, eventually, kn_usher};
 
 const SERVINGS: &str = "knativeservings.operator.knative.dev";
 const MAPPINGS: &str = "domainmappings.serving.knative.dev";
@@ -183,4 +183,33 @@ fn the_patches_bring_v1alpha1_back_and_the_bundle_is_kept_current() {
     eventually("the bundle", || cluster.request("GET", &definition, &Value::Null).unwrap().pointer(bundle).cloned());
     alpha.create("later", &json!({}));
     assert_eq!(server.metric("watch_errors_total"), 0.0, "the component's RBAC falls short");
+}
+
+fn client_config(cluster: &Cluster, crd: &str) -> Value {
+    let path = format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{crd}");
+    cluster.request("GET", &path, &Value::Null).unwrap()["spec"]["conversion"]["webhook"]["clientConfig"].take()
+}
+
+/// With `--cert-dir`, as the cert-manager component runs it, and then with a certificate of its own.
+#[test]
+fn either_ca_is_published_and_another_converter_is_left_alone() {
+    let cluster = cluster_with(our_legacy_files());
+    let ours = json!({"url": format!("https://localhost:{}/convert", cluster.endpoints.port)});
+    let operators = json!({"service": {"namespace": "knative-operator", "name": "operator-webhook", "port": 443}});
+    for (crd, client) in [(SERVINGS, &operators), (MAPPINGS, &ours)] {
+        patch_crd(&cluster, crd, &[shipped_patch(crd, client).pop().unwrap()]);
+    }
+    let issuers = serve(&cluster, &["--service=localhost", "--cert-dir=mounted"]);
+    domain_mappings_lose_nothing(&cluster);
+    let issuers_bundle = client_config(&cluster, MAPPINGS)["caBundle"].take();
+    patch_crd(&cluster, MAPPINGS, &[json!({"op": "remove", "path": "/spec/conversion/webhook/clientConfig/caBundle"})]);
+    becomes(issuers_bundle.clone(), || client_config(&cluster, MAPPINGS)["caBundle"].take());
+    drop(issuers);
+
+    let _server = serve(&cluster, &["--service=localhost"]);
+    assert_ne!(client_config(&cluster, MAPPINGS)["caBundle"], issuers_bundle);
+    let output =
+        kn_usher().args(["clean-up", "--service=localhost", "--kubeconfig", &cluster.admin_kubeconfig()]).output();
+    assert!(output.unwrap().status.success());
+    assert_eq!([client_config(&cluster, SERVINGS), client_config(&cluster, MAPPINGS)], [operators, Value::Null]);
 }

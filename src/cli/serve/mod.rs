@@ -21,6 +21,7 @@ pub use args::Args;
 use self::args::Choice;
 use self::environment::{DEFAULT_PORT, Environment};
 use crate::certificate::{Issued, Served, folder};
+use crate::cluster::ca_publisher::CaPublisher;
 use crate::cluster::cert_rotator::{CertRotator, OUR_LAYOUT, STOCK_LAYOUT};
 use crate::cluster::dry_run::DryRun;
 use crate::cluster::informers::Readers;
@@ -54,6 +55,13 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
     let shows_example = trust.is_none() && !environment.in_pod;
     let certificate = certificate(trust, folder, &cache)?;
     let listener = listen(args, environment).await?;
+
+    if let (Some(client), Some(folder)) = (&client, &args.cert_dir) {
+        for crd in args.conversion_crd.iter().cloned() {
+            let (client, folder, service) = (client.clone(), folder.clone(), args.service.clone());
+            tokio::spawn(CaPublisher { client, folder, service, namespace: namespace.into(), crd }.run(cache.clone()));
+        }
+    }
 
     let (stop, mut working) = (CancellationToken::new(), Vec::new());
     if let Some(client) = &client {

@@ -16,7 +16,7 @@ const RING: u64 = 2048;
 pub struct Election {
     pub(super) reconciler: &'static str,
     /// One for each bucket, in name order.
-    pub(super) names: Vec<String>,
+    pub names: Vec<String>,
     /// Every prefix that this reconciler's Leases are known to have had.
     prefixes: BTreeSet<String>,
     pub lease_duration: Duration,
@@ -75,7 +75,7 @@ impl Election {
 /// What this replica may write, and until when.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Leadership {
-    names: Vec<String>,
+    pub names: Vec<String>,
     until: BTreeMap<String, Duration>,
 }
 
