@@ -42,7 +42,7 @@ spec:
             failureThreshold: 6
           resources:
             requests: {cpu: 20m, memory: 32Mi}
-            limits: {memory: 768Mi}
+            limits: {memory: 384Mi}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -1,7 +1,6 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
-metadata:
-  name: kn-usher-conversion
+metadata: {name: kn-usher-conversion, labels: {app.kubernetes.io/name: kn-usher}}
 rules:
   - apiGroups: [apiextensions.k8s.io]
     resources: [customresourcedefinitions]
@@ -10,8 +9,7 @@ rules:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
-metadata:
-  name: kn-usher-conversion
+metadata: {name: kn-usher-conversion, labels: {app.kubernetes.io/name: kn-usher}}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole

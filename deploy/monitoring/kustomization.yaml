@@ -10,4 +10,4 @@ configMapGenerator:
     files: [kn-usher.json=dashboard.json]
     options:
       disableNameSuffixHash: true
-      labels: {grafana_dashboard: "1"}
+      labels: {app.kubernetes.io/name: kn-usher, grafana_dashboard: "1"}

@@ -1,6 +1,6 @@
 apiVersion: monitoring.coreos.com/v1
 kind: PodMonitor
-metadata: {name: kn-usher, namespace: kn-usher}
+metadata: {name: kn-usher, namespace: kn-usher, labels: {app.kubernetes.io/name: kn-usher}}
 spec:
   jobLabel: app.kubernetes.io/name
   selector:

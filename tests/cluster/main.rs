@@ -8,6 +8,7 @@ mod support;
 
 mod admission;
 mod audit;
+mod chart;
 mod conversion;
 mod drop_in;
 mod ensure;

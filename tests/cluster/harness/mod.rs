@@ -14,6 +14,7 @@ use std::{env, fs};
 use serde_json::{Value, json};
 
 pub use api::{merged, owned_by};
+pub use tools::tool;
 
 use self::control_plane::{ADMIN_TOKEN, ControlPlane};
 use self::endpoints::Endpoints;

@@ -1,0 +1,14 @@
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata: {name: kn-usher, namespace: kn-usher, labels: {app.kubernetes.io/name: kn-usher}}
+spec:
+  jobLabel: app.kubernetes.io/name
+  selector:
+    matchLabels: {app.kubernetes.io/name: kn-usher}
+  podMetricsEndpoints:
+    - port: https
+      scheme: https
+      # The operator would otherwise rename our label `endpoint`.
+      honorLabels: true
+      # The CA shares a Secret with the key, which Prometheus should not be given. Metrics hold no users' text.
+      tlsConfig: {insecureSkipVerify: true}

@@ -1,0 +1,68 @@
+# What the guards and the health reconciler need.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: kn-usher, namespace: kn-usher}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: kn-usher}
+rules:
+  - apiGroups: [serving.knative.dev]
+    resources: [services, routes, configurations, revisions, domainmappings]
+    verbs: [list, watch]
+  - apiGroups: [networking.internal.knative.dev]
+    resources: [ingresses, clusterdomainclaims]
+    verbs: [list, watch]
+  - apiGroups: [operator.knative.dev]
+    resources: [knativeservings]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [list, watch]
+  # By name and not by namespace, as Knative's may not exist yet.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames:
+      - config-autoscaler
+      - config-defaults
+      - config-domain
+      - config-features
+      - config-leader-election
+      - config-network
+    verbs: [list, watch]
+  - apiGroups: [serving.knative.dev]
+    resources: [services/status, routes/status, revisions/status, domainmappings/status]
+    verbs: [patch]
+  - apiGroups: [operator.knative.dev]
+    resources: [knativeservings/status]
+    verbs: [patch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: kn-usher}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: kn-usher}
+subjects: [{kind: ServiceAccount, name: kn-usher, namespace: kn-usher}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: kn-usher, namespace: kn-usher}
+rules:
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [list, create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [kn-usher-health]
+    verbs: [update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: kn-usher, namespace: kn-usher}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: kn-usher}
+subjects: [{kind: ServiceAccount, name: kn-usher, namespace: kn-usher}]
