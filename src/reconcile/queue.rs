@@ -5,6 +5,7 @@ use std::panic::AssertUnwindSafe;
 use std::pin::pin;
 use std::time::Duration;
 
+use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
 use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
@@ -18,10 +19,14 @@ use super::writer::Failure;
 use crate::plan::{Key, Plan};
 
 const CONCURRENCY: usize = 8;
-/// The API server gives up on a request after 60 s, so a longer silence is a dead connection.
+/// Each call has a deadline of its own. This one bounds a pass of many slow calls.
 const PASS_TIMEOUT: Duration = Duration::from_secs(90);
-const FIRST_RETRY: Duration = Duration::from_millis(50);
-const LAST_RETRY: Duration = Duration::from_secs(30);
+/// The jitter, of up to as much again, parts Routes that contend for one Revision.
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(25))
+    .with_max_delay(Duration::from_secs(20))
+    .with_jitter()
+    .without_max_times();
 
 pub struct Queue {
     requests: UnboundedSender<ScheduleRequest<Key>>,
@@ -32,9 +37,10 @@ pub struct Queue {
 pub type Inbox = UnboundedReceiver<ScheduleRequest<Key>>;
 
 /// What a key's next pass needs to know of its last. Most keys have none.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Default)]
 struct Memory {
-    failures: u32,
+    /// Since the first of a run of failures.
+    backoff: Option<ExponentialBackoff>,
     pending_since: Option<Timestamp>,
 }
 
@@ -66,13 +72,13 @@ pub async fn work(worker: &Worker, inbox: Inbox) {
                 let memory = memories.remove(&key).unwrap_or_default();
                 if worker.covers(&key) {
                     running.lock().insert(key.clone(), Instant::now());
-                    passes.push(async move { (guarded_pass(worker, &key, memory).await, key, memory) });
+                    passes.push(async move { (guarded_pass(worker, &key, memory.pending_since).await, key, memory) });
                 }
             }
             Some((outcome, key, memory)) = passes.next() => {
                 running.lock().remove(&key);
                 let memory = follow_up(worker, &key, outcome, memory);
-                if memory != Memory::default() {
+                if memory.backoff.is_some() || memory.pending_since.is_some() {
                     memories.insert(key, memory);
                 }
             }
@@ -82,8 +88,8 @@ pub async fn work(worker: &Worker, inbox: Inbox) {
     }
 }
 
-async fn guarded_pass(worker: &Worker, key: &Key, memory: Memory) -> Result<Plan, Failure> {
-    let pass = AssertUnwindSafe(worker.pass(key, memory.pending_since)).catch_unwind();
+async fn guarded_pass(worker: &Worker, key: &Key, pending_since: Option<Timestamp>) -> Result<Plan, Failure> {
+    let pass = AssertUnwindSafe(worker.pass(key, pending_since)).catch_unwind();
     match timeout(PASS_TIMEOUT, pass).await {
         Ok(Ok(outcome)) => outcome,
         Ok(Err(_panic)) => {
@@ -94,7 +100,7 @@ async fn guarded_pass(worker: &Worker, key: &Key, memory: Memory) -> Result<Plan
     }
 }
 
-fn follow_up(worker: &Worker, key: &Key, outcome: Result<Plan, Failure>, memory: Memory) -> Memory {
+fn follow_up(worker: &Worker, key: &Key, outcome: Result<Plan, Failure>, mut memory: Memory) -> Memory {
     let reconciler = worker.reconciler.name();
     let count = |result| worker.options.cache.metrics.passes(reconciler, result).inc();
     match outcome {
@@ -103,7 +109,7 @@ fn follow_up(worker: &Worker, key: &Key, outcome: Result<Plan, Failure>, memory:
             if let Some(at) = plan.again_at {
                 worker.queue.add(key.clone(), Timestamp::now().duration_until(at).try_into().unwrap_or_default());
             }
-            return Memory { failures: 0, pending_since: plan.pending_since };
+            return Memory { backoff: None, pending_since: plan.pending_since };
         }
         Err(Failure::Stale) => count("stale"),
         Err(Failure::Refused { cause, .. } | Failure::Trouble(cause)) => {
@@ -112,8 +118,6 @@ fn follow_up(worker: &Worker, key: &Key, outcome: Result<Plan, Failure>, memory:
             count("failed")
         }
     };
-    // The jitter parts Routes that contend for one Revision.
-    let pause = FIRST_RETRY.saturating_mul(2_u32.saturating_pow(memory.failures)).min(LAST_RETRY);
-    worker.queue.add(key.clone(), pause.mul_f64(0.5 + fastrand::f64()));
-    Memory { failures: memory.failures.saturating_add(1), ..memory }
+    worker.queue.add(key.clone(), memory.backoff.get_or_insert_with(|| BACKOFF.build()).next().unwrap_or_default());
+    memory
 }
