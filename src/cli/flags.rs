@@ -1,14 +1,14 @@
 //! Flags that several commands share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::builder::BoolishValueParser;
 use jiff::SignedDuration;
-use kube::config::{KubeConfigOptions, Kubeconfig};
-use kube::{Client, Config};
+use kube::Client;
 
+use crate::cluster::client;
 use crate::finding::{Level, Rule};
 use crate::rules::guards::{Policy, class_fault};
 
@@ -72,19 +72,13 @@ pub struct ClusterFlags {
 
 impl ClusterFlags {
     pub async fn client(&self) -> Result<Client> {
-        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-        let config = match (&self.kubeconfig, &self.context) {
-            (Some(file), _) => read_kubeconfig(file, &options).await?,
-            (None, Some(_)) => Config::from_kubeconfig(&options).await.context("cannot use that context")?,
-            (None, None) => Config::infer().await.context("found no cluster. Give --kubeconfig, or set KUBECONFIG")?,
+        let config = match client::from_kubeconfig(self.kubeconfig.as_deref(), self.context.as_deref()).await {
+            Err(error) if self.kubeconfig.is_none() && self.context.is_none() => client::from_service_account()
+                .map_err(|_| error.context("found no cluster. Give --kubeconfig, or set KUBECONFIG")),
+            config => config,
         };
-        Ok(config.try_into()?)
+        Ok(config?.try_into()?)
     }
-}
-
-pub async fn read_kubeconfig(file: &Path, options: &KubeConfigOptions) -> Result<Config> {
-    let read = async { Config::from_custom_kubeconfig(Kubeconfig::read_from(file)?, options).await };
-    read.await.with_context(|| format!("cannot use the kubeconfig {}", file.display()))
 }
 
 /// For commands that do one thing at a time.

@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod clean_up;
+mod clear_conditions;
 mod ensure;
 mod flags;
 mod migrate;
@@ -30,6 +31,8 @@ enum Command {
     Migrate(migrate::Args),
     /// Create the KnativeServing if it is absent, and wait until it works
     Ensure(ensure::Args),
+    /// Remove every condition that kn-usher has written in a cluster
+    ClearConditions(clear_conditions::Args),
     /// List the guards, or explain one
     Rules(rules::Args),
     /// After an uninstall, delete kn-usher's Secret and Lease, and take it out of the CRDs that it converts
@@ -49,6 +52,7 @@ pub fn main() -> ExitCode {
         Command::Audit(args) => audit::run(&args),
         Command::Migrate(args) => migrate::run(&args),
         Command::Ensure(args) => ensure::run(&args),
+        Command::ClearConditions(args) => clear_conditions::run(&args),
         Command::Rules(args) => rules::run(&args),
         Command::CleanUp(args) => clean_up::run(&args),
         Command::Completions { shell } => {

@@ -7,6 +7,7 @@
 //! ```
 
 pub mod ca_publisher;
+pub mod client;
 pub mod dry_run;
 mod raw;
 pub mod settings;
@@ -20,6 +21,7 @@ use kube::api::{PatchParams, PostParams};
 pub use cache::{Cache, Notice};
 pub use informers::{each, list};
 pub use raw::{Raw, api, resource};
+pub use watch::{list_pages, named};
 
 use crate::api::keys::US;
 
@@ -35,8 +37,8 @@ pub fn patch_params() -> PatchParams {
 pub fn cause(error: &kube::Error) -> String {
     match error {
         kube::Error::Api(status) => status.message.clone(),
-        kube::Error::Service(error) => {
-            let root = anyhow::Chain::new(&**error).last().map(ToString::to_string).unwrap_or_default();
+        kube::Error::Service(_) | kube::Error::HyperError(_) | kube::Error::ReadEvents(_) => {
+            let root = anyhow::Chain::new(error).last().map(ToString::to_string).unwrap_or_default();
             format!("cannot reach the API server: {root}")
         }
         other => other.to_string(),

@@ -1,17 +1,34 @@
 //! A watch that outlasts whatever the API server does.
+//!
+//! It resumes only a watch that ran its full time, and lists again after anything else. Once etcd is restored from a
+//! backup, the API server accepts a resourceVersion of the lost history and then sends nothing. kube's watcher cannot
+//! serve here, as it resumes after a lost connection without a word.
 
 use std::pin::pin;
 use std::time::Duration;
 
-use futures::StreamExt;
-use kube::Api;
-use kube::runtime::watcher::{self, Config, Error, Event};
+use backon::{BackoffBuilder, ExponentialBuilder};
+use futures::TryStreamExt;
+use kube::api::{ListParams, WatchEvent as Sent, WatchParams};
+use kube::runtime::watcher::Config;
+use kube::{Api, ResourceExt};
+use tokio::time::{Instant, sleep, timeout};
 
-use super::{Cache, Raw};
+use super::client::SILENCE;
+use super::{Cache, Raw, cause, code};
 use crate::json::Field;
 
-const FIRST_RETRY: Duration = Duration::from_millis(250);
-const LAST_RETRY: Duration = Duration::from_secs(5);
+/// The API server ends each watch after this long, so that even a quiet one never looks like a dead connection.
+const WATCH: Duration = SILENCE.saturating_sub(Duration::from_secs(5));
+/// For clocks that run at different speeds.
+const SLACK: Duration = Duration::from_secs(1);
+/// Jitter adds up to as much again.
+const LAST_RETRY: Duration = Duration::from_secs(3);
+const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
+    .with_min_delay(Duration::from_millis(200))
+    .with_max_delay(LAST_RETRY)
+    .with_jitter()
+    .without_max_times();
 /// For a kind that we are not expected to be allowed: each refusal is a line in the cluster's audit log.
 const OPTIONAL_RETRY: Duration = Duration::from_secs(600);
 /// A page is in memory twice while it is read, and a Deployment is some 10 kB.
@@ -30,6 +47,8 @@ pub enum WatchEvent<'a> {
     Forbidden,
 }
 
+type On<'a> = &'a mut (dyn FnMut(WatchEvent) + Send);
+
 pub struct Watch<const METADATA_ONLY: bool = false> {
     pub api: Api<Raw<METADATA_ONLY>>,
     pub config: Config,
@@ -41,72 +60,107 @@ pub fn named(name: &str) -> Config {
     Config::default().fields(&format!("metadata.name={name}"))
 }
 
+/// Visits the selected objects a page at a time, and gives the resourceVersion of the list.
+pub async fn list_pages<const METADATA_ONLY: bool>(
+    api: &Api<Raw<METADATA_ONLY>>,
+    selection: &Config,
+    mut visit: impl FnMut(&Raw<METADATA_ONLY>),
+) -> kube::Result<String> {
+    let Config { label_selector, field_selector, .. } = selection.clone();
+    let mut params = ListParams { label_selector, field_selector, limit: Some(PAGE), ..ListParams::default() };
+    loop {
+        let page = api.list(&params).await?;
+        page.items.iter().for_each(&mut visit);
+        params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+        if params.continue_token.is_none() {
+            return Ok(page.metadata.resource_version.unwrap_or_default());
+        }
+    }
+}
+
 impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
-    pub async fn run(self, cache: &Cache, on: &mut (dyn FnMut(WatchEvent) + Send)) {
-        let Self { api, config, kind } = self;
-        let (mut pause, mut last_complaint) = (FIRST_RETRY, None);
+    pub async fn run(self, cache: &Cache, on: On<'_>) {
+        let (kind, mut backoff, mut last_complaint, mut was_allowed) = (self.kind, BACKOFF.build(), None, false);
         loop {
-            let mut events = pin!(watcher::watcher(api.clone(), config.clone().page_size(PAGE)));
-            while let Some(event) = events.next().await {
-                let error = match event {
-                    Ok(event) => {
-                        if !matches!(event, Event::Init) {
-                            (pause, last_complaint) = (FIRST_RETRY, None);
-                        }
-                        deliver(&event, on);
-                        continue;
+            on(WatchEvent::ListBegins);
+            let visit = |object: &Raw<METADATA_ONLY>| on(WatchEvent::Listed(object.document().root()));
+            let outcome = match list_pages(&self.api, &self.config, visit).await {
+                Ok(version) => {
+                    on(WatchEvent::ListEnds);
+                    let (began, outcome) = (Instant::now(), self.follow(version, on).await);
+                    // A watch that fails at once is no recovery, and must not bring on lists in quick succession.
+                    if began.elapsed() > SLACK {
+                        (backoff, last_complaint, was_allowed) = (BACKOFF.build(), None, true);
                     }
-                    Err(error) => error,
-                };
-                let (code, cause) = explain(&error);
-                let is_optional = METADATA_ONLY && code == Some(403);
-                // The API server's usual answer while it fills its own cache.
-                let is_passing = code == Some(429) && pause < LAST_RETRY;
+                    outcome
+                }
+                Err(error) => Err(error),
+            };
+            let mut pause = backoff.next().unwrap_or(LAST_RETRY);
+            if let Err(error) = outcome {
+                let code = code(&error);
+                // 429 is the API server's usual answer while it fills its own cache, and 410 only asks for a new list.
+                let is_passing = code == Some(410) || (code == Some(429) && pause < LAST_RETRY);
                 let is_news = !is_passing && last_complaint.replace(code) != Some(code);
                 match code {
                     _ if is_passing => {}
                     Some(404) if is_news => tracing::info!(kind, "not installed. Waiting for it"),
-                    // 410 only says that the watcher must list again, which it does.
-                    Some(404 | 410) => {}
-                    _ if is_optional => tracing::debug!(kind, "not allowed to look"),
+                    Some(404) => {}
+                    Some(403) if METADATA_ONLY && !was_allowed => {
+                        tracing::debug!(kind, "not allowed to look");
+                        pause = OPTIONAL_RETRY;
+                    }
                     _ => {
                         cache.metrics.watch_errors(kind).inc();
                         if is_news {
-                            tracing::warn!(kind, cause, "cannot watch. Retrying");
+                            tracing::warn!(kind, cause = cause(&error), "cannot watch. Retrying");
                         }
                     }
                 }
-                let is_unavailable = matches!(code, Some(403 | 404));
-                if is_unavailable {
-                    on(if code == Some(404) { WatchEvent::NotInstalled } else { WatchEvent::Forbidden });
+                match code {
+                    Some(403) => on(WatchEvent::Forbidden),
+                    Some(404) => on(WatchEvent::NotInstalled),
+                    _ => {}
                 }
-                tokio::time::sleep(if is_optional { OPTIONAL_RETRY } else { pause }).await;
-                pause = LAST_RETRY.min(pause * 2);
-                // An API server that is behind the watcher's resourceVersion, as after a restore, may never catch up.
-                if is_unavailable || code == Some(504) {
-                    break;
-                }
+            }
+            sleep(pause).await;
+        }
+    }
+
+    /// Returns when a watch ends early, as all do when the API server stops or their CRD changes.
+    async fn follow(&self, mut version: String, on: On<'_>) -> kube::Result<()> {
+        loop {
+            let began = Instant::now();
+            timeout(SILENCE - SLACK, self.watch(&mut version, on)).await.map_err(|_| went_silent())??;
+            if began.elapsed() < WATCH - SLACK {
+                return Ok(());
             }
         }
     }
-}
 
-fn deliver<const METADATA_ONLY: bool>(event: &Event<Raw<METADATA_ONLY>>, on: &mut dyn FnMut(WatchEvent)) {
-    match event {
-        Event::Init => on(WatchEvent::ListBegins),
-        Event::InitApply(object) => on(WatchEvent::Listed(object.document().root())),
-        Event::InitDone => on(WatchEvent::ListEnds),
-        Event::Apply(object) => on(WatchEvent::Applied(object.document().root())),
-        Event::Delete(object) => on(WatchEvent::Deleted(object.document().root())),
-    }
-}
-
-fn explain(error: &Error) -> (Option<u16>, String) {
-    match error {
-        Error::InitialListFailed(error) | Error::WatchStartFailed(error) | Error::WatchFailed(error) => {
-            (super::code(error), super::cause(error))
+    async fn watch(&self, version: &mut String, on: On<'_>) -> kube::Result<()> {
+        let Config { label_selector, field_selector, .. } = self.config.clone();
+        let params = WatchParams { label_selector, field_selector, ..WatchParams::default() };
+        let params = params.timeout(WATCH.as_secs() as u32);
+        let mut events = pin!(self.api.watch(&params, &version.clone()).await?);
+        while let Some(event) = events.try_next().await? {
+            *version = match event {
+                Sent::Added(object) | Sent::Modified(object) => {
+                    on(WatchEvent::Applied(object.document().root()));
+                    object.resource_version().unwrap_or_default()
+                }
+                Sent::Deleted(object) => {
+                    on(WatchEvent::Deleted(object.document().root()));
+                    object.resource_version().unwrap_or_default()
+                }
+                Sent::Bookmark(bookmark) => bookmark.metadata.resource_version,
+                Sent::Error(status) => return Err(kube::Error::Api(status)),
+            };
         }
-        Error::WatchError(status) => (Some(status.code), status.message.clone()),
-        Error::NoResourceVersion => (None, error.to_string()),
+        Ok(())
     }
+}
+
+fn went_silent() -> kube::Error {
+    kube::Error::Service("a watch went silent".into())
 }

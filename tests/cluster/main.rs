@@ -9,6 +9,8 @@ mod support;
 mod admission;
 mod audit;
 mod chart;
+mod clear_conditions;
+mod connection;
 mod conversion;
 mod drop_in;
 mod ensure;

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use futures::future::join_all;
-use kube::{Client, Config};
+use kube::Client;
 use tokio::net::TcpListener;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
@@ -25,7 +25,7 @@ use crate::cluster::ca_publisher::CaPublisher;
 use crate::cluster::cert_rotator::{CertRotator, OUR_LAYOUT, STOCK_LAYOUT};
 use crate::cluster::dry_run::DryRun;
 use crate::cluster::informers::Readers;
-use crate::cluster::{self, Cache};
+use crate::cluster::{self, Cache, client};
 use crate::finding::Rule;
 use crate::plan::registration::Registration;
 use crate::reconcile::{self, Reconciler};
@@ -115,10 +115,8 @@ fn first_view(args: &Args, environment: &Environment) -> Result<Cache> {
 
 async fn connect(args: &Args, environment: &Environment) -> Result<Option<Client>> {
     let mut config = match &args.kubeconfig {
-        Some(file) => super::flags::read_kubeconfig(file, &Default::default()).await?,
-        None if environment.in_pod => {
-            Config::incluster().context("cannot use the Pod's service account. Mount its token")?
-        }
+        Some(file) => client::from_kubeconfig(Some(file), None).await?,
+        None if environment.in_pod => client::from_service_account()?,
         None => return Ok(None),
     };
     // Every caller has a retry of its own, and a Lease renewed late is worse than one not renewed.

@@ -3,6 +3,7 @@
 use std::fs;
 use std::net::TcpListener;
 use std::path::PathBuf;
+use std::process::Command;
 use std::sync::atomic::{AtomicU16, Ordering};
 
 use serde_json::{Value, json};
@@ -15,8 +16,9 @@ pub const ADMIN_TOKEN: &str = "admin";
 
 pub struct ControlPlane {
     api_server: Option<Process>,
-    _etcd: Process,
+    etcd: Option<Process>,
     etcd_url: String,
+    peer_url: String,
     pub url: String,
     pub folder: TempDir,
 }
@@ -36,14 +38,39 @@ impl ControlPlane {
         fs::write(folder.path().join("accounts.pub"), key.public_key_pem()).unwrap();
         fs::write(folder.path().join("tokens.csv"), format!("{ADMIN_TOKEN},admin,admin,system:masters\n")).unwrap();
         let [etcd_url, peer_url] = [(); 2].map(|()| format!("http://127.0.0.1:{}", free_port()));
-        let mut etcd = tool("etcd");
-        etcd.current_dir(&folder).args(["--data-dir=etcd", "--unsafe-no-fsync", "--listen-peer-urls", &peer_url]);
-        etcd.args(["--listen-client-urls", &etcd_url, "--advertise-client-urls", &etcd_url]);
-        let _etcd = Process::spawn(&mut etcd, folder.path().join("etcd.log"));
-        let mut plane =
-            Self { api_server: None, _etcd, etcd_url, url: format!("https://127.0.0.1:{}", free_port()), folder };
+        let url = format!("https://127.0.0.1:{}", free_port());
+        let mut plane = Self { api_server: None, etcd: None, etcd_url, peer_url, url, folder };
+        plane.start_etcd("etcd");
         plane.start_api_server();
         plane
+    }
+
+    fn start_etcd(&mut self, data: &str) {
+        let mut etcd = tool("etcd");
+        etcd.current_dir(&self.folder).args(["--data-dir", data, "--unsafe-no-fsync"]);
+        etcd.args(["--listen-peer-urls", &self.peer_url]);
+        etcd.args(["--listen-client-urls", &self.etcd_url, "--advertise-client-urls", &self.etcd_url]);
+        self.etcd = Some(Process::spawn(&mut etcd, self.folder.path().join("etcd.log")));
+    }
+
+    /// Copies the data of a stopped etcd, which needs no tool that differs between etcd's releases.
+    pub fn back_up_etcd(&mut self) -> String {
+        self.kill_api_server();
+        let mut etcd = self.etcd.take().unwrap();
+        etcd.signal("TERM");
+        eventually("etcd to stop", || etcd.exit_status());
+        assert!(
+            Command::new("cp").current_dir(&self.folder).args(["-r", "etcd", "backup"]).status().unwrap().success()
+        );
+        self.start_etcd("etcd");
+        self.start_api_server();
+        "backup".into()
+    }
+
+    pub fn restore_etcd(&mut self, backup: &str) {
+        (self.api_server, self.etcd) = (None, None);
+        self.start_etcd(backup);
+        self.start_api_server();
     }
 
     pub fn start_api_server(&mut self) {

@@ -4,6 +4,7 @@ mod api;
 mod control_plane;
 mod endpoints;
 pub mod objects;
+mod relay;
 mod tools;
 
 use std::io::Write;
@@ -15,6 +16,7 @@ use serde_json::{Value, json};
 
 pub use api::{merged, owned_by};
 pub use tools::tool;
+pub use relay::Relay;
 
 use self::control_plane::{ADMIN_TOKEN, ControlPlane};
 use self::endpoints::Endpoints;
@@ -116,6 +118,15 @@ impl Cluster {
         let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token");
         let token = || self.request("POST", &path, &json!({"spec": {}})).unwrap()["status"]["token"].take();
         self.plane.kubeconfig(account, token, namespace).to_str().unwrap().into()
+    }
+
+    /// A copy of a kubeconfig, with a merge patch applied to its cluster.
+    pub fn rerouted(&self, kubeconfig: &str, patch: Value) -> String {
+        let mut copy: Value = serde_json::from_slice(&fs::read(kubeconfig).unwrap()).unwrap();
+        json_patch::merge(&mut copy["clusters"][0]["cluster"], &patch);
+        let (_, file) = tempfile::NamedTempFile::new_in(&self.plane.folder).unwrap().keep().unwrap();
+        fs::write(&file, copy.to_string()).unwrap();
+        file.to_str().unwrap().into()
     }
 
     /// All that it printed, as an error if it failed. Runs as an administrator, in the namespace `shop`.
