@@ -221,7 +221,7 @@ fn one_bad_file_hides_no_other() {
     let lines: Vec<&str> = str::from_utf8(&output.stdout).unwrap().lines().collect();
     assert!(lines[0].starts_with("::error file=a.yaml,line=1,"), "{lines:?}");
     assert!(lines[1].starts_with("::error file=deep/b.yml,line=5,col=12,endColumn=57,title=visibility-public::"));
-    assert_eq!(lines[2..], ["Checked 1 Knative object: 2 errors, 0 warnings"]);
+    assert_eq!(lines[2..], ["Checked 1 Knative object: 2 errors, 0 warnings (Knative 1.23, the newest known)"]);
     assert!(str::from_utf8(&output.stderr).unwrap().contains("cannot read absent.yaml"));
     assert_eq!(output.status.code(), Some(2));
 }
@@ -238,7 +238,7 @@ fn text_is_like_a_compilers_and_coloured_only_when_asked() {
   = in: Service "shop", apiVersion
   = help: Run `kn-usher migrate` to rewrite it as serving.knative.dev/v1
 
-Checked 1 Knative object: 1 error, 0 warnings
+Checked 1 Knative object: 1 error, 0 warnings (Knative 1.23, the newest known)
 "#;
     check().arg("-").env_remove("CLICOLOR_FORCE").write_stdin(&*old).assert().code(1).stdout(expected);
     let coloured =

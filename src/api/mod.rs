@@ -6,6 +6,7 @@ pub mod ingress_class;
 pub mod keys;
 mod kind;
 mod object;
+pub mod release;
 
 pub use child_name::child_name;
 pub use kind::Kind;

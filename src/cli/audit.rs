@@ -6,10 +6,11 @@ use anyhow::{Context as _, Result};
 use kube::Client;
 use kube::runtime::watcher::Config;
 
-use super::flags::{ClusterFlags, PolicyFlags, block_on};
+use super::flags::{ClusterFlags, PolicyFlags, ReleaseFlag, block_on};
 use super::verdict::{ReportFlags, Verdict};
 use crate::api::{Kind, Object};
 use crate::cluster;
+use crate::config::detection::Clues;
 use crate::config::{self, Settings};
 use crate::finding::{Report, Rule};
 use crate::json::Field;
@@ -30,6 +31,9 @@ pub struct Args {
     /// Where Knative's ConfigMaps are
     #[arg(long, value_name = "NS", default_value = "knative-serving")]
     knative_namespace: String,
+
+    #[command(flatten)]
+    release: ReleaseFlag,
 
     #[command(flatten)]
     report: ReportFlags,
@@ -66,7 +70,10 @@ async fn audit(args: &Args) -> Result<ExitCode> {
     }
     // Listed after the objects, so that a Route made in between is not taken for one that is gone.
     let snapshot = reader.snapshot(&policy).await?;
-    let (settings, faults) = lay_over(Settings::default(), &config_maps);
+    let servings = objects.iter().filter(|(kind, _)| *kind == Kind::KnativeServing);
+    let version = servings.filter_map(|(_, serving)| Clues::version_of(serving.document().root())).next();
+    let settings = Settings::of_flag(args.release.knative_version).with_clues(|clues| clues.knative_serving = version);
+    let (settings, faults) = lay_over(settings, &config_maps);
     faults.iter().for_each(|fault| eprintln!("warning: going by Knative's defaults, since {fault}"));
 
     let (context, mut outcome) =
@@ -74,6 +81,7 @@ async fn audit(args: &Args) -> Result<ExitCode> {
     for (kind, excerpt) in &objects {
         judge(*kind, excerpt.document().root(), &context, &mut outcome);
     }
+    outcome.release = Some(settings.detected());
     reader.stored_versions(&mut outcome).await?;
     reader.verdict.report(&outcome, &args.report)
 }

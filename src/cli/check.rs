@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::flags::PolicyFlags;
+use super::flags::{PolicyFlags, ReleaseFlag};
 use super::verdict::{ReportFlags, Verdict};
 use crate::files::Source;
 use crate::manifest;
@@ -34,6 +34,9 @@ pub struct Args {
     knative_namespace: String,
 
     #[command(flatten)]
+    release: ReleaseFlag,
+
+    #[command(flatten)]
     report: ReportFlags,
 
     #[command(flatten)]
@@ -46,9 +49,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         eprintln!("note: --config has a {name} that is not Knative Serving's. If it is, give --knative-namespace");
     }
     // Settings that cannot be read would make every verdict a guess.
-    manifest::settings_of(&config)?;
+    let release = args.release.knative_version;
+    manifest::settings_of(&config, release)?;
     let policy = args.policy.policy(&args.knative_namespace);
-    let options = Options { policy, stock_only: args.stock_only, namespace: args.namespace.clone(), config };
+    let options = Options { policy, stock_only: args.stock_only, release, namespace: args.namespace.clone(), config };
 
     let mut verdict = Verdict::default();
     let sources: Vec<Source> = Source::read_all(&args.paths).filter_map(|source| verdict.readable(source)).collect();

@@ -8,6 +8,7 @@ use clap::builder::BoolishValueParser;
 use jiff::SignedDuration;
 use kube::Client;
 
+use crate::api::release::Release;
 use crate::cluster::client;
 use crate::finding::{Level, Rule};
 use crate::rules::guards::{Policy, class_fault};
@@ -47,6 +48,19 @@ fn rule_level(text: &str) -> Result<(Rule, Level), String> {
 /// A near miss would be written into every new KnativeServing, and then denied.
 pub fn ingress_class(text: &str) -> Result<String, String> {
     class_fault(text.trim()).map_or(Ok(text.trim().to_owned()), Err)
+}
+
+#[derive(clap::Args)]
+pub struct ReleaseFlag {
+    /// Knative Serving's release, such as 1.21 [default: from its ConfigMaps or KnativeServing, else the newest]
+    #[arg(long, env = "KN_USHER_KNATIVE_VERSION", value_name = "VERSION", value_parser = release)]
+    pub knative_version: Option<Release>,
+}
+
+pub fn release(text: &str) -> Result<Release, String> {
+    let (oldest, newest) = (Release::OLDEST, Release::NEWEST);
+    Release::parse(text)
+        .ok_or(format!("expected a release of Knative from {oldest} to {newest}, such as {newest} or v{newest}.0"))
 }
 
 pub fn duration(text: &str) -> Result<Duration, String> {

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use anstream::AutoStream;
 use anyhow::Result;
 
+use crate::config::detection::Detected;
 use crate::finding::Severity;
 use crate::report::{Format, Outcome};
 
@@ -34,6 +35,7 @@ impl Verdict {
     }
 
     pub fn report(mut self, outcome: &Outcome, flags: &ReportFlags) -> Result<ExitCode> {
+        outcome.release.and_then(Detected::warning).inspect(|warning| eprintln!("warning: {warning}"));
         // Buffered below the colour filter, which writes piecemeal: each line would be a system call.
         let buffered: Box<dyn Write> = Box::new(BufWriter::new(io::stdout().lock()));
         let mut out = AutoStream::new(buffered, AutoStream::choice(&io::stdout()));

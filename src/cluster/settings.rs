@@ -1,67 +1,112 @@
-//! Follows Knative's ConfigMaps. One that is missing or invalid leaves the last good settings, or the defaults.
+//! Follows Knative's ConfigMaps, and its release. A ConfigMap that is missing or invalid leaves the last good
+//! settings, or the defaults.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::AcqRel;
 
 use kube::Client;
+use kube::runtime::watcher::Config;
 
 use super::watch::{Watch, WatchEvent, named};
 use super::{Cache, Notice, api, resource};
-use crate::config;
+use crate::api::Kind;
+use crate::config::ConfigMap;
+use crate::config::detection::Clues;
 use crate::finding::Report;
 use crate::json::Field;
 
-pub fn follow(client: &Client, namespace: &str, cache: &Arc<Cache>) {
-    cache.unread_config_maps.fetch_add(config::LIVE.len(), AcqRel);
-    for name in config::LIVE {
+/// Knative's own account may not see a KnativeServing, and its webhook reads none of the other ConfigMaps.
+pub fn follow(client: &Client, namespace: &str, has_guards: bool, cache: &Arc<Cache>) {
+    let maps = ConfigMap::SERVING.iter().filter(|map| has_guards || map.is_essential());
+    cache.unread_config_maps.fetch_add(maps.clone().count() + usize::from(has_guards), AcqRel);
+    for map in maps.copied() {
         let api = api(client, &resource("v1", "ConfigMap", "configmaps"), namespace);
-        tokio::spawn(follow_one(Watch { api, config: named(name), kind: "ConfigMap" }, name, cache.clone()));
+        let watch = Watch { api, config: named(map.name()), kind: "ConfigMap" };
+        tokio::spawn(follow_one(watch, map.is_essential(), cache.clone(), move |object, cache| {
+            adopt(map, object, cache)
+        }));
+    }
+    if has_guards {
+        let kind = Kind::KnativeServing;
+        let api = api(client, &resource(&kind.api_version(), kind.name(), kind.plural()), namespace);
+        let watch = Watch { api, config: Config::default(), kind: kind.name() };
+        tokio::spawn(follow_one(watch, false, cache.clone(), adopt_version));
     }
 }
 
-async fn follow_one(watch: Watch, name: &'static str, cache: Arc<Cache>) {
+/// `adopt` gets `None` when there is no such object. We are not ready until an essential one is listed.
+async fn follow_one(watch: Watch, is_essential: bool, cache: Arc<Cache>, adopt: impl Fn(Option<Field>, &Cache) + Sync) {
     let (mut is_listed, mut is_unread) = (false, true);
-    let missing = || {
-        cache.metrics.config_valid(name).set(0);
-        tracing::warn!(configmap = name, "missing. Keeping the last good settings, or the defaults");
-    };
-    let mut on = |event: WatchEvent| match event {
-        WatchEvent::ListBegins => is_listed = false,
-        WatchEvent::Listed(config_map) | WatchEvent::Applied(config_map) => {
-            is_listed = true;
-            adopt(name, config_map.get("data"), &cache);
-        }
-        WatchEvent::ListEnds => {
-            if !is_listed {
-                missing();
+    let mut on = |event: WatchEvent| {
+        let is_settled = match event {
+            WatchEvent::ListEnds => true,
+            WatchEvent::NotInstalled | WatchEvent::Forbidden => !is_essential,
+            _ => false,
+        };
+        match event {
+            WatchEvent::ListBegins => is_listed = false,
+            WatchEvent::Listed(object) | WatchEvent::Applied(object) => {
+                is_listed = true;
+                adopt(Some(object), &cache);
             }
-            if std::mem::take(&mut is_unread) {
-                cache.unread_config_maps.fetch_sub(1, AcqRel);
-            }
+            WatchEvent::ListEnds if !is_listed => adopt(None, &cache),
+            WatchEvent::Deleted(_) => adopt(None, &cache),
+            _ => {}
         }
-        WatchEvent::Deleted(_) => missing(),
-        WatchEvent::NotInstalled | WatchEvent::Forbidden => {}
+        if is_settled && std::mem::take(&mut is_unread) {
+            cache.unread_config_maps.fetch_sub(1, AcqRel);
+        }
+        if cache.has_settings() {
+            report_release(&cache);
+        }
     };
     watch.run(&cache, &mut on).await;
 }
 
-fn adopt(name: &'static str, data: Field, cache: &Cache) {
+fn adopt(map: ConfigMap, object: Option<Field>, cache: &Cache) {
+    let name = map.name();
+    let Some(object) = object else {
+        if map.is_essential() {
+            cache.metrics.config_valid(name).set(0);
+            tracing::warn!(configmap = name, "missing. Keeping the last good settings, or the defaults");
+        }
+        return;
+    };
     let mut report = Report::default();
     cache.settings.rcu(|current| {
         report = Report::default();
-        let next = current.with(name, data, &mut report);
-        if report.has_errors() { current.clone() } else { Arc::new(next) }
+        let current = current.with_clues(|clues| clues.read_config_map(map, object));
+        let next = current.with(name, object.get("data"), &mut report);
+        if report.has_errors() { current } else { next }
     });
-    cache.metrics.config_valid(name).set((!report.has_errors()).into());
-    match report.findings.iter().find(|finding| finding.is_error()) {
-        Some(fault) => {
-            let at = fault.path.to_string();
-            tracing::warn!(
-                configmap = name,
-                at,
-                "invalid. Keeping the last good settings, or the defaults. `kn-usher check` explains the fault"
-            );
-        }
-        None => cache.announce(&Notice::Resync),
+    if map.is_essential() {
+        cache.metrics.config_valid(name).set((!report.has_errors()).into());
+    }
+    if let Some(fault) = report.findings.iter().find(|finding| finding.is_error()) {
+        let at = fault.path.to_string();
+        tracing::warn!(
+            configmap = name,
+            at,
+            "invalid. Keeping the last good settings, or the defaults. `kn-usher check` explains the fault"
+        );
+    }
+    cache.announce(&Notice::Resync);
+}
+
+fn adopt_version(knative_serving: Option<Field>, cache: &Cache) {
+    let version = knative_serving.and_then(Clues::version_of);
+    let before = cache.settings.rcu(|current| current.with_clues(|clues| clues.knative_serving = version));
+    if before.release != cache.settings().release {
+        cache.announce(&Notice::Resync);
+    }
+}
+
+/// In the metrics, and in the log if it is news.
+pub fn report_release(cache: &Cache) {
+    let detected = cache.settings().detected();
+    let (used, found) = (detected.release.nearest_known(), detected.release);
+    if cache.metrics.set_release(used.to_string(), found.to_string(), detected.source.name()) {
+        tracing::info!(release = %used, source = detected.source.name(), "following {detected}");
+        detected.warning().inspect(|warning| tracing::warn!("{warning}"));
     }
 }

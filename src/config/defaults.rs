@@ -1,8 +1,20 @@
 //! `config-defaults`.
 
-use super::data::{BOOLEAN, Data, INT64, QUANTITY};
+use super::table::defaults::*;
+use super::validate::Data;
+use super::{Key, Values};
 use crate::json::Field;
 use crate::syntax::template::{Input, Template, TemplateError};
+
+/// Each key, with its place in a container's `resources`.
+pub const RESOURCES: &[(&str, &str, &Key)] = &[
+    ("requests", "cpu", CPU_REQUEST),
+    ("requests", "memory", MEMORY_REQUEST),
+    ("requests", "ephemeral-storage", STORAGE_REQUEST),
+    ("limits", "cpu", CPU_LIMIT),
+    ("limits", "memory", MEMORY_LIMIT),
+    ("limits", "ephemeral-storage", STORAGE_LIMIT),
+];
 
 pub struct Defaults {
     pub timeout: i64,
@@ -21,74 +33,53 @@ pub struct Defaults {
 }
 
 impl Defaults {
-    pub(super) fn parse(data: &mut Data) -> Self {
-        // After a fault a bound stands at its widest, so that the keys under it are not blamed too.
-        let max_timeout =
-            data.bounded(&["max-revision-timeout-seconds"], &INT64, 600, |_| false, "").unwrap_or(i64::MAX);
-        let allowed = format_args!("at most max-revision-timeout-seconds, which is {max_timeout}");
-        let timeout =
-            data.bounded(&["revision-timeout-seconds"], &INT64, 300, |seconds| seconds > max_timeout, allowed);
-        let timeout = timeout.unwrap_or(i64::MAX);
-        let mut shorter_timeout = |key, default| {
-            let allowed = format_args!("at most revision-timeout-seconds, which is {timeout}");
-            data.bounded(&[key], &INT64, default, |seconds| seconds > timeout.max(0), allowed).unwrap_or(default)
-        };
-        let response_start_timeout = shorter_timeout("revision-response-start-timeout-seconds", timeout);
-        let idle_timeout = shorter_timeout("revision-idle-timeout-seconds", 0);
-
-        let max_concurrency =
-            data.bounded(&["container-concurrency-max-limit"], &INT64, 1000, |limit| limit < 1, "1 or more");
-        let max_concurrency = max_concurrency.unwrap_or(i64::MAX);
-        let allowed = format_args!("0 to container-concurrency-max-limit, which is {max_concurrency}");
-        let is_wrong = |count| !(0..=max_concurrency).contains(&count);
+    pub(super) fn new(values: Values) -> Self {
+        let integer = |key| values.get(key).integer().unwrap_or_default();
+        let resources = RESOURCES.iter().filter_map(|(section, resource, key)| {
+            Some((*section, *resource, (super::data::QUANTITY.parse)(values.get(key).text)?))
+        });
         Self {
-            timeout,
-            max_timeout,
-            response_start_timeout,
-            idle_timeout,
-            max_concurrency,
-            concurrency: data.bounded(&["container-concurrency"], &INT64, 0, is_wrong, allowed).unwrap_or(0),
-            allows_unlimited_concurrency: data.read(&["allow-container-concurrency-zero"], &BOOLEAN).unwrap_or(true),
-            container_name: NameTemplate::parse(data, "container-name-template", "user-container"),
-            init_container_name: NameTemplate::parse(data, "init-container-name-template", "init-container"),
-            service_links: data
-                .fields
-                .find("enable-service-links")
-                .map_or(Some(false), |field| field.text().to_lowercase().parse().ok()),
-            resources: resources(data),
+            timeout: integer(TIMEOUT),
+            max_timeout: integer(MAX_TIMEOUT),
+            response_start_timeout: integer(RESPONSE_START_TIMEOUT),
+            idle_timeout: integer(IDLE_TIMEOUT),
+            max_concurrency: integer(MAX_CONCURRENCY),
+            concurrency: integer(CONCURRENCY),
+            allows_unlimited_concurrency: values.get(ALLOW_CONCURRENCY_ZERO).is_on(),
+            container_name: NameTemplate(values.get(CONTAINER_NAME).template()),
+            init_container_name: NameTemplate(values.get(INIT_CONTAINER_NAME).template()),
+            service_links: values.get(SERVICE_LINKS).word().parse().ok(),
+            resources: resources.collect(),
         }
     }
 }
 
-fn resources(data: &mut Data) -> Vec<(&'static str, &'static str, String)> {
-    let mut resources = Vec::new();
-    for (section, suffix) in [("requests", "request"), ("limits", "limit")] {
-        for resource in ["cpu", "memory", "ephemeral-storage"] {
-            let quantity = data.read(&[&format!("revision-{resource}-{suffix}")], &QUANTITY);
-            resources.extend(quantity.map(|quantity| (section, resource, quantity)));
-        }
+pub(super) fn validate(data: &mut Data) {
+    // After a fault a bound stands at its widest, so that the keys under it are not blamed too.
+    let max = data.integer(MAX_TIMEOUT).unwrap_or(i64::MAX);
+    let allowed = format_args!("at most max-revision-timeout-seconds, which is {max}");
+    let timeout = data.bounded(TIMEOUT, |seconds| seconds > max, allowed).unwrap_or(i64::MAX);
+    for key in [RESPONSE_START_TIMEOUT, IDLE_TIMEOUT] {
+        let allowed = format_args!("at most revision-timeout-seconds, which is {timeout}");
+        data.bounded(key, |seconds| seconds > timeout.max(0), allowed);
     }
-    resources
+    let max = data.integer(MAX_CONCURRENCY).unwrap_or(i64::MAX);
+    let allowed = format_args!("0 to container-concurrency-max-limit, which is {max}");
+    data.bounded(CONCURRENCY, |count| !(0..=max).contains(&count), allowed);
+
+    let no_metadata = Field::absent(data.fields);
+    for key in [CONTAINER_NAME, INIT_CONTAINER_NAME] {
+        data.try_template(key, |template| {
+            let name = NameTemplate(template).render(no_metadata);
+            name.map(drop).map_err(|error| format!("fails: {error}. It can use an object's metadata, such as .Name"))
+        });
+    }
 }
 
 /// Makes a container's name from the metadata of its Service or Configuration.
 pub struct NameTemplate(Template);
 
 impl NameTemplate {
-    fn parse(data: &mut Data, key: &str, default: &'static str) -> Self {
-        let written = data.fields.find(key).and_then(|field| {
-            let template = Self(data.template(field, field.text())?);
-            if let Err(error) = template.render(Field::absent(field)) {
-                data.report.error(
-                    field,
-                    format_args!("{field} fails: {error}. It can use an object's metadata, such as .Name"),
-                );
-            }
-            Some(template)
-        });
-        written.unwrap_or_else(|| Self(Template::built_in(default)))
-    }
-
     pub fn render(&self, metadata: Field) -> Result<String, TemplateError> {
         let text = |name| Input::Text(metadata.find(name).map_or("", Field::text));
         let entries = |name| move || metadata.get(name).members().map(|(key, value)| (key, value.text())).collect();

@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::data::Data;
-use super::{EXAMPLE, embedded};
+use super::table::domain::DOMAINS;
+use super::{Values, embedded};
 use crate::json::Field;
 use crate::schema::embedded::DOMAIN;
 
@@ -13,9 +13,9 @@ use crate::schema::embedded::DOMAIN;
 pub struct Domains(BTreeMap<String, Vec<(String, String)>>);
 
 impl Domains {
-    pub(super) fn parse(data: &mut Data) -> Self {
-        let domains = data.fields.members().filter(|(key, _)| *key != EXAMPLE).filter_map(|(domain, field)| {
-            let value = embedded::read(field, field.text(), DOMAIN, data.report)?;
+    pub(super) fn new(values: Values) -> Self {
+        let domains = values.all(DOMAINS).filter_map(|(domain, text)| {
+            let value = embedded::value(text, DOMAIN)?;
             Some((domain.into(), embedded::selector(&value).map(|(key, value)| (key.into(), value.into())).collect()))
         });
         Self(domains.collect())

@@ -22,7 +22,13 @@ pub fn read(field: Field, text: &str, shape: Shape, report: &mut Report) -> Opti
     value.ok().filter(|_| faults.findings.is_empty())
 }
 
-fn parse(text: &str, shape: Shape) -> Result<Value, String> {
+/// As [`read`], for text whose faults are reported elsewhere.
+pub fn value(text: &str, shape: Shape) -> Option<Value> {
+    read(Document::default().root(), text, shape, &mut Report::default())
+}
+
+/// As it is written, with the keys that Knative passes over.
+pub fn parse(text: &str, shape: Shape) -> Result<Value, String> {
     let root = yaml::parse_embedded(text).map_err(|broken| {
         let line = text.bytes().take(broken.span.start).filter(|byte| *byte == b'\n').count() + 1;
         format!("at line {line}, {}", broken.message)

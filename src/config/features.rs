@@ -1,103 +1,108 @@
 //! `config-features`. It cannot be invalid: a value that is no flag leaves the default.
 
-use super::data::Data;
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Flag {
-    Disabled,
-    Allowed,
-    Enabled,
-}
+use super::table::features as key;
+use super::{Key, Values};
+use crate::api::release::Release;
 
 macro_rules! features {
-    ($($name:ident $key:literal $default:ident needs $least:ident,)*) => {
+    ($($name:ident $key:ident,)*) => {
         /// The flags that defaulting or validation reads.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Feature { $($name),* }
 
-        impl Feature {
-            const ALL: &[Feature] = &[$(Self::$name),*];
-
-            pub fn key(self) -> &'static str { match self { $(Self::$name => $key),* } }
-            fn default(self) -> Flag { match self { $(Self::$name => Flag::$default),* } }
-            /// The lowest flag that turns it on.
-            fn least(self) -> Flag { match self { $(Self::$name => Flag::$least),* } }
-        }
+        const KEYS: &[&Key] = &[$(key::$key),*];
     };
 }
 
 features! {
-    AddCapabilities "kubernetes.containerspec-addcapabilities" Disabled needs Enabled,
-    Affinity "kubernetes.podspec-affinity" Disabled needs Allowed,
-    Csi "kubernetes.podspec-volumes-csi" Disabled needs Enabled,
-    DnsConfig "kubernetes.podspec-dnsconfig" Disabled needs Allowed,
-    DnsPolicy "kubernetes.podspec-dnspolicy" Disabled needs Allowed,
-    EmptyDir "kubernetes.podspec-volumes-emptydir" Enabled needs Enabled,
-    Ephemeral "kubernetes.podspec-volumes-ephemeral" Disabled needs Enabled,
-    FieldRef "kubernetes.podspec-fieldref" Disabled needs Allowed,
-    HostAliases "kubernetes.podspec-hostaliases" Disabled needs Allowed,
-    HostIpc "kubernetes.podspec-hostipc" Disabled needs Allowed,
-    HostNetwork "kubernetes.podspec-hostnetwork" Disabled needs Allowed,
-    HostPath "kubernetes.podspec-volumes-hostpath" Disabled needs Enabled,
-    HostPid "kubernetes.podspec-hostpid" Disabled needs Allowed,
-    ImageVolume "kubernetes.podspec-volumes-image" Disabled needs Enabled,
-    InitContainers "kubernetes.podspec-init-containers" Disabled needs Enabled,
-    MountPropagation "kubernetes.podspec-volumes-mount-propagation" Disabled needs Enabled,
-    MultiContainer "multi-container" Enabled needs Enabled,
-    NodeSelector "kubernetes.podspec-nodeselector" Disabled needs Allowed,
-    PriorityClass "kubernetes.podspec-priorityclassname" Disabled needs Allowed,
-    RuntimeClass "kubernetes.podspec-runtimeclassname" Disabled needs Allowed,
-    Scheduler "kubernetes.podspec-schedulername" Disabled needs Allowed,
-    SecurityContext "kubernetes.podspec-securitycontext" Disabled needs Allowed,
-    ShareProcesses "kubernetes.podspec-shareprocessnamespace" Disabled needs Allowed,
-    SidecarProbes "multi-container-probing" Disabled needs Enabled,
-    Tolerations "kubernetes.podspec-tolerations" Disabled needs Allowed,
-    TopologySpread "kubernetes.podspec-topologyspreadconstraints" Disabled needs Allowed,
-    VolumeClaim "kubernetes.podspec-persistent-volume-claim" Disabled needs Enabled,
-    VolumeClaimWrite "kubernetes.podspec-persistent-volume-write" Disabled needs Enabled,
+    AddCapabilities ADD_CAPABILITIES,
+    Affinity AFFINITY,
+    Csi CSI,
+    DnsConfig DNS_CONFIG,
+    DnsPolicy DNS_POLICY,
+    EmptyDir EMPTY_DIR,
+    Ephemeral EPHEMERAL,
+    FieldRef FIELD_REF,
+    HostAliases HOST_ALIASES,
+    HostIpc HOST_IPC,
+    HostNetwork HOST_NETWORK,
+    HostPath HOST_PATH,
+    HostPid HOST_PID,
+    ImageVolume IMAGE_VOLUME,
+    InitContainers INIT_CONTAINERS,
+    MountPropagation MOUNT_PROPAGATION,
+    MultiContainer MULTI_CONTAINER,
+    NodeSelector NODE_SELECTOR,
+    PriorityClass PRIORITY_CLASS,
+    RuntimeClass RUNTIME_CLASS,
+    Scheduler SCHEDULER,
+    SecurityContext SECURITY_CONTEXT,
+    ShareProcesses SHARE_PROCESSES,
+    SidecarProbes SIDECAR_PROBES,
+    Tolerations TOLERATIONS,
+    TopologySpread TOPOLOGY_SPREAD,
+    VolumeClaim VOLUME_CLAIM,
+    VolumeClaimWrite VOLUME_CLAIM_WRITE,
+}
+
+impl Feature {
+    pub fn key(self) -> &'static Key {
+        KEYS[self as usize]
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Disabled,
+    /// `allowed`, where that is too little.
+    Insufficient,
+    On,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SecureDefaults {
     Off,
+    /// Until 1.19: no defaults, but a Pod may have an empty security context.
+    Allowed,
     /// All but `runAsNonRoot`.
     AllowRoot,
     On,
 }
 
+/// What a Pod spec may use: that which the release has, and `config-features` turns on.
 pub struct Features {
-    /// In the order of [`Feature::ALL`].
-    flags: Vec<Flag>,
+    pub release: Release,
+    /// In the order of [`Feature`].
+    states: Vec<State>,
     pub secure_defaults: SecureDefaults,
 }
 
 impl Features {
-    pub(super) fn parse(data: &mut Data) -> Self {
-        let word = |key| data.field(&[key]).text().to_lowercase();
-        let flags = Feature::ALL.iter().map(|feature| match &*word(feature.key()) {
-            "enabled" => Flag::Enabled,
-            "allowed" => Flag::Allowed,
-            "disabled" => Flag::Disabled,
-            _ => feature.default(),
+    pub(super) fn new(values: Values) -> Self {
+        let states = KEYS.iter().map(|key| match values.get(key) {
+            flag if flag.is_on() => State::On,
+            flag if flag.word() == "allowed" => State::Insufficient,
+            _ => State::Disabled,
         });
-        let secure_defaults = match &*word("secure-pod-defaults") {
+        let secure_defaults = match values.get(key::SECURE_DEFAULTS).word() {
             "enabled" => SecureDefaults::On,
-            "allowrootbounded" => SecureDefaults::AllowRoot,
+            "AllowRootBounded" => SecureDefaults::AllowRoot,
+            "allowed" => SecureDefaults::Allowed,
             _ => SecureDefaults::Off,
         };
-        Self { flags: flags.collect(), secure_defaults }
+        Self { release: values.release, states: states.collect(), secure_defaults }
     }
 
     pub fn is_on(&self, feature: Feature) -> bool {
-        self.flags[feature as usize] >= feature.least()
+        self.states[feature as usize] == State::On
     }
 
     /// Stronger than being off: `allowed` is too little for some features.
     pub fn is_disabled(&self, feature: Feature) -> bool {
-        self.flags[feature as usize] == Flag::Disabled
+        self.states[feature as usize] == State::Disabled
     }
 
     pub fn has_secure_defaults(&self) -> bool {
-        self.secure_defaults != SecureDefaults::Off
+        matches!(self.secure_defaults, SecureDefaults::On | SecureDefaults::AllowRoot)
     }
 }

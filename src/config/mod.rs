@@ -1,63 +1,64 @@
 //! Knative's ConfigMaps, parsed into one immutable snapshot.
 //!
-//! Each parser takes a ConfigMap's `data`, reports every fault, and gives what it could read. The same parser serves
-//! `/config-validation`, the live settings and the guard `config-invalid`.
+//! ```text
+//! table ──▶ validate ──▶ /config-validation, and the guards on settings
+//!   └─────▶ Settings::get ──▶ any key's value, and its origin
+//!                └──▶ autoscaler, defaults, domain, features, network: what every review reads, parsed once
+//! ```
+
+#![allow(dead_code, reason = "the guards on settings are yet to use the whole table")]
 
 pub mod autoscaler;
 pub mod bound;
-mod checked;
+mod constraints;
 pub mod data;
 pub mod defaults;
+pub mod detection;
 pub mod domain;
-mod embedded;
+pub mod embedded;
 pub mod features;
+pub mod form;
+pub mod key;
 pub mod leader_election;
+mod map;
 pub mod network;
+pub mod setting;
+pub mod table;
 #[cfg(test)]
 mod tests;
+mod validate;
 
 use std::sync::Arc;
 
 use self::autoscaler::Autoscaler;
-use self::data::Data;
 use self::defaults::Defaults;
+use self::detection::Clues;
 use self::domain::Domains;
 use self::features::Features;
+pub use self::key::Key;
 use self::leader_election::LeaderElection;
+pub use self::map::{ConfigMap, NAMES};
 use self::network::Network;
+use self::setting::{Entries, Setting, Values};
+pub use self::validate::validate;
+use crate::api::release::Release;
 use crate::finding::Report;
-use crate::json::{Document, Field};
+use crate::json::Field;
 
 /// The key that holds a ConfigMap's documentation.
 pub const EXAMPLE: &str = "_example";
 
-/// The ConfigMaps that Knative's webhook validates.
-pub const NAMES: &[&str] = &[
-    "config-autoscaler",
-    "config-certmanager",
-    "config-defaults",
-    "config-deployment",
-    "config-domain",
-    "config-features",
-    "config-gc",
-    "config-leader-election",
-    "config-logging",
-    "config-network",
-    "config-observability",
-];
-
-/// Those whose values end up in [`Settings`].
-pub const LIVE: &[&str] = &[
-    "config-autoscaler",
-    "config-defaults",
-    "config-domain",
-    "config-features",
-    "config-leader-election",
-    "config-network",
-];
+/// In the order of [`ConfigMap`].
+type Maps = [Option<Arc<Entries>>; ConfigMap::ALL.len()];
 
 #[derive(Clone)]
 pub struct Settings {
+    /// The release whose rules apply. Always one that we know.
+    pub release: Release,
+    /// Set while Knative's release is not one that we know.
+    pub release_warning: Option<Arc<str>>,
+    clues: Clues,
+    maps: Maps,
     /// The suffix of the cluster's DNS, which no ConfigMap holds.
     pub cluster_domain: Arc<str>,
     pub autoscaler: Arc<Autoscaler>,
@@ -69,41 +70,86 @@ pub struct Settings {
 }
 
 impl Default for Settings {
-    /// What empty ConfigMaps give.
+    /// The newest release, with no ConfigMap seen.
     fn default() -> Self {
-        let nothing = Document::default();
-        let data = &mut Data { fields: nothing.root(), report: &mut Report::default() };
-        Self {
-            cluster_domain: "cluster.local".into(),
-            autoscaler: Arc::new(Autoscaler::parse(data)),
-            defaults: Arc::new(Defaults::parse(data)),
-            domains: Arc::default(),
-            features: Arc::new(Features::parse(data)),
-            leader_election: Arc::default(),
-            network: Arc::default(),
-        }
+        Self::new(Clues::default(), Maps::default(), "cluster.local".into())
     }
 }
 
 impl Settings {
-    /// These settings, with one ConfigMap's replaced by `data`. Of use only if no error was reported.
+    /// With no ConfigMap seen yet. `flag` is `--knative-version`.
+    pub fn of_flag(flag: Option<Release>) -> Self {
+        Self::default().with_clues(|clues| clues.flag = flag)
+    }
+
+    fn new(clues: Clues, maps: Maps, cluster_domain: Arc<str>) -> Self {
+        let release = clues.detected().release.nearest_known();
+        let values = |map: ConfigMap| Values { entries: maps[map as usize].as_deref(), release };
+        Self {
+            autoscaler: Arc::new(Autoscaler::new(values(ConfigMap::Autoscaler))),
+            defaults: Arc::new(Defaults::new(values(ConfigMap::Defaults))),
+            domains: Arc::new(Domains::new(values(ConfigMap::Domain))),
+            features: Arc::new(Features::new(values(ConfigMap::Features))),
+            leader_election: Arc::new(LeaderElection::new(values(ConfigMap::LeaderElection))),
+            network: Arc::new(Network::new(values(ConfigMap::Network))),
+            release,
+            release_warning: clues.detected().warning().map(Arc::from),
+            clues,
+            maps,
+            cluster_domain,
+        }
+    }
+
+    /// These settings, with one ConfigMap's replaced by `data`. A key at fault has its default.
     pub fn with(&self, name: &str, data: Field, report: &mut Report) -> Self {
-        let (mut next, data) = (self.clone(), &mut Data { fields: data, report });
-        match name {
-            "config-autoscaler" => next.autoscaler = Arc::new(Autoscaler::parse(data)),
-            "config-defaults" => next.defaults = Arc::new(Defaults::parse(data)),
-            "config-domain" => next.domains = Arc::new(Domains::parse(data)),
-            "config-features" => next.features = Arc::new(Features::parse(data)),
-            "config-leader-election" => next.leader_election = Arc::new(LeaderElection::parse(data)),
-            "config-network" => next.network = Arc::new(Network::parse(data)),
-            "config-certmanager" => checked::certmanager(data),
-            "config-deployment" => checked::deployment(data),
-            "config-gc" => checked::gc(data),
-            "config-logging" => checked::logging(data),
-            "config-observability" => checked::observability(data),
+        let mut next = self.clone();
+        let Some(map) = ConfigMap::named(name) else { return next };
+        validate(map, data, self.release, report);
+        let entries = Arc::new(setting::entries(data));
+        let values = Values { entries: Some(&entries), release: self.release };
+        match map {
+            ConfigMap::Autoscaler => next.autoscaler = Arc::new(Autoscaler::new(values)),
+            ConfigMap::Defaults => next.defaults = Arc::new(Defaults::new(values)),
+            ConfigMap::Domain => next.domains = Arc::new(Domains::new(values)),
+            ConfigMap::Features => next.features = Arc::new(Features::new(values)),
+            ConfigMap::LeaderElection => next.leader_election = Arc::new(LeaderElection::new(values)),
+            ConfigMap::Network => next.network = Arc::new(Network::new(values)),
             _ => {}
         }
+        next.maps[map as usize] = Some(entries);
         next
+    }
+
+    /// The same ConfigMaps, as the release that the changed clues point to reads them.
+    pub fn with_clues(&self, change: impl FnOnce(&mut Clues)) -> Self {
+        let mut clues = self.clues.clone();
+        change(&mut clues);
+        if clues.detected().release.nearest_known() == self.release {
+            return Self { release_warning: clues.detected().warning().map(Arc::from), clues, ..self.clone() };
+        }
+        Self::new(clues, self.maps.clone(), self.cluster_domain.clone())
+    }
+
+    pub fn in_release(&self, release: Release) -> Self {
+        self.with_clues(|clues| clues.flag = Some(release))
+    }
+
+    pub fn detected(&self) -> detection::Detected {
+        self.clues.detected()
+    }
+
+    /// The value in effect.
+    pub fn get(&self, key: &'static Key) -> Setting<'_> {
+        self.values(key.map).get(key)
+    }
+
+    pub fn values(&self, map: ConfigMap) -> Values<'_> {
+        Values { entries: self.maps[map as usize].as_deref(), release: self.release }
+    }
+
+    /// Whether the cluster or the files have it. If not, its defaults are only assumed.
+    pub fn has_seen(&self, map: ConfigMap) -> bool {
+        self.maps[map as usize].is_some()
     }
 }
 

@@ -1,36 +1,26 @@
 //! `config-network`.
 
-use super::bound::Bound;
-use super::data::{BOOLEAN, Data, INT64};
-use super::embedded;
-use crate::api::ingress_class::Plugin;
+use super::Values;
+use super::table::network as key;
+use super::validate::Data;
 use crate::api::keys::Spellings;
-use crate::schema::pod::LABEL_SELECTOR;
 use crate::syntax::names::lowers_to;
 use crate::syntax::template::{Input, Template};
 use crate::syntax::{Quoted, url};
 
-pub const INGRESS_CLASS: Spellings = &["ingress-class", "ingress.class"];
-const CERTIFICATE_CLASS: Spellings = &["certificate-class", "certificate.class"];
-const DOMAIN_TEMPLATE: Spellings = &["domain-template", "domainTemplate"];
-const TAG_TEMPLATE: Spellings = &["tag-template", "tagTemplate"];
-const HTTP_PROTOCOL: Spellings = &["http-protocol", "httpProtocol"];
-const ROLLOUT_DURATION: Spellings = &["rollout-duration", "rolloutDuration"];
-const EXTERNAL_DOMAIN_TLS: Spellings = &["external-domain-tls", "auto-tls", "autoTLS"];
-const AUTOCREATE_CLAIMS: Spellings = &["autocreate-cluster-domain-claims", "autocreateClusterDomainClaims"];
-const EXTERNAL_SCHEME: Spellings = &["default-external-scheme", "defaultExternalScheme"];
+pub const INGRESS_CLASS: Spellings = key::INGRESS_CLASS.spellings;
 
 /// Every key that has more than one spelling.
 pub const RESPELT: &[Spellings] = &[
     INGRESS_CLASS,
-    CERTIFICATE_CLASS,
-    DOMAIN_TEMPLATE,
-    TAG_TEMPLATE,
-    HTTP_PROTOCOL,
-    ROLLOUT_DURATION,
-    EXTERNAL_DOMAIN_TLS,
-    AUTOCREATE_CLAIMS,
-    EXTERNAL_SCHEME,
+    key::CERTIFICATE_CLASS.spellings,
+    key::DOMAIN_TEMPLATE.spellings,
+    key::TAG_TEMPLATE.spellings,
+    key::HTTP_PROTOCOL.spellings,
+    key::ROLLOUT_DURATION.spellings,
+    key::EXTERNAL_DOMAIN_TLS.spellings,
+    key::AUTOCREATE_CLAIMS.spellings,
+    key::EXTERNAL_SCHEME.spellings,
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,56 +54,28 @@ pub struct Network {
     pub external_scheme: String,
 }
 
-impl Default for Network {
-    fn default() -> Self {
-        Self {
-            ingress_class: Plugin::Istio.class().into(),
-            certificate_class: "cert-manager.certificate.networking.knative.dev".into(),
-            domain_template: Template::built_in("{{.Name}}.{{.Namespace}}.{{.Domain}}"),
-            tag_template: Template::built_in("{{.Tag}}-{{.Name}}"),
-            http_protocol: HttpProtocol::Enabled,
-            external_domain_tls: false,
-            autocreate_claims: false,
-            external_scheme: "http".into(),
-        }
-    }
-}
-
 impl Network {
-    pub(super) fn parse(data: &mut Data) -> Self {
-        let default = Self::default();
-        data.check(ROLLOUT_DURATION, &INT64, &Bound { excludes: |seconds| seconds < 0, allowed: "0 or more seconds" });
-        data.read(&["enable-mesh-pod-addressability"], &BOOLEAN);
-        data.read(&["internal-encryption"], &BOOLEAN);
-        for key in ["system-internal-tls", "cluster-local-domain-tls"] {
-            data.keyword(data.field(&[key]), &["enabled", "disabled"]);
-        }
-        let selector = data.field(&["namespace-wildcard-cert-selector"]);
-        embedded::read(selector, selector.text(), LABEL_SELECTOR, data.report);
-        let protocol = data.field(HTTP_PROTOCOL);
-        data.keyword(protocol, &["enabled", "disabled", "redirected"]);
+    pub(super) fn new(values: Values) -> Self {
         Self {
-            ingress_class: data.text(INGRESS_CLASS).map_or(default.ingress_class, String::from),
-            certificate_class: data.text(CERTIFICATE_CLASS).map_or(default.certificate_class, String::from),
-            domain_template: template(data, DOMAIN_TEMPLATE, try_domain).unwrap_or(default.domain_template),
-            tag_template: template(data, TAG_TEMPLATE, try_tag).unwrap_or(default.tag_template),
-            http_protocol: HttpProtocol::parse(protocol.text()).unwrap_or(default.http_protocol),
-            external_domain_tls: data.field(EXTERNAL_DOMAIN_TLS).text().eq_ignore_ascii_case("enabled"),
-            autocreate_claims: data.read(AUTOCREATE_CLAIMS, &BOOLEAN).unwrap_or(default.autocreate_claims),
-            external_scheme: data.text(EXTERNAL_SCHEME).map_or(default.external_scheme, String::from),
+            ingress_class: values.get(key::INGRESS_CLASS).text.into(),
+            certificate_class: values.get(key::CERTIFICATE_CLASS).text.into(),
+            domain_template: values.get(key::DOMAIN_TEMPLATE).template(),
+            tag_template: values.get(key::TAG_TEMPLATE).template(),
+            http_protocol: HttpProtocol::parse(values.get(key::HTTP_PROTOCOL).text).unwrap_or(HttpProtocol::Enabled),
+            external_domain_tls: values.get(key::EXTERNAL_DOMAIN_TLS).is_on(),
+            autocreate_claims: values.get(key::AUTOCREATE_CLAIMS).is_on(),
+            external_scheme: values.get(key::EXTERNAL_SCHEME).text.into(),
         }
     }
 }
 
-fn template(data: &mut Data, key: Spellings, trial: fn(&Template) -> Result<(), String>) -> Option<Template> {
-    let field = data.fields.first_of(key)?;
-    let template = data.template(field, field.text().trim())?;
-    trial(&template).inspect_err(|fault| data.report.error(field, format_args!("{field} {fault}"))).ok()?;
-    Some(template)
+pub(super) fn validate(data: &mut Data) {
+    data.try_template(key::DOMAIN_TEMPLATE, try_domain);
+    data.try_template(key::TAG_TEMPLATE, try_tag);
 }
 
 /// With Knative's own sample values, since a template can branch on them.
-fn try_domain(template: &Template) -> Result<(), String> {
+fn try_domain(template: Template) -> Result<(), String> {
     let (text, nothing) = (Input::Text, Input::Map(&Vec::new));
     let inputs = [
         ("Name", text("foo")),
@@ -134,7 +96,7 @@ fn try_domain(template: &Template) -> Result<(), String> {
     }
 }
 
-fn try_tag(template: &Template) -> Result<(), String> {
+fn try_tag(template: Template) -> Result<(), String> {
     let name = template.render(&[("Name", Input::Text("foo")), ("Tag", Input::Text("v2"))]);
     name.map(drop).map_err(|error| format!("fails: {error}. It can use .Name and .Tag"))
 }

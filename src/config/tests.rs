@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::features::{Feature, SecureDefaults};
 use super::*;
-use crate::json::Step;
+use crate::json::{Document, Step};
 use crate::testing::{merged, settings};
 
 /// The keys at fault.
@@ -112,7 +112,7 @@ fn keys_are_judged_together() {
             json!({"max-revision-timeout-seconds": "x", "revision-timeout-seconds": "900"}),
             &["max-revision-timeout-seconds"],
         ),
-        ("deployment", json!({"queueSidecarImage": null}), &["queue-sidecar-image"]),
+        ("deployment", json!({"queueSidecarImage": ""}), &["queueSidecarImage"]),
         ("gc", json!({"max-non-active-revisions": "19"}), &["min-non-active-revisions"]),
         ("network", json!({"rollout-duration": "1", "rolloutDuration": "-1"}), &[]),
         ("network", json!({"rollout-duration": "1", "rolloutDuration": "x"}), &["rolloutDuration"]),

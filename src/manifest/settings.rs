@@ -5,43 +5,56 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use serde_json::{Map, Value};
 
+use crate::api::release::Release;
 use crate::api::{Kind, Object};
-use crate::config::{self, Settings};
+use crate::config::detection::Clues;
+use crate::config::{self, ConfigMap, Settings};
 use crate::finding::{Report, Severity};
 use crate::json::{Document, Field};
 
 /// For `serve --config`.
-pub fn settings(paths: &[PathBuf]) -> Result<Settings> {
-    settings_of(&super::load(paths, |_| true)?)
+pub fn settings(paths: &[PathBuf], release: Option<Release>) -> Result<Settings> {
+    settings_of(&super::load(paths, |_| true)?, release)
 }
 
 /// From Knative's ConfigMaps and the `spec.config` of a KnativeServing.
-pub fn settings_of(objects: &[Value]) -> Result<Settings> {
-    let (settings, faults) = lay_over(Settings::default(), objects);
+pub fn settings_of(objects: &[Value], release: Option<Release>) -> Result<Settings> {
+    let (settings, faults) = lay_over(Settings::of_flag(release), objects);
     match faults.into_iter().next() {
         Some(fault) => bail!(fault),
         None => Ok(settings),
     }
 }
 
-/// Replaces each ConfigMap of `settings` that the objects have, unless theirs is invalid. Those come back as messages.
-pub fn lay_over(mut settings: Settings, objects: &[Value]) -> (Settings, Vec<String>) {
+/// Replaces each ConfigMap of `settings` that the objects have, unless theirs is invalid. Where a verdict depends on
+/// that one, it comes back as a message.
+pub fn lay_over(settings: Settings, objects: &[Value]) -> (Settings, Vec<String>) {
     let documents: Vec<Document> = objects.iter().filter_map(|object| Document::of(object).ok()).collect();
     let mut faults = Vec::new();
-    for name in config::LIVE {
+    let mut settings = settings.with_clues(|clues| documents.iter().for_each(|it| read_clue(it.root(), clues)));
+    for map in ConfigMap::ALL {
+        let name = map.name();
         let Some(data) = data_of(name, documents.iter().map(Document::root)) else { continue };
         let (document, mut report) = (Document::of(&data).unwrap_or_default(), Report::default());
         let changed = settings.with(name, document.root(), &mut report);
         for (_, value) in document.root().members().filter(|(_, value)| value.as_str().is_none()) {
             report.error(value, format_args!("expected text, found {value}. Put it in quotes"));
         }
-        if report.has_errors() {
-            faults.push(format!("{name} is invalid:\n  {}", report.lines(Severity::Error, usize::MAX).join("\n  ")));
-        } else {
+        if !report.has_errors() {
             settings = changed;
+        } else if map.is_essential() {
+            faults.push(format!("{name} is invalid:\n  {}", report.lines(Severity::Error, usize::MAX).join("\n  ")));
         }
     }
     (settings, faults)
+}
+
+fn read_clue(object: Field, clues: &mut Clues) {
+    match (object.kind(), ConfigMap::named(object.name())) {
+        (Some(Kind::ConfigMap), Some(map)) => clues.read_config_map(map, object),
+        (Some(Kind::KnativeServing), _) => clues.knative_serving = Clues::version_of(object).or(clues.knative_serving),
+        _ => {}
+    }
 }
 
 /// The last ConfigMap of that name, under the last KnativeServing's section for it, as the operator would leave it.
@@ -79,5 +92,32 @@ mod tests {
         let document = Document::of(&objects).unwrap();
         assert_eq!(data_of("config-network", document.root().items()), Some(json!({"a": "section", "b": "map"})));
         assert_eq!(data_of("config-domain", document.root().items()), None);
+    }
+
+    #[test]
+    fn the_release_is_the_flags_or_a_labels_or_a_knative_servings_or_the_newest() {
+        let map = |name, labels| object(Kind::ConfigMap, name, json!({"metadata": {"labels": labels}}));
+        let labelled = |name, version: &str| map(name, json!({"app.kubernetes.io/version": version}));
+        let serving = |version: &str| object(Kind::KnativeServing, "main", json!({"spec": {"version": version}}));
+        let charts =
+            map("config-gc", json!({"app.kubernetes.io/version": "1.20.0", "app.kubernetes.io/name": "chart"}));
+        let found = |objects: &[Value], flag| settings_of(objects, flag).unwrap().detected().to_string();
+        for (objects, expected) in [
+            (vec![labelled("config-gc", "devel"), serving("latest"), charts], "1.23, the newest known"),
+            (vec![labelled("config-gc", "devel"), serving("1.19")], "1.19, from the KnativeServing's version"),
+            (vec![labelled("config-gc", "1.20.3"), serving("1.19")], "1.20, from the version label of config-gc"),
+            (
+                vec![
+                    labelled("config-gc", "1.20.3"),
+                    labelled("config-domain", "1.21.0"),
+                    labelled("config-logging", "7.0.0"),
+                ],
+                "1.21, from the version label of config-domain",
+            ),
+            (vec![serving("1.12")], "1.18, the nearest to 1.12 from the KnativeServing's version"),
+        ] {
+            assert_eq!(found(&objects, None), format!("Knative {expected}"));
+            assert_eq!(found(&objects, Release::parse("1.22")), "Knative 1.22, from --knative-version");
+        }
     }
 }

@@ -12,6 +12,7 @@ use serde::{Serialize, Serializer};
 
 pub use self::location::{Location, locate};
 pub use self::text::write as write_text;
+use crate::config::detection::Detected;
 use crate::finding::{Finding, Severity};
 use crate::json::Path;
 use crate::syntax::Quoted;
@@ -166,6 +167,8 @@ pub struct Outcome {
     pub diagnostics: Vec<Diagnostic>,
     /// How many objects were judged.
     pub objects: usize,
+    /// The release whose rules judged them.
+    pub release: Option<Detected>,
 }
 
 impl Outcome {
@@ -209,7 +212,8 @@ impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
         let objects = counted(self.objects, "Knative object");
-        write!(f, "Checked {objects}: {}, {}", counted(errors, "error"), counted(warnings, "warning"))
+        write!(f, "Checked {objects}: {}, {}", counted(errors, "error"), counted(warnings, "warning"))?;
+        self.release.map_or(Ok(()), |release| write!(f, " ({release})"))
     }
 }
 

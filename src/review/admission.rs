@@ -209,6 +209,13 @@ fn judge(endpoint: Endpoint, kind: Kind, request: &AdmissionRequest<Document>, c
     if endpoint == Endpoint::ResourceValidation && !report.has_errors() {
         answer.pod_to_try = stock::dry_run_pod(request, context.settings);
     }
+    // Defaulting is always followed by validation, and a status is a controller's.
+    if let Some(warning) = &context.settings.release_warning
+        && matches!(endpoint, Endpoint::ResourceValidation | Endpoint::ConfigValidation)
+        && request.subresource.is_empty()
+    {
+        answer.warn(warning);
+    }
     match edits.into_patch() {
         Ok(patch) => answer.patch = patch,
         Err(cause) => cannot_judge(endpoint, answer, format_args!("{cause}. Make it smaller")),

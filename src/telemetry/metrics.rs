@@ -21,6 +21,8 @@ pub struct Metrics {
     pub panics: Counter,
     pub certificate_expiry: Gauge,
     config_valid: Labelled<Gauge, 1>,
+    /// One series at a time.
+    release: Family<[(&'static str, String); 3], Gauge>,
     watch_errors: Labelled<Counter, 1>,
     leases: Labelled<Gauge, 2>,
     passes: Labelled<Counter, 2>,
@@ -53,6 +55,7 @@ impl Default for Metrics {
             panics: add(all, "panics", "Panics caught in a rule, a conversion or a reconciler"),
             certificate_expiry: add(all, "certificate_expiry_timestamp_seconds", "When the served certificate expires"),
             config_valid: add(all, "config_valid", "0 while a ConfigMap is missing or invalid"),
+            release: add(all, "knative_release", "1 for the release of Knative whose rules apply"),
             watch_errors: add(all, "watch_errors", "Failed lists and watches, by kind"),
             leases: add(all, "leases", "A reconciler's Leases, by what this replica does about them"),
             passes: add(all, "reconciles", "Passes over one object, by reconciler and result"),
@@ -84,6 +87,17 @@ impl Metrics {
 
     pub fn config_valid(&self, config_map: &'static str) -> Gauge {
         self.config_valid.get_or_create_owned(&[("configmap", config_map)])
+    }
+
+    /// Says whether that is a change.
+    pub fn set_release(&self, used: String, found: String, source: &'static str) -> bool {
+        let labels = [("release", used), ("found", found), ("source", source.into())];
+        let is_new = self.release.get(&labels).is_none();
+        if is_new {
+            self.release.clear();
+            self.release.get_or_create(&labels).set(1);
+        }
+        is_new
     }
 
     pub fn watch_errors(&self, kind: &'static str) -> Counter {
@@ -133,6 +147,7 @@ mod tests {
         // A family without a series is not written.
         let _ = (metrics.endpoint(""), metrics.findings("", ""), metrics.config_valid(""), metrics.watch_errors(""));
         let _ = (metrics.leases("", ""), metrics.passes("", ""), metrics.writes(""));
+        metrics.set_release(String::new(), String::new(), "");
         let (text, read) = (metrics.to_text(), crate::testing::read_from_checkout);
         assert_eq!(names_in(&read("docs/operations.md")), names_in(&text));
         assert_eq!(names_in(&read("deploy/monitoring/dashboard.json")), names_in(&text));

@@ -27,11 +27,17 @@ rules:
     resources: [configmaps]
     resourceNames:
       - config-autoscaler
+      - config-certmanager
       - config-defaults
+      - config-deployment
       - config-domain
       - config-features
+      - config-gc
       - config-leader-election
+      - config-logging
       - config-network
+      - config-observability
+      - config-tracing
     verbs: [list, watch]
   - apiGroups: [serving.knative.dev]
     resources: [services/status, routes/status, revisions/status, domainmappings/status]

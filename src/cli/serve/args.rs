@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::builder::BoolishValueParser;
 use tracing::level_filters::LevelFilter;
 
-use crate::cli::flags::{PolicyFlags, duration};
+use crate::cli::flags::{PolicyFlags, ReleaseFlag, duration};
 use crate::reconcile::Reconciler;
 use crate::telemetry::logs::Format;
 
@@ -19,6 +19,9 @@ pub struct Args {
     /// ConfigMap manifests, a file or a folder: the settings when there is no cluster. Repeatable
     #[arg(long, env = "KN_USHER_CONFIG", value_name = "PATH", value_delimiter = ',')]
     pub config: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub release: ReleaseFlag,
 
     /// After SIGTERM, leave once no review has come for this long
     #[arg(long, env = "KN_USHER_DRAIN", value_name = "DURATION", default_value = "5s", value_parser = duration)]

@@ -65,7 +65,7 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
 
     let (stop, mut working) = (CancellationToken::new(), Vec::new());
     if let Some(client) = &client {
-        cluster::settings::follow(client, &cache.policy.knative_namespace, &cache);
+        cluster::settings::follow(client, &cache.policy.knative_namespace, environment.drop_in.is_none(), &cache);
         cluster::informers::follow(client, &cache, &readers(&reconcilers, environment, &cache));
         let options = reconcile::Options {
             client: client.clone(),
@@ -82,6 +82,9 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
     let (address, drain) = (listener.local_addr()?, Arc::new(Drain::default()));
     let reconcilers = Vec::from_iter(reconcilers.iter().map(|reconciler| reconciler.name())).join(",");
     tracing::info!(%address, version = env!("CARGO_PKG_VERSION"), cluster = client.is_some(), reconcilers, "listening");
+    if client.is_none() {
+        cluster::settings::report_release(&cache);
+    }
     if shows_example {
         super::print(example(folder, address)?)?;
     }
@@ -103,7 +106,7 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
 }
 
 fn first_view(args: &Args, environment: &Environment) -> Result<Cache> {
-    let mut settings = manifest::settings(&args.config).context("cannot use --config")?;
+    let mut settings = manifest::settings(&args.config, args.release.knative_version).context("cannot use --config")?;
     if let Some(domain) =
         args.cluster_domain.clone().filter(|domain| !domain.is_empty()).or_else(|| environment.cluster_domain())
     {

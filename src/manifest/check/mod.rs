@@ -14,6 +14,7 @@ use self::creation::Cluster;
 use super::identity;
 use super::settings::lay_over;
 use crate::api::Kind;
+use crate::api::release::Release;
 use crate::config::Settings;
 use crate::files::Source;
 use crate::finding::Severity;
@@ -26,6 +27,8 @@ use crate::yaml::{self, Content, Node, Span};
 pub struct Options {
     pub policy: Policy,
     pub stock_only: bool,
+    /// `None` finds it among the objects.
+    pub release: Option<Release>,
     /// For objects that name none.
     pub namespace: String,
     /// Objects that stand for the cluster. They are not judged, and their settings win.
@@ -52,13 +55,13 @@ pub fn check(sources: &[Source], options: &Options) -> Outcome {
     }
     options.config.iter().for_each(observe);
     // A fault in the inputs' settings is found again below, with its place.
-    let (settings, _) = lay_over(lay_over(Settings::default(), &configuring).0, &options.config);
+    let (settings, _) = lay_over(lay_over(Settings::of_flag(options.release), &configuring).0, &options.config);
     let context = Context { settings: &settings, policy: &options.policy, snapshot: &snapshot };
     let cluster = Cluster { context, has_guards: !options.stock_only, namespace: &options.namespace };
 
     let judged: Vec<_> =
         sources.par_iter().zip(files).map(|(source, file)| judge_file(source, file, &cluster)).collect();
-    let mut outcome = Outcome::default();
+    let mut outcome = Outcome { release: Some(settings.detected()), ..Outcome::default() };
     for (objects, diagnostics) in judged {
         outcome.objects += objects;
         outcome.diagnostics.extend(diagnostics);

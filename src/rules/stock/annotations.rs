@@ -4,6 +4,7 @@ use jiff::SignedDuration;
 
 use super::expect;
 use crate::api::keys::{self, Spellings, autoscaling as key};
+use crate::api::release::V1_21;
 use crate::config::Settings;
 use crate::config::autoscaler::{Autoscaler, HPA, KPA};
 use crate::config::bound::{
@@ -53,7 +54,9 @@ const DURATIONS: &[(Spellings, Bound<SignedDuration>)] = &[
 
 pub fn of_template(annotations: Field, settings: &Settings, report: &mut Report) {
     autoscaling(annotations, &settings.autoscaler, report);
-    networking(annotations, report);
+    if settings.release >= V1_21 {
+        networking(annotations, report);
+    }
     whole_seconds_if_any(annotations, PROGRESS_DEADLINE, report);
     if let Some(share) = annotations.first_of(SIDECAR_SHARE) {
         report.warning(

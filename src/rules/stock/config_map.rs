@@ -2,7 +2,8 @@
 
 use super::if_decodable;
 use crate::api::Object;
-use crate::config::{self, EXAMPLE, Settings};
+use crate::config::table::deployment::SIDECAR_IMAGE;
+use crate::config::{self, ConfigMap, EXAMPLE, Settings};
 use crate::finding::Report;
 use crate::rules::Request;
 
@@ -11,9 +12,7 @@ const CHECKSUM: &str = "knative.dev/example-checksum";
 pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
     if_decodable(request, report, |request, _, report| {
         let (name, data) = (request.object.name(), request.object.get("data"));
-        if !config::NAMES.contains(&name) {
-            return;
-        }
+        let Some(map) = ConfigMap::named(name).filter(|map| map.is_validated(settings.release)) else { return };
         if let (Some(example), Some(expected)) = (data.find(EXAMPLE), request.object.annotations().find(CHECKSUM))
             && checksum(example.text()) != expected.text()
         {
@@ -23,7 +22,14 @@ pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
             );
             report.error(example, message);
         }
-        settings.with(name, data, report);
+        // Only a whole ConfigMap must have it. A KnativeServing's section is laid over one that does.
+        if map == SIDECAR_IMAGE.map && data.first_of(SIDECAR_IMAGE.spellings).is_none() {
+            report.error(
+                data.get(SIDECAR_IMAGE.name()),
+                "queue-sidecar-image is required. Set it to the image of Knative's queue-proxy",
+            );
+        }
+        config::validate(map, data, settings.release, report);
     });
 }
 

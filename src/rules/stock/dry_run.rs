@@ -5,16 +5,18 @@ use serde_json::{Value, json};
 use super::defaults;
 use crate::api::{Kind, Object, keys};
 use crate::config::Settings;
+use crate::config::table::features::DRY_RUN;
 use crate::finding::Report;
 use crate::rules::{Operation, Request};
 
+const OPT_IN: &str = "features.knative.dev/podspec-dryrun";
 const DEFAULT_PORT: i64 = 8080;
 /// The fields of a Revision's spec that a Pod lacks, but for `timeoutSeconds`.
 const KNATIVES_OWN: [&str; 3] = ["containerConcurrency", "responseStartTimeoutSeconds", "idleTimeoutSeconds"];
 
 /// For a dry run of a valid Service, or of a Configuration that no Service owns. It has no queue-proxy.
 pub fn pod(request: &Request, settings: &Settings) -> Option<Value> {
-    if !request.dry_run || request.operation == Operation::Delete {
+    if !is_asked_for(request, settings) || request.operation == Operation::Delete {
         return None;
     }
     let object = is_tried(request).then(|| defaults::applied(request, settings))?;
@@ -40,6 +42,19 @@ pub fn foresee(request: &Request, report: &mut Report) {
     if is_tried(request) {
         super::pod::kubernetes::check(request.object.spec().get("template").spec(), report);
     }
+}
+
+/// Until 1.19, a flag or an annotation asks for the trial, on real requests too. From then on, a dry run does.
+fn is_asked_for(request: &Request, settings: &Settings) -> bool {
+    if !DRY_RUN.releases.contains(settings.release) {
+        return request.dry_run;
+    }
+    let is_on = match settings.get(DRY_RUN).word() {
+        "allowed" => matches!(request.object.annotations().get(OPT_IN).text(), "enabled" | "strict"),
+        flag => flag == "enabled",
+    };
+    let (template, before) = (request.object.spec().get("template"), request.old.spec().get("template"));
+    is_on && (request.operation != Operation::Update || template.to_value() != before.to_value())
 }
 
 fn is_tried(request: &Request) -> bool {

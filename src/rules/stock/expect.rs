@@ -83,8 +83,13 @@ pub fn exactly_one(parent: Field, names: &[&str], report: &mut Report) {
 /// `what` is the subject of the message, such as the field's name.
 pub fn feature(field: Field, what: impl Display, feature: Feature, features: &Features, report: &mut Report) {
     if !features.is_on(feature) {
-        let key = feature.key();
-        report.error(field, format_args!("{what} needs a feature that is off. Set {key}: enabled in config-features"));
+        let (key, release) = (feature.key(), features.release);
+        let (name, first) = (key.name(), key.releases.first);
+        let need = match release < first {
+            true => format_args!("Knative {first}, and this is {release}. Upgrade, and set"),
+            false => format_args!("a feature that is off. Set"),
+        };
+        report.error(field, format_args!("{what} needs {need} {name}: enabled in config-features"));
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::json;
 
 use super::{if_absent, if_blank, if_zero};
+use crate::api::release::{Release, V1_19};
 use crate::config::Settings;
 use crate::config::defaults::{Defaults, NameTemplate};
 use crate::config::features::SecureDefaults;
@@ -29,7 +30,7 @@ pub fn fill(spec: Field, parent: Field, is_new: bool, settings: &Settings, edits
         name_containers(init_containers, &defaults.init_container_name, parent, &taken, edits);
     }
 
-    let writable = spec.get("volumes").items().filter(|volume| can_be_written(*volume));
+    let writable = spec.get("volumes").items().filter(|volume| can_be_written(*volume, settings.release));
     let writable: HashSet<_> = writable.map(|volume| volume.get("name").text()).collect();
     let is_alone = containers.items().nth(1).is_none();
     for container in containers.items() {
@@ -47,7 +48,7 @@ pub fn fill(spec: Field, parent: Field, is_new: bool, settings: &Settings, edits
         let needs_seccomp = pod.get("seccompProfile").get("type").text().is_empty();
         let needs_non_root =
             settings.features.secure_defaults == SecureDefaults::On && !pod.get("runAsNonRoot").exists();
-        all.for_each(|container| secure(container, needs_seccomp, needs_non_root, edits));
+        all.for_each(|container| secure(container, needs_seccomp, needs_non_root, settings.release, edits));
     }
 }
 
@@ -110,14 +111,16 @@ fn probes(container: Field, takes_requests: bool, edits: &mut Edits) {
     }
 }
 
-fn secure(container: Field, needs_seccomp: bool, needs_non_root: bool, edits: &mut Edits) {
+fn secure(container: Field, needs_seccomp: bool, needs_non_root: bool, release: Release, edits: &mut Edits) {
     let context = container.get("securityContext");
     if_absent(context.get("allowPrivilegeEscalation"), false, edits);
     if needs_seccomp {
         if_blank(context.get("seccompProfile").get("type"), "RuntimeDefault", edits);
     }
-    if needs_non_root {
-        if_absent(context.get("runAsNonRoot"), true, edits);
+    // Until 1.19 it overrules even a container that says false.
+    let non_root = context.get("runAsNonRoot");
+    if needs_non_root && (!non_root.exists() || release <= V1_19 && !non_root.is_true()) {
+        edits.set(non_root, true);
     }
     let capabilities = context.get("capabilities");
     if !capabilities.exists() {

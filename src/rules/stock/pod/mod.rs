@@ -13,6 +13,7 @@ pub use self::probe::{HANDLERS as PROBE_HANDLERS, PROBES};
 use self::volume::Volumes;
 pub use self::volume::can_be_written;
 use super::expect;
+use crate::api::release::V1_19;
 use crate::config::Settings;
 use crate::config::defaults::Defaults;
 use crate::config::features::{Feature, Features};
@@ -84,7 +85,7 @@ fn containers(spec: Field, features: &Features, report: &mut Report) {
     if !is_alone || !init_containers.is_empty() {
         distinct_names(containers, init_containers, report);
     }
-    if !features.has_secure_defaults() {
+    if !features.has_secure_defaults() || features.release <= V1_19 {
         security::warn_of_lax_defaults(spec.get("securityContext"), all, report);
     }
 }

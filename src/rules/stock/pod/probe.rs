@@ -1,6 +1,7 @@
 //! A container's probes.
 
 use super::container::Role;
+use crate::api::release::{V1_21, V1_23};
 use crate::config::features::{Feature, Features};
 use crate::finding::Report;
 use crate::json::Field;
@@ -17,9 +18,13 @@ pub fn check(container: Field, role: Role, features: &Features, report: &mut Rep
     for probe in PROBES.iter().filter_map(|name| container.find(name)?.present()) {
         match role {
             Role::Init => report.error(probe, "an init container cannot have a probe. Remove it"),
+            _ if features.release < V1_23 && probe.key() == "startupProbe" => {}
             Role::Sidecar if !features.is_on(Feature::SidecarProbes) => refuse_on_sidecar(probe, features, report),
             _ => {
                 expect::exactly_one(probe, HANDLERS, report);
+                if features.release < V1_21 {
+                    expect::supported(probe, PROBE, report);
+                }
                 for handler in ["httpGet", "tcpSocket"].iter().filter_map(|name| probe.find(name)?.present()) {
                     port(handler.get("port"), container, role, report);
                 }

@@ -1,6 +1,6 @@
 //! The security contexts of the Pod and its containers.
 
-use crate::config::features::{Feature, Features};
+use crate::config::features::{Feature, Features, SecureDefaults};
 use crate::finding::Report;
 use crate::json::Field;
 use crate::rules::stock::expect;
@@ -24,7 +24,7 @@ pub fn of_pod(context: Field, features: &Features, report: &mut Report) {
     };
     let mut gated =
         context.members().filter(|(key, value)| is_gated(*key, *value) && !is_exempt(*key, *value)).peekable();
-    if gated.peek().is_none() && !features.has_secure_defaults() {
+    if gated.peek().is_none() && features.secure_defaults == SecureDefaults::Off {
         expect::feature(context, "this field", Feature::SecurityContext, features, report);
     }
     gated.for_each(|(_, value)| expect::feature(value, "this field", Feature::SecurityContext, features, report));

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
+use crate::api::release::Release;
 use crate::config::features::{Feature, Features};
 use crate::finding::Report;
 use crate::json::Field;
@@ -27,8 +28,9 @@ const WRITABLE_SOURCES: &[&str] = &["emptyDir", "persistentVolumeClaim", "epheme
 const RESERVED_PATHS: &[&str] = &["/", "/dev", "/dev/log"];
 
 /// Whether a volume of this type may have a mount that is not read-only.
-pub fn can_be_written(volume: Field) -> bool {
-    WRITABLE_SOURCES.iter().any(|source| volume.find(source).is_some_and(Field::exists))
+pub fn can_be_written(volume: Field, release: Release) -> bool {
+    let is_known = |source| source != "ephemeral" || Feature::Ephemeral.key().releases.contains(release);
+    WRITABLE_SOURCES.iter().any(|source| volume.find(source).is_some_and(Field::exists) && is_known(*source))
 }
 
 #[derive(Clone, Copy)]
@@ -54,7 +56,7 @@ impl<'a> Volumes<'a> {
         for volume in list.items() {
             let name = volume.get("name");
             expect::name(name, Format::Label, report);
-            let access = match can_be_written(volume) {
+            let access = match can_be_written(volume, features.release) {
                 false => Access::ReadByType,
                 true if volume.get("persistentVolumeClaim").get("readOnly").is_true() => Access::ReadByClaim,
                 true => Access::Request,
