@@ -39,6 +39,8 @@ failurePolicy: Ignore
 knative:
   # Where Knative Serving's ConfigMaps and Leases are.
   namespace: knative-serving
+  # Its release, in quotes, such as "1.21". Empty means that kn-usher finds it out.
+  version: ""
 
 certManager:
   # cert-manager issues the certificate. Otherwise kn-usher makes and rotates its own.

@@ -52,6 +52,9 @@ spec:
             {{- if ne .Values.knative.namespace "knative-serving" }}
             - {name: KN_USHER_KNATIVE_NAMESPACE, value: {{ quote .Values.knative.namespace }}}
             {{- end }}
+            {{- with .Values.knative.version }}
+            - {name: KN_USHER_KNATIVE_VERSION, value: {{ quote . }}}
+            {{- end }}
             {{- with $levels }}
             - {name: KN_USHER_RULES, value: {{ join "," . | quote }}}
             {{- end }}

@@ -1,5 +1,6 @@
 //! The Helm chart in `deploy/chart`.
 
+mod lifecycle;
 mod rendering;
 
 use std::path::Path;

@@ -133,6 +133,7 @@ rules:
   host-too-long: off
   visibility-public: warn
 warnOnly: true
+knative: {{version: '1.20'}}
 defaultIngressClass: kourier.ingress.networking.knative.dev
 reconcilers: {{enabled: true, takeOver: true}}
 extraEnv: [{{name: KN_USHER_LOG_LEVEL, value: debug}}]"
@@ -160,6 +161,7 @@ extraEnv: [{{name: KN_USHER_LOG_LEVEL, value: debug}}]"
         super::variables(&deployment["template"]),
         [
             ("INGRESS_CLASS", "kourier.ingress.networking.knative.dev"),
+            ("KN_USHER_KNATIVE_VERSION", "1.20"),
             ("KN_USHER_LOG_FORMAT", "json"),
             ("KN_USHER_LOG_LEVEL", "debug"),
             ("KN_USHER_RECONCILERS", "health,labeler,domain-mapping"),
@@ -178,6 +180,7 @@ fn a_misspelt_value_is_refused_by_name() {
         ("image: {repository: 'example.com/kn-usher:1.0'}", "repository"),
         ("certManager: {enable: true}", "enable"),
         ("resources: {limits: {memroy: 1Gi}}", "memroy"),
+        ("knative: {version: 1.20}", "version"),
         ("failurePolicy: fail", "failurePolicy"),
         ("rules: {host-too-long: warning}", "host-too-long"),
         ("reconcilers: {takeOver: true}", "reconcilers.enabled"),

@@ -15,8 +15,8 @@ use std::{env, fs};
 use serde_json::{Value, json};
 
 pub use api::{merged, owned_by};
-pub use tools::tool;
 pub use relay::Relay;
+pub use tools::tool;
 
 use self::control_plane::{ADMIN_TOKEN, ControlPlane};
 use self::endpoints::Endpoints;
