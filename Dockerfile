@@ -1,6 +1,7 @@
 # Any image with Rust 1.95 or later, a C compiler and a static libc, glibc or musl.
 ARG BUILDER=rust:1.95-slim
 
+# scripts/release puts a folder with the finished binary in this stage's place.
 FROM ${BUILDER} AS build
 WORKDIR /src
 COPY . .
@@ -14,5 +15,5 @@ COPY --from=build /kn-usher /kn-usher
 USER 65532:65532
 EXPOSE 8443
 ENTRYPOINT ["/kn-usher"]
-# Stock's Deployment gives no arguments.
+# Knative's webhook Deployment gives no arguments.
 CMD ["serve"]

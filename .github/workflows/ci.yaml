@@ -3,8 +3,8 @@ name: CI
 on:
   push:
     branches: [main]
-    tags: ["v*"]
   pull_request:
+  workflow_call:
 
 permissions:
   contents: read
@@ -17,31 +17,43 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95 --profile default && rustup default 1.95
       - uses: Swatinem/rust-cache@v2
-      # The runner's conda fetches etcd and Kubernetes for the cluster tests.
-      - run: PATH="$PATH:$CONDA/condabin" .ci/run
+      # It fetches the linters, etcd and Kubernetes with the runner's conda, which is under $CONDA.
+      - run: .ci/run
 
-  # Set the repository's variables REGISTRY (a host) and IMAGE (a path on it). A registry that does not take the
-  # workflow's own token needs the secrets REGISTRY_USER and REGISTRY_PASSWORD.
-  publish:
-    if: github.ref_type == 'tag'
-    needs: check
-    runs-on: ubuntu-latest
-    timeout-minutes: 45
-    permissions:
-      contents: read
-      packages: write
+  # So that a release is not the first to find that these do not build.
+  other-systems:
+    strategy:
+      matrix:
+        runner: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
-      - uses: docker/login-action@v3
+      - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
+      - uses: Swatinem/rust-cache@v2
+      - run: cargo check --locked
+
+  end-to-end:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
         with:
-          registry: ${{ vars.REGISTRY }}
-          username: ${{ secrets.REGISTRY_USER || github.actor }}
-          password: ${{ secrets.REGISTRY_PASSWORD || github.token }}
-      - name: Build, try and push the image
-        env:
-          REPOSITORY: ${{ vars.REGISTRY }}/${{ vars.IMAGE }}
+          fetch-depth: 0
+      - uses: azure/setup-helm@v4
+        with:
+          version: v4.2.0
+      - uses: helm/kind-action@v1
+        with:
+          cluster_name: kind
+      - name: Build this commit and the last release
         run: |
-          version="${GITHUB_REF_NAME#v}"
-          docker build --tag "$REPOSITORY:$version" .
-          test "$(docker run --rm "$REPOSITORY:$version" --version)" = "kn-usher $version"
-          docker push "$REPOSITORY:$version"
+          # The first release has no tag.
+          previous=$(git describe --tags --abbrev=0 --match 'v*' HEAD^ 2>/dev/null || echo 670796b)
+          echo "PREVIOUS=$previous" >>"$GITHUB_ENV"
+          docker build --tag kn-usher:current .
+          git archive "$previous" | docker build --tag kn-usher:previous -
+          kind load docker-image kn-usher:current kn-usher:previous
+      - run: scripts/e2e kn-usher:current kn-usher:previous "$PREVIOUS"
+      - if: failure()
+        run: kubectl get pods,events --all-namespaces
