@@ -25,6 +25,7 @@ mod server;
 mod files;
 mod report;
 mod manifest;
+mod audit;
 mod cli;
 
 #[cfg(test)]

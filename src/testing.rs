@@ -8,7 +8,7 @@ use crate::api::Kind;
 use crate::config::Settings;
 use crate::finding::Report;
 use crate::json::Document;
-use crate::snapshot::{Cached, Snapshot, Summary};
+use crate::snapshot::{Cached, Resource, Snapshot};
 
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
@@ -35,7 +35,7 @@ pub fn owned_by(kind: Kind, name: &str, object: Value) -> Value {
     merged(object, json!({"metadata": {"ownerReferences": [owner]}}))
 }
 
-pub fn stored<T: Summary>(object: &Value) -> Cached<T> {
+pub fn stored<T: Resource>(object: &Value) -> Cached<T> {
     Cached::read(Document::of(object).unwrap().root())
 }
 
@@ -54,6 +54,16 @@ pub fn settings(config_maps: Value) -> Settings {
         document.root().members().fold(Settings::default(), |all, (name, data)| all.with(name, data, &mut report));
     assert_eq!(report.findings, []);
     settings
+}
+
+/// From the ConfigMaps among these objects, else the sections of a KnativeServing. An invalid one counts as absent.
+pub fn settings_in(objects: &[Value]) -> Settings {
+    crate::manifest::lay_over(Settings::default(), objects).0
+}
+
+pub fn manifests(text: &str) -> Vec<Value> {
+    let documents = crate::yaml::split(text).into_iter().map(|span| crate::yaml::parse(text, span.unwrap()).unwrap());
+    documents.flat_map(|document| Vec::from_iter(document.objects().iter().map(|object| object.to_value()))).collect()
 }
 
 pub fn read_from_checkout(path: &str) -> String {

@@ -54,7 +54,7 @@ impl Condition {
 
     /// Gives it a severity, without which Knative would let it decide Ready.
     pub fn advisory(self) -> Self {
-        Self { severity: if self.is_true() { "Info" } else { "Warning" }.into(), ..self }
+        Self { severity: if self.is_true() && self.reason.is_empty() { "Info" } else { "Warning" }.into(), ..self }
     }
 
     pub fn is_true(&self) -> bool {
@@ -88,6 +88,10 @@ impl Conditions {
         self.0.iter()
     }
 
+    pub fn remove(&mut self, kind: &str) {
+        self.0.retain(|stored| &*stored.kind != kind);
+    }
+
     /// Adds or replaces one condition. Its time moves only if something else about it does.
     pub fn set(&mut self, mut condition: Condition, now: Timestamp) {
         let stored = self.get(&condition.kind);
@@ -95,7 +99,7 @@ impl Conditions {
         if stored != Some(&condition) {
             // Knative stores whole seconds, and a finer time would read back as a difference.
             condition.last_transition_time = Timestamp::from_second(now.as_second()).ok();
-            self.0.retain(|stored| stored.kind != condition.kind);
+            self.remove(&condition.kind);
             self.0.push(condition);
             self.0.sort_by(|a, b| a.kind.cmp(&b.kind));
         }

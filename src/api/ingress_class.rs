@@ -40,12 +40,23 @@ impl Plugin {
     }
 
     /// The plugins that the operator installs: Istio without `spec.ingress`, and none with an empty one.
+    /// OpenShift's installs Kourier in both cases.
     pub fn enabled_by(serving: Field) -> Vec<Self> {
-        match serving.spec().get("ingress").present() {
-            None => vec![Self::Istio],
-            Some(ingress) => Self::ALL.into_iter().filter(|p| ingress.get(p.name()).get("enabled").is_true()).collect(),
+        let ingress = serving.spec().get("ingress");
+        let enabled =
+            Vec::from_iter(Self::ALL.into_iter().filter(|it| ingress.get(it.name()).get("enabled").is_true()));
+        match enabled[..] {
+            [] if is_on_openshift(serving) => vec![Self::Kourier],
+            [] if !ingress.exists() => vec![Self::Istio],
+            _ => enabled,
         }
     }
+}
+
+/// OpenShift Serverless has an operator of its own, which leaves its marks on a KnativeServing.
+pub fn is_on_openshift(serving: Field) -> bool {
+    serving.metadata().get("finalizers").items().any(|finalizer| finalizer.text() == "knative-serving-openshift")
+        || serving.annotations().members().any(|(key, _)| key.starts_with("serverless.openshift.io/"))
 }
 
 impl fmt::Display for Plugin {

@@ -1,60 +1,121 @@
-//! The kinds that some rule judges.
+//! The registry of kinds. A kind's row is all that the watches, `audit` and the snapshot need to know of it.
 
 use std::fmt;
 
-pub const SERVING: &str = "serving.knative.dev";
-pub const AUTOSCALING: &str = "autoscaling.internal.knative.dev";
-pub const NETWORKING: &str = "networking.internal.knative.dev";
-pub const OPERATOR: &str = "operator.knative.dev";
+use self::Keep::{AllButStatus, Fields, Names, NoText};
+use self::Scope::{Cluster, Namespaced};
+use super::keys;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Namespaced,
+    Cluster,
+}
+
+/// What a snapshot keeps of an object's text, for guards to read. It always has the name, the owner and the like.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keep {
+    /// What a person wrote.
+    AllButStatus,
+    /// These paths, such as `&[&["metadata", "labels"], &["spec"]]`. A path goes through lists.
+    Fields(&'static [&'static [&'static str]]),
+    NoText,
+    /// The API server is asked for metadata alone, and may refuse. Guards that read the kind then say nothing.
+    Names,
+}
 
 macro_rules! kinds {
-    ($($name:ident $group:tt $version:literal $plural:literal,)*) => {
+    ($($(#[$doc:meta])* $variant:ident: $name:literal $api_version:literal $plural:literal $scope:ident $keep:expr,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-        pub enum Kind { $($name),* }
+        pub enum Kind { $($(#[$doc])* $variant),* }
 
         impl Kind {
-            pub const ALL: &[Kind] = &[$(Self::$name),*];
+            pub fn all() -> impl Iterator<Item = Self> + Clone { [$(Self::$variant),*].into_iter() }
 
-            pub fn name(self) -> &'static str { match self { $(Self::$name => stringify!($name)),* } }
-            pub fn group(self) -> &'static str { match self { $(Self::$name => $group),* } }
-            /// The one version that Knative 1.23 serves.
-            pub fn version(self) -> &'static str { match self { $(Self::$name => $version),* } }
-            pub fn plural(self) -> &'static str { match self { $(Self::$name => $plural),* } }
+            pub fn name(self) -> &'static str { match self { $(Self::$variant => $name),* } }
+            /// Of the one version that is served today.
+            pub fn api_version(self) -> &'static str { match self { $(Self::$variant => $api_version),* } }
+            pub fn plural(self) -> &'static str { match self { $(Self::$variant => $plural),* } }
+            pub fn scope(self) -> Scope { match self { $(Self::$variant => $scope),* } }
+            pub fn keep(self) -> Keep { match self { $(Self::$variant => $keep),* } }
         }
     };
 }
 
 kinds! {
-    Service SERVING "v1" "services",
-    Configuration SERVING "v1" "configurations",
-    Route SERVING "v1" "routes",
-    Revision SERVING "v1" "revisions",
-    DomainMapping SERVING "v1beta1" "domainmappings",
-    PodAutoscaler AUTOSCALING "v1alpha1" "podautoscalers",
-    Metric AUTOSCALING "v1alpha1" "metrics",
-    Ingress NETWORKING "v1alpha1" "ingresses",
-    Certificate NETWORKING "v1alpha1" "certificates",
-    ServerlessService NETWORKING "v1alpha1" "serverlessservices",
-    ClusterDomainClaim NETWORKING "v1alpha1" "clusterdomainclaims",
-    KnativeServing OPERATOR "v1beta1" "knativeservings",
-    ConfigMap "" "v1" "configmaps",
+    /// One of Knative's, by its name.
+    ConfigMap: "ConfigMap" "v1" "configmaps" Namespaced AllButStatus,
+    KnativeServing: "KnativeServing" "operator.knative.dev/v1beta1" "knativeservings" Namespaced AllButStatus,
+    Service: "Service" "serving.knative.dev/v1" "services" Namespaced AllButStatus,
+    Route: "Route" "serving.knative.dev/v1" "routes" Namespaced AllButStatus,
+    Configuration: "Configuration" "serving.knative.dev/v1" "configurations" Namespaced AllButStatus,
+    Revision: "Revision" "serving.knative.dev/v1" "revisions" Namespaced Fields(ROUTING_MARKS),
+    DomainMapping: "DomainMapping" "serving.knative.dev/v1beta1" "domainmappings" Namespaced AllButStatus,
+    PodAutoscaler: "PodAutoscaler" "autoscaling.internal.knative.dev/v1alpha1" "podautoscalers" Namespaced NoText,
+    Metric: "Metric" "autoscaling.internal.knative.dev/v1alpha1" "metrics" Namespaced NoText,
+    Ingress: "Ingress" "networking.internal.knative.dev/v1alpha1" "ingresses" Namespaced AllButStatus,
+    Certificate: "Certificate" "networking.internal.knative.dev/v1alpha1" "certificates" Namespaced AllButStatus,
+    ServerlessService: "ServerlessService" "networking.internal.knative.dev/v1alpha1" "serverlessservices" Namespaced NoText,
+    ClusterDomainClaim: "ClusterDomainClaim" "networking.internal.knative.dev/v1alpha1" "clusterdomainclaims" Cluster NoText,
+
+    CoreService: "Service" "v1" "services" Namespaced NoText,
+    Deployment: "Deployment" "apps/v1" "deployments" Namespaced NoText,
+    Secret: "Secret" "v1" "secrets" Namespaced Names,
+    CustomResourceDefinition: "CustomResourceDefinition" "apiextensions.k8s.io/v1" "customresourcedefinitions" Cluster Fields(VERSIONS),
+}
+
+/// There are many Revisions, and the rest of each was judged as its Service's template.
+const ROUTING_MARKS: &[&[&str]] = &[
+    &["metadata", "name"],
+    &["metadata", "ownerReferences"],
+    &["metadata", "annotations", keys::ROUTES],
+    &["metadata", "annotations", keys::WAIVER],
+    &["metadata", "labels", keys::ROUTING_STATE],
+];
+
+const VERSIONS: &[&[&str]] = &[
+    &["metadata", "name"],
+    &["spec", "group"],
+    &["spec", "names", "kind"],
+    &["spec", "versions", "name"],
+    &["spec", "versions", "storage"],
+    &["status", "storedVersions"],
+];
+
+fn group_in(api_version: &str) -> &str {
+    api_version.split_once('/').map_or("", |(group, _)| group)
 }
 
 impl Kind {
+    /// Those that a manifest for Knative can hold.
+    pub fn knatives() -> impl Iterator<Item = Self> + Clone {
+        Self::all().filter(|kind| kind.is_knatives())
+    }
+
+    pub fn is_knatives(self) -> bool {
+        self == Self::ConfigMap || self.group().ends_with(".knative.dev")
+    }
+
     pub fn of(group: &str, name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|kind| kind.name() == name && kind.group() == group)
+        Self::all().find(|kind| kind.name() == name && kind.group() == group)
     }
 
     /// From an `apiVersion` and a `kind`, whatever the version.
     pub fn named(api_version: &str, name: &str) -> Option<Self> {
-        Self::of(api_version.split_once('/').map_or("", |(group, _)| group), name)
+        Self::of(group_in(api_version), name)
     }
 
-    pub fn api_version(self) -> String {
-        match self.group() {
-            "" => self.version().to_owned(),
-            group => format!("{group}/{}", self.version()),
-        }
+    pub fn group(self) -> &'static str {
+        group_in(self.api_version())
+    }
+
+    pub fn version(self) -> &'static str {
+        self.api_version().split_once('/').map_or(self.api_version(), |(_, version)| version)
+    }
+
+    /// Whether an install may lack the right to list it.
+    pub fn is_optional(self) -> bool {
+        self.keep() == Names
     }
 }
 

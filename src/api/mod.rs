@@ -9,7 +9,7 @@ mod object;
 pub mod release;
 
 pub use child_name::child_name;
-pub use kind::Kind;
+pub use kind::{Keep, Kind, Scope};
 pub use object::Object;
 
 /// What Kubernetes allows for all of an object's annotations.

@@ -14,8 +14,8 @@ use serde_json::{Value, json};
 use super::flags::{ClusterFlags, block_on};
 use super::verdict::Verdict;
 use crate::api::Kind;
-use crate::cluster::{self, Raw, cause, code, list_pages, named, patch_params};
-use crate::plan::health::CONDITION_TYPES;
+use crate::cluster::{Raw, api_of, cause, code, list_pages, named, patch_params};
+use crate::plan::health::condition_types;
 use crate::report::counted;
 use crate::syntax::Quoted;
 
@@ -48,7 +48,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     block_on(async {
         let (client, mut verdict, mut cleared) = (args.cluster.client().await?, Verdict::default(), 0);
         let verb = if args.dry_run { "Would remove" } else { "Removed" };
-        for kind in BTreeSet::from_iter(CONDITION_TYPES.iter().map(|(kind, _)| *kind)) {
+        for kind in BTreeSet::from_iter(condition_types().map(|(kind, _)| kind)) {
             let found = find(&client, kind, "", &Config::default()).await;
             let found = goes_on(&mut verdict, found, || format!("cannot list {}", kind.plural()))?;
             for removal in found.into_iter().flatten() {
@@ -72,14 +72,10 @@ fn goes_on<T>(verdict: &mut Verdict, result: kube::Result<T>, step: impl FnOnce(
     if is_partial { Ok(verdict.readable(result)) } else { result.map(Some) }
 }
 
-fn api(client: &Client, kind: Kind, namespace: &str) -> kube::Api<Raw> {
-    cluster::api(client, &cluster::resource(&kind.api_version(), kind.name(), kind.plural()), namespace)
-}
-
 async fn find(client: &Client, kind: Kind, namespace: &str, selection: &Config) -> kube::Result<Vec<Removal>> {
     let mut found = Vec::new();
     let visit = |object: &Raw| found.extend(removal(kind, &object.to_value()));
-    match list_pages(&api(client, kind, namespace), selection, visit).await {
+    match list_pages(&api_of(client, kind, namespace), selection, visit).await {
         Err(error) if code(&error) != Some(404) => Err(error),
         _ => Ok(found),
     }
@@ -87,7 +83,7 @@ async fn find(client: &Client, kind: Kind, namespace: &str, selection: &Config) 
 
 fn removal(kind: Kind, object: &Value) -> Option<Removal> {
     let (metadata, text) = (&object["metadata"], |value: &Value| value.as_str().unwrap_or_default().to_owned());
-    let is_ours = |condition: &&Value| CONDITION_TYPES.iter().any(|ours| ours.0 == kind && condition["type"] == ours.1);
+    let is_ours = |condition: &&Value| condition_types().any(|ours| ours.0 == kind && condition["type"] == ours.1);
     let (ours, others): (Vec<_>, Vec<_>) = object["status"]["conditions"].as_array()?.iter().partition(is_ours);
     let status = json!({"conditions": Some(others).filter(|others| !others.is_empty())});
     (!ours.is_empty()).then(|| Removal {
@@ -100,7 +96,7 @@ fn removal(kind: Kind, object: &Value) -> Option<Removal> {
 
 /// Gives the types that it removed, or nothing if they or the object had gone meanwhile.
 async fn remove(client: &Client, kind: Kind, mut removal: Removal) -> kube::Result<Option<String>> {
-    let (api, mut backoff) = (api(client, kind, &removal.namespace), BACKOFF.build());
+    let (api, mut backoff) = (api_of::<false>(client, kind, &removal.namespace), BACKOFF.build());
     loop {
         let Err(error) = api.patch_status(&removal.name, &patch_params(), &removal.patch).await else {
             return Ok(Some(removal.types));

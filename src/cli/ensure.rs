@@ -13,13 +13,14 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::flags::{ClusterFlags, block_on, duration, ingress_class};
+use crate::api::Kind;
 use crate::cluster::{self, Raw, api, cause, code, post_params, resource};
 use crate::config::Settings;
 use crate::finding::Severity;
 use crate::json::Document;
 use crate::plan::installation::{Setting, new_serving, waiting_for};
 use crate::rules::guards::{Context, Policy};
-use crate::snapshot::{Cached, Deployment, KnativeServing, Snapshot, Tabled};
+use crate::snapshot::{Cached, KnativeServing, Snapshot};
 use crate::syntax::OneLine;
 
 const POLL: Duration = Duration::from_secs(1);
@@ -87,7 +88,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 fn servings(client: &Client, args: &Args) -> Api<Raw> {
-    api(client, &resource(KnativeServing::API_VERSION, KnativeServing::KIND, KnativeServing::PLURAL), &args.namespace)
+    cluster::api_of(client, Kind::KnativeServing, &args.namespace)
 }
 
 async fn create_if_absent(client: &Client, args: &Args, object: &Value) -> Result<bool> {
@@ -160,7 +161,7 @@ struct State {
 async fn look(client: &Client, args: &Args) -> kube::Result<State> {
     let serving = Cached::<KnativeServing>::read(servings(client, args).get(&args.name).await?.document().root());
     let mut snapshot = Snapshot::default();
-    cluster::list::<Deployment>(client, &args.namespace, &mut snapshot).await?;
+    cluster::informers::list(client, (Kind::Deployment, None), &args.namespace, &mut snapshot).await?;
     let config_maps: Api<Raw> = api(client, &resource("v1", "ConfigMap", "configmaps"), &args.namespace);
     let config_maps = config_maps.list(&ListParams::default()).await?;
     let documents: Vec<_> = config_maps.iter().map(Raw::document).collect();

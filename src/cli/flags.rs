@@ -10,15 +10,16 @@ use kube::Client;
 
 use crate::api::release::Release;
 use crate::cluster::client;
-use crate::finding::{Level, Rule};
-use crate::rules::guards::{Policy, class_fault};
+use crate::finding::Level;
+use crate::rules::guards::routing::ingress_class_typo;
+use crate::rules::guards::{Policy, Selector};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Guards")]
 pub struct PolicyFlags {
-    /// Set a rule's level to off, warn or deny. Repeatable
+    /// Set the level of a rule, a group of rules or all to off, warn or deny. Repeatable
     #[arg(long = "rule", env = "KN_USHER_RULES", value_name = "ID=LEVEL", value_delimiter = ',', value_parser = rule_level)]
-    rules: Vec<(Rule, Level)>,
+    rules: Vec<(Selector, Level)>,
 
     /// Turn every denial by a guard into a warning
     #[arg(long, env = "KN_USHER_WARN_ONLY", value_parser = BoolishValueParser::new())]
@@ -40,14 +41,14 @@ impl PolicyFlags {
     }
 }
 
-fn rule_level(text: &str) -> Result<(Rule, Level), String> {
+fn rule_level(text: &str) -> Result<(Selector, Level), String> {
     let (id, level) = text.split_once('=').ok_or("expected ID=LEVEL, such as host-too-long=warn")?;
     Ok((id.trim().parse()?, level.trim().parse()?))
 }
 
 /// A near miss would be written into every new KnativeServing, and then denied.
 pub fn ingress_class(text: &str) -> Result<String, String> {
-    class_fault(text.trim()).map_or(Ok(text.trim().to_owned()), Err)
+    ingress_class_typo::fault_in(text.trim()).map_or(Ok(text.trim().to_owned()), Err)
 }
 
 #[derive(clap::Args)]

@@ -5,53 +5,60 @@ use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use arc_swap::ArcSwap;
-use parking_lot::RwLock;
+use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
+use parking_lot::Mutex;
 
 use crate::config::Settings;
-use crate::plan::Change;
 use crate::rules::guards::{Context, Policy};
-use crate::snapshot::Snapshot;
+use crate::snapshot::{Change, Snapshot};
 use crate::telemetry::Metrics;
 
-pub enum Notice<'a> {
-    Changed(Change<'a>),
+#[derive(Clone)]
+pub enum Notice {
+    Changed(Change),
     /// After a list, or a change of settings.
     Resync,
 }
-
-type Listener = Box<dyn Fn(&Notice, &Context) + Send + Sync>;
 
 pub struct Cache {
     pub metrics: Metrics,
     pub policy: Policy,
     pub(super) settings: ArcSwap<Settings>,
-    pub(super) snapshot: RwLock<Snapshot>,
+    snapshot: ArcSwap<Snapshot>,
+    /// Only the watchers take it, each for one event.
+    writing: Mutex<()>,
     pub(super) unread_config_maps: AtomicUsize,
     awaits_trust: AtomicBool,
-    listeners: RwLock<Vec<Listener>>,
+    subscribers: Mutex<Vec<UnboundedSender<Notice>>>,
 }
 
 impl Cache {
     pub fn new(settings: Settings, policy: Policy) -> Self {
-        let (metrics, snapshot, unread_config_maps, awaits_trust, listeners) = Default::default();
-        Self {
-            metrics,
-            policy,
-            settings: ArcSwap::from_pointee(settings),
-            snapshot,
-            unread_config_maps,
-            awaits_trust,
-            listeners,
-        }
+        let (metrics, snapshot, writing, unread_config_maps, awaits_trust, subscribers) = Default::default();
+        let settings = ArcSwap::from_pointee(settings);
+        Self { metrics, policy, settings, snapshot, writing, unread_config_maps, awaits_trust, subscribers }
+    }
+
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.snapshot.load_full()
+    }
+
+    /// Those who hold the snapshot from before go on with it.
+    pub(super) fn update<T>(&self, change: impl FnOnce(&mut Snapshot) -> T) -> T {
+        let _turn = self.writing.lock();
+        let mut next = Snapshot::clone(&self.snapshot.load());
+        let outcome = change(&mut next);
+        self.snapshot.store(Arc::new(next));
+        outcome
     }
 
     pub fn settings(&self) -> Arc<Settings> {
         self.settings.load_full()
     }
 
-    /// The tables stand still meanwhile, so `read` must be brief.
+    /// However long `read` takes, no one waits for it.
     pub fn with_context<T>(&self, read: impl FnOnce(&Context) -> T) -> T {
-        read(&Context { settings: &self.settings.load(), policy: &self.policy, snapshot: &self.snapshot.read() })
+        read(&Context { settings: &self.settings.load(), policy: &self.policy, snapshot: &self.snapshot.load() })
     }
 
     /// Whether the settings are the cluster's, where there is one.
@@ -68,11 +75,35 @@ impl Cache {
         self.awaits_trust.store(awaits, Release);
     }
 
-    pub fn listen(&self, listener: impl Fn(&Notice, &Context) + Send + Sync + 'static) {
-        self.listeners.write().push(Box::new(listener));
+    /// Each notice comes after the change that it tells of can be read.
+    pub fn subscribe(&self) -> UnboundedReceiver<Notice> {
+        let (sender, notices) = unbounded();
+        self.subscribers.lock().push(sender);
+        notices
     }
 
     pub(super) fn announce(&self, notice: &Notice) {
-        self.with_context(|context| self.listeners.read().iter().for_each(|listener| listener(notice, context)));
+        self.subscribers.lock().retain(|subscriber| subscriber.unbounded_send(notice.clone()).is_ok());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::api::Kind;
+    use crate::json::Document;
+    use crate::testing::object;
+
+    #[test]
+    fn a_watch_and_a_second_review_go_on_while_one_is_being_judged() {
+        let (cache, route) =
+            (Cache::new(Settings::default(), Policy::default()), object(Kind::Route, "web", json!({})));
+        let routes = |context: &Context| context.snapshot.routes.all().count();
+        cache.with_context(|slow| {
+            cache.update(|snapshot| snapshot.insert(Kind::Route, Document::of(&route).unwrap().root()));
+            assert_eq!((routes(slow), cache.with_context(routes)), (0, 1));
+        });
     }
 }

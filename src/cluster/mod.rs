@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! watch ──▶ settings ─┐
-//!       └─▶ tables ───┴─▶ Cache ──▶ admission, and the reconcilers
+//!       └─▶ informers ┴─▶ Cache ──▶ admission, and the reconcilers
 //! trust ──▶ the Secret, the registrations, the served certificate
 //! ```
 
@@ -19,8 +19,7 @@ mod watch;
 use kube::api::{PatchParams, PostParams};
 
 pub use cache::{Cache, Notice};
-pub use informers::{each, list};
-pub use raw::{Raw, api, resource};
+pub use raw::{Raw, api, api_of, resource};
 pub use watch::{list_pages, named};
 
 use crate::api::keys::US;

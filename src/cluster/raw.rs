@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::api::Kind;
 use crate::json::Document;
 
 /// With `METADATA_ONLY`, the API server is asked to leave out the rest.
@@ -40,6 +41,10 @@ pub fn resource(api_version: &str, kind: &str, plural: &str) -> ApiResource {
     let (group, version) = api_version.split_once('/').unwrap_or(("", api_version));
     let [group, version, api_version, kind, plural] = [group, version, api_version, kind, plural].map(String::from);
     ApiResource { group, version, api_version, kind, plural }
+}
+
+pub fn api_of<const METADATA_ONLY: bool>(client: &Client, kind: Kind, namespace: &str) -> Api<Raw<METADATA_ONLY>> {
+    api(client, &resource(kind.api_version(), kind.name(), kind.plural()), namespace)
 }
 
 /// An empty namespace means all of them, or a kind that has none.

@@ -8,7 +8,7 @@ use kube::Client;
 use kube::runtime::watcher::Config;
 
 use super::watch::{Watch, WatchEvent, named};
-use super::{Cache, Notice, api, resource};
+use super::{Cache, Notice, api_of};
 use crate::api::Kind;
 use crate::config::ConfigMap;
 use crate::config::detection::Clues;
@@ -20,7 +20,7 @@ pub fn follow(client: &Client, namespace: &str, has_guards: bool, cache: &Arc<Ca
     let maps = ConfigMap::SERVING.iter().filter(|map| has_guards || map.is_essential());
     cache.unread_config_maps.fetch_add(maps.clone().count() + usize::from(has_guards), AcqRel);
     for map in maps.copied() {
-        let api = api(client, &resource("v1", "ConfigMap", "configmaps"), namespace);
+        let api = api_of(client, Kind::ConfigMap, namespace);
         let watch = Watch { api, config: named(map.name()), kind: "ConfigMap" };
         tokio::spawn(follow_one(watch, map.is_essential(), cache.clone(), move |object, cache| {
             adopt(map, object, cache)
@@ -28,7 +28,7 @@ pub fn follow(client: &Client, namespace: &str, has_guards: bool, cache: &Arc<Ca
     }
     if has_guards {
         let kind = Kind::KnativeServing;
-        let api = api(client, &resource(&kind.api_version(), kind.name(), kind.plural()), namespace);
+        let api = api_of(client, kind, namespace);
         let watch = Watch { api, config: Config::default(), kind: kind.name() };
         tokio::spawn(follow_one(watch, false, cache.clone(), adopt_version));
     }

@@ -5,10 +5,13 @@ mod rule;
 
 use std::fmt;
 
-pub use report::Report;
+pub use report::{MAX_KEPT, Report};
 pub use rule::{Level, Rule};
 
-use crate::json::Path;
+use crate::json::{Field, Path};
+
+/// Of a message or a subject. With the limits on a path's keys and on the number of findings, it bounds a report.
+const MAX_TEXT_BYTES: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Severity {
@@ -31,9 +34,31 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub fn new(severity: Severity, field: Field, message: impl fmt::Display) -> Self {
+        let (path, message) = (field.short_path(), bounded(message));
+        Self { rule: None, severity, path, message, subject: String::new(), fix: None }
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
+}
+
+/// Stops writing at the limit, so a text of any length costs the same.
+pub fn bounded(text: impl fmt::Display) -> String {
+    struct Bounded(String);
+    impl fmt::Write for Bounded {
+        fn write_str(&mut self, part: &str) -> fmt::Result {
+            let fits = part.floor_char_boundary(MAX_TEXT_BYTES - self.0.len());
+            self.0.push_str(&part[..fits]);
+            if fits == part.len() { Ok(()) } else { Err(fmt::Error) }
+        }
+    }
+    let mut out = Bounded(String::new());
+    if fmt::write(&mut out, format_args!("{text}")).is_err() {
+        out.0.push_str("...");
+    }
+    out.0
 }
 
 impl fmt::Display for Finding {

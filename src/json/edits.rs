@@ -66,6 +66,37 @@ impl Edits {
         }
     }
 
+    /// Renames a member of a map, or moves it to another map.
+    pub fn relocate(&mut self, from: Field, to: Field) {
+        self.replace(from, to, from.to_value());
+    }
+
+    /// Removes one member, with the maps that it leaves empty, and sets another.
+    pub fn replace(&mut self, mut old: Field, new: Field, value: impl Into<Value>) {
+        let kept = new.path();
+        let can_go = |map: &Field| map.members().count() == 1 && !map.is_item() && !kept.0.starts_with(&map.path().0);
+        while let Some(parent) = old.parent().filter(can_go) {
+            old = parent;
+        }
+        self.remove(old);
+        self.set(new, value);
+    }
+
+    /// Takes in a patch that other edits to the same object gave. Both may make the same parent.
+    pub fn include(&mut self, patch: Patch) {
+        for operation in patch.0 {
+            let (path, change) = match operation {
+                PatchOperation::Add(AddOperation { path, value }) => (path, Change::Add(value)),
+                PatchOperation::Replace(ReplaceOperation { path, value }) => (path, Change::Replace(value)),
+                other => (other.path().to_buf(), Change::Remove),
+            };
+            match (self.changes.get_mut(&path), change) {
+                (Some(Change::Add(earlier)), Change::Add(later)) => json_patch::merge(earlier, &later),
+                (_, change) => drop(self.changes.insert(path, change)),
+            }
+        }
+    }
+
     fn is_past_the_limit(&self) -> bool {
         self.changes.len() > MAX_CHANGES
     }

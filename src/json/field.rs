@@ -7,6 +7,7 @@ use serde::ser::{Serialize, Serializer};
 
 use super::document::{Document, Gap, Key, Node, Value};
 use super::{Path, Step};
+use crate::syntax::Quoted;
 
 /// Marks a position as an index into the document's gaps, not its nodes.
 const GAP: u32 = 1 << 31;
@@ -185,10 +186,22 @@ impl<'a> Field<'a> {
     }
 
     pub fn path(self) -> Path {
+        self.path_of(Self::step)
+    }
+
+    /// With each key cut to what a message shows of it, as a thousand findings can lie under one very long key.
+    pub fn short_path(self) -> Path {
+        self.path_of(|field| match field.key() {
+            "" => field.step(),
+            key => Step::Key(Quoted(key).cut_short().into()),
+        })
+    }
+
+    fn path_of(self, step: impl Fn(Self) -> Step) -> Path {
         let mut steps = Vec::new();
         let mut field = self;
         while let Some(parent) = field.parent() {
-            steps.push(field.step());
+            steps.push(step(field));
             field = parent;
         }
         steps.reverse();
@@ -218,7 +231,7 @@ impl fmt::Display for Field<'_> {
             Value::Bool(value) => value.fmt(f),
             Value::Integer(number) => number.fmt(f),
             Value::Float(number) => write!(f, "{number:?}"),
-            Value::Text(text) => crate::syntax::Quoted(text).fmt(f),
+            Value::Text(text) => Quoted(text).fmt(f),
             Value::List => f.write_str("a list"),
             Value::Map => f.write_str("a map"),
         }

@@ -29,9 +29,9 @@ pub fn of(object: &Object, knative_namespace: &str) -> Option<Result<Kind, Unser
         return lacks_version(object).map(Err);
     }
     let group = group_meant(api_version)?;
-    let kinds = || Kind::ALL.iter().copied().filter(|kind| kind.group() == group);
-    if let Some(kind) = Kind::ALL.iter().find(|kind| kind.name() == name) {
-        return Some(Err(wrong_version(*kind, api_version)));
+    let kinds = || Kind::knatives().filter(|kind| kind.group() == group);
+    if let Some(kind) = Kind::knatives().find(|kind| kind.name() == name) {
+        return Some(Err(wrong_version(kind, api_version)));
     }
     let names: Vec<&str> = kinds().map(Kind::name).collect();
     let meant = names.iter().copied().find(|known| known.eq_ignore_ascii_case(name));
@@ -75,14 +75,14 @@ fn group_meant(api_version: &str) -> Option<&'static str> {
     if !written.contains('.') || written.ends_with(".k8s.io") {
         return None;
     }
-    let mut groups = Kind::ALL.iter().map(|kind| kind.group()).filter(|group| !group.is_empty());
+    let mut groups = Kind::knatives().map(|kind| kind.group()).filter(|group| !group.is_empty());
     groups.find(|group| written.starts_with(group.trim_end_matches("dev")) || is_near(&written, group))
 }
 
 /// Most YAML without an `apiVersion` is no manifest at all. This one has a kind of ours, or the key misspelt.
 fn lacks_version(object: &Object) -> Option<Unserved> {
     let has_kind =
-        Kind::ALL.iter().find(|kind| kind.name() == object.kind).filter(|_| object.node.member("metadata").is_some());
+        Kind::knatives().find(|kind| kind.name() == object.kind).filter(|_| object.node.member("metadata").is_some());
     let misspelt = object.node.members().iter().find(|member| {
         is_near(&member.name.to_ascii_lowercase(), "apiversion")
             && group_meant(object.node.text_of(&member.name)).is_some()

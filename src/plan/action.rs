@@ -2,14 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::snapshot::{Cached, Meta, Tabled};
+use crate::api::Kind;
+use crate::snapshot::{Cached, Meta};
 
 /// An object, as a planner saw it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reference {
-    pub api_version: &'static str,
-    pub kind: &'static str,
-    pub plural: &'static str,
+    pub kind: Kind,
     pub namespace: Box<str>,
     pub name: Box<str>,
     pub uid: Box<str>,
@@ -18,14 +17,17 @@ pub struct Reference {
 }
 
 impl Reference {
-    pub fn to<T: Tabled>(stored: &Cached<T>) -> Self {
-        let Meta { namespace, name, uid, resource_version, .. } = &stored.meta;
-        Self { uid: uid.clone(), resource_version: resource_version.clone(), ..Self::absent::<T>(namespace, name) }
+    pub fn to<T>(cached: &Cached<T>) -> Self {
+        Self::of(&cached.meta)
     }
 
-    pub fn absent<T: Tabled>(namespace: &str, name: &str) -> Self {
-        let (namespace, name, uid, resource_version) = (namespace.into(), name.into(), "".into(), "".into());
-        Self { api_version: T::API_VERSION, kind: T::KIND, plural: T::PLURAL, namespace, name, uid, resource_version }
+    pub fn of(meta: &Meta) -> Self {
+        let Meta { kind, namespace, name, uid, resource_version, .. } = meta;
+        Self { uid: uid.clone(), resource_version: resource_version.clone(), ..Self::absent(*kind, namespace, name) }
+    }
+
+    pub fn absent(kind: Kind, namespace: &str, name: &str) -> Self {
+        Self { kind, namespace: namespace.into(), name: name.into(), uid: "".into(), resource_version: "".into() }
     }
 }
 
@@ -49,7 +51,7 @@ pub enum Action {
 
 impl Action {
     /// Puts a finalizer on an object or takes it off, if that changes anything.
-    pub(super) fn set_finalizer<T: Tabled>(stored: &Cached<T>, finalizer: &str, wanted: bool) -> Option<Self> {
+    pub(super) fn set_finalizer<T>(stored: &Cached<T>, finalizer: &str, wanted: bool) -> Option<Self> {
         let all = stored.meta.finalizers.iter().map(|name| &**name);
         let finalizers: Vec<_> =
             all.clone().filter(|name| *name != finalizer).chain(wanted.then_some(finalizer)).collect();

@@ -64,12 +64,16 @@ pub fn waiting_for(serving: &Cached<KnativeServing>, snapshot: &Snapshot, config
             None => format!("the operator to report on generation {}", serving.meta.generation),
         });
     }
-    let unavailable: Vec<_> =
-        snapshot.deployments_of(serving).filter(|found| !found.available).map(|found| &found.meta.name).collect();
+    let unavailable: Vec<_> = snapshot
+        .lister()
+        .deployments_of(&serving.meta)
+        .filter(|found| !found.available)
+        .map(|found| &found.meta.name)
+        .collect();
     if !unavailable.is_empty() {
         lacks.push(format!("Deployments to be available: {}", Listed(&unavailable)));
     }
-    let document = serving.excerpt.document();
+    let document = serving.document();
     let sections = document.root().spec().get("config");
     for (name, section) in sections.members() {
         let config_map = format!("config-{}", name.strip_prefix("config-").unwrap_or(name));

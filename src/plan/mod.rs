@@ -22,7 +22,7 @@ use jiff::Timestamp;
 pub use action::{Action, Reference};
 
 use crate::api::Kind;
-use crate::snapshot::{Link, Meta};
+use crate::snapshot::Meta;
 
 /// The object that one pass is about.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -37,19 +37,9 @@ impl Key {
         Self { kind, namespace: namespace.into(), name: name.into() }
     }
 
-    fn of(kind: Kind, meta: &Meta) -> Self {
-        Self::new(kind, &meta.namespace, &meta.name)
+    fn of(meta: &Meta) -> Self {
+        Self::new(meta.kind, &meta.namespace, &meta.name)
     }
-}
-
-/// An object that came, changed or went.
-pub struct Change<'a> {
-    /// `None` for Kubernetes' own kinds, but for ConfigMaps.
-    pub kind: Option<Kind>,
-    pub namespace: &'a str,
-    pub name: &'a str,
-    /// What it points at now, and what it did before.
-    pub links: &'a [Link],
 }
 
 #[derive(Debug, Default, PartialEq)]

@@ -109,7 +109,7 @@ impl<'a> Candidate<'a> {
         let leadership = self.elector.leadership(election, now);
         let before = std::mem::replace(&mut *worker.leadership.lock(), leadership.clone());
         if leadership.led(now).any(|lease| before.led(now).all(|led| led != lease)) {
-            worker.options.cache.with_context(|context| worker.notice(&Notice::Resync, context));
+            worker.notice(&Notice::Resync);
         }
     }
 

@@ -29,7 +29,8 @@ impl Events {
 
     pub async fn warn(&self, about: &Reference, reason: &str, note: &str) {
         let [api_version, kind, namespace, name, uid] =
-            [about.api_version, about.kind, &about.namespace, &about.name, &about.uid].map(|text| Some(text.into()));
+            [about.kind.api_version(), about.kind.name(), &about.namespace, &about.name, &about.uid]
+                .map(|text| Some(text.into()));
         let regarding = ObjectReference { api_version, kind, namespace, name, uid, ..ObjectReference::default() };
         let note = &note[..note.floor_char_boundary(MAX_NOTE)];
         let event = Event {
@@ -41,7 +42,7 @@ impl Events {
         };
         if let Err(error) = self.recorder_of(note).publish(&event, &regarding).await {
             let (namespace, name) = (&*about.namespace, &*about.name);
-            tracing::warn!(kind = about.kind, namespace, name, cause = cause(&error), "lost an Event");
+            tracing::warn!(kind = about.kind.name(), namespace, name, cause = cause(&error), "lost an Event");
         }
     }
 

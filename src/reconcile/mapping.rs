@@ -5,19 +5,15 @@ use kube::core::GroupVersion;
 
 use super::Worker;
 use super::writer::Failure;
+use crate::api::Kind;
 use crate::cluster::{Raw, api, cause, code, resource};
-use crate::plan::mapping::{Address, Findings, TargetName, is_resolved, plan};
+use crate::plan::mapping::{Address, Inputs, TargetName, is_resolved, plan};
 use crate::plan::{Key, Plan};
-use crate::snapshot::{CoreService, DomainMapping, Route, Service, Tabled};
 
 /// For a target of a kind that is not watched, and for one that is missing.
 const POLL: SignedDuration = SignedDuration::from_secs(10);
 
-const WATCHED: [(&str, &str, &str); 3] = [
-    (Service::API_VERSION, Service::KIND, Service::PLURAL),
-    (Route::API_VERSION, Route::KIND, Route::PLURAL),
-    (CoreService::API_VERSION, CoreService::KIND, CoreService::PLURAL),
-];
+const WATCHED: [Kind; 3] = [Kind::Service, Kind::Route, Kind::CoreService];
 
 pub async fn pass(worker: &Worker, key: &Key) -> Result<Plan, Failure> {
     let cache = &worker.options.cache;
@@ -42,24 +38,22 @@ pub async fn pass(worker: &Worker, key: &Key) -> Result<Plan, Failure> {
         Err(fault) => (Err(fault), false),
     };
     let now = Timestamp::now();
-    let actions = |refused: Option<(&str, &str)>| {
-        cache.with_context(|context| plan(&mapping, context, &Findings { address: &address, refused, now }).actions)
+    let actions = |refused: Option<(Kind, &str)>| {
+        cache.with_context(|context| plan(&mapping, context, &Inputs { address: &address, refused, now }).actions)
     };
     let outcome = worker.carry_out(key, &actions(None)).await;
     if let Err(Failure::Refused { kind, cause }) = &outcome
-        && *kind != DomainMapping::KIND
+        && *kind != Kind::DomainMapping
         && !mapping.meta.terminating
     {
-        worker.carry_out(key, &actions(Some((kind, cause)))).await?;
+        worker.carry_out(key, &actions(Some((*kind, cause)))).await?;
     }
     outcome.and(trouble).map(|()| Plan { again_at: is_polled.then(|| now + POLL), ..Plan::default() })
 }
 
 fn watched_plural(target: &TargetName) -> Option<&'static str> {
-    WATCHED
-        .into_iter()
-        .find(|(api_version, kind, _)| (*api_version, *kind) == (&target.api_version, &target.kind))
-        .map(|(.., plural)| plural)
+    let is_its_kind = |kind: &Kind| (kind.api_version(), kind.name()) == (&target.api_version, &target.kind);
+    WATCHED.into_iter().find(is_its_kind).map(Kind::plural)
 }
 
 /// Fails only where the API server is in trouble, which is no reason to call a working mapping broken.

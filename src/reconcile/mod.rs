@@ -12,9 +12,11 @@ mod mapping;
 mod queue;
 mod writer;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use futures::StreamExt;
 use jiff::{SignedDuration, Timestamp};
 use kube::Client;
 use parking_lot::Mutex;
@@ -24,11 +26,15 @@ use tokio_util::sync::CancellationToken;
 use self::events::Events;
 use self::queue::Queue;
 use self::writer::Failure;
+use crate::api::Kind;
 use crate::cluster::{Cache, Notice};
 use crate::plan::election::Leadership;
 use crate::plan::{self, Key, Plan, health, labeler};
-use crate::rules::guards::Context;
-use crate::snapshot::Snapshot;
+use crate::rules::guards::Policy;
+use crate::snapshot::{Excerpt, Reads, Snapshot};
+
+/// An object past this size takes long enough to judge that a review could notice.
+const LARGE_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reconciler {
@@ -55,6 +61,7 @@ struct Worker {
     events: Events,
     queue: Queue,
     leadership: Mutex<Leadership>,
+    dependents: Mutex<health::Dependents>,
     /// The origin of the election's times.
     began: Instant,
 }
@@ -68,24 +75,20 @@ impl Reconciler {
         }
     }
 
-    /// Whether the tables that it cannot work without are listed.
+    pub fn kinds_read(self, policy: &Policy) -> BTreeSet<Kind> {
+        match self {
+            Self::Health => health::kinds_read(policy),
+            Self::Labeler => labeler::KINDS_READ.into(),
+            Self::DomainMapping => plan::mapping::KINDS_READ.into(),
+        }
+    }
+
+    /// Whether the kinds that it cannot work without are listed.
     fn is_informed(self, snapshot: &Snapshot) -> bool {
         match self {
             Self::Health => true,
             Self::Labeler => labeler::is_informed(snapshot),
             Self::DomainMapping => plan::mapping::is_informed(snapshot),
-        }
-    }
-
-    fn affected(self, notice: &Notice, context: &Context) -> Vec<Key> {
-        let snapshot = context.snapshot;
-        match (self, notice) {
-            (Self::Health, Notice::Changed(change)) => health::affected(change, context),
-            (Self::Health, Notice::Resync) => health::everything(snapshot),
-            (Self::Labeler, Notice::Changed(change)) => labeler::affected(change, snapshot),
-            (Self::Labeler, Notice::Resync) => labeler::everything(snapshot),
-            (Self::DomainMapping, Notice::Changed(change)) => plan::mapping::affected(change, snapshot),
-            (Self::DomainMapping, Notice::Resync) => plan::mapping::everything(snapshot),
         }
     }
 
@@ -98,13 +101,14 @@ impl Reconciler {
             events,
             queue,
             leadership: Mutex::default(),
+            dependents: Mutex::default(),
             began: Instant::now(),
         });
-        let listener = worker.clone();
-        worker.options.cache.listen(move |notice, context| listener.notice(notice, context));
+        // In the task of the passes, so that no notice falls between a pass's reading and its record of what it read.
+        let notices = worker.options.cache.subscribe().map(|notice| worker.notice(&notice)).count();
         let mut candidate = election::Candidate::new(&worker);
         // Passes in flight are dropped before the Leases go.
-        stop.run_until_cancelled(async { tokio::join!(queue::work(&worker, inbox), candidate.run()) }).await;
+        stop.run_until_cancelled(async { tokio::join!(notices, queue::work(&worker, inbox), candidate.run()) }).await;
         candidate.resign().await;
     }
 }
@@ -119,10 +123,32 @@ impl Worker {
     }
 
     /// A replica that stands by queues nothing: it looks at everything when it comes to lead.
-    fn notice(&self, notice: &Notice, context: &Context) {
-        if self.leadership.lock().led(self.now()).next().is_some() {
-            self.reconciler.affected(notice, context).into_iter().for_each(|key| self.queue.add(key, Duration::ZERO));
+    fn notice(&self, notice: &Notice) {
+        if self.leadership.lock().led(self.now()).next().is_none() {
+            return;
         }
+        let snapshot = &self.options.cache.snapshot();
+        let affected = match (self.reconciler, notice) {
+            (Reconciler::Health, Notice::Changed(change)) => self.dependents.lock().affected(change),
+            (Reconciler::Health, Notice::Resync) => health::everything(snapshot),
+            (Reconciler::Labeler, Notice::Changed(change)) => labeler::affected(change, snapshot),
+            (Reconciler::Labeler, Notice::Resync) => labeler::everything(snapshot),
+            (Reconciler::DomainMapping, Notice::Changed(change)) => plan::mapping::affected(change, snapshot),
+            (Reconciler::DomainMapping, Notice::Resync) => plan::mapping::everything(snapshot),
+        };
+        affected.into_iter().for_each(|key| self.queue.add(key, Duration::ZERO));
+    }
+
+    fn plan_health(&self, key: &Key, clock: &health::Clock) -> Plan {
+        let reads = Reads::default();
+        let plan = self.options.cache.with_context(|context| {
+            let object = context.snapshot.store(key.kind).find(&key.namespace, &key.name).found();
+            let plan = || health::plan(key, context, clock, &reads);
+            let is_large = object.and_then(|it| it.excerpt).map(Excerpt::bytes) > Some(LARGE_BYTES);
+            if is_large { tokio::task::block_in_place(plan) } else { plan() }
+        });
+        self.dependents.lock().record(key, reads.into_dependencies());
+        plan
     }
 
     /// Plans one object and carries the plan out. Gives the plan back, for its timers.
@@ -133,8 +159,7 @@ impl Worker {
         }
         let plan = match self.reconciler {
             Reconciler::Health => {
-                let clock = health::Clock { now, grace: self.options.grace, pending_since };
-                cache.with_context(|context| health::plan(key, context, &clock))
+                self.plan_health(key, &health::Clock { now, grace: self.options.grace, pending_since })
             }
             Reconciler::Labeler => cache.with_context(|context| labeler::plan(key, context, now)),
             Reconciler::DomainMapping => return mapping::pass(self, key).await,

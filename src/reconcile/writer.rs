@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::Worker;
-use crate::cluster::{Raw, api, cause, code, patch_params, post_params, resource};
+use crate::api::Kind;
+use crate::cluster::{Raw, api_of, cause, code, patch_params, post_params};
 use crate::plan::{Action, Key, Reference};
 
 /// How long a pass waits for the caches to show its writes.
@@ -19,14 +20,14 @@ pub enum Failure {
     Stale,
     /// The API server will not take this object.
     Refused {
-        kind: &'static str,
+        kind: Kind,
         cause: String,
     },
     Trouble(String),
 }
 
 impl Failure {
-    pub fn of(error: &kube::Error, kind: &'static str) -> Self {
+    pub fn of(error: &kube::Error, kind: Kind) -> Self {
         match code(error) {
             Some(409) => Self::Stale,
             Some(429) | None => Self::Trouble(cause(error)),
@@ -48,8 +49,7 @@ impl Worker {
         let is_cached = || {
             self.options.cache.with_context(|context| {
                 written.iter().all(|was| {
-                    context.snapshot.version_of(was.api_version, was.kind, &was.namespace, &was.name)
-                        != &*was.resource_version
+                    context.snapshot.version_of(was.kind, &was.namespace, &was.name) != &*was.resource_version
                 })
             })
         };
@@ -104,13 +104,13 @@ impl Worker {
     async fn create(&self, object: &Reference, mut content: Value) -> kube::Result<()> {
         json_patch::merge(
             &mut content,
-            &json!({"apiVersion": object.api_version, "kind": object.kind, "metadata": {"name": object.name}}),
+            &json!({"apiVersion": object.kind.api_version(), "kind": object.kind.name(), "metadata": {"name": object.name}}),
         );
         self.api(object).create(&post_params(), &Raw::of(&content)?).await.map(drop)
     }
 
     fn api(&self, object: &Reference) -> Api<Raw> {
-        api(&self.options.client, &resource(object.api_version, object.kind, object.plural), &object.namespace)
+        api_of(&self.options.client, object.kind, &object.namespace)
     }
 }
 

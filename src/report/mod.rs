@@ -39,8 +39,6 @@ pub enum Stage {
     Knative,
     Pod,
     Migration,
-    StaleHold,
-    StoredVersion,
 }
 
 impl Stage {
@@ -53,8 +51,6 @@ impl Stage {
             Self::Knative => ("knative", "Knative's own validation objects"),
             Self::Pod => ("pod", "Kubernetes refuses the Pod that Knative would make"),
             Self::Migration => ("migration", "The object needs a person's attention to reach the current version"),
-            Self::StaleHold => ("stale-hold", "A Revision is held by a Route that no longer exists"),
-            Self::StoredVersion => ("stored-version", "A CRD lists an old stored version, which blocks an upgrade"),
         }
     }
 }
@@ -84,7 +80,7 @@ impl Diagnostic {
 
     /// `stage` is used unless the finding is a guard's.
     pub fn of(finding: &Finding, stage: Stage) -> Self {
-        let (rule, rule_summary) = finding.rule.map_or(stage.describe(), |rule| (rule.id(), rule.summary()));
+        let (rule, rule_summary) = finding.rule.map_or(stage.describe(), |rule| (rule.id, rule.summary));
         Self { rule, rule_summary, ..Self::new(stage, finding.severity, finding.message.clone()) }
     }
 

@@ -12,7 +12,7 @@ use super::terse_errors;
 use crate::api::Kind;
 use crate::json::{Document, Edits};
 use crate::rules::guards::{self, Context};
-use crate::rules::{Operation, Request, stock};
+use crate::rules::{Occasion, Operation, Request, stock};
 use crate::syntax::Quoted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -127,7 +127,7 @@ pub fn decide<'a>(endpoint: Endpoint, body: &'a [u8], context: &Context) -> Resu
     let body = std::str::from_utf8(body)?;
     match terse_errors::from_str::<Review<Document>>(body) {
         Ok(review) => {
-            Ok(answer(endpoint, &review, |kind, answer| judge(endpoint, kind, &review.request, context, answer)))
+            Ok(answer(endpoint, &review, |kind, answer| run_rules(endpoint, kind, &review.request, context, answer)))
         }
         // If it reads without its objects, the fault is theirs, and the API server is owed an answer with its uid.
         Err(cause) => Ok(answer(endpoint, &terse_errors::from_str::<Review<IgnoredAny>>(body)?, |_, answer| {
@@ -178,7 +178,13 @@ fn cannot_judge(endpoint: Endpoint, answer: &mut Answer, message: impl Display) 
     if endpoint.is_guard() { answer.warn(message) } else { answer.deny(message) }
 }
 
-fn judge(endpoint: Endpoint, kind: Kind, request: &AdmissionRequest<Document>, context: &Context, answer: &mut Answer) {
+fn run_rules(
+    endpoint: Endpoint,
+    kind: Kind,
+    request: &AdmissionRequest<Document>,
+    context: &Context,
+    answer: &mut Answer,
+) {
     let operation = match &*request.operation {
         "CREATE" => Operation::Create,
         "UPDATE" => Operation::Update,
@@ -186,6 +192,7 @@ fn judge(endpoint: Endpoint, kind: Kind, request: &AdmissionRequest<Document>, c
         _ => return,
     };
     let request = &Request {
+        occasion: Occasion::Admission,
         kind,
         operation,
         subresource: text(&request.sub_resource),

@@ -3,7 +3,6 @@
 //! `stock` gives Knative's own verdicts. `guards` adds what Knative lacks.
 
 pub mod guards;
-pub mod leftovers;
 pub mod metadata;
 pub mod stock;
 
@@ -17,9 +16,19 @@ pub enum Operation {
     Delete,
 }
 
+/// Why an object is being judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    Admission,
+    /// By `health` or `audit`.
+    Stored,
+    File,
+}
+
 /// One write to the API server, real or imagined.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
+    pub occasion: Occasion,
     pub kind: Kind,
     pub operation: Operation,
     /// Such as `status`; empty for the object itself.
@@ -34,9 +43,19 @@ pub struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    /// The write that would create `object`, which is how manifests and stored objects are judged.
+    /// The write that would create `object`, which is how a manifest is judged.
     pub fn create(kind: Kind, namespace: &'a str, object: Field<'a>) -> Self {
-        let old = Field::absent(object);
-        Self { kind, operation: Operation::Create, subresource: "", namespace, user: "", dry_run: false, object, old }
+        let (occasion, operation, old) = (Occasion::File, Operation::Create, Field::absent(object));
+        Self { occasion, kind, operation, subresource: "", namespace, user: "", dry_run: false, object, old }
+    }
+
+    /// The object that is being written, or deleted.
+    pub fn judged(&self) -> Field<'a> {
+        if self.operation == Operation::Delete { self.old } else { self.object }
+    }
+
+    /// An object that a cluster holds.
+    pub fn stored(kind: Kind, namespace: &'a str, object: Field<'a>) -> Self {
+        Self { occasion: Occasion::Stored, ..Self::create(kind, namespace, object) }
     }
 }

@@ -19,6 +19,7 @@ pub fn of(kind: Kind) -> Option<Shape> {
         Kind::ClusterDomainClaim => DOMAIN_CLAIM,
         Kind::ConfigMap => CONFIG_MAP,
         Kind::KnativeServing => super::operator::KNATIVE_SERVING,
+        _ => return None,
     })
 }
 

@@ -92,7 +92,7 @@ fn account_for(answer: &Answer, endpoint: Endpoint, metrics: &Metrics) {
     if answer.panicked {
         metrics.panics.inc();
     }
-    let rule_id = |rule: Option<Rule>| rule.map_or("stock", Rule::id);
+    let rule_id = |rule: Option<Rule>| rule.map_or("stock", |rule| rule.id);
     let mut denying = Vec::new();
     for alike in answer.report.findings.chunk_by(|a, b| (a.rule, a.severity) == (b.rule, b.severity)) {
         let (rule, is_error) = (rule_id(alike[0].rule), alike[0].severity == Severity::Error);

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{Cached, Link, Summary};
+use super::{Cached, Link, Meta, Summary};
 use crate::api::Object;
 use crate::api::condition::{Condition, ConditionSet, Conditions, READY, State, Status};
 use crate::json::Field;
@@ -45,8 +45,8 @@ impl Summary for Deployment {
         }
     }
 
-    fn is_wanted(deployment: &Cached<Self>) -> bool {
-        !Self::links(deployment).is_empty()
+    fn is_wanted(meta: &Meta) -> bool {
+        meta.link_to_controller().iter().any(|(kind, _)| kind.is_knatives())
     }
 
     fn links(deployment: &Cached<Self>) -> Vec<Link> {

@@ -1,29 +1,27 @@
-//! What a person wrote, kept as compact text so that the guards can judge a stored object.
+//! Part of an object, kept as compact text so that the guards can judge it later.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
-use crate::api::keys;
+use crate::api::{Keep, keys};
 use crate::json::{Document, Field};
 
-/// An object without its status, its Pod and kubectl's copy of it.
+const UNWRITTEN: &[&[&str]] = &[&["status"], &["metadata", "annotations", keys::LAST_APPLIED]];
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Excerpt(Box<str>);
 
-#[derive(Serialize)]
-#[serde(untagged)]
-enum Part<'a> {
-    Whole(Field<'a>),
-    Members(std::collections::BTreeMap<&'a str, Part<'a>>),
-}
-
 impl Excerpt {
-    pub fn of(object: Field) -> Self {
-        let part = trim(
-            object,
-            &[&["status"], &["metadata", "annotations", keys::LAST_APPLIED], &["spec", "template", "spec"]],
-        );
-        // Cannot fail: every key is a string.
-        Self(serde_json::to_string(&part).unwrap_or_default().into())
+    pub(super) fn of(object: Field, keep: Keep) -> Option<Self> {
+        let part = match keep {
+            Keep::AllButStatus => Part { field: object, paths: UNWRITTEN.to_vec(), keeps_them: false },
+            Keep::Fields(paths) => Part { field: object, paths: paths.to_vec(), keeps_them: true },
+            Keep::NoText | Keep::Names => return None,
+        };
+        serde_json::to_string(&part).ok().map(|text| Self(text.into()))
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.0.len()
     }
 
     pub fn document(&self) -> Document<'_> {
@@ -32,15 +30,32 @@ impl Excerpt {
     }
 }
 
-fn trim<'a>(field: Field<'a>, unwanted: &[&[&str]]) -> Part<'a> {
-    if unwanted.is_empty() || !field.is_map() {
-        return Part::Whole(field);
+/// A value with only those paths, or with all others.
+struct Part<'a> {
+    field: Field<'a>,
+    paths: Vec<&'static [&'static str]>,
+    keeps_them: bool,
+}
+
+impl Serialize for Part<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.paths.iter().all(|path| path.is_empty()) || self.field.is_empty() {
+            return self.field.serialize(serializer);
+        }
+        if self.field.is_list() {
+            return serializer.collect_seq(self.field.items().map(|field| Part {
+                field,
+                paths: self.paths.clone(),
+                ..*self
+            }));
+        }
+        serializer.collect_map(self.field.members().filter_map(|(key, field)| {
+            let below = self.paths.iter().filter_map(|path| path.split_first().filter(|(first, _)| **first == key));
+            let paths: Vec<_> = below.map(|(_, rest)| rest).collect();
+            let is_kept = if self.keeps_them { !paths.is_empty() } else { !paths.iter().any(|path| path.is_empty()) };
+            is_kept.then_some((key, Part { field, paths, ..*self }))
+        }))
     }
-    let kept = field.members().filter(|(key, _)| !unwanted.contains(&&[*key][..])).map(|(key, member)| {
-        let below: Vec<_> = unwanted.iter().filter_map(|path| path.strip_prefix(&[key])).collect();
-        (key, trim(member, &below))
-    });
-    Part::Members(kept.collect())
 }
 
 #[cfg(test)]
@@ -50,16 +65,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn keeps_all_but_the_bulk() {
+    fn keeps_what_the_row_says() {
         let object = json!({
             "metadata": {"name": "cart", "annotations": {keys::LAST_APPLIED: "{}", "status": "kept"}},
-            "spec": {"template": {"metadata": {"labels": {"a": "b"}}, "spec": {"containers": []}}, "traffic": [{}]},
+            "spec": {"template": {"spec": {"containers": []}}, "traffic": [{}]},
             "status": {"url": "http://cart"},
         });
-        let expected = json!({
-            "metadata": {"name": "cart", "annotations": {"status": "kept"}},
-            "spec": {"template": {"metadata": {"labels": {"a": "b"}}}, "traffic": [{}]},
-        });
-        assert_eq!(Excerpt::of(Document::of(&object).unwrap().root()).document().root().to_value(), expected);
+        let kept = |keep| Some(Excerpt::of(Document::of(&object).unwrap().root(), keep)?.document().root().to_value());
+        let written = json!({"metadata": {"name": "cart", "annotations": {"status": "kept"}}, "spec": object["spec"]});
+        assert_eq!(kept(Keep::AllButStatus), Some(written));
+        assert_eq!(
+            kept(Keep::Fields(&[&["metadata", "name"], &["status"], &["data", "absent"]])),
+            Some(json!({"metadata": {"name": "cart"}, "status": object["status"]}))
+        );
+        assert_eq!(kept(Keep::Names), None);
     }
 }

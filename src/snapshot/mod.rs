@@ -1,137 +1,152 @@
-//! Other objects, as rules and planners see them: a table for each kind, of summaries that hold only what is read.
+//! Other objects, as rules and planners see them. Files, a dump and a live cluster all become one of these.
 //!
-//! In a cluster the watchers fill the tables. For `check`, the input files do.
+//! ```text
+//! watches, lists or files ──▶ Snapshot: a Store for each kind ──▶ Lister ──▶ guards and planners
+//! ```
 
+mod cached;
 mod deployment;
 mod excerpt;
+mod lister;
 mod networking;
+mod relations;
 mod serving;
 mod store;
 
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+pub use cached::{Cached, Entry, Link, Meta, Summary};
 pub use deployment::Deployment;
 pub use excerpt::Excerpt;
-pub use networking::{Certificate, CoreService, DomainClaim, Ingress, NetworkConfig, Secret};
+pub use lister::{Dependency, Lister, Reads};
+pub use networking::{Certificate, CoreService, DomainClaim, Ingress, KnativeConfigMap};
 pub use serving::{Configuration, DomainMapping, KnativeServing, Revision, Route, Service, Target};
-pub use store::{Cached, Link, Lookup, Meta, Store, Summary};
+pub use store::{AnyStore, Lookup, Store};
 
 use crate::api::{Kind, Object};
 use crate::json::Field;
 
-/// A kind that has a table.
-pub trait Tabled: Summary {
-    const API_VERSION: &str;
-    const KIND: &str;
-    const PLURAL: &str;
+/// The summary of one kind.
+pub trait Resource: Summary {
+    const KIND: Kind;
 
-    fn table(snapshot: &Snapshot) -> &Store<Self>;
-    fn table_mut(snapshot: &mut Snapshot) -> &mut Store<Self>;
+    fn store(snapshot: &Snapshot) -> &Store<Self>;
 }
 
-macro_rules! tables {
-    ($($table:ident: $summary:ident = $api_version:literal $kind:literal $plural:literal,)*) => {
+/// One watch: of a whole kind, or of its objects with one name.
+pub type Selection = (Kind, Option<&'static str>);
+
+macro_rules! summaries {
+    ($($store:ident: $summary:ident = $kind:ident,)*) => {
+        /// Cheap to clone, so a reader never holds up a writer.
         #[derive(Clone, Default)]
         pub struct Snapshot {
-            /// How many of the watched kinds have yet to be listed or found unavailable.
-            pub awaited: usize,
-            $(pub $table: Store<$summary>),*
+            $(pub $store: Store<$summary>,)*
+            /// The kinds that have no summary.
+            others: BTreeMap<Kind, Store<()>>,
+            /// What is watched, and has never been listed.
+            pub awaited: Vec<Selection>,
+            /// The namespace given to manifests that name none, if there were any.
+            assumed_namespace: Option<Arc<str>>,
         }
 
-        $(impl Tabled for $summary {
-            const API_VERSION: &str = $api_version;
-            const KIND: &str = $kind;
-            const PLURAL: &str = $plural;
+        $(impl Resource for $summary {
+            const KIND: Kind = Kind::$kind;
 
-            fn table(snapshot: &Snapshot) -> &Store<Self> { &snapshot.$table }
-            fn table_mut(snapshot: &mut Snapshot) -> &mut Store<Self> { &mut snapshot.$table }
+            fn store(snapshot: &Snapshot) -> &Store<Self> { &snapshot.$store }
         })*
 
         impl Snapshot {
-            /// Adds an object of any kind that has a table, and takes that table to be complete. `namespace` stands in
-            /// for one that the object does not name.
-            pub fn add(&mut self, object: Field, namespace: &str) {
-                match (object.get("apiVersion").text(), object.get("kind").text()) {
-                    $(($api_version, $kind) => add_to(&mut self.$table, object, namespace),)*
-                    _ => {}
+            pub fn store(&self, kind: Kind) -> &dyn AnyStore {
+                static UNLISTED: LazyLock<Store<()>> = LazyLock::new(Store::default);
+                match kind {
+                    $(Kind::$kind => &self.$store,)*
+                    _ => self.others.get(&kind).unwrap_or(&UNLISTED),
                 }
             }
 
-            /// An object's resourceVersion, which is empty while it is absent.
-            pub fn version_of(&self, api_version: &str, kind: &str, namespace: &str, name: &str) -> &str {
-                let meta = match (api_version, kind) {
-                    $(($api_version, $kind) => self.$table.get(namespace, name).map(|stored| &stored.meta),)*
-                    _ => None,
-                };
-                meta.map_or("", |meta| &meta.resource_version)
+            pub fn store_mut(&mut self, kind: Kind) -> &mut dyn AnyStore {
+                match kind {
+                    $(Kind::$kind => &mut self.$store,)*
+                    _ => self.others.entry(kind).or_default(),
+                }
             }
         }
     };
 }
 
-tables! {
-    servings: KnativeServing = "operator.knative.dev/v1beta1" "KnativeServing" "knativeservings",
-    services: Service = "serving.knative.dev/v1" "Service" "services",
-    routes: Route = "serving.knative.dev/v1" "Route" "routes",
-    configurations: Configuration = "serving.knative.dev/v1" "Configuration" "configurations",
-    revisions: Revision = "serving.knative.dev/v1" "Revision" "revisions",
-    mappings: DomainMapping = "serving.knative.dev/v1beta1" "DomainMapping" "domainmappings",
-    ingresses: Ingress = "networking.internal.knative.dev/v1alpha1" "Ingress" "ingresses",
-    certificates: Certificate = "networking.internal.knative.dev/v1alpha1" "Certificate" "certificates",
-    claims: DomainClaim = "networking.internal.knative.dev/v1alpha1" "ClusterDomainClaim" "clusterdomainclaims",
-    deployments: Deployment = "apps/v1" "Deployment" "deployments",
-    network_configs: NetworkConfig = "v1" "ConfigMap" "configmaps",
-    core_services: CoreService = "v1" "Service" "services",
-    secrets: Secret = "v1" "Secret" "secrets",
+// A kind needs a line here only if it needs a summary. Its row alone gives guards its name and its fields.
+summaries! {
+    config_maps: KnativeConfigMap = ConfigMap,
+    servings: KnativeServing = KnativeServing,
+    services: Service = Service,
+    routes: Route = Route,
+    configurations: Configuration = Configuration,
+    revisions: Revision = Revision,
+    mappings: DomainMapping = DomainMapping,
+    ingresses: Ingress = Ingress,
+    certificates: Certificate = Certificate,
+    claims: DomainClaim = ClusterDomainClaim,
+    deployments: Deployment = Deployment,
+    core_services: CoreService = CoreService,
 }
 
-fn add_to<T: Summary>(table: &mut Store<T>, object: Field, namespace: &str) {
-    let mut stored = Cached::read(object);
-    if T::NAMESPACED && object.namespace().is_empty() {
-        stored.meta.namespace = namespace.into();
-    }
-    table.insert(stored);
-    table.listed = true;
+/// An object that came, changed or went.
+#[derive(Clone)]
+pub struct Change {
+    pub kind: Kind,
+    pub namespace: Box<str>,
+    pub name: Box<str>,
+    /// What it points at now, and what it did before.
+    pub links: Vec<Link>,
 }
 
 impl Snapshot {
-    /// The Configuration that a target names, or that owns the Revision which it names.
-    pub fn configuration_of<'a>(&'a self, namespace: &str, target: &'a Target) -> Option<&'a str> {
-        match &target.revision {
-            Some(revision) => self.revisions.get(namespace, revision)?.meta.controlled_by(Kind::Configuration),
-            None => target.configuration.as_deref(),
+    /// Adds a manifest of any kind that has a row, and takes the inputs to hold all of that kind. `namespace` stands in
+    /// for one that the object does not name.
+    pub fn add(&mut self, object: Field, namespace: &str) {
+        let written = (object.get("apiVersion").text(), object.get("kind").text());
+        for kind in Kind::all().filter(|kind| (kind.api_version(), kind.name()) == written) {
+            let meta = Meta::read(kind, object, namespace);
+            if *meta.namespace != *object.namespace() && !meta.namespace.is_empty() {
+                self.assumed_namespace = Some(namespace.into());
+            }
+            let store = self.store_mut(kind);
+            store.insert(meta, object);
+            store.set_listed(None, true);
         }
     }
 
-    pub fn deployments_of<'a>(
-        &'a self,
-        serving: &'a Cached<KnativeServing>,
-    ) -> impl Iterator<Item = &'a Cached<Deployment>> {
-        let linked = self.deployments.linked_to(Kind::KnativeServing, &serving.meta.namespace, &serving.meta.name);
-        linked.filter(|deployment| deployment.meta.is_controlled_by(&serving.meta))
+    /// Adds or replaces an object that the API server sent. `None` if that changes nothing.
+    pub fn insert(&mut self, kind: Kind, object: Field) -> Option<Change> {
+        let meta = Meta::read(kind, object, "");
+        let (namespace, name) = (meta.namespace.clone(), meta.name.clone());
+        self.store_mut(kind).insert(meta, object).map(|links| Change { kind, namespace, name, links })
     }
 
-    /// The DomainMappings whose claim, target, Secret or child an object of that name could be.
-    pub fn mappings_near<'a>(&'a self, namespace: &str, name: &'a str) -> Vec<&'a Cached<DomainMapping>> {
-        match namespace {
-            "" => self.mappings.named(name).collect(),
-            _ => self.mappings.linked_to(Kind::DomainMapping, namespace, name).collect(),
-        }
+    pub fn remove(&mut self, kind: Kind, namespace: &str, name: &str) -> Option<Change> {
+        let links = self.store_mut(kind).remove(namespace, name)?;
+        Some(Change { kind, namespace: namespace.into(), name: name.into(), links })
     }
 
-    /// The Route that has a Configuration to itself: its Service's, else the one in its label while that lasts, else
-    /// the oldest that names it and no Configuration of another's.
-    pub fn holder_of(&self, namespace: &str, configuration: &str) -> Option<&str> {
-        let lasts = |route: &&str| !matches!(self.routes.lookup(namespace, route), Lookup::Absent);
-        let on_record = |configuration: &str| {
-            let stored = self.configurations.get(namespace, configuration)?;
-            stored.meta.controlled_by(Kind::Service).or(stored.holder.as_deref().filter(lasts))
-        };
-        let is_eligible = |route: &&Cached<Route>| {
-            let mut holders = route.targets().filter_map(|target| on_record(self.configuration_of(namespace, target)?));
-            !route.meta.terminating && holders.all(|holder| *holder == *route.meta.name)
-        };
-        on_record(configuration).or_else(|| {
-            let users = self.routes.linked_to(Kind::Configuration, namespace, configuration);
-            Some(&*users.filter(is_eligible).min_by_key(|route| route.meta.created)?.meta.name)
-        })
+    /// For readers that no one needs to run again.
+    pub fn lister(&self) -> Lister<'_> {
+        Lister::new(self, None)
+    }
+
+    /// An object's resourceVersion, which is empty while it is absent.
+    pub fn version_of(&self, kind: Kind, namespace: &str, name: &str) -> &str {
+        self.store(kind).find(namespace, name).found().map_or("", |entry| &entry.meta.resource_version)
+    }
+
+    fn awaits(&self, kind: Kind, name: Option<&str>) -> bool {
+        self.awaited.iter().any(|(awaited, only)| *awaited == kind && (only.is_none() || *only == name))
+    }
+}
+
+impl<T: Resource> Cached<T> {
+    pub fn read(object: Field) -> Self {
+        Self::new(Meta::read(T::KIND, object, ""), object)
     }
 }

@@ -1,6 +1,6 @@
 //! Summaries of what carries a domain's traffic.
 
-use super::{Cached, Excerpt, Link, Summary};
+use super::{Cached, Link, Meta, Summary};
 use crate::api::condition::Status;
 use crate::api::{Kind, Object, keys};
 use crate::json::Field;
@@ -9,17 +9,16 @@ use crate::json::Field;
 pub struct Ingress {
     pub class: Box<str>,
     pub status: Status,
-    /// Only of a DomainMapping's, which we may have to rewrite.
-    pub excerpt: Option<Excerpt>,
 }
 
 impl Summary for Ingress {
     fn read(object: Field) -> Self {
-        Self {
-            class: object.annotations().get(keys::INGRESS_CLASS[0]).text().into(),
-            status: Status::read(object),
-            excerpt: object.controlled_by(Kind::DomainMapping).map(|_| Excerpt::of(object)),
-        }
+        Self { class: object.annotations().get(keys::INGRESS_CLASS[0]).text().into(), status: Status::read(object) }
+    }
+
+    /// We may have to rewrite a DomainMapping's.
+    fn has_excerpt(meta: &Meta) -> bool {
+        meta.controlled_by(Kind::DomainMapping).is_some()
     }
 
     fn links(ingress: &Cached<Self>) -> Vec<Link> {
@@ -32,8 +31,6 @@ pub struct Certificate {
     pub status: Status,
     /// `status.http01Challenges`.
     pub challenges: Vec<serde_json::Value>,
-    /// Only of a DomainMapping's, which we may have to rewrite.
-    pub excerpt: Option<Excerpt>,
 }
 
 impl Summary for Certificate {
@@ -41,8 +38,12 @@ impl Summary for Certificate {
         Self {
             status: Status::read(object),
             challenges: object.status().get("http01Challenges").items().map(Field::to_value).collect(),
-            excerpt: object.controlled_by(Kind::DomainMapping).map(|_| Excerpt::of(object)),
         }
+    }
+
+    /// We may have to rewrite a DomainMapping's.
+    fn has_excerpt(meta: &Meta) -> bool {
+        meta.controlled_by(Kind::DomainMapping).is_some()
     }
 }
 
@@ -54,8 +55,6 @@ pub struct DomainClaim {
 }
 
 impl Summary for DomainClaim {
-    const NAMESPACED: bool = false;
-
     fn read(object: Field) -> Self {
         Self {
             holder: object.spec().get("namespace").text().into(),
@@ -64,14 +63,14 @@ impl Summary for DomainClaim {
     }
 }
 
-/// A `config-network`, in whichever namespace.
+/// One with a name of Knative's, in whichever namespace.
 #[derive(Clone, Debug, PartialEq)]
-pub struct NetworkConfig {
-    /// `None` where Knative falls back on Istio's.
+pub struct KnativeConfigMap {
+    /// Of a `config-network`. `None` where Knative falls back on Istio's.
     pub ingress_class: Option<Box<str>>,
 }
 
-impl Summary for NetworkConfig {
+impl Summary for KnativeConfigMap {
     fn read(object: Field) -> Self {
         Self {
             ingress_class: object
@@ -94,15 +93,5 @@ impl Summary for CoreService {
             ports: object.spec().get("ports").items().filter_map(|port| port.get("port").as_i64()).collect(),
             is_external_name: object.spec().get("type").text() == "ExternalName",
         }
-    }
-}
-
-/// Only that it exists.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Secret;
-
-impl Summary for Secret {
-    fn read(_: Field) -> Self {
-        Self
     }
 }

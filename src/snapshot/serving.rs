@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Cached, Excerpt, Link, Summary};
+use super::{Cached, Link, Meta, Summary};
 use crate::api::condition::Status;
 use crate::api::ingress_class::Plugin;
 use crate::api::{Kind, Object, child_name, keys};
@@ -12,28 +12,44 @@ fn optional(field: Field) -> Option<Box<str>> {
     field.as_str().filter(|text| !text.is_empty()).map(Box::from)
 }
 
+fn is_copied_from_service(meta: &Meta) -> bool {
+    meta.controlled_by(Kind::Service).is_some()
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct KnativeServing {
-    pub excerpt: Excerpt,
     pub status: Status,
     pub plugins: Vec<Plugin>,
+    /// Whether its plugins are written down, not implied.
+    pub names_plugins: bool,
+    /// `status.version`.
+    pub installed: Option<Box<str>>,
 }
 
 impl Summary for KnativeServing {
     fn read(object: Field) -> Self {
-        Self { excerpt: Excerpt::of(object), status: Status::read(object), plugins: Plugin::enabled_by(object) }
+        let names_plugins = object.spec().get("ingress").exists();
+        let installed = optional(object.status().get("version"));
+        Self { status: Status::read(object), plugins: Plugin::enabled_by(object), names_plugins, installed }
+    }
+
+    fn status(&self) -> Option<&Status> {
+        Some(&self.status)
     }
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Service {
-    pub excerpt: Excerpt,
     pub status: Status,
 }
 
 impl Summary for Service {
     fn read(object: Field) -> Self {
-        Self { excerpt: Excerpt::of(object), status: Status::read(object) }
+        Self { status: Status::read(object) }
+    }
+
+    fn status(&self) -> Option<&Status> {
+        Some(&self.status)
     }
 }
 
@@ -60,8 +76,6 @@ impl Target {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Route {
-    /// Only of a Route that no Service owns: the others are copies.
-    pub excerpt: Option<Excerpt>,
     pub status: Status,
     /// `spec.traffic`.
     pub wanted: Box<[Target]>,
@@ -78,12 +92,15 @@ impl Route {
 impl Summary for Route {
     fn read(object: Field) -> Self {
         let targets = |part: Field| part.get("traffic").items().map(Target::read).collect();
-        Self {
-            excerpt: object.controlled_by(Kind::Service).is_none().then(|| Excerpt::of(object)),
-            status: Status::read(object),
-            wanted: targets(object.spec()),
-            serving: targets(object.status()),
-        }
+        Self { status: Status::read(object), wanted: targets(object.spec()), serving: targets(object.status()) }
+    }
+
+    fn has_excerpt(meta: &Meta) -> bool {
+        !is_copied_from_service(meta)
+    }
+
+    fn status(&self) -> Option<&Status> {
+        Some(&self.status)
     }
 
     fn links(route: &Cached<Self>) -> Vec<Link> {
@@ -113,6 +130,7 @@ impl Marks {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Configuration {
+    pub status: Status,
     pub marks: Marks,
     /// The Route in its label `serving.knative.dev/route`.
     pub holder: Option<Box<str>>,
@@ -123,11 +141,20 @@ pub struct Configuration {
 impl Summary for Configuration {
     fn read(object: Field) -> Self {
         Self {
+            status: Status::read(object),
             marks: Marks::read(object),
             holder: optional(object.labels().get(keys::ROUTE)),
             latest_created: optional(object.status().get("latestCreatedRevisionName")),
             latest_ready: optional(object.status().get("latestReadyRevisionName")),
         }
+    }
+
+    fn has_excerpt(meta: &Meta) -> bool {
+        !is_copied_from_service(meta)
+    }
+
+    fn status(&self) -> Option<&Status> {
+        Some(&self.status)
     }
 
     fn links(configuration: &Cached<Self>) -> Vec<Link> {
@@ -153,15 +180,17 @@ impl Summary for Revision {
         Self { marks: Marks::read(object), routing_state, ordinal, status: Status::read(object) }
     }
 
+    fn status(&self) -> Option<&Status> {
+        Some(&self.status)
+    }
+
     fn links(revision: &Cached<Self>) -> Vec<Link> {
         [revision.marks.links(), revision.meta.link_to_controller()].concat()
     }
 }
 
-/// A DomainMapping.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DomainMapping {
-    pub excerpt: Excerpt,
     pub status: Status,
     pub url: Option<Box<str>>,
     pub address: Option<Box<str>>,
@@ -172,7 +201,6 @@ pub struct DomainMapping {
 impl Summary for DomainMapping {
     fn read(object: Field) -> Self {
         Self {
-            excerpt: Excerpt::of(object),
             status: Status::read(object),
             url: optional(object.status().get("url")),
             address: optional(object.status().get("address").get("url")),
@@ -183,9 +211,11 @@ impl Summary for DomainMapping {
         }
     }
 
-    /// The target can be of any kind, so all that it depends on is filed by name alone. See [`Snapshot::mappings_near`].
-    ///
-    /// [`Snapshot::mappings_near`]: super::Snapshot::mappings_near
+    fn status(&self) -> Option<&Status> {
+        Some(&self.status)
+    }
+
+    /// The target can be of any kind, so all that it depends on is filed by name alone.
     fn links(mapping: &Cached<Self>) -> Vec<Link> {
         let names = mapping.needs.iter().cloned().chain([child_name(&mapping.meta.name).into()]);
         names.map(|name| (Kind::DomainMapping, name)).collect()

@@ -1,191 +1,173 @@
-//! The objects of one kind, by name and by what they point at.
+//! The objects of one kind, by name and by what they point at. A clone shares all that neither side changes.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Debug;
-use std::ops::Deref;
+use std::sync::Arc;
 
+use imbl::{OrdMap, OrdSet};
 use jiff::Timestamp;
 
-use crate::api::{Kind, Object};
+use super::{Cached, Entry, Link, Meta, Summary};
+use crate::api::Kind;
 use crate::json::Field;
 
-/// Points at an object in the same namespace.
-pub type Link = (Kind, Box<str>);
+/// How far to each side of a missing name a similar one is looked for, so that the cost does not grow with the cluster.
+const NEIGHBOURS: usize = 32;
 
-/// What is kept of an object besides its [`Meta`].
-pub trait Summary: Clone + Debug + PartialEq + Send + Sync + 'static {
-    const NAMESPACED: bool = true;
-
-    /// Never fails, so that one odd object cannot stall a watch.
-    fn read(object: Field) -> Self;
-
-    /// Whether a watcher keeps it. Most Deployments of a cluster are none of our business.
-    fn is_wanted(_stored: &Cached<Self>) -> bool {
-        true
-    }
-
-    fn links(_stored: &Cached<Self>) -> Vec<Link> {
-        Vec::new()
-    }
+/// Name first, so that objects of one name lie together whatever their namespaces.
+fn id(namespace: &str, name: &str) -> String {
+    [name, "\0", namespace].concat()
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Meta {
-    pub namespace: Box<str>,
-    pub name: Box<str>,
-    pub uid: Box<str>,
-    pub resource_version: Box<str>,
-    pub generation: i64,
-    pub created: Option<Timestamp>,
-    pub terminating: bool,
-    pub finalizers: Box<[Box<str>]>,
-    pub controller: Option<Controller>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Controller {
-    /// `None` for a kind that is not Knative's.
-    pub kind: Option<Kind>,
-    pub name: Box<str>,
-    pub uid: Box<str>,
-}
-
-impl Meta {
-    /// The controller's name, if it is of that kind.
-    pub fn controlled_by(&self, kind: Kind) -> Option<&str> {
-        self.controller.as_ref().filter(|controller| controller.kind == Some(kind)).map(|controller| &*controller.name)
-    }
-
-    pub(super) fn link_to_controller(&self) -> Vec<Link> {
-        self.controller.iter().filter_map(|controller| Some((controller.kind?, controller.name.clone()))).collect()
-    }
-
-    pub fn is_controlled_by(&self, owner: &Self) -> bool {
-        self.controller.as_ref().is_some_and(|controller| controller.uid == owner.uid)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Cached<T> {
-    pub meta: Meta,
-    pub summary: T,
-}
-
-impl<T: Summary> Cached<T> {
-    pub fn read(object: Field) -> Self {
-        let metadata = object.metadata();
-        let meta = Meta {
-            namespace: if T::NAMESPACED { object.namespace() } else { "" }.into(),
-            name: object.name().into(),
-            uid: metadata.get("uid").text().into(),
-            resource_version: metadata.get("resourceVersion").text().into(),
-            generation: metadata.get("generation").as_i64().unwrap_or(0),
-            created: metadata.get("creationTimestamp").text().parse().ok(),
-            terminating: object.is_terminating(),
-            finalizers: metadata.get("finalizers").items().map(|finalizer| finalizer.text().into()).collect(),
-            controller: object.controller().map(|owner| Controller {
-                kind: owner.kind(),
-                name: owner.get("name").text().into(),
-                uid: owner.get("uid").text().into(),
-            }),
-        };
-        Self { meta, summary: T::read(object) }
-    }
-}
-
-impl<T> Deref for Cached<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.summary
-    }
-}
-
-pub enum Lookup<'a, T> {
-    Found(&'a Cached<T>),
+pub enum Lookup<T> {
+    Found(T),
     Absent,
     /// The kind was never listed, so there is nothing to say.
     Unknown,
 }
 
-#[derive(Clone)]
-pub struct Store<T> {
-    /// Whether the table has held every object of its kind, so that a missing one does not exist.
-    pub listed: bool,
-    namespaces: BTreeMap<Box<str>, Namespace<T>>,
+impl<T> Lookup<T> {
+    pub fn found(self) -> Option<T> {
+        if let Self::Found(object) = self { Some(object) } else { None }
+    }
+
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Self::Absent)
+    }
+
+    fn map<U>(self, change: impl FnOnce(T) -> U) -> Lookup<U> {
+        match self {
+            Self::Found(object) => Lookup::Found(change(object)),
+            Self::Absent => Lookup::Absent,
+            Self::Unknown => Lookup::Unknown,
+        }
+    }
 }
 
+/// The kind and id of what is pointed at, then the age and id of what points.
+type LinkKey = (Kind, Arc<str>, Option<Timestamp>, Arc<str>);
+
 #[derive(Clone)]
-struct Namespace<T> {
-    objects: BTreeMap<Box<str>, Box<Cached<T>>>,
-    /// Each link, with the name of the object that has it.
-    links: BTreeSet<(Link, Box<str>)>,
+pub struct Store<T> {
+    /// Whether it has held every object of its kind, so that a missing one does not exist.
+    pub listed: bool,
+    /// The names of which that is so, where a kind is watched name by name.
+    listed_names: OrdSet<&'static str>,
+    objects: OrdMap<Arc<str>, Arc<Cached<T>>>,
+    links: OrdMap<LinkKey, Arc<Cached<T>>>,
 }
 
 impl<T> Default for Store<T> {
     fn default() -> Self {
-        Self { listed: false, namespaces: BTreeMap::new() }
+        Self { listed: false, listed_names: OrdSet::new(), objects: OrdMap::new(), links: OrdMap::new() }
     }
 }
 
 impl<T: Summary> Store<T> {
     pub fn get(&self, namespace: &str, name: &str) -> Option<&Cached<T>> {
-        self.namespaces.get(namespace)?.objects.get(name).map(|stored| &**stored)
+        if self.objects.is_empty() { None } else { self.objects.get(&*id(namespace, name)).map(|cached| &**cached) }
     }
 
-    pub fn lookup(&self, namespace: &str, name: &str) -> Lookup<'_, T> {
+    pub fn lookup(&self, namespace: &str, name: &str) -> Lookup<&Cached<T>> {
         match self.get(namespace, name) {
-            Some(stored) => Lookup::Found(stored),
-            None if self.listed => Lookup::Absent,
+            Some(cached) => Lookup::Found(cached),
+            None if self.listed || self.listed_names.contains(name) => Lookup::Absent,
             None => Lookup::Unknown,
         }
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Cached<T>> {
-        self.namespaces.values().flat_map(|namespace| namespace.objects.values().map(|stored| &**stored))
+        self.objects.values().map(|cached| &**cached)
     }
 
     /// The objects of that name, in every namespace.
-    pub fn named<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a Cached<T>> {
-        self.namespaces.values().filter_map(move |namespace| Some(&**namespace.objects.get(name)?))
+    pub fn named<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Cached<T>> + use<'a, T> {
+        let (first, past): (Arc<str>, Arc<str>) = (id("", name).into(), [name, "\u{1}"].concat().into());
+        self.objects.range(first..past).map(|(_, cached)| &**cached)
     }
 
-    /// The objects that point at that one, in name order.
+    /// The objects that point at that one, oldest first.
     pub fn linked_to<'a>(
         &'a self,
         kind: Kind,
         namespace: &str,
         name: &str,
     ) -> impl Iterator<Item = &'a Cached<T>> + use<'a, T> {
-        let link: Link = (kind, name.into());
-        self.namespaces.get(namespace).into_iter().flat_map(move |namespace| {
-            let link = link.clone();
-            let from = namespace.links.range((link.clone(), Box::default())..);
-            from.take_while(move |(other, _)| *other == link)
-                .filter_map(|(_, name)| Some(&**namespace.objects.get(name)?))
-        })
+        let target: Arc<str> = id(namespace, name).into();
+        let from = self.links.range((kind, target.clone(), None, Arc::default())..);
+        from.take_while(move |(link, _)| link.0 == kind && link.1 == target).map(|(_, cached)| &**cached)
     }
 
-    /// Gives back what it replaced.
-    pub fn insert(&mut self, stored: Cached<T>) -> Option<Cached<T>> {
-        let replaced = self.remove(&stored.meta.namespace, &stored.meta.name);
-        let empty = || Namespace { objects: BTreeMap::new(), links: BTreeSet::new() };
-        let namespace = self.namespaces.entry(stored.meta.namespace.clone()).or_insert_with(empty);
-        namespace.links.extend(T::links(&stored).into_iter().map(|link| (link, stored.meta.name.clone())));
-        namespace.objects.insert(stored.meta.name.clone(), Box::new(stored));
-        replaced
+    fn link_key(cached: &Cached<T>, own_id: &Arc<str>, (kind, name): &Link) -> LinkKey {
+        (*kind, id(&cached.meta.namespace, name).into(), cached.meta.created, own_id.clone())
+    }
+}
+
+/// A store of any kind.
+pub trait AnyStore {
+    fn find(&self, namespace: &str, name: &str) -> Lookup<Entry<'_>>;
+    fn entries(&self) -> Box<dyn Iterator<Item = Entry<'_>> + '_>;
+    fn entries_named(&self, name: &str) -> Box<dyn Iterator<Item = Entry<'_>> + '_>;
+    /// The names in that namespace that sort next to this one.
+    fn names_around(&self, namespace: &str, name: &str) -> Vec<&str>;
+
+    /// Gives what the object points at, and what it did before. `None` if nothing changed.
+    fn insert(&mut self, meta: Meta, object: Field) -> Option<Vec<Link>>;
+    /// Gives what the object pointed at. `None` if it was not there.
+    fn remove(&mut self, namespace: &str, name: &str) -> Option<Vec<Link>>;
+    /// Of all objects, or of those with that name.
+    fn set_listed(&mut self, name: Option<&'static str>, is_listed: bool);
+}
+
+impl<T: Summary> AnyStore for Store<T> {
+    fn find(&self, namespace: &str, name: &str) -> Lookup<Entry<'_>> {
+        self.lookup(namespace, name).map(Cached::entry)
     }
 
-    pub fn remove(&mut self, namespace: &str, name: &str) -> Option<Cached<T>> {
-        let within = self.namespaces.get_mut(namespace)?;
-        let removed = within.objects.remove(name)?;
-        for link in T::links(&removed) {
-            within.links.remove(&(link, name.into()));
+    fn entries(&self) -> Box<dyn Iterator<Item = Entry<'_>> + '_> {
+        Box::new(self.all().map(Cached::entry))
+    }
+
+    fn entries_named(&self, name: &str) -> Box<dyn Iterator<Item = Entry<'_>> + '_> {
+        Box::new(self.named(name).map(Cached::entry))
+    }
+
+    fn names_around(&self, namespace: &str, name: &str) -> Vec<&str> {
+        let here: Arc<str> = id(namespace, name).into();
+        let before = self.objects.range(..here.clone()).rev().take(NEIGHBOURS);
+        let around = before.chain(self.objects.range(here..).take(NEIGHBOURS)).map(|(_, cached)| &cached.meta);
+        around.filter(|meta| *meta.namespace == *namespace).map(|meta| &*meta.name).collect()
+    }
+
+    fn insert(&mut self, meta: Meta, object: Field) -> Option<Vec<Link>> {
+        if !T::is_wanted(&meta) {
+            return self.remove(&meta.namespace, &meta.name);
         }
-        if within.objects.is_empty() {
-            self.namespaces.remove(namespace);
+        let cached = Arc::new(Cached::<T>::new(meta, object));
+        if self.get(&cached.meta.namespace, &cached.meta.name) == Some(&cached) {
+            return None;
         }
-        Some(*removed)
+        let mut links = self.remove(&cached.meta.namespace, &cached.meta.name).unwrap_or_default();
+        let own_id: Arc<str> = id(&cached.meta.namespace, &cached.meta.name).into();
+        for link in T::links(&cached) {
+            self.links.insert(Self::link_key(&cached, &own_id, &link), cached.clone());
+            links.push(link);
+        }
+        self.objects.insert(own_id, cached);
+        Some(links)
+    }
+
+    fn remove(&mut self, namespace: &str, name: &str) -> Option<Vec<Link>> {
+        let (own_id, removed) = self.objects.remove_with_key(&*id(namespace, name))?;
+        let links = T::links(&removed);
+        links.iter().for_each(|link| drop(self.links.remove(&Self::link_key(&removed, &own_id, link))));
+        Some(links)
+    }
+
+    fn set_listed(&mut self, name: Option<&'static str>, is_listed: bool) {
+        match name {
+            None => self.listed = is_listed,
+            Some(name) if is_listed => drop(self.listed_names.insert(name)),
+            Some(name) => drop(self.listed_names.remove(name)),
+        }
     }
 }
 
@@ -194,23 +176,27 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::snapshot::Route;
-    use crate::testing::{object, stored};
+    use crate::snapshot::Snapshot;
+    use crate::testing::{object, snapshot};
 
     #[test]
-    fn links_follow_replacement_and_removal() {
-        let route = |name, to| {
-            stored::<Route>(&object(Kind::Route, name, json!({"spec": {"traffic": [{"revisionName": to}]}})))
+    fn links_follow_replacement_and_removal_and_leave_a_clone_alone() {
+        let route = |(name, to)| object(Kind::Route, name, json!({"spec": {"traffic": [{"revisionName": to}]}}));
+        let users = |snapshot: &Snapshot, revision| -> Vec<String> {
+            let routes = snapshot.routes.linked_to(Kind::Revision, "shop", revision);
+            routes.map(|route| route.meta.name.to_string()).collect()
         };
-        let users = |table: &Store<Route>, revision| -> Vec<String> {
-            table.linked_to(Kind::Revision, "shop", revision).map(|route| route.meta.name.to_string()).collect()
-        };
-        let mut table = Store::default();
-        for (name, to) in [("b", "v1"), ("a", "v1"), ("c", "v10"), ("d", "v1"), ("d", "v2")] {
-            table.insert(route(name, to));
-        }
-        assert_eq!((users(&table, "v1"), users(&table, "v2")), (vec!["a".into(), "b".into()], vec!["d".into()]));
-        table.remove("shop", "a");
-        assert_eq!(users(&table, "v1"), ["b"]);
+        let before = snapshot(&[("b", "v1"), ("a", "v1"), ("c", "v10"), ("d", "v1"), ("d", "v2")].map(route));
+        let mut after = before.clone();
+        after.routes.remove("shop", "a");
+        assert_eq!((users(&before, "v1"), users(&before, "v2")), (vec!["a".into(), "b".into()], vec!["d".into()]));
+        assert_eq!(users(&after, "v1"), ["b"]);
+    }
+
+    #[test]
+    fn a_name_is_found_in_every_namespace_and_no_longer_name_is() {
+        let route = |(namespace, name)| object(Kind::Route, name, json!({"metadata": {"namespace": namespace}}));
+        let snapshot = snapshot(&[("b", "web"), ("a", "web"), ("a", "web-2"), ("a", "we")].map(route));
+        assert_eq!(Vec::from_iter(snapshot.routes.named("web").map(|route| &*route.meta.namespace)), ["a", "b"]);
     }
 }

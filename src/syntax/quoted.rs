@@ -11,10 +11,19 @@ pub struct Quoted<'a>(pub &'a str);
 impl<'a> Quoted<'a> {
     /// The part that is shown, for writers that do their own quoting.
     pub fn cut(&self) -> &'a str {
-        match self.0.len() {
-            ..=MAX_CHARS => self.0,
-            _ => self.0.char_indices().nth(MAX_CHARS).map_or(self.0, |(end, _)| &self.0[..end]),
+        self.first(MAX_CHARS)
+    }
+
+    /// The least that is shown the same as the whole.
+    pub fn cut_short(&self) -> &'a str {
+        self.first(MAX_CHARS + 1)
+    }
+
+    fn first(&self, chars: usize) -> &'a str {
+        if self.0.len() <= chars {
+            return self.0;
         }
+        self.0.char_indices().nth(chars).map_or(self.0, |(end, _)| &self.0[..end])
     }
 }
 

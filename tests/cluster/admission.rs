@@ -64,6 +64,28 @@ fn defaults_and_denies_at_kubectl_apply() {
 }
 
 #[test]
+fn a_config_network_section_added_in_git_keeps_the_class() {
+    let cluster = Cluster::start(&[]);
+    let _server = cluster.serve(&[]);
+    let with_section =
+        |settings: &str| KOURIER.replace("spec: {", &format!("spec: {{config: {{config-network: {{{settings}}}}}, "));
+    for side in ["--server-side=false", "--server-side=true"] {
+        let sync = |manifest: &str| {
+            cluster.kubectl(&["apply", side, "-f", "-"], manifest).unwrap();
+            cluster.get("knative-serving:knativeservings/main")["spec"]["config"].take()
+        };
+        sync(KOURIER);
+        let class = "kourier.ingress.networking.knative.dev";
+        for scheme in ["https", "https", "http"] {
+            let config = sync(&with_section(&format!("default-external-scheme: {scheme}")));
+            assert_eq!(config, json!({"config-network": {"ingress-class": class, "default-external-scheme": scheme}}));
+        }
+        assert_eq!(sync(&with_section("ingress-class: own")), json!({"config-network": {"ingress-class": "own"}}));
+        cluster.delete("knative-serving:knativeservings/main");
+    }
+}
+
+#[test]
 fn components_change_only_what_they_say() {
     let cluster = Cluster::start(&["fail-closed"]);
     assert!(cluster.apply(&service("cart", "")).unwrap_err().contains("failed calling webhook"));

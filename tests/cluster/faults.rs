@@ -116,7 +116,7 @@ fn the_api_server_may_be_away_at_any_time() {
     );
     drop(late);
     cluster.create("ksvc/public", merged(template(), retired_visibility()));
-    becomes("False VisibilityPublic", || cluster.state("ksvc/public", "RoutingValid"));
+    becomes("True VisibilityPublic", || cluster.state("ksvc/public", "RoutingValid"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The `health` reconciler. The tests play Knative's controllers and the Deployment controller.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::harness::objects::*;
 use crate::harness::{Cluster, merged, owned_by};
@@ -11,7 +11,7 @@ const KOURIER: &str = "kourier.ingress.networking.knative.dev";
 #[test]
 fn each_condition_appears_and_clears() {
     let cluster = Cluster::start(&[]);
-    let server = cluster.serve(&["--grace=2s", "--warn-only"]);
+    let server = cluster.serve(&["--grace=2s"]);
     on_a_revision(&cluster);
     on_a_service(&cluster);
     on_a_route_and_a_mapping(&cluster);
@@ -24,6 +24,13 @@ fn each_condition_appears_and_clears() {
         ],
         [0.0; 2]
     );
+}
+
+/// As if it had been stored before kn-usher came.
+fn store_unjudged(cluster: &Cluster, target: &str, object: Value) -> Value {
+    let waiver = |ids: Value| json!({"metadata": {"annotations": {"kn-usher.io/allow": ids}}});
+    cluster.create(target, merged(object, waiver("visibility-public".into())));
+    cluster.patch(target, waiver(Value::Null))
 }
 
 fn on_a_revision(cluster: &Cluster) {
@@ -49,7 +56,7 @@ fn on_a_revision(cluster: &Cluster) {
 
 fn on_a_service(cluster: &Cluster) {
     let state = || cluster.state("ksvc/cart", "RoutingValid");
-    let service = cluster.create("ksvc/cart", merged(template(), retired_visibility()));
+    let service = store_unjudged(cluster, "ksvc/cart", merged(template(), retired_visibility()));
     becomes("False VisibilityPublic", state);
     becomes(vec![cluster.message("ksvc/cart", "RoutingValid")], || cluster.warnings("VisibilityPublic"));
     assert_eq!(Vec::from_iter(cluster.get("ksvc/cart")["status"].as_object().unwrap().keys()), ["conditions"]);
@@ -72,9 +79,10 @@ fn on_a_service(cluster: &Cluster) {
 
 fn on_a_route_and_a_mapping(cluster: &Cluster) {
     let states = || ["routes/own", "domainmappings/shop.example"].map(|target| cluster.state(target, "RoutingValid"));
-    cluster.create("routes/own", merged(route_to("cart-1"), retired_visibility()));
+    store_unjudged(cluster, "routes/own", merged(route_to("cart-1"), retired_visibility()));
     cluster.create("domainmappings/shop.example", mapping_to("serving.knative.dev/v1", "Service", "cart"));
-    becomes(["False VisibilityPublic", "False DomainClaim"], states);
+    becomes(["False VisibilityPublic", "True DomainClaim"], states);
+    assert!(cluster.message("domainmappings/shop.example", "RoutingValid").contains("has no claim yet"));
     cluster.patch("routes/own", json!({"metadata": {"labels": null}}));
     cluster.create("clusterdomainclaims/shop.example", json!({"spec": {"namespace": "shop"}}));
     becomes(["True"; 2], states);
@@ -103,7 +111,7 @@ fn waits_for_the_crds_spares_the_healthy_and_passes_to_another_replica() {
     cluster.deploy(&[]);
     let first = cluster.serve(&["--warn-only"]);
     becomes(1.0, || first.leases("health", "leading"));
-    let second = cluster.launch(&[]).ready();
+    let second = cluster.launch(&["--warn-only"]).ready();
     becomes(1.0, || second.leases("health", "held_by_peer"));
 
     cluster.install_knative_crds();
@@ -114,7 +122,7 @@ fn waits_for_the_crds_spares_the_healthy_and_passes_to_another_replica() {
         cluster.set_status("deployments/sound-1", with_pods(pods));
     }
     cluster.create("ksvc/public", merged(template(), retired_visibility()));
-    becomes("False VisibilityPublic", || cluster.state("ksvc/public", "RoutingValid"));
+    becomes("True VisibilityPublic", || cluster.state("ksvc/public", "RoutingValid"));
     first.comes_to_rest();
     assert_eq!([&first, &second].map(|replica| replica.metric("writes_total")), [1.0, 0.0]);
 

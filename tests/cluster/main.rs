@@ -14,6 +14,7 @@ mod connection;
 mod conversion;
 mod drop_in;
 mod ensure;
+mod examples;
 mod faults;
 mod health;
 mod labeler;

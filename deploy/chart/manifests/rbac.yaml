@@ -40,7 +40,7 @@ rules:
       - config-tracing
     verbs: [list, watch]
   - apiGroups: [serving.knative.dev]
-    resources: [services/status, routes/status, revisions/status, domainmappings/status]
+    resources: [services/status, routes/status, configurations/status, revisions/status, domainmappings/status]
     verbs: [patch]
   - apiGroups: [operator.knative.dev]
     resources: [knativeservings/status]

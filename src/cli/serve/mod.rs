@@ -20,13 +20,12 @@ pub use args::Args;
 
 use self::args::Choice;
 use self::environment::{DEFAULT_PORT, Environment};
+use crate::api::Kind;
 use crate::certificate::{Issued, Served, folder};
 use crate::cluster::ca_publisher::CaPublisher;
 use crate::cluster::cert_rotator::{CertRotator, OUR_LAYOUT, STOCK_LAYOUT};
 use crate::cluster::dry_run::DryRun;
-use crate::cluster::informers::Readers;
 use crate::cluster::{self, Cache, client};
-use crate::finding::Rule;
 use crate::plan::registration::Registration;
 use crate::reconcile::{self, Reconciler};
 use crate::server::{self, Drain, Webhook};
@@ -46,7 +45,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
 async fn serve(args: &Args, environment: &Environment) -> Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let cache = Arc::new(first_view(args, environment)?);
+    let cache = Arc::new(first_cache(args, environment)?);
     let client = connect(args, environment).await?;
     let reconcilers = reconcilers(args, environment, client.is_some())?;
     let namespace = args.namespace.as_deref().or(client.as_ref().map(Client::default_namespace)).unwrap_or_default();
@@ -66,7 +65,7 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
     let (stop, mut working) = (CancellationToken::new(), Vec::new());
     if let Some(client) = &client {
         cluster::settings::follow(client, &cache.policy.knative_namespace, environment.drop_in.is_none(), &cache);
-        cluster::informers::follow(client, &cache, &readers(&reconcilers, environment, &cache));
+        cluster::informers::follow(client, &cache, &kinds_read(&reconcilers, environment, &cache));
         let options = reconcile::Options {
             client: client.clone(),
             cache: cache.clone(),
@@ -105,7 +104,7 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
     outcome
 }
 
-fn first_view(args: &Args, environment: &Environment) -> Result<Cache> {
+fn first_cache(args: &Args, environment: &Environment) -> Result<Cache> {
     let mut settings = manifest::settings(&args.config, args.release.knative_version).context("cannot use --config")?;
     if let Some(domain) =
         args.cluster_domain.clone().filter(|domain| !domain.is_empty()).or_else(|| environment.cluster_domain())
@@ -140,15 +139,11 @@ fn reconcilers(args: &Args, environment: &Environment, has_cluster: bool) -> Res
     Ok(chosen)
 }
 
-fn readers(reconcilers: &BTreeSet<Reconciler>, environment: &Environment, cache: &Cache) -> Readers {
-    Readers {
-        // Stock's registrations never call the guards.
-        guards: environment.drop_in.is_none(),
-        exclusive_configurations: cache.policy.is_on(Rule::ConfigurationInUse),
-        health: reconcilers.contains(&Reconciler::Health),
-        labeler: reconcilers.contains(&Reconciler::Labeler),
-        domain_mapping: reconcilers.contains(&Reconciler::DomainMapping),
-    }
+/// Nothing else is watched.
+fn kinds_read(reconcilers: &BTreeSet<Reconciler>, environment: &Environment, cache: &Cache) -> BTreeSet<Kind> {
+    // Knative's own registrations never call the guards.
+    let by_guards = environment.drop_in.is_none().then(|| cache.policy.kinds_read_at_admission());
+    reconcilers.iter().map(|reconciler| reconciler.kinds_read(&cache.policy)).chain(by_guards).flatten().collect()
 }
 
 /// `None` where the certificate comes from a folder. A developer's `--kubeconfig` alone never rewrites a `caBundle`.

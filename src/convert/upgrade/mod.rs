@@ -16,7 +16,9 @@ const FIRST_OPERATOR_VERSION: &str = "serving.knative.dev/v1alpha1";
 /// The kind that an `apiVersion` and `kind` mean or once meant.
 pub fn kind_meant(api_version: &str, name: &str) -> Option<Kind> {
     let is_first_operator = api_version == FIRST_OPERATOR_VERSION && name == Kind::KnativeServing.name();
-    Kind::named(api_version, name).or(is_first_operator.then_some(Kind::KnativeServing))
+    Kind::named(api_version, name)
+        .filter(|kind| kind.is_knatives())
+        .or(is_first_operator.then_some(Kind::KnativeServing))
 }
 
 /// Whether Knative once served that version of the kind, and [`upgrade`] knows it.

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use crate::api::{Kind, Object};
-use crate::finding::{Finding, Report, Rule, Severity};
+use crate::finding::{Finding, Report, Severity};
 use crate::json::{Document, Edits, Field, Path, Step};
 use crate::report::Stage;
+use crate::rules::guards::settings::config_invalid;
 use crate::rules::guards::{self, Context};
 use crate::rules::{Request, metadata, stock};
 use crate::schema;
@@ -121,12 +122,11 @@ impl Cluster<'_> {
             return;
         }
         let written: HashSet<&str> = request.object.get("data").members().map(|(key, _)| key).collect();
-        let unseen = std::mem::take(&mut report.findings).into_iter().filter_map(|mut finding| {
+        let unseen = std::mem::take(&mut report.findings).into_iter().filter_map(|finding| {
             // A key that is missing is no sure mistake: this may be a patch to the installed ConfigMap.
             let is_written = matches!(finding.path.0.last(), Some(Step::Key(key)) if written.contains(&**key));
             if self.has_guards && finding.is_error() && is_written {
-                finding.rule = Some(Rule::ConfigInvalid);
-                return self.context.policy.grade(finding, request.object);
+                return self.context.policy.grade(&config_invalid::GUARD, finding, request.object);
             }
             Some(Finding { severity: Severity::Warning, ..finding })
         });

@@ -2,42 +2,58 @@
 //!
 //! Each file gives a [`Verdict`] on the present. This one decides what that does to the stored condition.
 
+mod dependents;
 mod revision;
 mod routing;
 mod serving;
+mod findings;
 
 #[cfg(test)]
 mod tests;
 
+use std::cell::Cell;
+use std::collections::BTreeSet;
+
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
-use super::{Action, Change, Key, Plan, Reference};
-use crate::api::Kind;
-use crate::api::condition::{Condition, State, Status};
-use crate::finding::{Report, Rule, Severity};
-use crate::rules::Request;
-use crate::rules::guards::{self, Context};
-use crate::snapshot::{Cached, Excerpt, Meta, Snapshot, Tabled};
+pub use dependents::Dependents;
 
-/// Every condition that we write, and on which kind.
-pub const CONDITION_TYPES: &[(Kind, &str)] = &[
-    (Kind::KnativeServing, serving::INGRESS_CONFIGURED.name),
-    (Kind::KnativeServing, serving::WORKLOADS_HEALTHY.name),
-    (Kind::Service, routing::VALID.name),
-    (Kind::Route, routing::VALID.name),
-    (Kind::DomainMapping, routing::VALID.name),
-    (Kind::Revision, revision::DEPLOYMENT_HEALTHY.name),
-];
+use super::{Action, Key, Plan, Reference};
+use crate::api::Kind;
+use crate::api::condition::{Condition, State};
+use crate::rules::guards::{Context, Policy};
+use crate::snapshot::{Entry, Lister, Reads, Snapshot};
+
+/// Every condition that we write.
+const CONDITIONS: [ConditionType; 4] =
+    [serving::INGRESS_CONFIGURED, serving::WORKLOADS_HEALTHY, routing::VALID, revision::DEPLOYMENT_HEALTHY];
 
 /// For a condition's message. An Event takes 1 KiB.
 const MAX_MESSAGE: usize = 900;
+
+struct ConditionType {
+    name: &'static str,
+    on: &'static [Kind],
+    /// Whether it is written only once there is a fault, so that healthy objects cost no writes.
+    is_lazy: bool,
+    verdict: fn(&Pass, Option<&Condition>) -> Verdict,
+}
 
 pub struct Clock {
     pub now: Timestamp,
     /// How long a fault that may pass by itself is given to do so.
     pub grace: SignedDuration,
     pub pending_since: Option<Timestamp>,
+}
+
+/// One look at one object.
+struct Pass<'a> {
+    object: Entry<'a>,
+    context: &'a Context<'a>,
+    cluster: Lister<'a>,
+    clock: &'a Clock,
+    has_pending_fault: Cell<bool>,
 }
 
 struct Fault {
@@ -47,19 +63,16 @@ struct Fault {
 
 enum Verdict {
     Good,
+    /// True, with a reason. Argo CD takes any False condition as Degraded, and a warning must not cause that.
+    Warning(Fault),
     Bad(Fault),
     /// Bad, if it lasts for the grace period.
     Pending(Fault),
     Unknown(Fault),
     /// Whatever is stored stands.
     Silent,
-}
-
-/// One of our condition types.
-struct ConditionType {
-    name: &'static str,
-    /// Whether it is written only once it has been False, so that healthy objects cost no writes.
-    is_lazy: bool,
+    /// The condition has no meaning for this object.
+    Void,
 }
 
 impl Fault {
@@ -73,129 +86,89 @@ impl Fault {
     }
 }
 
-pub fn plan(key: &Key, context: &Context, clock: &Clock) -> Plan {
-    let (snapshot, namespace, name) = (context.snapshot, &*key.namespace, &*key.name);
-    let routing = |excerpt, meta, status| [(routing::VALID, routing::judge(key.kind, excerpt, meta, status, context))];
-    let plan = match key.kind {
-        Kind::KnativeServing => snapshot.servings.get(namespace, name).map(|serving| {
-            let verdicts = [
-                (serving::INGRESS_CONFIGURED, serving::ingress(serving, context)),
-                (serving::WORKLOADS_HEALTHY, serving::workloads(serving, snapshot)),
-            ];
-            record(serving, &serving.status, verdicts, clock)
-        }),
-        Kind::Service => snapshot.services.get(namespace, name).map(|service| {
-            record(service, &service.status, routing(&service.excerpt, &service.meta, &service.status), clock)
-        }),
-        Kind::Route => snapshot.routes.get(namespace, name).and_then(|route| {
-            Some(record(route, &route.status, routing(route.excerpt.as_ref()?, &route.meta, &route.status), clock))
-        }),
-        Kind::DomainMapping => snapshot.mappings.get(namespace, name).map(|mapping| {
-            record(mapping, &mapping.status, routing(&mapping.excerpt, &mapping.meta, &mapping.status), clock)
-        }),
-        Kind::Revision => snapshot.revisions.get(namespace, name).map(|revision| {
-            record(
-                revision,
-                &revision.status,
-                [(revision::DEPLOYMENT_HEALTHY, revision::judge(revision, snapshot))],
-                clock,
-            )
-        }),
-        _ => None,
-    };
-    plan.unwrap_or_default()
+impl Pass<'_> {
+    /// Asking starts the grace period, and the first pass that does not ask ends it.
+    fn is_past_grace(&self) -> bool {
+        self.has_pending_fault.set(true);
+        self.clock.pending_since.unwrap_or(self.clock.now) + self.clock.grace <= self.clock.now
+    }
 }
 
-fn record<T: Tabled, const N: usize>(
-    object: &Cached<T>,
-    status: &Status,
-    verdicts: [(ConditionType, Verdict); N],
-    clock: &Clock,
-) -> Plan {
-    let (mut plan, mut conditions) = (Plan::default(), status.conditions.clone());
-    if object.meta.terminating {
-        return plan;
-    }
-    for (condition_type, verdict) in verdicts {
-        let stored = status.conditions.get(condition_type.name).map(|stored| stored.state);
-        let (state, fault) = match verdict {
-            Verdict::Silent => continue,
-            Verdict::Good => (State::True, Fault::new("", "")),
-            Verdict::Bad(fault) => (State::False, fault),
-            Verdict::Unknown(fault) => (State::Unknown, fault),
-            Verdict::Pending(fault) => {
-                let deadline = *plan.pending_since.insert(clock.pending_since.unwrap_or(clock.now)) + clock.grace;
-                plan.again_at = Some(deadline).filter(|deadline| *deadline > clock.now);
-                match stored {
-                    _ if plan.again_at.is_none() => (State::False, fault),
-                    // Only the first word is written meanwhile, as what is in doubt changes by the second.
-                    Some(_) => continue,
-                    None => (State::Unknown, fault),
-                }
-            }
-        };
-        if condition_type.is_lazy && stored.is_none() && state != State::False {
-            continue;
-        }
-        let Fault { reason, message } = fault;
-        conditions
-            .set(Condition::new(condition_type.name, state).because(&reason, message.clone()).advisory(), clock.now);
-        if state == State::False && stored != Some(State::False) {
-            plan.actions.push(Action::Warn { about: Reference::to(object), reason, note: message });
-        }
-    }
-    if conditions != status.conditions {
-        plan.actions.insert(0, Action::PatchStatus(Reference::to(object), json!({"conditions": conditions})));
-    }
-    plan
+/// Every condition that we write, and on which kind.
+pub fn condition_types() -> impl Iterator<Item = (Kind, &'static str)> {
+    CONDITIONS.into_iter().flat_map(|condition| condition.on.iter().map(move |kind| (*kind, condition.name)))
 }
 
-/// What the guards say of a stored object. The reason is the gravest rule's id in CamelCase.
-fn findings(kind: Kind, excerpt: &Excerpt, meta: &Meta, context: &Context) -> Option<Fault> {
-    let (document, mut report) = (excerpt.document(), Report::default());
-    guards::check(&Request::create(kind, &meta.namespace, document.root()), context, &mut report);
-    report.findings.sort_by_key(|finding| !finding.is_error());
-    let reason = format!("{:?}", report.findings.first()?.rule?);
-    report.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
-    Some(Fault::new(&reason, report.lines(Severity::Warning, MAX_MESSAGE).join("; ")))
+/// A ConfigMap has no status, so its findings are only Events.
+fn is_judged(kind: Kind) -> bool {
+    kind == Kind::ConfigMap || condition_types().any(|(on, _)| on == kind)
 }
 
-pub fn affected(change: &Change, context: &Context) -> Vec<Key> {
-    let (snapshot, key) = (context.snapshot, |kind, name| Key::new(kind, change.namespace, name));
-    let near = snapshot.mappings_near(change.namespace, change.name);
-    let mut keys: Vec<_> = near.into_iter().map(|mapping| Key::of(Kind::DomainMapping, &mapping.meta)).collect();
-    match change.kind {
-        Some(Kind::KnativeServing | Kind::ConfigMap) => keys.extend(written_by_users(snapshot)),
-        // A Deployment or an Ingress, which link to their owners. A Service's Route has the Service's name.
-        None | Some(Kind::Ingress) => {
-            keys.extend(change.links.iter().map(|(kind, name)| key(*kind, name)));
-            keys.extend(
-                change.links.iter().filter(|(kind, _)| *kind == Kind::Route).map(|(_, name)| key(Kind::Service, name)),
-            );
-        }
-        Some(Kind::Configuration) if context.policy.is_on(Rule::ConfigurationInUse) => {
-            let users = snapshot.routes.linked_to(Kind::Configuration, change.namespace, change.name);
-            keys.extend(users.map(|route| Key::of(Kind::Route, &route.meta)));
-            keys.extend(change.links.iter().map(|(kind, name)| key(*kind, name)));
-        }
-        Some(kind @ (Kind::Service | Kind::Route | Kind::DomainMapping | Kind::Revision)) => {
-            keys.push(key(kind, change.name))
-        }
-        Some(_) => {}
-    }
-    keys
+pub fn kinds_read(policy: &Policy) -> BTreeSet<Kind> {
+    let guards = policy.guards_of_stored_objects().filter(|guard| guard.judges.iter().copied().any(is_judged));
+    let own = Kind::all().filter(|kind| is_judged(*kind)).chain([Kind::Ingress, Kind::Deployment]);
+    guards.flat_map(|guard| guard.reads).copied().chain(own).collect()
 }
 
 pub fn everything(snapshot: &Snapshot) -> Vec<Key> {
-    written_by_users(snapshot)
-        .chain(snapshot.revisions.all().map(|revision| Key::of(Kind::Revision, &revision.meta)))
-        .collect()
+    let entries = Kind::all().filter(|kind| is_judged(*kind)).flat_map(|kind| snapshot.store(kind).entries());
+    entries.filter(|entry| entry.excerpt.is_some()).map(|entry| Key::of(entry.meta)).collect()
 }
 
-fn written_by_users(snapshot: &Snapshot) -> impl Iterator<Item = Key> {
-    let servings = snapshot.servings.all().map(|serving| Key::of(Kind::KnativeServing, &serving.meta));
-    servings
-        .chain(snapshot.services.all().map(|service| Key::of(Kind::Service, &service.meta)))
-        .chain(snapshot.routes.all().map(|route| Key::of(Kind::Route, &route.meta)))
-        .chain(snapshot.mappings.all().map(|mapping| Key::of(Kind::DomainMapping, &mapping.meta)))
+/// `reads` takes note of every other object that the plan depends on.
+pub fn plan(key: &Key, context: &Context, clock: &Clock, reads: &Reads) -> Plan {
+    let object = context.snapshot.store(key.kind).find(&key.namespace, &key.name).found();
+    // Without an excerpt, it is Knative's copy of a Service.
+    let Some(object) = object.filter(|it| it.excerpt.is_some() && !it.meta.terminating) else { return Plan::default() };
+    let cluster = Lister::new(context.snapshot, Some(reads));
+    let pass = Pass { object, context, cluster, clock, has_pending_fault: Cell::new(false) };
+    let actions = match object.status {
+        Some(_) => update_conditions(&pass),
+        None => match findings::verdict(&pass, None) {
+            Verdict::Warning(fault) | Verdict::Bad(fault) => vec![event(&pass, fault)],
+            _ => Vec::new(),
+        },
+    };
+    let pending_since = pass.has_pending_fault.get().then(|| clock.pending_since.unwrap_or(clock.now));
+    let again_at = pending_since.map(|since| since + clock.grace).filter(|deadline| *deadline > clock.now);
+    Plan { actions, again_at, pending_since }
+}
+
+fn update_conditions(pass: &Pass) -> Vec<Action> {
+    let before = pass.object.status.map(|status| status.conditions.clone()).unwrap_or_default();
+    let (mut conditions, mut actions) = (before.clone(), Vec::new());
+    for condition_type in CONDITIONS.iter().filter(|it| it.on.contains(&pass.object.meta.kind)) {
+        let stored = before.get(condition_type.name);
+        let (state, fault) = match (condition_type.verdict)(pass, stored) {
+            Verdict::Silent => continue,
+            Verdict::Void => {
+                conditions.remove(condition_type.name);
+                continue;
+            }
+            Verdict::Good => (State::True, Fault::new("", "")),
+            Verdict::Warning(fault) => (State::True, fault),
+            Verdict::Bad(fault) => (State::False, fault),
+            Verdict::Pending(fault) if pass.is_past_grace() => (State::False, fault),
+            // Only the first word is written meanwhile, as what is in doubt changes by the second.
+            Verdict::Pending(_) if stored.is_some() => continue,
+            Verdict::Pending(fault) | Verdict::Unknown(fault) => (State::Unknown, fault),
+        };
+        let is_a_fault = state != State::Unknown && !fault.reason.is_empty();
+        if condition_type.is_lazy && stored.is_none() && !is_a_fault {
+            continue;
+        }
+        let condition = Condition::new(condition_type.name, state).because(&fault.reason, fault.message.clone());
+        conditions.set(condition.advisory(), pass.clock.now);
+        if is_a_fault && stored.is_none_or(|stored| (stored.state, &stored.reason) != (state, &fault.reason)) {
+            actions.push(event(pass, fault));
+        }
+    }
+    if conditions != before {
+        actions.insert(0, Action::PatchStatus(Reference::of(pass.object.meta), json!({"conditions": conditions})));
+    }
+    actions
+}
+
+fn event(pass: &Pass, fault: Fault) -> Action {
+    Action::Warn { about: Reference::of(pass.object.meta), reason: fault.reason, note: fault.message }
 }

@@ -1,21 +1,17 @@
 //! `DeploymentHealthy`.
 
-use super::{ConditionType, Fault, Verdict};
+use super::{ConditionType, Fault, Pass, Verdict};
 use crate::api::Kind;
-use crate::api::condition::State;
-use crate::snapshot::{Cached, Revision, Snapshot};
+use crate::api::condition::{Condition, State};
 use crate::syntax::Quoted;
 
-pub const DEPLOYMENT_HEALTHY: ConditionType = ConditionType { name: "DeploymentHealthy", is_lazy: true };
+pub const DEPLOYMENT_HEALTHY: ConditionType =
+    ConditionType { name: "DeploymentHealthy", on: &[Kind::Revision], is_lazy: true, verdict };
 
 const NO_POD: &str = "NoAvailablePod";
 
-pub fn judge(revision: &Cached<Revision>, snapshot: &Snapshot) -> Verdict {
-    let mut deployments = snapshot.deployments.linked_to(Kind::Revision, &revision.meta.namespace, &revision.meta.name);
-    let Some(deployment) = deployments.find(|deployment| deployment.meta.is_controlled_by(&revision.meta)) else {
-        return Verdict::Silent;
-    };
-    let stored = revision.status.conditions.get(DEPLOYMENT_HEALTHY.name);
+fn verdict(pass: &Pass, stored: Option<&Condition>) -> Verdict {
+    let Some(deployment) = pass.cluster.deployments_of(pass.object.meta).next() else { return Verdict::Silent };
     let has_a_cause = stored.is_some_and(|stored| stored.state == State::False && &*stored.reason != NO_POD);
     let (ready, wanted) = (&deployment.ready, deployment.wanted_pods);
     match ready.state {

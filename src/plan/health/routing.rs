@@ -1,50 +1,58 @@
 //! `RoutingValid`.
 
-use super::{ConditionType, Fault, Verdict, findings};
-use crate::api::condition::Status;
+use super::findings::{self, unless_blind};
+use super::{ConditionType, Fault, Pass, Verdict};
+use crate::api::condition::Condition;
+use crate::api::ingress_class::Plugin;
 use crate::api::{Kind, Object, keys};
-use crate::rules::guards::Context;
-use crate::snapshot::{Excerpt, Meta, Snapshot};
+use crate::snapshot::{Ingress, KnativeConfigMap};
 use crate::syntax::Quoted;
 
-pub const VALID: ConditionType = ConditionType { name: "RoutingValid", is_lazy: true };
+pub const VALID: ConditionType = ConditionType {
+    name: "RoutingValid",
+    on: &[Kind::Service, Kind::Route, Kind::Configuration, Kind::Revision, Kind::DomainMapping],
+    is_lazy: true,
+    verdict,
+};
 
-pub fn judge(kind: Kind, excerpt: &Excerpt, meta: &Meta, status: &Status, context: &Context) -> Verdict {
-    // What has not been listed yet could be the very cause of a stored fault.
-    if context.snapshot.awaited > 0 && status.conditions.get(VALID.name).is_some_and(|stored| !stored.is_true()) {
-        return Verdict::Silent;
-    }
-    if let Some(fault) = findings(kind, excerpt, meta, context) {
-        return Verdict::Bad(fault);
-    }
-    let owner = if kind == Kind::Service { Kind::Route } else { kind };
-    let mut ingresses = context.snapshot.ingresses.linked_to(owner, &meta.namespace, &meta.name);
-    match ingresses.find(|ingress| ingress.status.observed_generation < ingress.meta.generation) {
-        Some(ingress) => {
-            let (name, class) = (Quoted(&ingress.meta.name), Quoted(&ingress.class));
-            let origin = origin(&ingress.class, excerpt, context.snapshot, &context.policy.knative_namespace);
-            let message = format!(
-                "no plugin has picked up the Ingress {name}. Its class {class} {origin}. Install that plugin, or change the class"
-            );
-            Verdict::Pending(Fault::new("IngressNotPickedUp", message))
-        }
-        None => Verdict::Good,
-    }
+const NOT_PICKED_UP: &str = "IngressNotPickedUp";
+
+fn verdict(pass: &Pass, stored: Option<&Condition>) -> Verdict {
+    let verdict = match (findings::verdict(pass, stored), ingress_not_picked_up(pass)) {
+        (Verdict::Bad(fault), _) => Verdict::Bad(fault),
+        (_, Some(fault)) if pass.is_past_grace() => Verdict::Bad(fault),
+        (_, Some(_)) if stored.is_some_and(|stored| &*stored.reason == NOT_PICKED_UP) => Verdict::Silent,
+        (milder, _) => milder,
+    };
+    unless_blind(verdict, pass, stored)
 }
 
-fn origin(class: &str, excerpt: &Excerpt, snapshot: &Snapshot, knative_namespace: &str) -> String {
-    let document = excerpt.document();
+fn ingress_not_picked_up(pass: &Pass) -> Option<Fault> {
+    let meta = pass.object.meta;
+    let owner = match meta.kind {
+        // A Service's Route has the Service's name.
+        Kind::Service | Kind::Route => Kind::Route,
+        Kind::DomainMapping => Kind::DomainMapping,
+        _ => return None,
+    };
+    let mut ingresses = pass.cluster.linked_to::<Ingress>(owner, &meta.namespace, &meta.name);
+    let ingress = ingresses.find(|ingress| ingress.status.observed_generation < ingress.meta.generation)?;
+    let (name, class, origin) = (Quoted(&ingress.meta.name), Quoted(&ingress.class), origin(&ingress.class, pass));
+    let message = format!(
+        "no plugin has picked up the Ingress {name}. Its class {class} {origin}. Install that plugin, or change the class"
+    );
+    Some(Fault::new(NOT_PICKED_UP, message))
+}
+
+fn origin(class: &str, pass: &Pass) -> String {
+    let document = pass.object.document();
     let annotation = document.root().annotations().first_of(keys::INGRESS_CLASS).filter(|field| field.text() == class);
-    let setting = snapshot
-        .network_configs
-        .get(knative_namespace, "config-network")
-        .and_then(|config| config.ingress_class.as_deref());
-    match (annotation, setting) {
+    let network =
+        pass.cluster.get::<KnativeConfigMap>(&pass.context.policy.knative_namespace, "config-network").found();
+    match (annotation, network.and_then(|network| network.ingress_class.as_deref())) {
         (Some(annotation), _) => format!("comes from the annotation {}", annotation.key()),
         (None, Some(setting)) if setting == class => "comes from ingress-class in config-network".into(),
-        (None, None) if class == crate::api::ingress_class::Plugin::Istio.class() => {
-            "is Knative's default, as config-network names none".into()
-        }
+        (None, None) if class == Plugin::Istio.class() => "is Knative's default, as config-network names none".into(),
         _ => "is on the Ingress alone".into(),
     }
 }

@@ -1,29 +1,43 @@
 //! `IngressConfigured` and `WorkloadsHealthy`.
 
-use super::{ConditionType, Fault, Verdict, findings};
-use crate::api::condition::State;
+use super::findings::{self, unless_blind};
+use super::{ConditionType, Fault, Pass, Verdict};
+use crate::api::condition::{Condition, State};
 use crate::api::ingress_class::Plugin;
-use crate::api::{Kind, keys};
+use crate::api::{Kind, Object, keys};
 use crate::config::section_of;
-use crate::rules::guards::Context;
-use crate::snapshot::{Cached, Deployment, KnativeServing, Lookup, Snapshot};
+use crate::snapshot::{Deployment, KnativeConfigMap, Lookup};
 use crate::syntax::{Listed, Quoted};
 
-pub const INGRESS_CONFIGURED: ConditionType = ConditionType { name: "IngressConfigured", is_lazy: false };
-pub const WORKLOADS_HEALTHY: ConditionType = ConditionType { name: "WorkloadsHealthy", is_lazy: false };
+pub const INGRESS_CONFIGURED: ConditionType =
+    ConditionType { name: "IngressConfigured", on: &[Kind::KnativeServing], is_lazy: false, verdict: ingress };
+pub const WORKLOADS_HEALTHY: ConditionType =
+    ConditionType { name: "WorkloadsHealthy", on: &[Kind::KnativeServing], is_lazy: false, verdict: workloads };
 
-pub fn ingress(serving: &Cached<KnativeServing>, context: &Context) -> Verdict {
-    if let Some(fault) = findings(Kind::KnativeServing, &serving.excerpt, &serving.meta, context) {
-        return Verdict::Bad(fault);
-    }
-    let live = match context.snapshot.network_configs.lookup(&serving.meta.namespace, "config-network") {
-        Lookup::Found(config) => config.ingress_class.as_deref().unwrap_or(Plugin::Istio.class()),
+/// Its ConfigMaps and Deployments are then in another cluster.
+fn is_remote(pass: &Pass) -> bool {
+    pass.object.document().root().spec().get("clusterProfileRef").exists()
+}
+
+fn ingress(pass: &Pass, stored: Option<&Condition>) -> Verdict {
+    let verdict = match (findings::verdict(pass, stored), class_applied(pass)) {
+        (Verdict::Bad(fault), _) | (_, Verdict::Bad(fault)) => Verdict::Bad(fault),
+        (Verdict::Good, of_the_class) => of_the_class,
+        (warning, _) => warning,
+    };
+    unless_blind(verdict, pass, stored)
+}
+
+fn class_applied(pass: &Pass) -> Verdict {
+    let live = match pass.cluster.get::<KnativeConfigMap>(&pass.object.meta.namespace, "config-network") {
+        _ if is_remote(pass) => return Verdict::Good,
+        Lookup::Found(network) => network.ingress_class.as_deref().unwrap_or(Plugin::Istio.class()),
         Lookup::Absent => {
             return Verdict::Unknown(Fault::new("ConfigMapMissing", "the operator has not made config-network yet"));
         }
         Lookup::Unknown => return Verdict::Silent,
     };
-    let document = serving.excerpt.document();
+    let document = pass.object.document();
     let asked = section_of(document.root(), "config-network").first_of(keys::INGRESS_CLASS_SETTING);
     // One that names no class leaves the ConfigMap to its user.
     match asked.map_or(live, |class| class.text().trim()) {
@@ -38,11 +52,14 @@ pub fn ingress(serving: &Cached<KnativeServing>, context: &Context) -> Verdict {
     }
 }
 
-pub fn workloads(serving: &Cached<KnativeServing>, snapshot: &Snapshot) -> Verdict {
-    if !snapshot.deployments.listed {
+fn workloads(pass: &Pass, _: Option<&Condition>) -> Verdict {
+    if is_remote(pass) {
+        return Verdict::Void;
+    }
+    if !pass.context.snapshot.deployments.listed {
         return Verdict::Silent;
     }
-    let owned: Vec<_> = snapshot.deployments_of(serving).collect();
+    let owned: Vec<_> = pass.cluster.deployments_of(pass.object.meta).collect();
     let lagging: Vec<_> = owned
         .iter()
         .filter_map(|deployment| Some(format!("{} {}", Quoted(&deployment.meta.name), lag(deployment)?)))

@@ -2,7 +2,7 @@ use serde_json::Value;
 
 use super::*;
 use crate::config::Settings;
-use crate::rules::guards::Policy;
+use crate::json::Document;
 use crate::testing::{at, merged, object, owned_by, snapshot};
 
 const KOURIER: &str = "kourier.ingress.networking.knative.dev";
@@ -13,7 +13,7 @@ fn pass(objects: &[Value], second: i64) -> Plan {
     let policy = Policy { knative_namespace: "shop".into(), ..Policy::default() };
     let context = Context { settings: &Settings::default(), policy: &policy, snapshot: &snapshot(objects) };
     let clock = Clock { now: at(second), grace: SignedDuration::from_secs(60), pending_since: Some(at(0)) };
-    plan(&Key::new(kind, "shop", "cart"), &context, &clock)
+    plan(&Key::new(kind, "shop", "cart"), &context, &clock, &Reads::default())
 }
 
 /// The conditions that the plan writes.
@@ -152,17 +152,62 @@ fn a_knative_serving_is_held_to_its_config_map_and_deployments() {
 #[test]
 fn a_class_set_by_hand_is_no_fault_of_a_knative_serving_that_names_none() {
     let plan = pass(&[object(Kind::KnativeServing, "cart", json!({})), network("kong")], 0);
+    assert!(summary(&plan).starts_with("IngressConfigured True "), "{}", summary(&plan));
+}
+
+fn mapping(rest: Value) -> Value {
+    merged(object(Kind::DomainMapping, "cart", json!({})), rest)
+}
+
+fn claim(domain: &str, holder: &str) -> Value {
+    object(Kind::ClusterDomainClaim, domain, json!({"spec": {"namespace": holder}}))
+}
+
+#[test]
+fn a_stored_fault_stands_while_a_kind_that_its_object_reads_cannot_be_seen() {
+    let broken = mapping(json!({"status": {"conditions": [{"type": "RoutingValid", "status": "False"}]}}));
+    let writes = [Kind::ClusterDomainClaim, Kind::Deployment].map(|unseen| {
+        let mut snapshot = snapshot(std::slice::from_ref(&broken));
+        snapshot.awaited.push((unseen, None));
+        let context = Context { settings: &Settings::default(), policy: &Policy::default(), snapshot: &snapshot };
+        let clock = Clock { now: at(0), grace: SignedDuration::ZERO, pending_since: None };
+        summary(&plan(&Key::new(Kind::DomainMapping, "shop", "cart"), &context, &clock, &Reads::default()))
+    });
+    assert_eq!(writes, ["", "RoutingValid True Info -"]);
+}
+
+#[test]
+fn a_warning_keeps_the_condition_true_and_a_missing_object_gets_its_grace() {
+    let unclaimed = |mapping: Value, second| pass(&[mapping, claim("other", "shop")], second);
+    assert_eq!(unclaimed(mapping(json!({})), 59).actions, []);
+    let warned = unclaimed(mapping(json!({})), 60);
+    assert_eq!(summary(&warned), "RoutingValid True Warning DomainClaim");
+    assert!(matches!(&warned.actions[1..], [Action::Warn { reason, .. }] if &**reason == "DomainClaim"));
+    // A new leader does not take it back.
+    assert_eq!(unclaimed(after(&warned, &mapping(json!({}))), 0), Plan::default());
+}
+
+#[test]
+fn a_knative_serving_for_another_cluster_raises_no_alarm() {
+    let stored = json!([{"type": "WorkloadsHealthy", "status": "Unknown", "reason": "NoDeployments"}]);
+    let remote = json!({"spec": {"clusterProfileRef": {"name": "edge"}}, "status": {"conditions": stored}});
+    let others = [object(Kind::ConfigMap, "config-gc", json!({})), deployment(Kind::Revision, 1, 1, None)];
+    let plan = pass(&[&[object(Kind::KnativeServing, "cart", remote)], &others[..]].concat(), 99);
     assert_eq!(summary(&plan), "IngressConfigured True Info -");
 }
 
 #[test]
-fn a_stored_fault_stands_until_every_kind_has_been_listed() {
-    let stored = json!({"status": {"conditions": [{"type": "RoutingValid", "status": "False"}]}});
-    let writes = [1, 0].map(|awaited| {
-        let snapshot = &Snapshot { awaited, ..snapshot(&[object(Kind::Service, "cart", stored.clone())]) };
-        let context = Context { settings: &Settings::default(), policy: &Policy::default(), snapshot };
-        let clock = Clock { now: at(0), grace: SignedDuration::ZERO, pending_since: None };
-        summary(&plan(&Key::new(Kind::Service, "shop", "cart"), &context, &clock))
+fn an_object_is_judged_again_only_when_something_that_it_read_changes() {
+    let mut snapshot = snapshot(&[mapping(json!({}))]);
+    let (key, reads, mut dependents) =
+        (Key::new(Kind::DomainMapping, "shop", "cart"), Reads::default(), Dependents::default());
+    let context = Context { settings: &Settings::default(), policy: &Policy::default(), snapshot: &snapshot };
+    plan(&key, &context, &Clock { now: at(0), grace: SignedDuration::ZERO, pending_since: None }, &reads);
+    dependents.record(&key, reads.into_dependencies());
+    let [own, other] = ["cart", "other"].map(|domain| {
+        snapshot.insert(Kind::ClusterDomainClaim, Document::of(&claim(domain, "bank")).unwrap().root()).unwrap()
     });
-    assert_eq!(writes, ["", "RoutingValid True Info -"]);
+    assert_eq!((dependents.affected(&own), dependents.affected(&other)), (vec![key.clone()], Vec::new()));
+    dependents.record(&key, Vec::new());
+    assert_eq!(dependents.affected(&own), []);
 }

@@ -122,11 +122,11 @@ impl World {
     fn act(&mut self, index: usize) {
         let Some(action) = self.passes[index].pop_front() else { return };
         let (Action::Confirm(object) | Action::Patch(object, _)) = &action else { panic!("{action:?}") };
-        let live = self.live.get(&key(object.kind, &object.name));
+        let live = self.live.get(&key(object.kind.name(), &object.name));
         if live.map_or("", |live| live["metadata"]["resourceVersion"].as_str().unwrap()) != &*object.resource_version {
             self.passes[index].clear();
         } else if let Action::Patch(_, patch) = &action {
-            self.patch(object.kind, &object.name, patch.clone());
+            self.patch(object.kind.name(), &object.name, patch.clone());
         }
     }
 

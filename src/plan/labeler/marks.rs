@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::targets::Targets;
 use crate::api::{Kind, keys};
 use crate::plan::{Action, Reference};
-use crate::snapshot::{Cached, Configuration, Revision, Snapshot, Tabled};
+use crate::snapshot::{Cached, Configuration, Revision, Snapshot};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
@@ -102,6 +102,6 @@ fn joined(routes: BTreeSet<&str>) -> Value {
     Some(Vec::from_iter(routes).join(",")).filter(|list| !list.is_empty()).into()
 }
 
-fn patch<T: Tabled>(object: &Cached<T>, metadata: Value) -> Option<Action> {
+fn patch<T>(object: &Cached<T>, metadata: Value) -> Option<Action> {
     (metadata != json!({})).then(|| Action::Patch(Reference::to(object), json!({"metadata": metadata})))
 }

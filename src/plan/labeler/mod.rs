@@ -17,15 +17,17 @@ use jiff::Timestamp;
 
 use self::marks::{Intent, Marker};
 use self::targets::Targets;
-use super::{Action, Change, Key, Plan, Reference};
+use super::{Action, Key, Plan, Reference};
 use crate::api::Kind;
 use crate::api::condition::State;
-use crate::finding::Rule;
-use crate::rules::guards::{Context, configuration_in_use};
-use crate::snapshot::{Cached, Route, Snapshot};
+use crate::rules::guards::Context;
+use crate::rules::guards::routing::configuration_in_use;
+use crate::snapshot::{Cached, Change, Route, Snapshot};
 use crate::syntax::names::is_dns_subdomain;
 
 const FINALIZER: &str = "routes.serving.knative.dev";
+
+pub const KINDS_READ: [Kind; 3] = [Kind::Route, Kind::Configuration, Kind::Revision];
 
 pub fn is_informed(snapshot: &Snapshot) -> bool {
     snapshot.routes.listed && snapshot.configurations.listed && snapshot.revisions.listed
@@ -72,7 +74,7 @@ pub fn plan(key: &Key, context: &Context, now: Timestamp) -> Plan {
 
     // A name that no Route could have cannot be looked up, and need not be.
     let confirmation = (!removals.is_empty() && is_dns_subdomain(name))
-        .then(|| Action::Confirm(route.map_or_else(|| Reference::absent::<Route>(namespace, name), Reference::to)));
+        .then(|| Action::Confirm(route.map_or_else(|| Reference::absent(Kind::Route, namespace, name), Reference::to)));
     let (first, last) = if live.is_some() { (finalizer, None) } else { (None, finalizer) };
     let patches = |marks: Vec<(Intent, Action)>| marks.into_iter().map(|(_, patch)| patch);
     let actions = first.into_iter().chain(patches(additions)).chain(confirmation).chain(patches(removals));
@@ -85,22 +87,23 @@ fn is_settled(route: &Cached<Route>) -> bool {
 
 /// Whether the Route gets its Configurations to itself, which is all of them or none; `None` while the rule is off.
 fn exclusivity(route: Option<&Cached<Route>>, targets: &Targets, context: &Context) -> (Option<bool>, Vec<Action>) {
-    if !context.policy.is_on(Rule::ConfigurationInUse) {
+    if !context.policy.is_on(&configuration_in_use::GUARD) {
         return (None, Vec::new());
     }
     let applies = |route: &&Cached<Route>| {
         route
             .excerpt
             .as_ref()
-            .is_some_and(|excerpt| context.policy.applies(Rule::ConfigurationInUse, excerpt.document().root()))
+            .is_some_and(|excerpt| context.policy.applies(&configuration_in_use::GUARD, excerpt.document().root()))
     };
     let Some(route) = route.filter(applies) else { return (Some(false), Vec::new()) };
     let refusal = |configuration: &&str| {
         let holder = context
             .snapshot
+            .lister()
             .holder_of(&route.meta.namespace, configuration)
             .filter(|holder| **holder != *route.meta.name)?;
-        let note = configuration_in_use(configuration, holder, &route.meta.name).into();
+        let note = configuration_in_use::message(configuration, holder, &route.meta.name).into();
         Some(Action::Warn { about: Reference::to(route), reason: "ConfigurationInUse".into(), note })
     };
     let refusals: Vec<_> = targets.configurations.iter().filter_map(refusal).collect();
@@ -108,29 +111,29 @@ fn exclusivity(route: Option<&Cached<Route>>, targets: &Targets, context: &Conte
 }
 
 pub fn affected(change: &Change, snapshot: &Snapshot) -> Vec<Key> {
-    let key = |name| Key::new(Kind::Route, change.namespace, name);
+    let key = |name| Key::new(Kind::Route, &change.namespace, name);
     match change.kind {
-        Some(Kind::Route) => vec![key(change.name)],
-        Some(kind @ (Kind::Revision | Kind::Configuration)) => {
+        Kind::Route => vec![key(&change.name)],
+        kind @ (Kind::Revision | Kind::Configuration) => {
             let users =
-                |kind, name| snapshot.routes.linked_to(kind, change.namespace, name).map(|route| &*route.meta.name);
+                |kind, name| snapshot.routes.linked_to(kind, &change.namespace, name).map(|route| &*route.meta.name);
             // A Revision is also reached through its Configuration, and a Configuration through its Revisions.
             let relatives: Vec<_> = match kind {
                 Kind::Revision => {
                     let owner = snapshot
                         .revisions
-                        .get(change.namespace, change.name)
+                        .get(&change.namespace, &change.name)
                         .and_then(|found| found.meta.controlled_by(Kind::Configuration));
                     owner.into_iter().flat_map(|owner| users(Kind::Configuration, owner)).collect()
                 }
                 _ => {
-                    let owned = snapshot.revisions.linked_to(Kind::Configuration, change.namespace, change.name);
+                    let owned = snapshot.revisions.linked_to(Kind::Configuration, &change.namespace, &change.name);
                     owned.flat_map(|revision| revision.marks.routes()).collect()
                 }
             };
             let marked = change.links.iter().filter(|(kind, _)| *kind == Kind::Route).map(|(_, name)| &**name);
             marked
-                .chain(users(kind, change.name))
+                .chain(users(kind, &change.name))
                 .chain(relatives)
                 .collect::<BTreeSet<_>>()
                 .into_iter()
@@ -152,5 +155,5 @@ pub fn everything(snapshot: &Snapshot) -> Vec<Key> {
     let marks = on_revisions
         .chain(on_configurations)
         .flat_map(|(meta, routes)| routes.into_iter().map(|route| Key::new(Kind::Route, &meta.namespace, route)));
-    snapshot.routes.all().map(|route| Key::of(Kind::Route, &route.meta)).chain(marks).collect()
+    snapshot.routes.all().map(|route| Key::of(&route.meta)).chain(marks).collect()
 }

@@ -18,7 +18,7 @@ impl<'a> Targets<'a> {
         let (namespace, mut targets, mut followed) = (&route.meta.namespace, Self::default(), BTreeSet::new());
         for target in route.targets() {
             targets.revisions.extend(target.revision.as_deref());
-            let Some(configuration) = snapshot.configuration_of(namespace, target) else { continue };
+            let Some(configuration) = snapshot.lister().configuration_of(namespace, target) else { continue };
             targets.configurations.insert(configuration);
             if target.follows_latest && followed.insert(configuration) {
                 targets.follow(

@@ -4,7 +4,7 @@ use super::*;
 use crate::api::keys::{ROUTE, ROUTES, ROUTING_STATE, ROUTING_STATE_MODIFIED};
 use crate::config::Settings;
 use crate::finding::Level;
-use crate::rules::guards::Policy;
+use crate::rules::guards::{Policy, Selector};
 use crate::testing::{at, merged, object, owned_by, snapshot};
 
 /// Settled, and with its finalizer.
@@ -128,7 +128,7 @@ fn the_last_name_leaves_no_gap_before_a_route_that_is_not_marked_yet() {
 
 #[test]
 fn a_route_gets_all_its_configurations_to_itself_or_none() {
-    let policy = Policy { levels: [(Rule::ConfigurationInUse, Level::Deny)].into(), ..Policy::default() };
+    let policy = Policy { levels: [(Selector::Id("configuration-in-use"), Level::Deny)].into(), ..Policy::default() };
     let label = |holder: Option<&str>| json!({"labels": {ROUTE: holder}});
     let held = |name, holder| merged(configuration(name, "web"), json!({"metadata": label(holder)}));
     let web = route("web", json!([{"configurationName": "b"}, {"configurationName": "a"}]));
@@ -148,7 +148,7 @@ fn a_route_gets_all_its_configurations_to_itself_or_none() {
 
 #[test]
 fn a_refused_route_keeps_nobody_from_its_other_configurations() {
-    let policy = Policy { levels: [(Rule::ConfigurationInUse, Level::Deny)].into(), ..Policy::default() };
+    let policy = Policy { levels: [(Selector::Id("configuration-in-use"), Level::Deny)].into(), ..Policy::default() };
     let to = |names: &[&str]| names.iter().map(|name| json!({"configurationName": name})).collect();
     let taken = merged(configuration("b", "api"), json!({"metadata": {"labels": {ROUTE: "api"}}}));
     let objects = [

@@ -3,10 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::target::Backend;
-use crate::api::{Object, child_name, keys};
+use crate::api::{Kind, Object, child_name, keys};
 use crate::config::network::HttpProtocol;
 use crate::json::Field;
-use crate::snapshot::{Cached, DomainMapping, Tabled};
+use crate::snapshot::{Cached, DomainMapping};
 
 const MAPPING_UID: &str = "serving.knative.dev/domainMappingUID";
 const MAPPING_NAMESPACE: &str = "serving.knative.dev/domainMappingNamespace";
@@ -33,7 +33,7 @@ impl Child {
     pub fn whole(&self, owner: &Cached<DomainMapping>) -> Value {
         let mut object = self.content.clone();
         object["metadata"]["ownerReferences"] = json!([{
-            "apiVersion": DomainMapping::API_VERSION, "kind": DomainMapping::KIND, "name": owner.meta.name, "uid": owner.meta.uid,
+            "apiVersion": Kind::DomainMapping.api_version(), "kind": Kind::DomainMapping.name(), "name": owner.meta.name, "uid": owner.meta.uid,
             "controller": true, "blockOwnerDeletion": true,
         }]);
         object

@@ -7,23 +7,25 @@
 //! A step that fails ends the pass: later conditions keep their values, and children that exist stay.
 
 mod children;
+mod failure;
 mod steps;
 mod target;
 
 #[cfg(test)]
 mod tests;
 
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use serde_json::json;
 
 pub use target::{Address, TargetName};
 
-use super::{Action, Change, Key, Plan, Reference};
+use self::failure::Failure;
+use super::{Action, Key, Plan, Reference};
 use crate::api::Kind;
 use crate::api::condition::{Condition, ConditionSet, READY, State};
 use crate::json::Field;
 use crate::rules::guards::Context;
-use crate::snapshot::{Cached, DomainClaim, DomainMapping, Snapshot};
+use crate::snapshot::{Cached, Change, DomainMapping, Snapshot};
 
 const FINALIZER: &str = "domainmappings.serving.knative.dev";
 
@@ -34,11 +36,11 @@ const INGRESS_READY: &str = "IngressReady";
 const SET: ConditionSet = ConditionSet(&[DOMAIN_CLAIMED, CERTIFICATE_PROVISIONED, REFERENCE_RESOLVED, INGRESS_READY]);
 
 /// What the shell found out for this pass.
-pub struct Findings<'a> {
+pub struct Inputs<'a> {
     /// Of the mapping's target.
     pub address: &'a Address,
     /// A child that the API server has just refused, by kind, and its words. The plan then only reports that.
-    pub refused: Option<(&'a str, &'a str)>,
+    pub refused: Option<(Kind, &'a str)>,
     pub now: Timestamp,
 }
 
@@ -47,46 +49,41 @@ struct Pass<'a> {
     mapping: &'a Cached<DomainMapping>,
     object: Field<'a>,
     context: &'a Context<'a>,
-    findings: &'a Findings<'a>,
+    inputs: &'a Inputs<'a>,
     scheme: &'a str,
     updates: Vec<Condition>,
     actions: Vec<Action>,
 }
 
+pub const KINDS_READ: [Kind; 7] = [
+    Kind::DomainMapping,
+    Kind::ClusterDomainClaim,
+    Kind::Ingress,
+    Kind::Certificate,
+    Kind::Service,
+    Kind::Route,
+    Kind::CoreService,
+];
+
 pub fn is_informed(snapshot: &Snapshot) -> bool {
     snapshot.mappings.listed && snapshot.claims.listed && snapshot.ingresses.listed && snapshot.certificates.listed
 }
 
-pub fn plan(mapping: &Cached<DomainMapping>, context: &Context, findings: &Findings) -> Plan {
+pub fn plan(mapping: &Cached<DomainMapping>, context: &Context, inputs: &Inputs) -> Plan {
     let finalizer = Action::set_finalizer(mapping, FINALIZER, !mapping.meta.terminating);
     match (mapping.meta.terminating, finalizer) {
         (true, None) => Vec::new(),
         (true, Some(removal)) => release_claim(mapping, context).into_iter().chain([removal]).collect(),
         (false, Some(addition)) => vec![addition],
         (false, None) => {
-            let (document, scheme) = (mapping.excerpt.document(), &context.settings.network.external_scheme);
+            let (document, scheme) = (mapping.document(), &context.settings.network.external_scheme);
             let (object, updates, actions) = (document.root(), Vec::new(), Vec::new());
-            let mut pass = Pass { mapping, object, context, findings, scheme, updates, actions };
-            if let Err(failure) = pass.run() {
-                pass.updates.push(if findings.refused.is_some() {
-                    debounced(failure, mapping, findings.now)
-                } else {
-                    failure
-                });
-            }
-            pass.finish()
+            let mut pass = Pass { mapping, object, context, inputs, scheme, updates, actions };
+            let failure = pass.run().err();
+            pass.finish(failure)
         }
     }
     .into()
-}
-
-/// The API server's words for a refusal can differ each time, and to write each would bring on the next attempt at once.
-fn debounced(refusal: Condition, mapping: &Cached<DomainMapping>, now: Timestamp) -> Condition {
-    const STANDS_FOR: SignedDuration = SignedDuration::from_mins(5);
-    let our_words = |condition: &Condition| condition.message.split(": ").next().map(String::from);
-    let is_recent = |stored: &&Condition| stored.last_transition_time.is_some_and(|time| now < time + STANDS_FOR);
-    let stored = mapping.status.conditions.get(&refusal.kind).filter(is_recent);
-    stored.filter(|stored| our_words(stored) == our_words(&refusal)).cloned().unwrap_or(refusal)
 }
 
 /// Whether its target was found for this generation, so that trouble in reading it again is no news.
@@ -102,15 +99,17 @@ fn release_claim(mapping: &Cached<DomainMapping>, context: &Context) -> Option<A
             (claim.made_by_us && claim.holder == mapping.meta.namespace).then(|| Action::Delete(Reference::to(claim)))
         }
         // One made a moment ago would be left behind for good.
-        None => Some(Action::Confirm(Reference::absent::<DomainClaim>("", domain))),
+        None => Some(Action::Confirm(Reference::absent(Kind::ClusterDomainClaim, "", domain))),
     }
 }
 
 impl Pass<'_> {
-    fn finish(self) -> Vec<Action> {
+    fn finish(mut self, failure: Option<Failure>) -> Vec<Action> {
+        let has_failed = failure.is_some();
+        self.updates.extend(failure.map(|failure| failure.into_condition(self.mapping, self.inputs.now)));
         let Self { mapping, mut actions, .. } = self;
         let (stored, generation) = (&mapping.status, mapping.meta.generation);
-        let conditions = SET.update(&stored.conditions, &self.updates, self.findings.now);
+        let conditions = SET.update(&stored.conditions, &self.updates, self.inputs.now);
         let url = format!("{}://{}", self.scheme, mapping.meta.name);
         let has_url = [&mapping.url, &mapping.address].iter().all(|stored| stored.as_deref() == Some(&url));
         if conditions != stored.conditions || stored.observed_generation != generation || !has_url {
@@ -118,8 +117,8 @@ impl Pass<'_> {
             actions.push(Action::PatchStatus(Reference::to(mapping), status));
         }
         let is_new = |ready: &&Condition| stored.conditions.get(READY) != Some(ready);
-        let is_blocked =
-            |ready: &&Condition| ready.state == State::False || ready.message.starts_with(steps::NO_INGRESS);
+        // Knative has no reason for an Ingress that cannot be written, so that failure leaves Ready Unknown.
+        let is_blocked = |ready: &&Condition| ready.state == State::False || has_failed;
         if let Some(ready) = conditions.get(READY).filter(is_new).filter(is_blocked) {
             actions.push(Action::Warn {
                 about: Reference::to(mapping),
@@ -132,16 +131,15 @@ impl Pass<'_> {
 }
 
 pub fn affected(change: &Change, snapshot: &Snapshot) -> Vec<Key> {
+    let (namespace, name, key) = (&change.namespace, &change.name, |it: &Cached<DomainMapping>| Key::of(&it.meta));
     match change.kind {
-        Some(Kind::DomainMapping) => vec![Key::new(Kind::DomainMapping, change.namespace, change.name)],
-        _ => snapshot
-            .mappings_near(change.namespace, change.name)
-            .into_iter()
-            .map(|mapping| Key::of(Kind::DomainMapping, &mapping.meta))
-            .collect(),
+        Kind::DomainMapping => vec![Key::new(Kind::DomainMapping, namespace, name)],
+        Kind::ClusterDomainClaim => snapshot.mappings.named(name).map(key).collect(),
+        // It could be a target, a Secret or a child.
+        _ => snapshot.mappings.linked_to(Kind::DomainMapping, namespace, name).map(key).collect(),
     }
 }
 
 pub fn everything(snapshot: &Snapshot) -> Vec<Key> {
-    snapshot.mappings.all().map(|mapping| Key::of(Kind::DomainMapping, &mapping.meta)).collect()
+    snapshot.mappings.all().map(|mapping| Key::of(&mapping.meta)).collect()
 }

@@ -3,20 +3,18 @@
 use serde_json::Value;
 
 use super::children::{self, Child, Tls};
+use super::failure::Failure;
 use super::target::Backend;
 use super::{CERTIFICATE_PROVISIONED, DOMAIN_CLAIMED, INGRESS_READY, Pass, REFERENCE_RESOLVED};
 use crate::api::condition::{Condition, State};
-use crate::api::{Object, child_name, keys};
+use crate::api::{Kind, Object, child_name, keys};
 use crate::config::network::HttpProtocol;
 use crate::plan::{Action, Reference};
-use crate::rules::guards::{claim_held, claim_missing};
-use crate::snapshot::{Cached, Certificate, DomainClaim, Excerpt, Ingress, Tabled};
+use crate::rules::guards::routing::domain_claim::{claim_held, claim_missing};
+use crate::snapshot::{Cached, Certificate, Ingress, Resource};
 use crate::syntax::{Quoted, boolean};
 
-/// Starts the message where Knative has no failing reason to give.
-pub const NO_INGRESS: &str = "the Ingress cannot be written";
-
-type Step<T> = Result<T, Condition>;
+type Step<T> = Result<T, Failure>;
 
 fn failed(kind: &str, reason: &str, message: impl Into<Box<str>>) -> Condition {
     Condition::new(kind, State::False).because(reason, message)
@@ -47,7 +45,7 @@ impl<'a> Pass<'a> {
         self.claim()?;
         let tls = self.certificate()?;
         let backend =
-            Backend::at(self.findings.address, &self.mapping.meta.namespace, &self.context.settings.cluster_domain)
+            Backend::at(self.inputs.address, &self.mapping.meta.namespace, &self.context.settings.cluster_domain)
                 .map_err(|cause| failed(REFERENCE_RESOLVED, "ResolveFailed", cause))?;
         self.updates.push(Condition::new(REFERENCE_RESOLVED, State::True));
         self.ingress(&backend, &tls)
@@ -55,22 +53,23 @@ impl<'a> Pass<'a> {
 
     fn claim(&mut self) -> Step<()> {
         let (domain, namespace) = (&self.mapping.meta.name, &self.mapping.meta.namespace);
-        let taken = |message| Err(failed(DOMAIN_CLAIMED, "DomainAlreadyClaimed", message));
+        let taken = |message| Err(failed(DOMAIN_CLAIMED, "DomainAlreadyClaimed", message).into());
         match self.context.snapshot.claims.get("", domain) {
             Some(claim) if claim.holder != *namespace => return taken(claim_held(domain, &claim.holder)),
             Some(_) => {}
             None if !self.context.settings.network.autocreate_claims => return taken(claim_missing(domain, namespace)),
             None => self
                 .write(
-                    Action::Create(Reference::absent::<DomainClaim>("", domain), children::claim(self.mapping)),
-                    DomainClaim::KIND,
+                    Action::Create(
+                        Reference::absent(Kind::ClusterDomainClaim, "", domain),
+                        children::claim(self.mapping),
+                    ),
+                    Kind::ClusterDomainClaim,
                 )
                 .map_err(|cause| {
-                    failed(
-                        DOMAIN_CLAIMED,
-                        "DomainClaimFailed",
-                        format!("the ClusterDomainClaim cannot be created: {cause}"),
-                    )
+                    let condition =
+                        failed(DOMAIN_CLAIMED, "DomainClaimFailed", "the ClusterDomainClaim cannot be created");
+                    Failure::Refusal(condition, cause.into())
                 })?,
         }
         self.updates.push(Condition::new(DOMAIN_CLAIMED, State::True));
@@ -102,13 +101,17 @@ impl<'a> Pass<'a> {
         let name = child_name(&self.mapping.meta.name);
         let desired = children::certificate(self.mapping, self.object, &network.certificate_class);
         let fail = |reason, fault: &str| {
-            Err(failed(CERTIFICATE_PROVISIONED, reason, format!("the Certificate {} {fault}", Quoted(&name))))
+            failed(CERTIFICATE_PROVISIONED, reason, format!("the Certificate {} {fault}", Quoted(&name)))
         };
-        let current = match self.keep(&desired, |certificate: &Certificate| &certificate.excerpt) {
+        let current = match self.keep::<Certificate>(&desired) {
             Kept::Current(certificate) => Some(certificate),
             Kept::Written => None,
-            Kept::Foreign => return fail("CertificateNotOwned", "is not this mapping's. Delete it, or set spec.tls"),
-            Kept::Refused(cause) => return fail("CertificateProvisionFailed", &format!("cannot be written: {cause}")),
+            Kept::Foreign => {
+                return Err(fail("CertificateNotOwned", "is not this mapping's. Delete it, or set spec.tls").into());
+            }
+            Kept::Refused(cause) => {
+                return Err(Failure::Refusal(fail("CertificateProvisionFailed", "cannot be written"), cause.into()));
+            }
         };
         self.scheme = "https";
         let ready = current.and_then(|certificate| certificate.status.ready_at(certificate.meta.generation));
@@ -136,10 +139,8 @@ impl<'a> Pass<'a> {
         match self.object.annotations().first_of(keys::HTTP_PROTOCOL).filter(|field| !field.text().is_empty()) {
             None => Ok(self.context.settings.network.http_protocol),
             Some(field) => HttpProtocol::of_annotation(field.text()).ok_or_else(|| {
-                not_configured(format!(
-                    "{NO_INGRESS}: the annotation {} is {field}. Use enabled or redirected",
-                    field.key()
-                ))
+                let fault = format!("the annotation {} is {field}. Use enabled or redirected", field.key());
+                not_configured(format!("the Ingress cannot be written: {fault}")).into()
             }),
         }
     }
@@ -147,31 +148,36 @@ impl<'a> Pass<'a> {
     fn ingress(&mut self, backend: &Backend, tls: &Tls) -> Step<()> {
         let class = &self.context.settings.network.ingress_class;
         let desired = children::ingress(self.mapping, self.object, class, self.protocol()?, backend, tls);
-        let ready = match self.keep(&desired, |ingress: &Ingress| &ingress.excerpt) {
+        let ready = match self.keep::<Ingress>(&desired) {
             Kept::Current(ingress) => ingress.status.ready_at(ingress.meta.generation),
             Kept::Written => None,
-            Kept::Refused(cause) => return Err(not_configured(format!("{NO_INGRESS}: {cause}"))),
+            Kept::Refused(cause) => {
+                return Err(Failure::Refusal(not_configured("the Ingress cannot be written"), cause.into()));
+            }
             Kept::Foreign => {
                 let message = format!(
                     "the Ingress {} is not this mapping's. Delete it, or map another domain",
                     Quoted(&desired.name)
                 );
-                return Err(failed(INGRESS_READY, "IngressNotOwned", message));
+                return Err(failed(INGRESS_READY, "IngressNotOwned", message).into());
             }
         };
         self.updates.push(ready.map_or_else(awaiting_ingress, |ready| Condition::following(INGRESS_READY, ready)));
         Ok(())
     }
 
-    fn keep<T: Tabled>(&mut self, desired: &Child, excerpt: impl Fn(&T) -> &Option<Excerpt>) -> Kept<'a, T> {
+    fn keep<T: Resource>(&mut self, desired: &Child) -> Kept<'a, T> {
         let owner = &self.mapping.meta;
-        let (action, kept) = match T::table(self.context.snapshot).get(&owner.namespace, &desired.name) {
+        let (action, kept) = match T::store(self.context.snapshot).get(&owner.namespace, &desired.name) {
             None => (
-                Action::Create(Reference::absent::<T>(&owner.namespace, &desired.name), desired.whole(self.mapping)),
+                Action::Create(
+                    Reference::absent(T::KIND, &owner.namespace, &desired.name),
+                    desired.whole(self.mapping),
+                ),
                 Kept::Written,
             ),
             Some(stored) => {
-                let Some(excerpt) = excerpt(stored).as_ref().filter(|_| stored.meta.is_controlled_by(owner)) else {
+                let Some(excerpt) = stored.excerpt.as_ref().filter(|_| stored.meta.is_controlled_by(owner)) else {
                     return Kept::Foreign;
                 };
                 let Some(patch): Option<Value> = desired.patch_for(excerpt.document().root()) else {
@@ -184,8 +190,8 @@ impl<'a> Pass<'a> {
         self.write(action, T::KIND).map_or_else(Kept::Refused, |()| kept)
     }
 
-    fn write(&mut self, action: Action, kind: &str) -> Result<(), &'a str> {
-        match self.findings.refused {
+    fn write(&mut self, action: Action, kind: Kind) -> Result<(), &'a str> {
+        match self.inputs.refused {
             Some((refused, cause)) if refused == kind => return Err(cause),
             // Written already, ahead of the one that was refused.
             Some(_) => {}

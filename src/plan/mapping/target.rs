@@ -20,7 +20,7 @@ pub struct TargetName {
 
 impl TargetName {
     pub fn of(mapping: &Cached<DomainMapping>) -> Result<Self, String> {
-        let document = mapping.excerpt.document();
+        let document = mapping.document();
         let text = |key| document.root().spec().get("ref").get(key).text().to_owned();
         let namespace = mapping.meta.namespace.to_string();
         if !text("namespace").is_empty() && text("namespace") != namespace {

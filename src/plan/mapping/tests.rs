@@ -28,7 +28,7 @@ fn actions(objects: &[Value], autocreate: bool) -> Vec<Action> {
     );
     let context = Context { settings: &settings, policy: &Policy::default(), snapshot: &snapshot(objects) };
     let address = Ok("http://cart.shop.svc.cluster.local".into());
-    plan(&stored(&objects[0]), &context, &Findings { address: &address, refused: None, now: at(0) }).actions
+    plan(&stored(&objects[0]), &context, &Inputs { address: &address, refused: None, now: at(0) }).actions
 }
 
 #[test]
@@ -37,9 +37,9 @@ fn a_second_pass_writes_nothing() {
     for action in actions(&objects, true) {
         match action {
             Action::Create(new, content) => {
-                let identity = json!({"apiVersion": new.api_version, "kind": new.kind, "metadata": {"name": new.name}});
+                let identity = json!({"apiVersion": new.kind.api_version(), "kind": new.kind.name(), "metadata": {"name": new.name}});
                 objects.push(merged(content, identity));
-                created.push(new.kind);
+                created.push(new.kind.name());
             }
             Action::PatchStatus(_, status) => objects[0]["status"] = status,
             other => panic!("{other:?}"),
@@ -99,9 +99,9 @@ fn a_refusal_in_new_words_is_written_only_after_a_while() {
     let settings = settings(json!({"config-network": {"autocreate-cluster-domain-claims": "true"}}));
     let context = Context { settings: &settings, policy: &Policy::default(), snapshot: &Snapshot::default() };
     let status = |mapping: &Value, words, second| {
-        let findings =
-            Findings { address: &Err(String::new()), refused: Some(("ClusterDomainClaim", words)), now: at(second) };
-        let Action::PatchStatus(_, status) = plan(&stored(mapping), &context, &findings).actions.into_iter().next()?
+        let inputs =
+            Inputs { address: &Err(String::new()), refused: Some((Kind::ClusterDomainClaim, words)), now: at(second) };
+        let Action::PatchStatus(_, status) = plan(&stored(mapping), &context, &inputs).actions.into_iter().next()?
         else {
             panic!()
         };

@@ -1,38 +1,38 @@
-//! The guards: mistakes that stock Knative accepts without a word.
+//! The guards: mistakes that Knative accepts without a word.
 //!
-//! Each file holds a few related rules, which only say what they see. This one decides which rules see an object,
-//! and what becomes of their findings: the policy, the waiver and the ratchet.
+//! ```text
+//! Request ──▶ Subject ──▶ each guard that judges its kind ──▶ flags ──▶ policy, waiver, ratchet ──▶ findings
+//! ```
+//!
+//! A guard is one file in the folder of its group, and only says what it sees. This module decides what becomes of that.
 
-mod annotation_keys;
-mod annotation_values;
-mod class_default;
-mod config_sections;
-mod creator;
-mod domain;
-mod host;
-mod in_use;
-mod ingress_class;
-mod marks;
+#[macro_use]
+mod guard;
+mod findings;
 mod policy;
-mod spelling;
-mod visibility;
+mod subject;
+
+pub mod install;
+pub mod routing;
+pub mod settings;
 
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
 
-pub use domain::{claim_held, claim_missing};
-pub use in_use::configuration_in_use;
-pub use ingress_class::class_fault;
-pub use policy::Policy;
+pub use findings::{Findings, Flag, Weight};
+pub use guard::{Guard, Need};
+pub use policy::{Policy, Selector};
+pub use subject::Subject;
 
-use super::{Operation, Request};
+use self::routing::visibility_public;
+use super::{Occasion, Operation, Request};
 use crate::api::{Kind, Object};
 use crate::config::Settings;
-use crate::finding::{Finding, Report, Rule, Severity};
-use crate::json::{Edits, Field, Step};
-use crate::snapshot::Snapshot;
+use crate::finding::{Finding, Level, Report, Rule, Severity};
+use crate::json::{Edits, Step};
+use crate::snapshot::{Lister, Snapshot};
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -43,98 +43,85 @@ pub struct Context<'a> {
 
 /// `/mutate`. Every change comes with a warning, and a second pass changes nothing.
 pub fn apply_defaults(request: &Request, context: &Context, edits: &mut Edits, report: &mut Report) {
-    if is_exempt(request) || request.operation == Operation::Delete {
+    if is_exempt(request) {
         return;
     }
-    let applies = |rule| context.policy.applies(rule, request.object);
-    match request.kind {
-        Kind::KnativeServing if applies(Rule::IngressClassDefault) => {
-            class_default::apply(request, context.policy.default_ingress_class.as_deref(), edits, report);
-        }
-        Kind::Service | Kind::Route | Kind::Configuration | Kind::DomainMapping if applies(Rule::CreatorRestore) => {
-            creator::restore(request, edits, report);
-        }
-        _ => {}
+    let flags = run(Guard::judging(request.kind, true), request, context, context.snapshot.lister());
+    for Flag { finding, .. } in unwaived(flags, request) {
+        finding.fix.iter().for_each(|fix| edits.include(fix.clone()));
+        report.findings.push(finding);
     }
 }
 
 /// `/validate`.
 pub fn check(request: &Request, context: &Context, report: &mut Report) {
+    report.findings.extend(assess(request, context, context.snapshot.lister()).into_iter().map(|flag| flag.finding));
+}
+
+/// As [`check`], for a caller that wants each finding's weight, or to know what was read.
+pub fn assess(request: &Request, context: &Context, cluster: Lister) -> Vec<Flag> {
     // Copied from a Service, which has been judged. Denying the copy would wedge Knative's controller.
-    let is_owned_by_service = matches!(request.kind, Kind::Route | Kind::Configuration)
+    let is_copied_from_service = matches!(request.kind, Kind::Route | Kind::Configuration)
         && request.object.controlled_by(Kind::Service).is_some();
-    if is_exempt(request) || is_owned_by_service {
-        return;
+    if is_exempt(request) || is_copied_from_service {
+        return Vec::new();
     }
-    let judged = if request.operation == Operation::Delete { request.old } else { request.object };
-    let graded = |request: &Request| -> Vec<Finding> {
-        let mut report = Report::default();
-        judge(request, context, &mut report);
-        report.findings.into_iter().filter_map(|finding| context.policy.grade(finding, judged)).collect()
-    };
-    let mut findings = graded(request);
-    if findings.iter().any(Finding::is_error) {
+    let guards = Guard::judging(request.kind, false);
+    let mut flags = unwaived(run(guards, request, context, cluster), request);
+    if flags.iter().any(|flag| flag.finding.is_error()) {
         // The ratchet: a fault that is already stored must not block a change, be that the end of its waiver or owner.
         let stored = match request.operation {
-            Operation::Update => graded(&Request { object: request.old, ..*request }),
+            Operation::Update => run(guards, &Request { object: request.old, ..*request }, context, cluster),
             _ => Vec::new(),
         };
-        let had: HashSet<_> = stored.iter().filter(|finding| finding.is_error()).map(fault).collect();
-        let is_a_copy = is_a_controllers_copy(request);
-        for finding in &mut findings {
-            if is_a_copy || had.contains(&fault(finding)) {
+        let had: HashSet<_> = stored.iter().map(|flag| &flag.finding).filter(|it| it.is_error()).map(fault).collect();
+        for Flag { finding, .. } in &mut flags {
+            if would_wedge_a_controller(request, finding) || had.contains(&fault(finding)) {
                 finding.severity = Severity::Warning;
             }
         }
     }
-    visibility::keep_the_gravest(&mut findings);
-    report.findings.append(&mut findings);
+    visibility_public::keep_the_gravest(&mut flags);
+    flags
 }
 
-fn judge(request: &Request, context: &Context, report: &mut Report) {
-    let object = request.object;
-    match request.kind {
-        Kind::Revision if request.operation == Operation::Delete => in_use::revision(request, context, report),
-        _ if request.operation == Operation::Delete => {}
-        Kind::KnativeServing => {
-            let network = crate::config::section_of(object, "config-network");
-            network_settings(network, report);
-            ingress_class::unserved_setting(object, network, report);
-            ingress_class::plugin_off(object, report);
-            config_sections::check(object, context.settings, report);
-        }
-        Kind::ConfigMap if object.name() == "config-network" => network_settings(object.get("data"), report),
-        Kind::Service | Kind::Route => {
-            routing_annotations(object, context, report);
-            visibility::check(request.kind, object, report);
-            host::check(request, context.settings, report);
-            if request.kind == Kind::Route && context.policy.is_on(Rule::ConfigurationInUse) {
-                in_use::configuration(request, context.snapshot, report);
-            }
-        }
-        Kind::DomainMapping => {
-            routing_annotations(object, context, report);
-            domain::claim(request, context, report);
-            domain::references(request, context.snapshot, report);
-        }
-        Kind::Revision | Kind::Configuration => marks::check(object, report),
-        _ => {}
+fn run(guards: &[&'static Guard], request: &Request, context: &Context, cluster: Lister) -> Vec<Flag> {
+    let (mut subject, mut flags) = (Subject::new(request, context, cluster), Vec::new());
+    for guard in guards.iter().copied().filter(|guard| has_its_needs(guard, request) && context.policy.is_on(guard)) {
+        let mut findings = Findings { guard, flags: Vec::new() };
+        subject.cluster = cluster.limited_to(guard.reads);
+        (guard.check)(&subject, &mut findings);
+        findings.flags.iter_mut().for_each(|flag| flag.finding.severity = severity(guard, flag.weight, &subject));
+        flags.append(&mut findings.flags);
     }
+    flags
 }
 
-fn network_settings(data: Field, report: &mut Report) {
-    ingress_class::typo_in_setting(data, report);
-    spelling::settings(data, report);
+fn unwaived(mut flags: Vec<Flag>, request: &Request) -> Vec<Flag> {
+    if !flags.is_empty() {
+        let waived: HashSet<_> = policy::waivers(request.judged()).collect();
+        flags.retain(|flag| flag.finding.rule.is_none_or(|rule| !waived.contains(rule.id)));
+    }
+    flags
 }
 
-fn routing_annotations(object: Field, context: &Context, report: &mut Report) {
-    let annotations = object.annotations();
-    ingress_class::typo_in_annotation(annotations, report);
-    ingress_class::unserved_annotation(annotations, context.snapshot, report);
-    spelling::annotations(object, report);
-    annotation_values::check(annotations, report);
-    annotation_keys::unknown(object, report);
-    annotation_keys::misplaced(object, report);
+fn has_its_needs(guard: &Guard, request: &Request) -> bool {
+    let is_met = |need: &Need| match need {
+        Need::Update => request.operation == Operation::Update,
+        Need::Delete => request.operation == Operation::Delete,
+        Need::Cluster => request.occasion != Occasion::File,
+        Need::Stored => request.occasion == Occasion::Stored,
+    };
+    guard.needs.iter().all(is_met) && (request.operation != Operation::Delete || guard.needs.contains(&Need::Delete))
+}
+
+fn severity(guard: &Guard, weight: Weight, subject: &Subject) -> Severity {
+    match weight {
+        Weight::Advisory => Severity::Warning,
+        Weight::Transient if subject.occasion == Occasion::Admission => Severity::Warning,
+        Weight::Certain if guard.level != Level::Warn => subject.policy.severity(guard, Severity::Error),
+        _ => subject.policy.severity(guard, Severity::Warning),
+    }
 }
 
 /// Status writes and the removal of finalizers must always go through.
@@ -142,17 +129,16 @@ fn is_exempt(request: &Request) -> bool {
     !request.subresource.is_empty() || (request.operation != Operation::Create && request.old.is_terminating())
 }
 
-fn is_a_controllers_copy(request: &Request) -> bool {
+/// A controller cannot read our advice, and would only try again for ever.
+fn would_wedge_a_controller(request: &Request, finding: &Finding) -> bool {
+    let object = request.object;
     match request.kind {
-        Kind::ConfigMap => request
-            .object
-            .metadata()
-            .get("ownerReferences")
-            .items()
-            .any(|owner| owner.kind() == Some(Kind::KnativeServing)),
-        Kind::Revision => {
-            request.operation == Operation::Create && request.object.controlled_by(Kind::Configuration).is_some()
+        Kind::ConfigMap => {
+            object.metadata().get("ownerReferences").items().any(|owner| owner.kind() == Some(Kind::KnativeServing))
         }
+        Kind::Revision => request.operation == Operation::Create && object.controlled_by(Kind::Configuration).is_some(),
+        // Publishing a private Service is worse than a wedge.
+        Kind::Service => object.controller().is_some() && finding.rule != Some(visibility_public::GUARD.rule()),
         _ => false,
     }
 }

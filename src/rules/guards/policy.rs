@@ -1,14 +1,52 @@
 //! What the operator of kn-usher, and an object's author, have said about the guards.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::str::FromStr;
 
-use crate::api::{Object, keys};
-use crate::finding::{Finding, Level, Rule, Severity};
+use super::{Guard, Need};
+use crate::api::{Kind, Object, keys};
+use crate::finding::{Finding, Level, Severity};
 use crate::json::Field;
+use crate::syntax::Quoted;
+use crate::syntax::resemblance::nearest;
+
+/// The left side of `--rule`. An id wins over its group, and a group over `all`, in whichever order they are given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Selector {
+    All,
+    Group(&'static str),
+    Id(&'static str),
+}
+
+impl FromStr for Selector {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match Guard::all().map(Guard::group).find(|group| *group == text) {
+            _ if text == "all" => Ok(Self::All),
+            Some(group) => Ok(Self::Group(group)),
+            None => Guard::with_id(text).map(|guard| Self::Id(guard.id)),
+        }
+    }
+}
+
+impl Guard {
+    pub fn with_id(id: &str) -> Result<&'static Self, String> {
+        Self::all().find(|guard| guard.id == id).ok_or_else(|| match nearest(id, Self::all().map(|guard| guard.id)) {
+            Some(meant) => format!("there is no rule {}. Did you mean {meant}?", Quoted(id)),
+            None => format!("there is no rule {}. `kn-usher rules` lists them", Quoted(id)),
+        })
+    }
+}
+
+/// The ids of the guards that an object opts out of.
+pub fn waivers(object: Field<'_>) -> impl Iterator<Item = &str> {
+    object.annotations().get(keys::WAIVER).text().split(',').map(str::trim).filter(|id| !id.is_empty())
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Policy {
-    pub levels: BTreeMap<Rule, Level>,
+    pub levels: BTreeMap<Selector, Level>,
     pub warn_only: bool,
     pub default_ingress_class: Option<String>,
     /// Where Knative's controller runs, whose garbage collection must pass.
@@ -16,23 +54,53 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub fn is_on(&self, rule: Rule) -> bool {
-        self.levels.get(&rule).copied().unwrap_or(rule.default_level()) != Level::Off
+    /// A rule that is off by default enforces a house style, so only its own id turns it on.
+    fn chosen_for(&self, guard: &Guard) -> Option<Level> {
+        if self.levels.is_empty() {
+            return None;
+        }
+        let selectors = [Selector::Id(guard.id), Selector::Group(guard.group()), Selector::All];
+        let reach = if guard.level == Level::Off { 1 } else { selectors.len() };
+        selectors[..reach].iter().find_map(|selector| self.levels.get(selector).copied())
+    }
+
+    /// Whether the user chose this rule's level by its id.
+    pub fn names(&self, guard: &Guard) -> bool {
+        self.levels.contains_key(&Selector::Id(guard.id))
+    }
+
+    pub fn is_on(&self, guard: &Guard) -> bool {
+        self.chosen_for(guard).unwrap_or(guard.level) != Level::Off
     }
 
     /// Whether the rule is on, and the object does not waive it.
-    pub fn applies(&self, rule: Rule, object: Field) -> bool {
-        self.is_on(rule) && !object.annotations().get(keys::WAIVER).text().split(',').any(|id| id.trim() == rule.id())
+    pub fn applies(&self, guard: &Guard, object: Field) -> bool {
+        self.is_on(guard) && !waivers(object).any(|id| id == guard.id)
     }
 
-    pub fn grade(&self, finding: Finding, object: Field) -> Option<Finding> {
-        let rule = finding.rule.filter(|rule| self.applies(*rule, object))?;
-        let severity = match self.levels.get(&rule) {
-            _ if self.warn_only => Severity::Warning,
+    /// Makes a finding that guard's, at the level that the user chose. It comes with the severity for no choice.
+    pub fn grade(&self, guard: &Guard, finding: Finding, object: Field) -> Option<Finding> {
+        let severity = self.severity(guard, finding.severity);
+        self.applies(guard, object).then(|| Finding { rule: Some(guard.rule()), severity, ..finding })
+    }
+
+    pub(super) fn severity(&self, guard: &Guard, by_default: Severity) -> Severity {
+        match self.chosen_for(guard) {
+            _ if self.warn_only || guard.mutates => Severity::Warning,
             Some(Level::Deny) => Severity::Error,
             Some(_) => Severity::Warning,
-            None => finding.severity,
-        };
-        Some(Finding { severity, ..finding })
+            None => by_default,
+        }
+    }
+
+    /// What must be watched for the guards that run at admission.
+    pub fn kinds_read_at_admission(&self) -> BTreeSet<Kind> {
+        let guards = Guard::all().filter(|guard| self.is_on(guard) && !guard.needs.contains(&Need::Stored));
+        guards.flat_map(|guard| guard.reads).copied().collect()
+    }
+
+    /// The guards that `health` and `audit` run.
+    pub fn guards_of_stored_objects(&self) -> impl Iterator<Item = &'static Guard> {
+        Guard::all().filter(|guard| self.is_on(guard) && guard.judges_stored_objects())
     }
 }

@@ -67,7 +67,7 @@ pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
         Kind::Ingress => internal::ingress(request.object, report),
         Kind::Certificate => internal::certificate(request.object, report),
         Kind::ServerlessService => internal::serverless_service(request.object, report),
-        Kind::ClusterDomainClaim | Kind::KnativeServing | Kind::ConfigMap => {}
+        _ => {}
     });
 }
 

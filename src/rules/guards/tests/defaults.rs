@@ -35,7 +35,9 @@ fn on_create_plugin_and_class_complete_each_other() {
         (json!({}), json!({})),
         (on("istio"), json!({})),
         (class(ISTIO), json!({})),
-        (class("traefik"), json!({})),
+        (class("traefik"), istio_off()),
+        (merged(class("traefik"), json!({"config": {"istio": {}}})), json!({})),
+        (class("kourier"), json!({})),
         (merged(on("kourier"), on("contour")), json!({})),
         (merged(on("kourier"), class("traefik")), json!({})),
     ] {
@@ -55,6 +57,33 @@ fn the_default_class_applies_only_when_nothing_is_chosen() {
         let policy = Policy { default_ingress_class: Some(default.into()), ..Policy::default() };
         assert_adds(Case { policy, ..create(serving(spec)) }, addition);
     }
+}
+
+#[test]
+fn a_class_set_by_hand_is_not_overridden() {
+    let policy = Policy { default_ingress_class: Some(KOURIER.into()), ..Policy::default() };
+    let beside = |class, spec| among(&[network(class)], Case { policy: policy.clone(), ..create(serving(spec)) });
+    for class in [ISTIO, CONTOUR, "traefik"] {
+        assert_adds(beside(class, json!({})), json!({}));
+    }
+    assert_adds(beside("traefik", on("kourier")), json!({}));
+    assert_adds(beside(KOURIER, json!({})), merged(merged(istio_off(), on("kourier")), class(KOURIER)));
+}
+
+#[test]
+fn a_new_long_section_takes_over_the_class_from_a_short_one_that_holds_nothing_else() {
+    let stored = merged(on("kourier"), class(KOURIER));
+    let long = |settings| json!({"config": {"network": null, "config-network": settings}});
+    for (written, in_effect) in [
+        (json!({"http-protocol": "enabled"}), json!({"ingress-class": KOURIER})),
+        (json!({"ingress-class": "traefik"}), json!({})),
+    ] {
+        let new = merged(stored.clone(), json!({"config": {"config-network": written}}));
+        assert_adds(update(serving(stored.clone()), serving(new)), long(in_effect));
+    }
+    let with_a_key = merged(stored.clone(), json!({"config": {"network": {"a": "b"}, "config-network": {}}}));
+    let (defaulted, _) = update(serving(stored.clone()), serving(with_a_key)).defaulted();
+    update(serving(stored), defaulted).is_denied("config-shadowed", "so \"a\" would be dropped");
 }
 
 #[test]
@@ -121,7 +150,10 @@ proptest! {
         let case = Case { policy, ..update(old.unwrap_or_default(), new.clone()) };
         let (once, warned) = case.defaulted();
         prop_assert_eq!(warned, once != new);
-        prop_assert!(!json_patch::diff(&new, &once).iter().any(|step| matches!(step, json_patch::PatchOperation::Remove(_))));
+        for step in json_patch::diff(&new, &once).iter().filter(|step| matches!(step, json_patch::PatchOperation::Remove(_))) {
+            prop_assert_eq!(step.path().as_str(), "/spec/config/network");
+            prop_assert!(new["spec"]["config"]["network"].get("other").is_none());
+        }
         prop_assert_eq!(Case { new: once.clone(), ..case }.defaulted(), (once, false));
     }
 }

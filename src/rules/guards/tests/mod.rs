@@ -1,6 +1,8 @@
 //! The guards, tested through the two functions that every caller uses.
 
 mod defaults;
+mod examples;
+mod deployed;
 mod snapshot;
 mod policy;
 mod routing;
@@ -13,7 +15,7 @@ use crate::api::{Kind, Object};
 use crate::config::Settings;
 use crate::finding::Report;
 use crate::json::{Document, Edits};
-use crate::rules::{Operation, Request};
+use crate::rules::{Occasion, Operation, Request};
 use crate::snapshot::Snapshot;
 use crate::testing::object;
 
@@ -27,11 +29,24 @@ const CLASS: &str = "networking.knative.dev/ingress-class";
 struct Case {
     new: Value,
     old: Value,
+    occasion: Option<Occasion>,
     user: &'static str,
     subresource: &'static str,
     policy: Policy,
     settings: Settings,
     snapshot: Snapshot,
+}
+
+fn among(objects: &[Value], case: Case) -> Case {
+    Case { snapshot: crate::testing::snapshot(objects), ..case }
+}
+
+fn with_levels(levels: &str) -> Policy {
+    let pairs = levels.split(',').filter_map(|pair| pair.split_once('='));
+    Policy {
+        levels: pairs.map(|(name, level)| (name.parse().unwrap(), level.parse().unwrap())).collect(),
+        ..Policy::default()
+    }
 }
 
 fn create(new: Value) -> Case {
@@ -44,6 +59,14 @@ fn update(old: Value, new: Value) -> Case {
 
 fn serving(spec: Value) -> Value {
     object(Kind::KnativeServing, "main", json!({"spec": spec}))
+}
+
+fn on_openshift(serving: Value) -> Value {
+    crate::testing::merged(serving, json!({"metadata": {"finalizers": ["knative-serving-openshift"]}}))
+}
+
+fn network(class: &str) -> Value {
+    object(Kind::ConfigMap, "config-network", json!({"data": {"ingress-class": class}}))
 }
 
 fn annotated(kind: Kind, annotations: Value) -> Value {
@@ -60,12 +83,14 @@ impl Case {
             _ => Operation::Delete,
         };
         let kind = object.kind().or(old.kind()).unwrap();
+        let namespace = [object.namespace(), old.namespace()].into_iter().find(|it| !it.is_empty());
         let request = Request {
+            occasion: self.occasion.unwrap_or(Occasion::Admission),
             operation,
             old,
             user: self.user,
             subresource: self.subresource,
-            ..Request::create(kind, "shop", object)
+            ..Request::create(kind, namespace.unwrap_or("shop"), object)
         };
         let mut report = Report::default();
         rules(

@@ -1,6 +1,5 @@
 use super::*;
 use crate::api::keys::{ROUTES, WAIVER};
-use crate::finding::{Level, Rule};
 use crate::testing::{merged, owned_by};
 
 const TYPO: &str = "ingress-class-typo";
@@ -70,13 +69,13 @@ fn controllers_copies_are_never_denied() {
 
 #[test]
 fn levels_can_be_changed() {
-    let at = |rule, level, new| Case {
-        policy: Policy { levels: [(rule, level)].into(), ..Policy::default() },
-        ..create(new)
-    };
-    at(Rule::IngressClassTypo, Level::Off, route("kourier")).passes();
-    at(Rule::IngressClassTypo, Level::Warn, route("kourier")).is_warned(TYPO, "");
-    let mut raised = at(Rule::AnnotationUnknown, Level::Deny, annotated(Kind::Route, json!({"min-scale": "1"})));
+    let at = |levels, new| Case { policy: with_levels(levels), ..create(new) };
+    at("ingress-class-typo=off", route("kourier")).passes();
+    at("ingress-class-typo=warn", route("kourier")).is_warned(TYPO, "");
+    at("all=off,routing=warn", route("kourier")).is_warned(TYPO, "");
+    at("ingress-class-typo=deny,routing=off,all=warn", route("kourier")).is_denied(TYPO, "");
+    assert!(!with_levels("all=deny").is_on(&crate::rules::guards::routing::configuration_in_use::GUARD));
+    let mut raised = at("annotation-unknown=deny", annotated(Kind::Route, json!({"min-scale": "1"})));
     raised.is_denied("annotation-unknown", "");
     raised.policy.warn_only = true;
     raised.is_warned("annotation-unknown", "");
@@ -87,4 +86,22 @@ fn a_waiver_covers_only_the_rules_it_names() {
     let waiving = |ids: &str| create(annotated(Kind::Route, json!({CLASS: "kourier", WAIVER: ids})));
     waiving("host-too-long, ingress-class-typo").passes();
     waiving("ingress-class").is_denied(TYPO, "");
+}
+
+#[test]
+fn another_controllers_service_is_denied_only_for_visibility() {
+    let owner = json!({"apiVersion": "serving.kserve.io/v1beta1", "kind": "InferenceService", "controller": true});
+    let owned = |service| create(merged(service, json!({"metadata": {"ownerReferences": [owner]}})));
+    owned(annotated(Kind::Service, json!({CLASS: "kourier"}))).is_warned(TYPO, "");
+    owned(annotated(Kind::Service, json!({"networking.knative.dev/visibility": "cluster-local"})))
+        .is_denied("visibility-public", "");
+}
+
+#[test]
+fn findings_hold_no_more_than_a_fixed_number_of_bytes_each() {
+    let faults = (0..1500).map(|index| format!("k{index}: [1]")).collect::<Vec<_>>().join(", ");
+    let domain = json!({"config": {"domain": {"d".repeat(400_000): format!("selector: {{{faults}}}")}}});
+    let findings = create(serving(domain)).run(check).findings;
+    let bytes = |it: &crate::finding::Finding| format!("{:?}", it.path).len() + it.message.len() + it.subject.len();
+    assert!(findings.len() >= 1000 && findings.iter().all(|finding| bytes(finding) < 8192));
 }

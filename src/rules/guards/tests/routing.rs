@@ -31,7 +31,7 @@ fn spellings_of_an_annotation_must_agree() {
     create(annotated(Kind::DomainMapping, both))
         .is_denied("spelling-conflict", "as networking.knative.dev/ingress.class is");
     let scales = json!({"autoscaling.knative.dev/minScale": "1", "autoscaling.knative.dev/min-scale": "2"});
-    service(on_template("annotations", scales)).is_denied("spelling-conflict", "wins with \"2\"");
+    service(on_template("annotations", scales)).is_warned("spelling-conflict", "wins with \"2\"");
 }
 
 #[test]
@@ -49,6 +49,22 @@ fn every_ignored_request_for_privacy_is_one_finding() {
         service(merged(mistake, labels(json!({VISIBILITY: "cluster-local"})))).passes();
     }
     service(labels(json!({VISIBILITY: "public", "example.com/visibility": "cluster-local"}))).passes();
+}
+
+#[test]
+fn an_ignored_request_is_no_mistake_where_it_changes_nothing() {
+    let on_the_template = object(Kind::Service, "cart", on_template("labels", json!({VISIBILITY: "cluster-local"})));
+    let labelled = |labels| merged(on_the_template.clone(), json!({"metadata": {"labels": labels}}));
+    let settings =
+        settings(json!({"config-domain": {"example.com": "", "svc.cluster.local": "selector: {app: secret}"}}));
+    let with_selector = |app| Case { settings: settings.clone(), ..create(labelled(json!({"app": app}))) };
+    with_selector("secret").passes();
+    with_selector("shop").is_denied("visibility-public", "template");
+
+    let private = json!({VISIBILITY: "cluster-local"});
+    update(labelled(private.clone()), on_the_template.clone()).is_warned("visibility-public", "template");
+    update(object(Kind::Service, "cart", json!({"metadata": {"labels": private}})), on_the_template)
+        .is_denied("visibility-public", "template");
 }
 
 #[test]

@@ -28,6 +28,24 @@ fn plugin_settings_need_an_enabled_key() {
     beside_istio(json!({"service-type": "NodePort"})).is_warned("ingress-plugin-off", "spec.ingress.kourier: ");
     beside_istio(json!({"service-type": "NodePort", "enabled": false})).passes();
     beside_istio(json!({})).passes();
+    with_network(json!({"kourier": {"service-type": "NodePort"}}), json!({}))
+        .is_warned("ingress-plugin-off", "kourier");
+}
+
+#[test]
+fn a_class_set_by_hand_or_by_openshift_is_the_one_in_effect() {
+    let kourier = || create(serving(json!({"ingress": {"kourier": {"enabled": true}}})));
+    among(&[network(KOURIER)], kourier()).passes();
+    among(&[network("traefik")], kourier()).passes();
+    among(&[network(CONTOUR)], kourier()).is_warned("ingress-class-unserved", "in config-network, contour's");
+    among(&[network(KOURIER)], create(serving(json!({})))).passes();
+    for spec in [
+        json!({}),
+        json!({"config": {"network": {"ingress-class": KOURIER}}}),
+        json!({"ingress": {"kourier": {"service-type": "LoadBalancer"}}}),
+    ] {
+        create(on_openshift(serving(spec))).passes();
+    }
 }
 
 #[test]
@@ -44,6 +62,8 @@ fn sections_are_not_hidden_misnamed_or_invalid() {
     with_config(json!({"gc": {"a": "1", "b": "2"}, "config-gc": {}}))
         .is_denied("config-shadowed", r#""a", "b" would be dropped"#);
     with_config(json!({"gc": {}, "config-gc": {}})).passes();
+    let same = json!({"min-non-active-revisions": "1"});
+    with_config(json!({"gc": same, "config-gc": same})).passes();
     for typo in ["autoscalar", "config-autoscalers", "Autoscaler"] {
         with_config(json!({typo: {}})).is_warned("config-unknown", "to autoscaler");
     }

@@ -1,11 +1,6 @@
 use super::*;
 use crate::api::keys::ROUTE;
-use crate::finding::{Level, Rule};
-use crate::testing::{merged, owned_by, settings, snapshot};
-
-fn among(objects: &[Value], case: Case) -> Case {
-    Case { snapshot: snapshot(objects), ..case }
-}
+use crate::testing::{merged, owned_by, settings};
 
 fn route(name: &str, part: &str, traffic: Value) -> Value {
     object(Kind::Route, name, json!({part: {"traffic": traffic}}))
@@ -39,14 +34,16 @@ fn a_revision_with_traffic_is_deleted_only_by_cleaning_up() {
     among(&in_use, delete("system:serviceaccount:kube-system:generic-garbage-collector")).passes();
     among(&[live.clone(), terminating(owner)], delete("ada")).passes();
     among(&[terminating(live)], delete("ada")).passes();
-    among(&[route("web", "spec", json!([{"revisionName": "v1", "percent": 0}]))], delete("ada")).passes();
+    let idle = |part| [route("web", part, json!([{"revisionName": "v1", "percent": 0, "tag": "old"}]))];
+    among(&idle("spec"), delete("ada")).is_denied("revision-in-use", "names this Revision at 0%");
+    among(&idle("status"), delete("ada")).passes();
     delete("ada").passes();
 }
 
 #[test]
 fn a_configuration_has_one_route_when_the_rule_is_on() {
     let to_cart = |name| route(name, "spec", json!([{"configurationName": "cart"}, {"configurationName": "cart"}]));
-    let policy = Policy { levels: [(Rule::ConfigurationInUse, Level::Deny)].into(), ..Policy::default() };
+    let policy = with_levels("configuration-in-use=deny");
     let second = || Case { policy: policy.clone(), ..create(to_cart("second")) };
     let held_by = |route: &str| object(Kind::Configuration, "cart", json!({"metadata": {"labels": {ROUTE: route}}}));
     let of_a_service = [owned_by(Kind::Service, "first", object(Kind::Configuration, "cart", json!({})))];
@@ -84,4 +81,37 @@ fn a_mapping_needs_port_80_and_its_secret() {
     among(&core("Service", "web", 8080), mapping()).is_warned("reference-missing", "no port 80");
     among(&core("Secret", "tls", 0), mapping()).passes();
     among(&core("Secret", "other", 0), mapping()).is_warned("reference-missing", "no Secret \"tls\"");
+}
+
+#[test]
+fn only_routes_known_to_be_gone_are_stale() {
+    let revision = annotated(Kind::Revision, json!({crate::api::keys::ROUTES: "live,gone"}));
+    let stored = || Case { occasion: Some(Occasion::Stored), ..create(revision.clone()) };
+    let live = [object(Kind::Route, "live", json!({}))];
+    among(&live, stored()).is_warned("stale-hold", "the Route \"gone\" no longer exists");
+    among(&live, create(revision.clone())).passes();
+    stored().passes();
+}
+
+#[test]
+fn every_stored_version_but_todays_blocks_an_upgrade() {
+    let with = |storage: &str, stored: &[&str]| {
+        let versions = json!([{"name": storage, "storage": true}]);
+        let spec = json!({"group": "serving.knative.dev", "names": {"kind": "DomainMapping"}, "versions": versions});
+        let rest = json!({"spec": spec, "status": {"storedVersions": stored}});
+        let definition = object(Kind::CustomResourceDefinition, "domainmappings.serving.knative.dev", rest);
+        Case { occasion: Some(Occasion::Stored), ..create(definition) }
+    };
+    with("v1beta1", &["v1beta1"]).passes();
+    with("v1beta1", &["v1alpha1", "v1beta1"]).is_denied("stored-version", "stored as \"v1alpha1\", so");
+    with("v1alpha1", &["v1alpha1"]).is_denied("stored-version", "Store v1beta1, rewrite every object");
+}
+
+#[test]
+fn without_spec_ingress_the_clusters_class_is_taken_to_be_served() {
+    let asking = || create(annotated(Kind::Service, json!({CLASS: KOURIER})));
+    among(&[serving(json!({})), network(KOURIER)], asking()).passes();
+    among(&[on_openshift(serving(json!({})))], asking()).passes();
+    among(&[serving(json!({"ingress": {"contour": {"enabled": true}}})), network(KOURIER)], asking())
+        .is_warned("ingress-class-unserved", "leaves kourier off");
 }

@@ -1,7 +1,7 @@
 use super::*;
 
 #[track_caller]
-fn judge(kind: Kind, valid: Value, cases: &[(Value, &str)]) {
+fn assert_verdicts(kind: Kind, valid: Value, cases: &[(Value, &str)]) {
     Case::new(kind, json!({"spec": valid})).fault("");
     for (spec, fault) in cases {
         Case::new(kind, json!({"spec": merged(valid.clone(), spec.clone())})).fault(fault);
@@ -22,12 +22,12 @@ fn a_pod_autoscaler_has_its_rules() {
         (json!({"scaleTargetRef": {"name": null}}), "scaleTargetRef.name: name is required"),
         (json!({"scaleTargetRef": {"namespace": "shop"}}), "Knative does not support"),
     ];
-    judge(Kind::PodAutoscaler, json!({"scaleTargetRef": deployment(), "protocolType": "h2c"}), &cases);
+    assert_verdicts(Kind::PodAutoscaler, json!({"scaleTargetRef": deployment(), "protocolType": "h2c"}), &cases);
 }
 
 #[test]
 fn a_metric_needs_something_in_its_spec() {
-    judge(Kind::Metric, json!({"panicWindow": 1}), &[(json!({"panicWindow": 0}), "spec: spec is empty")]);
+    assert_verdicts(Kind::Metric, json!({"panicWindow": 1}), &[(json!({"panicWindow": 0}), "spec: spec is empty")]);
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn a_serverless_service_has_its_rules() {
         (json!({"objectRef": {"uid": "1"}}), "objectRef.uid"),
         (json!({"protocolType": "http"}), "protocolType"),
     ];
-    judge(
+    assert_verdicts(
         Kind::ServerlessService,
         json!({"mode": "Proxy", "objectRef": deployment(), "protocolType": "http1"}),
         &cases,
@@ -64,7 +64,7 @@ fn a_certificate_has_its_rules() {
         (json!({"dnsNames": ["example.com", ""]}), "dnsNames[1]: dnsNames[1] is required"),
         (json!({"secretName": ""}), "secretName: secretName is required"),
     ];
-    judge(
+    assert_verdicts(
         Kind::Certificate,
         json!({"dnsNames": ["shop.example.com"], "domain": "example.com", "secretName": "a"}),
         &cases,
@@ -91,5 +91,5 @@ fn an_ingress_has_its_rules() {
         (splitting(&[json!({"serviceNamespace": "other"})]), "is not the Ingress's own namespace"),
         (splitting(&[json!({"servicePort": 0})]), "servicePort: servicePort is required"),
     ];
-    judge(Kind::Ingress, splitting(&[json!({})]), &cases);
+    assert_verdicts(Kind::Ingress, splitting(&[json!({})]), &cases);
 }

@@ -1,12 +1,31 @@
-//! `annotation-unknown` and `annotation-misplaced`: annotations that Knative will not find.
-
 use std::sync::LazyLock;
 
-use crate::api::Object;
 use crate::api::keys::{self, Spellings};
-use crate::finding::{Report, Rule};
-use crate::json::Field;
+use crate::rules::guards::{Findings, Subject};
 use crate::syntax::resemblance::{is_near, nearest, squash};
+
+guard! {
+    /// A key resembles a routing or autoscaling annotation
+    ///
+    /// Knative does not read a key with the wrong prefix, the wrong letter case or a typo. The finding suggests the
+    /// right key. Keys that resemble none, and keys under other projects' domains, pass.
+    id: "annotation-unknown",
+    judges: &[Service, Route, DomainMapping],
+    check,
+    example: r#"
+ apiVersion: serving.knative.dev/v1
+ kind: Service
+ metadata: {name: cart}
+ spec:
+   template:
+     metadata:
+       annotations:
+-        autoscaling.knative.dev/maxscale: "10"
++        autoscaling.knative.dev/max-scale: "10"
+     spec:
+       containers: [{image: example.com/cart}]
+"#,
+}
 
 /// Words such as `class` and `target` turn up under many prefixes with meanings of their own.
 const COMMON_WORD: usize = "target".len();
@@ -34,10 +53,10 @@ fn split(key: &str) -> (&str, &str) {
     key.rsplit_once('/').unwrap_or(("", key))
 }
 
-pub fn unknown(object: Field, report: &mut Report) {
-    for (key, field) in object.annotations().members().chain(object.spec().get("template").annotations().members()) {
+fn check(subject: &Subject, findings: &mut Findings) {
+    for (key, field) in subject.annotations.members().chain(subject.template_annotations.members()) {
         if let Some(meant) = key_meant_by(key) {
-            report.flag(Rule::AnnotationUnknown, field, format_args!("Knative does not read this key. Use {meant}"));
+            findings.flag(field, format_args!("Knative does not read this key. Use {meant}"));
         }
     }
 }
@@ -69,17 +88,4 @@ fn key_meant_by(key: &str) -> Option<&'static str> {
         .find(|known| Some(known.squashed_name.as_str()) == by_name)
         .or_else(|| KNOWN.iter().find(by_whole));
     known.map(|known| known.modern)
-}
-
-pub fn misplaced(object: Field, report: &mut Report) {
-    let template = object.spec().get("template");
-    let wrong_places = [template.annotations(), object.labels(), template.labels()];
-    for spellings in keys::ROUTING {
-        if let Some(field) = wrong_places.iter().find_map(|place| place.first_of(spellings))
-            && object.annotations().first_of(spellings).is_none()
-        {
-            let message = "Knative does not look for this key here, so it has no effect. Move it to the top-level metadata.annotations";
-            report.flag(Rule::AnnotationMisplaced, field, message);
-        }
-    }
 }

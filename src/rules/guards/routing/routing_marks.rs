@@ -1,15 +1,35 @@
-//! `routing-marks`.
-
 use std::collections::{BTreeSet, HashSet};
 
-use crate::api::{Object, keys};
-use crate::finding::{Report, Rule};
-use crate::json::Field;
+use crate::api::keys;
+use crate::rules::guards::{Findings, Subject};
 use crate::syntax::Quoted;
 use crate::syntax::names::is_dns_subdomain;
 
-pub fn check(object: Field, report: &mut Report) {
-    let routes = object.annotations().get(keys::ROUTES);
+guard! {
+    /// The marks that steer garbage collection are malformed
+    ///
+    /// The annotation `serving.knative.dev/routes` is a comma-separated list of distinct Route names, without spaces.
+    /// The label `serving.knative.dev/routingState` is active, reserve or pending. With anything else, a Revision may
+    /// never be collected.
+    id: "routing-marks",
+    level: Deny,
+    judges: &[Configuration, Revision],
+    check,
+    example: "
+ apiVersion: serving.knative.dev/v1
+ kind: Revision
+ metadata:
+   name: cart-1
+   labels:
+-    serving.knative.dev/routingState: Reserved
++    serving.knative.dev/routingState: reserve
+ spec:
+   containers: [{image: example.com/cart}]
+",
+}
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    let routes = subject.annotations.get(keys::ROUTES);
     let mut seen = HashSet::new();
     let entries = routes.as_str().into_iter().flat_map(|list| list.split(','));
     for entry in BTreeSet::from_iter(entries.filter(|entry| !is_dns_subdomain(entry) || !seen.insert(*entry))) {
@@ -20,13 +40,13 @@ pub fn check(object: Field, report: &mut Report) {
             Quoted(entry)
         );
         // The fault is the entry, not the list: the labeler must be able to add names beside one that is stored.
-        report.flag_about(Rule::RoutingMarks, routes, entry, message);
+        findings.flag(routes, message).about(entry);
     }
-    let state = object.labels().get(keys::ROUTING_STATE);
+    let state = subject.labels.get(keys::ROUTING_STATE);
     if state.exists() && !["active", "reserve", "pending"].contains(&state.text()) {
         let message = format_args!(
             "{state} is not a routing state, so garbage collection would never act. Use active, reserve or pending"
         );
-        report.flag(Rule::RoutingMarks, state, message);
+        findings.flag(state, message);
     }
 }

@@ -1,0 +1,87 @@
+use super::choice::{Choice, class_set_by_hand};
+use crate::api::ingress_class::{Plugin, is_on_openshift};
+use crate::api::{Kind, keys};
+use crate::rules::guards::{Findings, Subject, Weight};
+use crate::snapshot::{Cached, KnativeConfigMap, KnativeServing};
+
+guard! {
+    /// The class names a built-in plugin that is not enabled
+    ///
+    /// No controller would serve the Ingresses. A KnativeServing is denied when it enables another plugin. It is only
+    /// warned when it enables none, because the plugin may be installed by hand. A Service, Route or DomainMapping is
+    /// warned when its annotation names a plugin that the cluster's KnativeServing leaves off.
+    id: "ingress-class-unserved",
+    level: Deny,
+    judges: &[KnativeServing, Service, Route, DomainMapping],
+    reads: &[KnativeServing, ConfigMap],
+    check,
+    example: "
+ apiVersion: operator.knative.dev/v1beta1
+ kind: KnativeServing
+ metadata: {name: knative-serving, namespace: knative-serving}
+ spec:
+   ingress:
+     kourier: {enabled: true}
+   config:
+     network:
+-      ingress-class: contour.ingress.networking.knative.dev
++      ingress-class: kourier.ingress.networking.knative.dev
+",
+}
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    if subject.kind == Kind::KnativeServing {
+        check_setting(subject, findings)
+    } else {
+        check_annotation(subject, findings)
+    }
+}
+
+fn check_setting(serving: &Subject, findings: &mut Findings) {
+    let choice = Choice::of(serving.object);
+    let (needed, origin, weight) = match (choice.class, class_set_by_hand(serving)) {
+        (Some(class), _) => (Plugin::of_class(class), "", Weight::Certain),
+        // OpenShift's operator sets the class itself.
+        _ if is_on_openshift(serving.object) => return,
+        // Whoever set the class there installed its plugin the same way.
+        (None, Some(_)) if !choice.ingress.exists() => return,
+        (None, Some(class)) if class != Plugin::Istio.class() => {
+            (Plugin::of_class(class), ", in config-network,", Weight::Likely)
+        }
+        // The mistake is the missing `enabled`, of which `ingress-plugin-off` speaks.
+        _ if choice.plugins.is_empty() && choice.undecided_plugins().next().is_some() => return,
+        _ => (Some(Plugin::Istio), ", by default,", Weight::Certain),
+    };
+    let Some(needed) = needed.filter(|plugin| !choice.plugins.contains(plugin)) else { return };
+    let fault = format!("the class is{origin} {needed}'s, but {needed} is off");
+    let enable = format!("set spec.ingress.{needed}.enabled: true");
+    match choice.plugins.first().filter(|_| choice.ingress.exists()).map(|other| other.class()) {
+        Some(other) => {
+            let message =
+                format_args!("{fault}, so no Route would become ready. Set ingress-class to {other}, or {enable}");
+            findings.flag(choice.class_field(), message).weigh(weight);
+        }
+        None => {
+            let message = format_args!("{fault}. Unless it is installed by hand, no Route will become ready: {enable}");
+            findings.flag(choice.class_field(), message).weigh(Weight::Likely);
+        }
+    }
+}
+
+fn check_annotation(subject: &Subject, findings: &mut Findings) {
+    let Some(field) = subject.annotations.first_of(keys::INGRESS_CLASS) else { return };
+    let Some(needed) = Plugin::of_class(field.text()) else { return };
+    // A KnativeServing that names no plugins has left the choice to someone who also set the class, as on OpenShift.
+    let is_the_clusters_class = |serving: &Cached<KnativeServing>| {
+        let network = subject.cluster.get::<KnativeConfigMap>(&serving.meta.namespace, "config-network").found();
+        !serving.names_plugins && network.is_some_and(|it| it.ingress_class.as_deref() == Some(needed.class()))
+    };
+    let mut servings = subject.cluster.all::<KnativeServing>().peekable();
+    if servings.peek().is_some() && !servings.any(|it| it.plugins.contains(&needed) || is_the_clusters_class(it)) {
+        let message = format_args!(
+            "the cluster's KnativeServing leaves {needed} off. Unless it is installed by hand, routing will stay in \
+             IngressNotConfigured: remove this annotation, or set spec.ingress.{needed}.enabled: true there"
+        );
+        findings.flag(field, message).weigh(Weight::Likely);
+    }
+}

@@ -1,0 +1,33 @@
+use super::choice::Choice;
+use crate::rules::guards::{Findings, Subject};
+
+guard! {
+    /// A plugin has settings but no enabled key
+    ///
+    /// The operator installs a plugin only with `enabled: true`. Without it, the plugin's settings have no effect.
+    id: "ingress-plugin-off",
+    judges: &[KnativeServing],
+    check,
+    example: "
+ apiVersion: operator.knative.dev/v1beta1
+ kind: KnativeServing
+ metadata: {name: knative-serving, namespace: knative-serving}
+ spec:
+   ingress:
+     kourier:
++      enabled: true
+       service-type: NodePort
++  config:
++    network: {ingress-class: kourier.ingress.networking.knative.dev}
+",
+}
+
+fn check(serving: &Subject, findings: &mut Findings) {
+    let choice = Choice::of(serving.object);
+    for plugin in choice.undecided_plugins().filter(|plugin| !choice.plugins.contains(plugin)) {
+        let message = format_args!(
+            "{plugin} would not be installed, so these settings do nothing. Add enabled: true, or enabled: false if that is meant"
+        );
+        findings.flag(choice.ingress.get(plugin.name()), message);
+    }
+}

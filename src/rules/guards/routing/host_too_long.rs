@@ -1,0 +1,63 @@
+use std::cmp::Reverse;
+
+use super::hosts::tagged_name;
+use crate::rules::guards::{Findings, Subject};
+use crate::syntax::Quoted;
+use crate::syntax::names::{MAX_HOST, MAX_LABEL};
+
+guard! {
+    /// The host would have a DNS label over 63 characters, or exceed 253
+    ///
+    /// A Route's host comes from `domain-template` and `tag-template` in config-network, and its domain from
+    /// config-domain. Knative builds the host only while reconciling, and leaves the Route unready if it is too long.
+    id: "host-too-long",
+    level: Deny,
+    judges: &[Service, Route],
+    check,
+    example: "
+ apiVersion: serving.knative.dev/v1
+ kind: Service
+ metadata: {name: checkout-recommendations-for-returning-customers}
+ spec:
+   template:
+     spec:
+       containers: [{image: example.com/cart}]
+   traffic:
+-    - {latestRevision: true, percent: 100, tag: release-candidate}
++    - {latestRevision: true, percent: 100, tag: rc}
+",
+}
+
+/// A template may read every annotation, so rendering one for every tag would be quadratic.
+const LONGEST_TAGS: usize = 32;
+
+fn check(route: &Subject, findings: &mut Findings) {
+    let (name, hosts) = (route.name, route.hosts());
+    // Every Route has a host inside the cluster, and a public one has a second.
+    let fault =
+        |name: &str| hosts.public(name).and_then(|host| too_long(&host)).or_else(|| too_long(&hosts.local(name)));
+    if let Some(fault) = fault(name.text()) {
+        findings.flag(name, format_args!("{fault}. Shorten the name, or change domain-template in config-network"));
+        return;
+    }
+    let mut tags: Vec<_> = route.spec.get("traffic").items().map(|target| target.get("tag")).collect();
+    tags.retain(|tag| !tag.text().is_empty());
+    tags.sort_by_key(|tag| Reverse(tag.text().len()));
+    for tag in tags.into_iter().take(LONGEST_TAGS) {
+        if let Some(fault) = tagged_name(name.text(), tag.text(), route.settings).and_then(|tagged| fault(&tagged)) {
+            findings.flag(tag, format_args!("{fault}. Shorten the tag or the name"));
+        }
+    }
+}
+
+fn too_long(host: &str) -> Option<String> {
+    let (what, length, limit) = match host.split('.').map(str::len).max() {
+        Some(longest) if longest > MAX_LABEL => ("a DNS label of ", longest, MAX_LABEL),
+        _ if host.len() > MAX_HOST => ("", host.len(), MAX_HOST),
+        _ => return None,
+    };
+    Some(format!(
+        "the host {} has {what}{length} characters where {limit} are allowed, so it would never be served",
+        Quoted(host)
+    ))
+}

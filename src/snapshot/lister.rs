@@ -1,0 +1,133 @@
+//! Reads a snapshot for a guard or a planner, and notes what was read.
+//!
+//! `health` judges an object again when something that it read changes, so no one has to list what depends on what.
+
+use std::cell::{Cell, RefCell};
+use std::hash::{BuildHasher, Hash};
+
+use fnv::FnvBuildHasher;
+
+use super::{Cached, Change, Entry, Lookup, Resource, Snapshot};
+use crate::api::Kind;
+use crate::syntax::resemblance::nearest;
+
+/// One question put to a snapshot, as a hash. A collision costs one needless pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Dependency(u64);
+
+#[derive(Hash)]
+enum Question<'a> {
+    Object { namespace: &'a str, name: &'a str },
+    Named(&'a str),
+    LinkedTo { kind: Kind, namespace: &'a str, name: &'a str },
+    All,
+}
+
+impl Dependency {
+    fn new(kind: Kind, question: &Question) -> Self {
+        Self(FnvBuildHasher::default().hash_one((kind, question)))
+    }
+
+    /// The questions to which that change may give another answer.
+    pub fn touched_by(change: &Change) -> impl Iterator<Item = Self> {
+        let (namespace, name) = (&*change.namespace, &*change.name);
+        let linked = change.links.iter().map(move |(kind, name)| Question::LinkedTo { kind: *kind, namespace, name });
+        let questions = [Question::Object { namespace, name }, Question::Named(name), Question::All];
+        questions.into_iter().chain(linked).map(|question| Self::new(change.kind, &question))
+    }
+}
+
+#[derive(Default)]
+pub struct Reads {
+    dependencies: RefCell<Vec<Dependency>>,
+    is_partial: Cell<bool>,
+}
+
+impl Reads {
+    pub fn into_dependencies(self) -> Vec<Dependency> {
+        let mut dependencies = self.dependencies.into_inner();
+        dependencies.sort_unstable();
+        dependencies.dedup();
+        dependencies
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Lister<'a> {
+    snapshot: &'a Snapshot,
+    /// A guard's `reads`.
+    declared: Option<&'static [Kind]>,
+    reads: Option<&'a Reads>,
+}
+
+impl<'a> Lister<'a> {
+    pub fn new(snapshot: &'a Snapshot, reads: Option<&'a Reads>) -> Self {
+        Self { snapshot, declared: None, reads }
+    }
+
+    pub fn limited_to(self, kinds: &'static [Kind]) -> Self {
+        Self { declared: Some(kinds), ..self }
+    }
+
+    fn note(self, kind: Kind, question: &Question) {
+        debug_assert!(
+            self.declared.is_none_or(|kinds| kinds.contains(&kind)),
+            "a guard read Kind::{kind:?}, which it does not declare. Add that to its `reads`"
+        );
+        let Some(reads) = self.reads else { return };
+        reads.dependencies.borrow_mut().push(Dependency::new(kind, question));
+        let name = if let Question::Object { name, .. } = question { Some(*name) } else { None };
+        reads.is_partial.set(reads.is_partial.get() || self.snapshot.awaits(kind, name));
+    }
+
+    /// Whether a kind was asked for that is watched, and that we have not been able to list.
+    pub fn has_missed_something(self) -> bool {
+        self.reads.is_some_and(|reads| reads.is_partial.get())
+    }
+
+    /// An object of any kind, with the fields that its row keeps.
+    pub fn find(self, kind: Kind, namespace: &str, name: &str) -> Lookup<Entry<'a>> {
+        self.note(kind, &Question::Object { namespace, name });
+        self.snapshot.store(kind).find(namespace, name)
+    }
+
+    /// An object with its summary.
+    pub fn get<T: Resource>(self, namespace: &str, name: &str) -> Lookup<&'a Cached<T>> {
+        self.note(T::KIND, &Question::Object { namespace, name });
+        T::store(self.snapshot).lookup(namespace, name)
+    }
+
+    /// Whether the object is known not to exist.
+    pub fn lacks(self, kind: Kind, namespace: &str, name: &str) -> bool {
+        // A manifest without a namespace can be applied to any.
+        let could_be_it = |other: Entry| {
+            self.snapshot.assumed_namespace.as_deref().is_some_and(|it| it == namespace || *it == *other.meta.namespace)
+        };
+        self.find(kind, namespace, name).is_absent()
+            && (self.snapshot.assumed_namespace.is_none()
+                || !self.snapshot.store(kind).entries_named(name).any(could_be_it))
+    }
+
+    /// The name that a missing one may be a slip for. It is only advice, so nothing depends on it.
+    #[allow(dead_code, reason = "for the guards on references")]
+    pub fn nearest(self, kind: Kind, namespace: &str, name: &str) -> Option<&'a str> {
+        nearest(name, self.snapshot.store(kind).names_around(namespace, name))
+    }
+
+    /// The objects that point at that one, oldest first.
+    pub fn linked_to<T: Resource>(
+        self,
+        kind: Kind,
+        namespace: &str,
+        name: &str,
+    ) -> impl Iterator<Item = &'a Cached<T>> + use<'a, T> {
+        self.note(T::KIND, &Question::LinkedTo { kind, namespace, name });
+        T::store(self.snapshot).linked_to(kind, namespace, name)
+    }
+
+    /// For kinds of which a cluster has few. Its cost grows with their number.
+    pub fn all<T: Resource>(self) -> impl Iterator<Item = &'a Cached<T>> {
+        self.note(T::KIND, &Question::All);
+        T::store(self.snapshot).all()
+    }
+}

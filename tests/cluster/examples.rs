@@ -1,0 +1,100 @@
+//! Every guard's example gives the same finding in `check`, at admission, in `health` and in `audit`.
+
+use serde_json::Value;
+
+use crate::harness::Cluster;
+use crate::support::{eventually, kn_usher};
+
+const OPT_IN: &str = "--rule=configuration-in-use=warn";
+
+struct Example {
+    id: String,
+    bad: String,
+    good: String,
+    needs: Vec<String>,
+    mutates: bool,
+}
+
+/// Of the guards that judge Knative's objects. `audit.rs` has the one for CRDs, and the one before an upgrade.
+fn examples() -> Vec<Example> {
+    let rules: Vec<Value> =
+        serde_json::from_slice(&kn_usher().args(["rules", "--format=json"]).output().unwrap().stdout).unwrap();
+    let is_about_knative = |rule: &&Value| rule["kinds"].get(0).is_some_and(|kind| kind != "CustomResourceDefinition");
+    let example = |rule: &Value| {
+        let [id, bad, good] =
+            [&rule["id"], &rule["example"]["bad"], &rule["example"]["good"]].map(|it| it.as_str().unwrap().into());
+        let needs = serde_json::from_value(rule["needs"].clone()).unwrap();
+        Example { id, bad, good, needs, mutates: rule["level"] == "mutate" }
+    };
+    rules.iter().filter(is_about_knative).map(example).collect()
+}
+
+impl Example {
+    fn needs(&self, any_of: &[&str]) -> bool {
+        self.needs.iter().any(|need| any_of.contains(&&**need))
+    }
+}
+
+/// Each finding of a JSON report, as the webhook and the conditions word it.
+fn findings(arguments: &[&str], input: &str) -> Vec<String> {
+    let mut command = assert_cmd::Command::from_std(kn_usher());
+    let output = command.args(arguments).args(["--format=json", OPT_IN]).write_stdin(input).output().unwrap();
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+    let worded = |it: &Value| {
+        let [field, message, rule] = ["field", "message", "rule"].map(|key| it[key].as_str().unwrap_or_default());
+        format!("{field}: {message} [{rule}]")
+    };
+    report["findings"].as_array().unwrap().iter().map(worded).collect()
+}
+
+fn checked(manifests: &str) -> Vec<String> {
+    findings(&["check", "--namespace=shop", "-"], manifests)
+}
+
+/// `kubectl create` drops a status, so one that an example has is written after it.
+fn store(cluster: &Cluster, manifests: &str) -> String {
+    let said = cluster.kubectl(&["create", "-f", "-"], manifests).unwrap();
+    for document in manifests.split("---\n").filter(|document| document.contains("\nstatus:")) {
+        cluster.kubectl(&["apply", "--server-side", "--subresource=status", "-f", "-"], document).unwrap();
+    }
+    said
+}
+
+#[test]
+fn every_example_gives_its_finding_wherever_its_inputs_exist() {
+    let cluster = Cluster::start(&["references"]);
+    let _server = cluster.serve(&["--warn-only", "--grace=0s", OPT_IN]);
+    let audit = ["audit", "--kubeconfig", &cluster.admin_kubeconfig()];
+    for example in examples() {
+        let (id, bad, tag) = (&example.id, &example.bad, format!("[{}]", example.id));
+        let said_of = |verb: &str, manifests: &str, finding: &str| {
+            let said = || cluster.kubectl(&[verb, "--dry-run=server", "-f", "-"], manifests).unwrap();
+            eventually(&format!("{finding} at admission"), || said().contains(finding).then_some(()));
+        };
+        let in_files = !example.needs(&["update", "delete", "cluster"]);
+        assert!(!in_files || checked(bad).iter().any(|it| it.ends_with(&tag)), "check misses {id}");
+        assert!(!in_files || checked(&example.good).is_empty(), "{id}: {:?}", checked(&example.good));
+
+        let (earlier, last) = bad.rsplit_once("---\n").unwrap_or(("", bad));
+        let stored = if example.needs(&["update"]) { earlier } else { bad };
+        let on_create = store(&cluster, stored);
+        if example.needs(&["update", "delete"]) {
+            said_of(if example.needs(&["update"]) { "replace" } else { "delete" }, last, &tag);
+        } else if example.mutates {
+            assert!(on_create.contains(&tag), "{on_create}");
+        } else {
+            let finding = findings(&audit, "").into_iter().find(|it| it.ends_with(&tag)).expect(id);
+            assert!(!in_files || checked(bad).contains(&finding), "audit says {finding}, check {:?}", checked(bad));
+            if !example.needs(&["stored"]) {
+                said_of("replace", bad, &finding);
+            }
+            eventually(&format!("{finding} from health"), || {
+                let events = cluster.request("GET", "/api/v1/events", &Value::Null).unwrap();
+                let mut notes =
+                    events["items"].as_array().unwrap().iter().filter_map(|event| event["message"].as_str());
+                notes.any(|note| note.contains(&finding)).then_some(())
+            });
+        }
+        cluster.kubectl(&["delete", "--wait=false", "-f", "-"], stored).unwrap();
+    }
+}
