@@ -169,3 +169,16 @@ fn a_wrong_call_names_the_cause() {
         assert!(output.status.code() == Some(2) && said.contains(cause), "{said}");
     }
 }
+
+#[test]
+fn a_release_outside_the_range_is_a_warning_and_no_version_a_wrong_call() {
+    let server = Server::start(&["--knative-version", "v1.12.4"], &[]);
+    let warnings = |path| verdict(&server, path, &sample(json!({})))["warnings"].to_string();
+    let warning = "this is 1.12 (from --knative-version). It applies the rules of 1.18";
+    assert!(warnings("/resource-validation").contains(warning));
+    assert!(!warnings("/validate").contains(warning) && !warnings("/defaulting").contains(warning));
+
+    let output = support::kn_usher().args(["serve", "--knative-version", "latest"]).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("from 1.18 to 1.23"));
+}

@@ -17,8 +17,9 @@ use super::watch::{Watch, named};
 use super::{Cache, Raw, api, cause, code, post_params, resource};
 use crate::api::keys::{MANAGED_BY, US};
 use crate::certificate::{Issued, Pair, Served, authorities, folder};
+use crate::config::Settings;
 use crate::plan::converter::Converter;
-use crate::plan::registration::Registration;
+use crate::plan::registration::{Owner, Registration};
 use crate::plan::rotation::{self, Inputs, Step, ValidPair};
 
 /// For every API server to notice a new bundle, before we depend on it.
@@ -79,6 +80,15 @@ impl CertRotator {
             let (watch, cache, changed) = (Watch { api, config: named(name), kind }, cache.clone(), changed.clone());
             tokio::spawn(async move { watch.run(&cache, &mut |_| changed.notify_one()).await });
         }
+        // What Knative's registrations should hold depends on the release.
+        if self.registrations.iter().any(Registration::is_stocks) {
+            let changed = changed.clone();
+            cache.listen(move |notice, _| {
+                if matches!(notice, super::Notice::Resync) {
+                    changed.notify_one();
+                }
+            });
+        }
         tokio::spawn(async move { self.run(&cache, &served, &changed).await });
     }
 
@@ -117,7 +127,7 @@ impl CertRotator {
         let published = registered.iter().flat_map(|(registration, object)| registration.bundles(object));
         let published: Vec<_> = published.flat_map(|bundle| authorities(&decode(&bundle))).collect();
         let (current, bundle) = self.keep_secret(&published, progress.serving.as_ref(), cache).await?;
-        let was_published = !self.publish(&registered, &bundle.concat()).await?;
+        let was_published = !self.publish(&registered, &bundle.concat(), &cache.settings()).await?;
 
         let is_served = progress.serving.as_ref().is_some_and(|serving| serving.pair.is_same_as(&current.pair));
         if !is_served {
@@ -193,9 +203,9 @@ impl CertRotator {
     }
 
     /// Says whether anything had to be written.
-    async fn publish(&self, registered: &[(&Registration, Value)], bundle: &str) -> Result<bool> {
+    async fn publish(&self, registered: &[(&Registration, Value)], bundle: &str, settings: &Settings) -> Result<bool> {
         let owner = match self.registrations.iter().any(Registration::is_stocks) {
-            true => Some(self.namespace_as_owner().await?),
+            true => Some(Owner::new(self.namespace_as_owner().await?, settings)),
             false => None,
         };
         let mut wrote = false;
@@ -215,7 +225,7 @@ impl CertRotator {
             api(&self.client, &resource("v1", "Namespace", "namespaces"), "").get(&self.namespace).await?;
         Ok(json!({
             "apiVersion": "v1", "kind": "Namespace", "name": self.namespace, "uid": namespace.to_value()["metadata"]["uid"],
-            "controller": false, "blockOwnerDeletion": true,
+            "blockOwnerDeletion": true,
         }))
     }
 

@@ -3,6 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::api::Kind;
+use crate::api::release::V1_19;
+use crate::config::Settings;
+use crate::config::detection::Source;
 use crate::review::Endpoint;
 use crate::rules::stock;
 
@@ -16,6 +19,20 @@ pub struct Registration {
     pub name: String,
     /// Set for stock's own, which are shipped incomplete and left to its webhook to fill in.
     stock: Option<Endpoint>,
+}
+
+/// Knative's namespace, with which its registrations are deleted.
+pub struct Owner {
+    reference: Value,
+    /// `None` while nothing tells the release, and what is stored is the best guess.
+    is_controller: Option<bool>,
+}
+
+impl Owner {
+    pub fn new(reference: Value, settings: &Settings) -> Self {
+        let is_sure = settings.detected().source != Source::Default;
+        Self { reference, is_controller: is_sure.then_some(settings.release <= V1_19) }
+    }
 }
 
 impl Registration {
@@ -53,8 +70,8 @@ impl Registration {
             .collect()
     }
 
-    /// The object as it should be. `owner` is the reference to Knative's namespace, which stock's go with.
-    pub fn desired(&self, object: &Value, bundle: &str, owner: Option<&Value>) -> Value {
+    /// The object as it should be.
+    pub fn desired(&self, object: &Value, bundle: &str, owner: Option<&Owner>) -> Value {
         let mut object = object.clone();
         for webhook in self.webhooks(&mut object) {
             webhook["clientConfig"]["caBundle"] = bundle.into();
@@ -63,7 +80,10 @@ impl Registration {
             }
         }
         if let (Some(_), Some(owner)) = (self.stock, owner) {
-            object["metadata"]["ownerReferences"] = json!([owner]);
+            let (mut reference, references) = (owner.reference.clone(), &mut object["metadata"]["ownerReferences"]);
+            let stored = references.pointer("/0/controller").and_then(Value::as_bool);
+            reference["controller"] = owner.is_controller.or(stored).unwrap_or(false).into();
+            *references = json!([reference]);
         }
         object
     }
@@ -126,8 +146,24 @@ mod tests {
     fn in_our_own_only_the_bundle_changes() {
         let with =
             |config: Value| json!({"metadata": {}, "webhooks": [{"name": "a", "rules": [1], "clientConfig": config}]});
-        let desired = Registration::ours("kn-usher")[0].desired(&with(json!({"url": "u"})), "CA", Some(&json!({})));
+        let desired = Registration::ours("kn-usher")[0].desired(
+            &with(json!({"url": "u"})),
+            "CA",
+            Some(&Owner::new(json!({}), &Settings::default())),
+        );
         assert_eq!(desired, with(json!({"url": "u", "caBundle": "CA"})));
+    }
+
+    #[test]
+    fn the_namespace_controls_knatives_own_until_1_19() {
+        let is_controller = |stored: bool, settings: Settings| {
+            let object = json!({"metadata": {"ownerReferences": [{"controller": stored}]}});
+            let desired = Registration::stocks()[0].desired(&object, "CA", Some(&Owner::new(json!({}), &settings)));
+            desired["metadata"]["ownerReferences"] == json!([{"controller": true}])
+        };
+        let of = |release| Settings::of_flag(Some(release));
+        assert!(is_controller(false, of(V1_19)) && !is_controller(true, of(V1_19.next())));
+        assert!(is_controller(true, Settings::default()) && !is_controller(false, Settings::default()));
     }
 
     #[test]

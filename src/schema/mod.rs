@@ -1,12 +1,13 @@
 //! The fields of each kind and their types, as Knative's Go code and its CRDs know them.
 //!
-//! `kinds`, `pod`, `operator` and `embedded` are tables, and all that a new release changes here. The other files walk
-//! an object beside one.
+//! `kinds`, `pod`, `operator` and `embedded` are the newest release's tables, and `history` says how older ones differ.
+//! The other files walk an object beside a table.
 
 mod compare;
 mod decode;
 pub mod embedded;
 mod encode;
+pub mod history;
 pub mod kinds;
 mod operator;
 pub mod pod;
@@ -20,6 +21,7 @@ pub use decode::{Keys, quantity_text};
 pub use table::{Mark, Shape};
 
 use crate::api::Kind;
+use crate::api::release::Release;
 use crate::finding::Report;
 use crate::json::Field;
 
@@ -42,12 +44,14 @@ pub fn strict(kind: Kind, object: Field, report: &mut Report) {
 
 /// What the CRD demands of the defaulted object: required fields, distinct keys in lists such as `env`, and
 /// none of the nulls and fractions that Knative's webhook rewrites in the kinds that it defaults.
-pub fn required(kind: Kind, object: Field, report: &mut Report) {
+pub fn required(kind: Kind, object: Field, release: Release, report: &mut Report) {
     // The API server drops the status of a new object before it looks.
     if let Some(spec) = kinds::of(kind).and_then(|shape| shape.member("spec")) {
         spec.shape.unmet_requirements(object.get("spec"), report);
     }
     if kind == Kind::KnativeServing {
         operator::constraints(object.get("spec"), report);
+        report.findings.retain(|finding| history::is_demanded(&finding.path, release));
+        history::warn_of_later_operator_fields(object.get("spec"), release, report);
     }
 }

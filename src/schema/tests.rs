@@ -9,6 +9,10 @@ fn findings<T>(check: fn(Kind, Field, &mut Report) -> T, kind: Kind, object: Val
     report.findings.iter().map(ToString::to_string).collect()
 }
 
+fn newest_required(kind: Kind, object: Field, report: &mut Report) {
+    required(kind, object, Release::NEWEST, report);
+}
+
 fn revision(container: Value) -> Value {
     json!({"spec": {"containers": [container]}})
 }
@@ -56,18 +60,21 @@ fn an_unknown_field_gets_advice() {
 fn the_crd_does_not_look_inside_open_fields() {
     let object = json!({"spec": {"containers": [], "initContainers": [{"tty": true, "future": 1, "env": [{}, {}]}]}});
     assert_eq!(findings(strict, Kind::Revision, object.clone()), [""; 0]);
-    assert_eq!(findings(required, Kind::Revision, object), [""; 0]);
+    assert_eq!(findings(newest_required, Kind::Revision, object), [""; 0]);
 }
 
 #[test]
 fn required_fields_and_repeated_keys_are_named() {
-    assert_eq!(findings(required, Kind::Revision, json!({"spec": {}})), ["spec.containers: containers is required"]);
     assert_eq!(
-        findings(required, Kind::ClusterDomainClaim, json!({"spec": {}})),
+        findings(newest_required, Kind::Revision, json!({"spec": {}})),
+        ["spec.containers: containers is required"]
+    );
+    assert_eq!(
+        findings(newest_required, Kind::ClusterDomainClaim, json!({"spec": {}})),
         ["spec.namespace: namespace is required"]
     );
     assert_eq!(
-        findings(required, Kind::Revision, revision(json!({"env": [{"name": "A"}, {"name": "A"}]}))),
+        findings(newest_required, Kind::Revision, revision(json!({"env": [{"name": "A"}, {"name": "A"}]}))),
         [r#"spec.containers[0].env[1].name: "A" is in env twice. Remove one"#]
     );
 }
@@ -89,7 +96,7 @@ fn a_knative_serving_is_held_to_its_crd() {
         (json!({"clusterProfileRef": {"name": "a", "namespace": ""}}), "namespace: namespace cannot be empty"),
     ] {
         let found =
-            [strict, required].map(|check| findings(check, Kind::KnativeServing, json!({"spec": spec}))).concat();
+            [strict, newest_required].map(|check| findings(check, Kind::KnativeServing, json!({"spec": spec}))).concat();
         assert!(matches!(&found[..], [only] if only.contains(expected)), "{found:?}");
     }
 }
@@ -106,4 +113,17 @@ fn times_and_urls_compare_by_value() {
         let [new, old] = values.each_ref().map(|value| Document::of(value).unwrap());
         assert_eq!(shape.differs(new.root(), old.root(), Empty::Absent, &mut |_, _| true), differs, "{pair:?}");
     }
+}
+
+#[test]
+fn an_older_operator_may_know_fewer_fields_and_demand_less() {
+    let spec = json!({"ingress": {"gateway-api": {"enabled": true}}, "workloads": [{"env": [{}]}]});
+    let (object, env) = (json!({"spec": spec}), "spec.workloads[0].env[0].container");
+    let found = |release| {
+        let mut report = Report::default();
+        required(Kind::KnativeServing, Document::of(&object).unwrap().root(), Release::new(1, release), &mut report);
+        Vec::from_iter(report.findings.iter().map(|finding| (finding.path.to_string(), finding.is_error())))
+    };
+    assert_eq!(found(21), [(env.into(), true), ("spec.ingress.gateway-api".into(), false)]);
+    assert_eq!(found(22), [("spec.workloads[0].name".into(), true), (env.into(), true)]);
 }

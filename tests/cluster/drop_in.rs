@@ -127,3 +127,17 @@ fn a_bad_or_missing_config_map_leaves_the_last_good_settings() {
     });
     assert!(server.process.log().contains("invalid. Keeping the last good settings"));
 }
+
+#[test]
+fn verdicts_and_registrations_follow_an_upgrade() {
+    let (cluster, _server) = start();
+    let is_controlled = || cluster.get(DEFAULTING)["metadata"]["ownerReferences"][0]["controller"] == true;
+    let empty_probe = json!({"spec": {"template": {"spec": {"containers": [{"image": "cart", "startupProbe": {}}]}}}});
+    let accepts_it = || cluster.dry_run("ksvc/probe", merged(template(), empty_probe.clone())).is_ok();
+    let labelled = |version: &str| json!({"metadata": {"labels": {"app.kubernetes.io/version": version}}});
+
+    cluster.create("knative-serving:configmaps/config-features", labelled("1.19.9"));
+    becomes((true, true), || (accepts_it(), is_controlled()));
+    cluster.patch("knative-serving:configmaps/config-features", labelled("1.23.0"));
+    becomes((false, false), || (accepts_it(), is_controlled()));
+}

@@ -21,3 +21,4 @@ mod labeler;
 mod leases;
 mod mapping;
 mod recordings;
+mod releases;

@@ -100,7 +100,7 @@ impl Cluster<'_> {
         let request = Request::create(kind, document.root().namespace(), document.root());
         let fits_schema = findings.stage(Stage::Schema, |report| {
             metadata::check(kind, request.object, report);
-            schema::required(kind, request.object, report);
+            schema::required(kind, request.object, settings.release, report);
         });
         if fits_schema && is_stocks {
             if findings.stage(Stage::Knative, |report| stock::validate(&request, settings, report)) {

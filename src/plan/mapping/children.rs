@@ -3,7 +3,9 @@
 use serde_json::{Map, Value, json};
 
 use super::target::Backend;
+use crate::api::release::V1_21;
 use crate::api::{Kind, Object, child_name, keys};
+use crate::config::Settings;
 use crate::config::network::HttpProtocol;
 use crate::json::Field;
 use crate::snapshot::{Cached, DomainMapping};
@@ -75,7 +77,7 @@ pub fn certificate(mapping: &Cached<DomainMapping>, object: Field, class: &str) 
 pub fn ingress(
     mapping: &Cached<DomainMapping>,
     object: Field,
-    default_class: &str,
+    settings: &Settings,
     protocol: HttpProtocol,
     backend: &Backend,
     tls: &Tls,
@@ -95,7 +97,7 @@ pub fn ingress(
         "serviceName": backend.service, "serviceNamespace": namespace, "servicePort": 80, "percent": 100,
         "appendHeaders": {"K-Original-Host": domain},
     });
-    let (mut paths, mut other_rules) = (vec![json!({"rewriteHost": backend.host, "splits": [split]})], Vec::new());
+    let mut solvers = Vec::new();
     match tls {
         Tls::Secret(secret) => {
             spec["tls"] = json!([{"hosts": [domain], "secretName": secret, "secretNamespace": namespace}])
@@ -103,19 +105,34 @@ pub fn ingress(
         Tls::Challenges(challenges) => {
             let mut challenges: Vec<_> = challenges.iter().collect();
             challenges.sort_by_key(|challenge| challenge["url"].as_str());
-            for (host, path) in challenges.into_iter().filter_map(solver_path) {
-                if host == domain { paths.push(path) } else { other_rules.push(rule(host, vec![path])) }
-            }
+            solvers.extend(challenges.into_iter().filter_map(solver_path));
         }
     }
-    // The first path that matches wins, and the mapping's own matches all.
-    paths.reverse();
-    spec["rules"] = [rule(domain, paths)].into_iter().chain(other_rules).collect();
-    Child::new(mapping, labels, annotations(object, keys::INGRESS_CLASS[0], class.unwrap_or(default_class)), spec)
+    let rules = if settings.release < V1_21 { one_rule } else { a_rule_for_each_host };
+    spec["rules"] = rules(domain, json!({"rewriteHost": backend.host, "splits": [split]}), solvers);
+    Child::new(
+        mapping,
+        labels,
+        annotations(object, keys::INGRESS_CLASS[0], class.unwrap_or(&settings.network.ingress_class)),
+        spec,
+    )
 }
 
-fn rule(host: &str, paths: Vec<Value>) -> Value {
-    json!({"hosts": [host], "visibility": "ExternalIP", "http": {"paths": paths}})
+/// The first path that matches wins, and the mapping's own matches all.
+fn a_rule_for_each_host(domain: &str, own_path: Value, solvers: Vec<(&str, Value)>) -> Value {
+    let (own, others): (Vec<_>, Vec<_>) = solvers.into_iter().partition(|(host, _)| *host == domain);
+    let paths = own.into_iter().rev().map(|(_, path)| path).chain([own_path]).collect();
+    let other_rules = others.into_iter().map(|(host, path)| rule(&[host], vec![path]));
+    [rule(&[domain], paths)].into_iter().chain(other_rules).collect()
+}
+
+fn one_rule(domain: &str, own_path: Value, solvers: Vec<(&str, Value)>) -> Value {
+    let hosts: Vec<_> = solvers.iter().map(|(host, _)| *host).filter(|host| *host != domain).chain([domain]).collect();
+    json!([rule(&hosts, solvers.into_iter().map(|(_, path)| path).chain([own_path]).collect())])
+}
+
+fn rule(hosts: &[&str], paths: Vec<Value>) -> Value {
+    json!({"hosts": hosts, "visibility": "ExternalIP", "http": {"paths": paths}})
 }
 
 fn solver_path(challenge: &Value) -> Option<(&str, Value)> {
@@ -126,4 +143,19 @@ fn solver_path(challenge: &Value) -> Option<(&str, Value)> {
         split[key] = challenge.get(key)?.clone();
     }
     Some((host, json!({"path": path, "splits": [split]})))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn challenges_are_laid_out_as_each_release_does_it() {
+        let solvers = || vec![("a.com", json!("first")), ("b.com", json!("other")), ("a.com", json!("second"))];
+        let paths = |paths: &[&str]| paths.iter().map(|path| json!(path)).collect();
+        let together = json!([rule(&["b.com", "a.com"], paths(&["first", "other", "second", "own"]))]);
+        assert_eq!(one_rule("a.com", json!("own"), solvers()), together);
+        let apart = json!([rule(&["a.com"], paths(&["second", "first", "own"])), rule(&["b.com"], paths(&["other"]))]);
+        assert_eq!(a_rule_for_each_host("a.com", json!("own"), solvers()), apart);
+    }
 }

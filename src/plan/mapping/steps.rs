@@ -146,8 +146,8 @@ impl<'a> Pass<'a> {
     }
 
     fn ingress(&mut self, backend: &Backend, tls: &Tls) -> Step<()> {
-        let class = &self.context.settings.network.ingress_class;
-        let desired = children::ingress(self.mapping, self.object, class, self.protocol()?, backend, tls);
+        let desired =
+            children::ingress(self.mapping, self.object, self.context.settings, self.protocol()?, backend, tls);
         let ready = match self.keep::<Ingress>(&desired) {
             Kept::Current(ingress) => ingress.status.ready_at(ingress.meta.generation),
             Kept::Written => None,

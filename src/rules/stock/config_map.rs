@@ -10,7 +10,7 @@ use crate::rules::Request;
 const CHECKSUM: &str = "knative.dev/example-checksum";
 
 pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
-    if_decodable(request, report, |request, _, report| {
+    if_decodable(request, settings, report, |request, _, report| {
         let (name, data) = (request.object.name(), request.object.get("data"));
         let Some(map) = ConfigMap::named(name).filter(|map| map.is_validated(settings.release)) else { return };
         if let (Some(example), Some(expected)) = (data.find(EXAMPLE), request.object.annotations().find(CHECKSUM))

@@ -29,7 +29,7 @@ use crate::api::{Kind, Object};
 use crate::config::Settings;
 use crate::finding::{Report, Severity};
 use crate::json::{Document, Edits, Field};
-use crate::schema::{self, Keys, Shape};
+use crate::schema::{self, Keys, Shape, history};
 
 /// The kinds that Knative's webhook defaults and validates.
 pub const KINDS: &[Kind] = &[
@@ -46,8 +46,8 @@ pub const KINDS: &[Kind] = &[
 ];
 
 pub fn apply_defaults(request: &Request, settings: &Settings, edits: &mut Edits, report: &mut Report) {
-    if_decodable(request, report, |decoded, keys, _| {
-        if keys == Keys::Miscased {
+    if_decodable(request, settings, report, |decoded, spec, _| {
+        if spec == Spec::Rewritten {
             edits.set(request.object.spec(), decoded.object.spec().to_value());
         }
         shape_of(request.kind).normalise(decoded.object, edits);
@@ -56,7 +56,7 @@ pub fn apply_defaults(request: &Request, settings: &Settings, edits: &mut Edits,
 }
 
 pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
-    if_decodable(request, report, |request, _, report| match request.kind {
+    if_decodable(request, settings, report, |request, _, report| match request.kind {
         Kind::Service => serving::service(request, settings, report),
         Kind::Configuration => serving::configuration(request, settings, report),
         Kind::Route => serving::route(request, report),
@@ -73,12 +73,32 @@ pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
 
 pub use self::dry_run::{foresee as foresee_dry_run, pod as dry_run_pod};
 
+/// Whether Go decodes the spec into another than was written.
+#[derive(Clone, Copy, PartialEq)]
+enum Spec {
+    AsWritten,
+    Rewritten,
+}
+
 /// Runs the rules on the write as Go decodes it. A value of a wrong type would read as absent and mislead them, so it
 /// is reported in their place. Knative has no rule for a deletion.
-fn if_decodable(request: &Request, report: &mut Report, rules: impl FnOnce(&Request, Keys, &mut Report)) {
+fn if_decodable(
+    request: &Request,
+    settings: &Settings,
+    report: &mut Report,
+    rules: impl FnOnce(&Request, Spec, &mut Report),
+) {
     if request.operation == Operation::Delete {
         return;
     }
+    let Some(known) = history::without_later_fields(request.kind, request.object, settings.release) else {
+        return if_well_typed(request, Spec::AsWritten, report, rules);
+    };
+    let document = Document::of(&known).unwrap_or_default();
+    if_well_typed(&Request { object: document.root(), ..*request }, Spec::Rewritten, report, rules);
+}
+
+fn if_well_typed(request: &Request, spec: Spec, report: &mut Report, rules: impl FnOnce(&Request, Spec, &mut Report)) {
     let earlier = report.count(Severity::Error);
     let keys = schema::wrong_types(request.kind, request.object, report);
     if report.count(Severity::Error) > earlier {
@@ -86,10 +106,10 @@ fn if_decodable(request: &Request, report: &mut Report, rules: impl FnOnce(&Requ
     }
     // Only in a spec does the API server let a miscased key through.
     if keys == Keys::Exact || !request.object.spec().is_map() {
-        return rules(request, Keys::Exact, report);
+        return rules(request, spec, report);
     }
     match Document::parse(&respelt(request)) {
-        Ok(document) => rules(&Request { object: document.root(), ..*request }, keys, report),
+        Ok(document) => rules(&Request { object: document.root(), ..*request }, Spec::Rewritten, report),
         Err(cause) => report.error(request.object, cause),
     }
 }

@@ -4,6 +4,7 @@ mod defaults;
 mod internal;
 mod pod;
 mod properties;
+mod releases;
 mod serving;
 
 use serde_json::{Value, json};
