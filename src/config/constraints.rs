@@ -1,7 +1,7 @@
 //! What must hold between the keys of the ConfigMaps on which no default or verdict depends.
 
 use super::data::BOOLEAN;
-use super::table::{deployment, gc, observability, tracing};
+use super::table::{deployment, gc, observability, traces};
 use super::validate::Data;
 use super::{Key, embedded};
 use crate::syntax::Quoted;
@@ -64,13 +64,13 @@ fn exporter(data: &mut Data, protocol: &'static Key, endpoint: &'static Key) {
 }
 
 pub fn tracing(data: &mut Data) {
-    let (backend, enable) = (data.fields.find(tracing::BACKEND.name()), data.fields.find(tracing::ENABLE.name()));
+    let (backend, enable) = (data.fields.find(traces::BACKEND.name()), data.fields.find(traces::ENABLE.name()));
     let uses_zipkin = match (backend, enable) {
         (Some(backend), _) => backend.text() == "zipkin",
         (None, Some(enable)) => BOOLEAN.read(enable, data.report) == Some(true),
         (None, None) => false,
     };
-    if uses_zipkin && data.values.read(tracing::ZIPKIN_ENDPOINT).text.is_empty() {
-        data.report.error(data.field(tracing::ZIPKIN_ENDPOINT), "an endpoint is required while traces go to zipkin");
+    if uses_zipkin && data.values.read(traces::ZIPKIN_ENDPOINT).text.is_empty() {
+        data.report.error(data.field(traces::ZIPKIN_ENDPOINT), "an endpoint is required while traces go to zipkin");
     }
 }

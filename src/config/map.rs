@@ -46,7 +46,7 @@ config_maps! {
     Logging "config-logging" logging,
     Network "config-network" network,
     Observability "config-observability" observability,
-    Tracing "config-tracing" tracing,
+    Tracing "config-tracing" traces,
     ; // The ingress plugins'.
     Contour "config-contour" contour Contour,
     Gateway "config-gateway" gateway GatewayApi,

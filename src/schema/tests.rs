@@ -95,8 +95,9 @@ fn a_knative_serving_is_held_to_its_crd() {
         (json!({"resources": [{"container": "a", "limits": {"cpu": 0.5}}]}), "found 0.5. Put it in quotes"),
         (json!({"clusterProfileRef": {"name": "a", "namespace": ""}}), "namespace: namespace cannot be empty"),
     ] {
-        let found =
-            [strict, newest_required].map(|check| findings(check, Kind::KnativeServing, json!({"spec": spec}))).concat();
+        let found = [strict, newest_required]
+            .map(|check| findings(check, Kind::KnativeServing, json!({"spec": spec})))
+            .concat();
         assert!(matches!(&found[..], [only] if only.contains(expected)), "{found:?}");
     }
 }

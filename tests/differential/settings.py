@@ -26,10 +26,10 @@ WORDS = ["enabled", "Disabled", "allowed", "redirected", "none", "grpc", "http/p
 def keys() -> dict[str, list[tuple[str, str]]]:
     """Each ConfigMap's spellings, of every release, with their forms."""
     found: dict[str, list[tuple[str, str]]] = {}
-    for module, rows in re.findall(r"^    (\w+): \w+ \{\n(.*?)^    \}", TABLE.read_text(), re.S | re.M):
+    for variant, rows in re.findall(r"^    \w+: (\w+) \{\n(.*?)^    \}", TABLE.read_text(), re.S | re.M):
         for spellings, form in re.findall(r'^        [A-Z_0-9]+((?: "[^"]+")+):\s+(\w+)', rows, re.M):
             names = [name.strip('"').replace("*", "webhook") for name in spellings.split()]
-            found.setdefault("config-" + module.replace("_", "-"), []).extend((name, form) for name in names)
+            found.setdefault("config-" + variant.replace("Election", "-election").lower(), []).extend((name, form) for name in names)
     return found
 
 

@@ -208,7 +208,7 @@ table! {
         PROFILING_ENABLE "profiling.enable": Bool, default("false"), until(V1_18), replaced_by(PROFILING, Switch);
     }
 
-    tracing: Tracing {
+    traces: Tracing {
         BACKEND "backend": Word(&["none", "zipkin"]), default("none"), until(V1_18), validated_until(V1_19),
             replaced_by(observability::TRACING_PROTOCOL, Same), advice(NEEDS_OTLP);
         // It is parsed only where `backend` is absent.

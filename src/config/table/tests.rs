@@ -51,7 +51,7 @@ fn a_value_carries_over_only_where_the_successor_takes_it() {
         (observability::METRICS_BACKEND, "opencensus", None),
         (observability::METRICS_PERIOD, "30", Some("30s")),
         (observability::PROFILING_ENABLE, "true", Some("enabled")),
-        (tracing::ZIPKIN_ENDPOINT, "http://zipkin:9411", None),
+        (traces::ZIPKIN_ENDPOINT, "http://zipkin:9411", None),
     ] {
         assert_eq!(key.carried(old, V1_19).as_deref(), new, "{key}");
     }
