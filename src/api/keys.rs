@@ -17,6 +17,9 @@ pub const ROUTES: &str = "serving.knative.dev/routes";
 pub const ROUTING_STATE: &str = "serving.knative.dev/routingState";
 pub const ROUTING_STATE_MODIFIED: &str = "serving.knative.dev/routingStateModified";
 
+/// Until Knative 1.19, it asks for a trial of the Pod.
+pub const DRY_RUN_OPT_IN: &str = "features.knative.dev/podspec-dryrun";
+
 pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 /// Our name, in [`MANAGED_BY`] and wherever else a writer names itself.
 pub const US: &str = "kn-usher";

@@ -47,7 +47,6 @@ impl Release {
         self.clamp(Self::OLDEST, Self::NEWEST)
     }
 
-    #[allow(dead_code, reason = "the guards on versions are yet to use it")]
     pub fn next(self) -> Self {
         // Knative went from 0.26 to 1.0.
         if self == Self::new(0, 26) { Self::new(1, 0) } else { Self::new(self.major, self.minor.saturating_add(1)) }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use kube::Client;
 use kube::runtime::watcher::Config;
 use serde_json::{Value, json};
@@ -10,13 +10,14 @@ use serde_json::{Value, json};
 use crate::api::release::Release;
 use crate::api::{Kind, Object};
 use crate::cluster::{self, informers};
-use crate::config::detection::Clues;
+use crate::config::detection::{Clues, Detected, Source};
 use crate::config::{self, Settings};
 use crate::finding::Report;
 use crate::json::Field;
 use crate::manifest::lay_over;
 use crate::report::{Diagnostic, Outcome, Stage, Subject};
 use crate::rules::Request;
+use crate::rules::guards::upgrade::upgrade_skips_releases;
 use crate::rules::guards::{self, Context, Policy};
 use crate::snapshot::{Entry, Snapshot};
 
@@ -29,7 +30,7 @@ pub struct Audit {
     pub notes: Vec<String>,
 }
 
-/// Fails only if the API server does not answer, or does not know us.
+/// Fails only if the API server does not answer or know us, or if the upgrade that is asked for is none.
 pub async fn audit(client: &Client, policy: &Policy, release: Option<Release>) -> Result<Audit> {
     let guards = || policy.guards_of_stored_objects();
     let judged: BTreeSet<Kind> = guards().flat_map(|guard| guard.judges).copied().collect();
@@ -50,6 +51,10 @@ pub async fn audit(client: &Client, policy: &Policy, release: Option<Release>) -
     audit.notes.extend(faults.iter().map(|fault| format!("warning: going by Knative's defaults, since {fault}")));
     audit.outcome.release = Some(settings.detected());
 
+    if let Some(target) = policy.upgrade_to {
+        audit.plan_upgrade(settings.detected(), target, policy)?;
+    }
+
     let context = Context { settings: &settings, policy, snapshot: &snapshot };
     for kind in judged {
         let mut entries: Vec<_> = objects.store(kind).entries().filter(|entry| !entry.meta.terminating).collect();
@@ -60,6 +65,24 @@ pub async fn audit(client: &Client, policy: &Policy, release: Option<Release>) -
 }
 
 impl Audit {
+    fn plan_upgrade(&mut self, today: Detected, target: Release, policy: &Policy) -> Result<()> {
+        let (release, source, used) = (today.release, today.source, target.nearest_known());
+        ensure!(
+            target >= release,
+            "{target} is no upgrade from Knative {release} ({source}). Give a later release, or today's with --knative-version"
+        );
+        if source == Source::Default {
+            self.notes.push("warning: nothing says which release this cluster runs. Give --knative-version".into());
+        }
+        if used != target {
+            self.notes
+                .push(format!("warning: kn-usher does not know Knative {target}. It applies the rules of {used}"));
+        }
+        let finding = upgrade_skips_releases::check(release, policy);
+        self.outcome.diagnostics.extend(finding.map(|finding| Diagnostic::of(&finding, Stage::Knative)));
+        Ok(())
+    }
+
     fn add_findings(&mut self, entry: Entry, context: &Context) {
         let (meta, document, mut report) = (entry.meta, entry.document(), Report::default());
         if entry.excerpt.is_some() {
@@ -74,7 +97,7 @@ impl Audit {
     async fn list_settings(&mut self, client: &Client, namespace: &str, objects: &mut Snapshot) -> Result<Vec<Value>> {
         let mut config_maps = Vec::new();
         let keep = |object: Field| {
-            if config::NAMES.contains(&object.name()) {
+            if config::ConfigMap::named(object.name()).is_some() {
                 objects.insert(Kind::ConfigMap, object);
                 // The items of a core kind's list do not say what they are.
                 config_maps

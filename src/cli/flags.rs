@@ -37,6 +37,7 @@ impl PolicyFlags {
             warn_only: self.warn_only,
             default_ingress_class: self.default_ingress_class.clone(),
             knative_namespace: knative_namespace.into(),
+            upgrade_to: None,
         }
     }
 }

@@ -48,6 +48,7 @@ fn needs(guard: &Guard) -> Vec<&'static str> {
         Need::Delete => "delete",
         Need::Cluster => "cluster",
         Need::Stored => "stored",
+        Need::Upgrade => "upgrade",
     });
     declared.chain((guard.level == Level::Off).then_some("opt-in")).collect()
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use futures::StreamExt;
 use jiff::Timestamp;
 use kube::{Api, Client};
 use serde_json::{Value, json};
@@ -82,10 +83,12 @@ impl CertRotator {
         }
         // What Knative's registrations should hold depends on the release.
         if self.registrations.iter().any(Registration::is_stocks) {
-            let changed = changed.clone();
-            cache.listen(move |notice, _| {
-                if matches!(notice, super::Notice::Resync) {
-                    changed.notify_one();
+            let (mut notices, changed) = (cache.subscribe(), changed.clone());
+            tokio::spawn(async move {
+                while let Some(notice) = notices.next().await {
+                    if matches!(notice, super::Notice::Resync) {
+                        changed.notify_one();
+                    }
                 }
             });
         }

@@ -6,7 +6,7 @@ use super::form::{Fault, Form, Value};
 use super::{ConfigMap, EXAMPLE};
 use crate::api::keys::Spellings;
 use crate::api::release::{Release, Releases, V1_19};
-use crate::syntax::boolean;
+use crate::syntax::{Quoted, boolean};
 
 #[derive(Clone, Copy)]
 pub struct Key {
@@ -215,6 +215,17 @@ impl Key {
                 self.form(release).parse(text).map_err(|fault| Fault::Other(format!("{fault}, or {word}")))
             }
             None => self.form(release).parse(text),
+        }
+    }
+
+    /// What whoever has this retired key should do, as sentences without the last full stop.
+    pub fn remedy(&self, written: &str, release: Release) -> String {
+        match (self.successor, self.carried(written, release), self.advice) {
+            (Some(successor), Some(value), _) => format!("Set {successor} to {}", Quoted(&value)),
+            (Some(successor), None, "") => format!("Its successor is {successor}, which takes other values"),
+            (Some(successor), None, advice) => format!("Its successor is {successor}. {advice}"),
+            (None, _, "") => "Nothing replaces it".into(),
+            (None, _, advice) => advice.into(),
         }
     }
 

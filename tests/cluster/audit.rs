@@ -7,12 +7,12 @@ use crate::harness::{Cluster, merged, owned_by};
 use crate::support::{checkout, eventually, kn_usher};
 
 /// The exit code, each finding as `severity rule kind name`, and what went to standard error.
-fn audit(kubeconfig: &str, flags: &[&str]) -> (i32, Vec<String>, String) {
+pub fn audit(kubeconfig: &str, flags: &[&str]) -> (i32, Vec<String>, String) {
     let output = kn_usher().args(["audit", "--format=json", "--kubeconfig", kubeconfig]).args(flags).output().unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     let brief = |it: &Value| {
         let parts = [&it["severity"], &it["rule"], &it["object"]["kind"], &it["object"]["name"]];
-        parts.map(|part| part.as_str().unwrap()).join(" ")
+        parts.map(|part| part.as_str().unwrap_or_default()).join(" ")
     };
     let findings = report["findings"].as_array().into_iter().flatten().map(brief).collect();
     (output.status.code().unwrap(), findings, String::from_utf8(output.stderr).unwrap())

@@ -1,7 +1,8 @@
-//! A running server finds Knative's release, and follows an upgrade.
+//! A running server finds Knative's release, and follows an upgrade. `audit` foresees one.
 
 use serde_json::json;
 
+use crate::audit::audit;
 use crate::harness::Cluster;
 use crate::support::becomes;
 
@@ -30,4 +31,44 @@ fn the_release_comes_from_a_label_before_a_knative_serving() {
     becomes(true, || server.process.log().contains("kn-usher knows Knative 1.18 to 1.23, but this is 1.99"));
     cluster.patch("knative-serving:configmaps/config-gc", labelled("devel"));
     follows("1.20", "1.20", "knativeserving");
+}
+
+#[test]
+fn audit_says_what_an_upgrade_would_break() {
+    let cluster = Cluster::empty();
+    cluster.install_knative_crds();
+    let admin = cluster.admin_kubeconfig();
+    let (code, _, failure) = audit(&admin, &["--upgrade-to=1.21"]);
+    assert!(code == 2 && failure.contains("--knative-version"), "{failure}");
+
+    let labels = json!({"app.kubernetes.io/version": "1.18.2"});
+    let data = json!({"profiling.enable": "true", "request-metrics-protocol": "zipkin"});
+    cluster.create(
+        "knative-serving:configmaps/config-observability",
+        json!({"metadata": {"labels": labels}, "data": data}),
+    );
+    cluster.configure("config-kourier", json!({"tracing-collector-full-endpoint": "zipkin:9411/api"}));
+    let container = json!({"image": "cart", "startupProbe": {"periodSeconds": 1}});
+    cluster.create("ksvc/cart", json!({"spec": {"template": {"spec": {"containers": [container]}}}}));
+
+    let upgrading_to = |release: &str| {
+        let (code, mut findings, _) = audit(&admin, &["--upgrade-to", release]);
+        findings.retain(|finding| finding.contains(" upgrade-"));
+        findings.sort();
+        (code, findings)
+    };
+    let expected = [
+        "error upgrade-refuses-object ConfigMap config-observability",
+        "error upgrade-refuses-object Service cart",
+        "warning upgrade-changes-setting ConfigMap config-observability",
+        "warning upgrade-drops-key ConfigMap config-kourier",
+        "warning upgrade-drops-key ConfigMap config-observability",
+        "warning upgrade-skips-releases  ",
+    ];
+    let (code, mut findings) = upgrading_to("1.23");
+    findings.dedup();
+    assert_eq!((code, findings), (1, expected.map(String::from).to_vec()));
+    assert_eq!(upgrading_to("1.18").1, [""; 0]);
+    assert_eq!(upgrading_to("1.17").0, 2);
+    assert!(!audit(&admin, &[]).1.iter().any(|finding| finding.contains(" upgrade-")));
 }

@@ -39,6 +39,8 @@ pub enum Need {
     Cluster,
     /// It says nothing at admission.
     Stored,
+    /// It runs only in `audit --upgrade-to`.
+    Upgrade,
 }
 
 /// Declares a guard. The doc comment's first line is its summary, and the rest goes into the manual.

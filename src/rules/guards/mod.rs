@@ -15,6 +15,7 @@ mod subject;
 pub mod install;
 pub mod routing;
 pub mod settings;
+pub mod upgrade;
 
 #[cfg(test)]
 mod tests;
@@ -110,7 +111,7 @@ fn has_its_needs(guard: &Guard, request: &Request) -> bool {
         Need::Update => request.operation == Operation::Update,
         Need::Delete => request.operation == Operation::Delete,
         Need::Cluster => request.occasion != Occasion::File,
-        Need::Stored => request.occasion == Occasion::Stored,
+        Need::Stored | Need::Upgrade => request.occasion == Occasion::Stored,
     };
     guard.needs.iter().all(is_met) && (request.operation != Operation::Delete || guard.needs.contains(&Need::Delete))
 }

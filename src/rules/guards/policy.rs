@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
 use super::{Guard, Need};
+use crate::api::release::Release;
 use crate::api::{Kind, Object, keys};
 use crate::finding::{Finding, Level, Severity};
 use crate::json::Field;
@@ -51,6 +52,8 @@ pub struct Policy {
     pub default_ingress_class: Option<String>,
     /// Where Knative's controller runs, whose garbage collection must pass.
     pub knative_namespace: String,
+    /// `audit --upgrade-to`.
+    pub upgrade_to: Option<Release>,
 }
 
 impl Policy {
@@ -71,6 +74,7 @@ impl Policy {
 
     pub fn is_on(&self, guard: &Guard) -> bool {
         self.chosen_for(guard).unwrap_or(guard.level) != Level::Off
+            && (self.upgrade_to.is_some() || !guard.needs.contains(&Need::Upgrade))
     }
 
     /// Whether the rule is on, and the object does not waive it.

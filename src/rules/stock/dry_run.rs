@@ -9,7 +9,6 @@ use crate::config::table::features::DRY_RUN;
 use crate::finding::Report;
 use crate::rules::{Operation, Request};
 
-const OPT_IN: &str = "features.knative.dev/podspec-dryrun";
 const DEFAULT_PORT: i64 = 8080;
 /// The fields of a Revision's spec that a Pod lacks, but for `timeoutSeconds`.
 const KNATIVES_OWN: [&str; 3] = ["containerConcurrency", "responseStartTimeoutSeconds", "idleTimeoutSeconds"];
@@ -50,7 +49,7 @@ fn is_asked_for(request: &Request, settings: &Settings) -> bool {
         return request.dry_run;
     }
     let is_on = match settings.get(DRY_RUN).word() {
-        "allowed" => matches!(request.object.annotations().get(OPT_IN).text(), "enabled" | "strict"),
+        "allowed" => matches!(request.object.annotations().get(keys::DRY_RUN_OPT_IN).text(), "enabled" | "strict"),
         flag => flag == "enabled",
     };
     let (template, before) = (request.object.spec().get("template"), request.old.spec().get("template"));

@@ -1,6 +1,7 @@
 //! Runs every guard's example. `tests/cluster/examples.rs` runs them through the binary too.
 
 use super::*;
+use crate::api::release::Release;
 use crate::finding::{Finding, Level};
 use crate::rules::guards::{Guard, Need, Selector};
 use crate::testing::manifests;
@@ -11,6 +12,7 @@ fn findings(guard: &Guard, objects: &[Value]) -> Vec<(usize, Finding)> {
     let policy = Policy {
         levels: levels.into_iter().collect(),
         knative_namespace: "knative-serving".into(),
+        upgrade_to: guard.needs.contains(&Need::Upgrade).then_some(Release::NEWEST),
         ..Policy::default()
     };
     let occasion = match guard.needs {

@@ -4,6 +4,7 @@ mod defaults;
 mod examples;
 mod deployed;
 mod snapshot;
+mod upgrade;
 mod policy;
 mod routing;
 mod serving;

@@ -37,7 +37,7 @@ fn config_map(name: &str, data: Value) -> Case {
 fn each_release_has_its_verdicts() {
     let annotated =
         json!({"spec": {"template": {"metadata": {"annotations": {"networking.knative.dev/visibility": "x"}}}}});
-    let file_key = json!([{"image": "a", "name": "a", "env": [{"name": "A", "valueFrom": {"fileKeyRef": {}}}]}]);
+    let file_key = json!([{"image": "init", "name": "a", "env": [{"name": "A", "valueFrom": {"fileKeyRef": {}}}]}]);
     let empty_context = Case::revision(json!({"securityContext": {}}));
     for (case, releases) in [
         (mounting(json!({"image": {"reference": "a"}}), json!({"readOnly": true})), since(V1_19)),

@@ -1,0 +1,21 @@
+//! What an upgrade of Knative would break. These run only in `audit --upgrade-to`.
+
+mod upgrade_changes_setting;
+mod upgrade_drops_key;
+mod upgrade_refuses_object;
+pub mod upgrade_skips_releases;
+
+use super::Subject;
+use crate::api::release::Release;
+use crate::config::ConfigMap;
+use crate::json::Field;
+
+/// The release whose rules are to apply.
+fn target(subject: &Subject) -> Release {
+    subject.policy.upgrade_to.map_or(subject.settings.release, Release::nearest_known)
+}
+
+/// A ConfigMap's data, or each section of a KnativeServing.
+fn written_settings<'a>(subject: &Subject<'a>) -> impl Iterator<Item = (ConfigMap, Field<'a>)> {
+    ConfigMap::ALL.iter().filter_map(|map| Some((*map, subject.settings_for(map.name())?)))
+}

@@ -1,0 +1,84 @@
+use super::target;
+use crate::config::form::Value;
+use crate::config::key::IfInvalid;
+use crate::config::setting::{Origin, Setting};
+use crate::config::table::{observability, traces};
+use crate::config::{ConfigMap, Key, Settings};
+use crate::json::Field;
+use crate::rules::guards::{Findings, Subject};
+use crate::syntax::Quoted;
+
+guard! {
+    /// The upgrade would change a setting that no one has touched
+    ///
+    /// The new release has another default, or reads the same text differently. For example, Knative 1.18 serves
+    /// Prometheus metrics by default, and 1.19 serves none.
+    id: "upgrade-changes-setting",
+    judges: &[ConfigMap],
+    needs: &[Stored, Upgrade],
+    check,
+    example: "
+ apiVersion: v1
+ kind: ConfigMap
+ metadata: {name: config-observability, namespace: knative-serving, labels: {app.kubernetes.io/version: 1.18.2}}
+ data:
+   request-metrics-protocol: prometheus
++  metrics-protocol: prometheus
+",
+}
+
+/// The first of each pair has no effect while the second is off.
+const SWITCHED: &[(&Key, &Key)] =
+    &[(observability::REQUEST_LOG_TEMPLATE, observability::REQUEST_LOG), (traces::SAMPLE_RATE, traces::BACKEND)];
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    let Some(map) = ConfigMap::named(subject.name.text()) else { return };
+    let (today, later) = (subject.settings, &subject.settings.in_release(target(subject)));
+    let is_off = |key| matches!(today.get(key).value, Value::Bool(false) | Value::Word("none"));
+    let matters = |key: &&Key| !SWITCHED.iter().any(|(switched, switch)| switched == key && is_off(switch));
+    for key in map.keys_in(today.release).filter(matters) {
+        let before = today.get(key);
+        let field = subject.object.get("data").entry(before.spelling);
+        if key.is_retired(later.release) {
+            replaced(before, field, later, findings);
+        } else {
+            kept(before, field, later, findings);
+        }
+    }
+}
+
+fn kept(before: Setting, field: Field, later: &Settings, findings: &mut Findings) {
+    let (after, release, name) = (later.get(before.key), later.release, before.spelling);
+    let is_refused = after.origin == Origin::Misread && before.key.if_invalid == IfInvalid::Refused;
+    // Only NaN differs from itself.
+    if after.value == before.value || after.text == before.text || is_refused {
+        return;
+    }
+    let new = Quoted(after.text);
+    let message = match field.exists() {
+        true => format!("Knative {release} would read {field} as {new}, unlike today. Write the value that you mean"),
+        false => format!(
+            "Knative {release} has another default for {name}. To keep today's, copy it from this ConfigMap's _example"
+        ),
+    };
+    findings.flag(field, message);
+}
+
+/// A key that is written is `upgrade-drops-key`'s.
+fn replaced(before: Setting, field: Field, later: &Settings, findings: &mut Findings) {
+    let release = later.release;
+    let Some(successor) = before.key.successor.and_then(|it| it.key()).filter(|_| !field.exists()) else { return };
+    let after = later.get(successor);
+    if let Some(same) =
+        before.key.carried(before.text, release).filter(|same| !after.is_written() && same != after.text)
+    {
+        let message = format_args!(
+            "{} is {} by default, but in Knative {release} its successor is {} by default. To keep it, set {successor} to {}",
+            before.spelling,
+            Quoted(before.text),
+            Quoted(after.text),
+            Quoted(&same),
+        );
+        findings.flag(field, message);
+    }
+}

@@ -1,0 +1,72 @@
+use std::collections::HashSet;
+
+use super::{target, written_settings};
+use crate::api::Kind;
+use crate::api::release::Release;
+use crate::finding::{Finding, Report};
+use crate::json::{Field, Step};
+use crate::rules::guards::{Findings, Subject};
+use crate::rules::stock;
+use crate::{config, schema};
+
+guard! {
+    /// The new release would refuse an object or a setting that is stored
+    ///
+    /// Knative validates an object when it is written, so the upgrade succeeds and the next change to the object fails.
+    /// A ConfigMap is worse: the new release's components read it as they start, and exit.
+    id: "upgrade-refuses-object",
+    level: Deny,
+    judges: &[ConfigMap, KnativeServing, Service, Route, Configuration, DomainMapping],
+    needs: &[Stored, Upgrade],
+    check,
+    example: "
+ apiVersion: v1
+ kind: ConfigMap
+ metadata: {name: config-features, namespace: knative-serving, labels: {app.kubernetes.io/version: 1.22.1}}
+ ---
+ apiVersion: serving.knative.dev/v1
+ kind: Service
+ metadata: {name: cart}
+ spec:
+   template:
+     spec:
+       containers:
+         - image: example.com/cart
+           startupProbe:
+-            httpGet: {path: /ready, port: web}
++            httpGet: {path: /ready}
+",
+}
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    let target = target(subject);
+    let later = faults(subject, target);
+    if later.is_empty() {
+        return;
+    }
+    // What is refused today, as after a change of settings, is not the upgrade's doing.
+    let today: HashSet<_> = faults(subject, subject.settings.release).into_iter().map(|fault| fault.path).collect();
+    let what = if subject.kind == Kind::ConfigMap { "this ConfigMap" } else { "the next change to this object" };
+    for fault in later.iter().filter(|fault| !today.contains(&fault.path)) {
+        let field = fault.path.0.iter().fold(subject.object, descend);
+        findings.flag(field, format_args!("Knative {target} would refuse {what}: {}", fault.message));
+    }
+}
+
+fn faults(subject: &Subject, release: Release) -> Vec<Finding> {
+    let mut report = Report::default();
+    match subject.kind {
+        Kind::ConfigMap => {}
+        Kind::KnativeServing => schema::required(subject.kind, subject.object, release, &mut report),
+        _ => stock::validate(subject, &subject.settings.in_release(release), &mut report),
+    }
+    written_settings(subject).for_each(|(map, data)| config::validate(map, data, release, &mut report));
+    report.findings.into_iter().filter(Finding::is_error).collect()
+}
+
+fn descend<'a>(parent: Field<'a>, step: &Step) -> Field<'a> {
+    match step {
+        Step::Key(key) => parent.entry(key),
+        Step::Index(index) => parent.items().nth(*index).unwrap_or(parent),
+    }
+}
