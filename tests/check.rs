@@ -149,8 +149,8 @@ fn other_projects_objects_are_passed_over() {
     let others = "apiVersion: v1\nkind: Service\nspec: {nonsense: 1}\n---\nreplicas: 3\n---\n- a\n---
 apiVersion: operator.knative.dev/v1beta1\nkind: KnativeEventing\n---\napiVersion: eventing.knative.dev/v1\nkind: Broker\n";
     let tekton = config_map("config-defaults", "tekton-pipelines", "{revision-timeout-seconds: never}");
-    let expected = json!({"objects": 0, "errors": 0, "warnings": 0, "findings": []});
-    assert_eq!(report(&[], format!("{others}{tekton}")), expected);
+    assert_eq!(findings(&[], format!("{others}{tekton}")), ["null:null warning nothing-checked"]);
+    assert_eq!(findings(&["--fail-on-empty"], others), ["null:null error nothing-checked"]);
 }
 
 #[test]
@@ -214,14 +214,14 @@ fn flags_decide_what_a_guard_costs() {
 fn one_bad_file_hides_no_other() {
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir(folder.path().join("deep")).unwrap();
-    fs::write(folder.path().join("a.yaml"), "a: [").unwrap();
+    fs::write(folder.path().join("a.yaml"), format!("{SERVICE}a: [")).unwrap();
     fs::write(folder.path().join("deep/b.yml"), public_by_mistake()).unwrap();
     fs::write(folder.path().join("notes.txt"), "a: [").unwrap();
     let output = check().current_dir(&folder).args(["--format", "github", "absent.yaml", "."]).output().unwrap();
     let lines: Vec<&str> = str::from_utf8(&output.stdout).unwrap().lines().collect();
-    assert!(lines[0].starts_with("::error file=a.yaml,line=1,"), "{lines:?}");
+    assert!(lines[0].starts_with("::error file=a.yaml,line=12,"), "{lines:?}");
     assert!(lines[1].starts_with("::error file=deep/b.yml,line=5,col=12,endColumn=57,title=visibility-public::"));
-    assert_eq!(lines[2..], ["Checked 1 Knative object: 2 errors, 0 warnings (Knative 1.23, the newest known)"]);
+    assert!(lines.last().unwrap().starts_with("Checked 1 Knative object: 2 errors, 0 warnings"));
     assert!(str::from_utf8(&output.stderr).unwrap().contains("cannot read absent.yaml"));
     assert_eq!(output.status.code(), Some(2));
 }
@@ -238,6 +238,7 @@ fn text_is_like_a_compilers_and_coloured_only_when_asked() {
   = in: Service "shop", apiVersion
   = help: Run `kn-usher migrate` to rewrite it as serving.knative.dev/v1
 
+--fix can mend 1 finding, and --diff shows how
 Checked 1 Knative object: 1 error, 0 warnings (Knative 1.23, the newest known)
 "#;
     check().arg("-").env_remove("CLICOLOR_FORCE").write_stdin(&*old).assert().code(1).stdout(expected);
@@ -257,9 +258,102 @@ fn sarif_names_the_rule_and_the_region() {
 }
 
 #[test]
-fn a_placeholder_that_is_valid_yaml_is_named_too() {
-    let report = report(&[], SERVICE.replace("example.com/shop", "${REGISTRY}/shop"));
-    assert!(report["findings"][0]["message"].as_str().unwrap().contains("unrendered template"), "{report}");
+fn a_placeholder_is_a_warning_and_hides_nothing() {
+    let container = |line: &str| format!("{SERVICE}          {line}\n");
+    let traffic = |percents: &str| format!("{SERVICE}  traffic: [{{latestRevision: true, percent: {percents}}}]\n");
+    let cases: [(String, &[&str]); _] = [
+        (SERVICE.replace("example.com/shop", "${REGISTRY}/shop"), &["placeholder image"]),
+        (SERVICE.replace("example.com/shop", "$(IMAGE)"), &["placeholder image"]),
+        (SERVICE.replace("example.com/shop", r#"'{{ image | default "a" }}'"#), &["placeholder image"]),
+        (SERVICE.replace("example.com/shop", "ko://example.com/Acme/shop"), &["placeholder image"]),
+        (SERVICE.replace("example.com/shop", "ko://example.com/shop"), &[]),
+        (traffic("90").replace("name: shop", "name: shop-${STAGE}"), &["placeholder name", "knative traffic"]),
+        (traffic("'${NEW}'}, {revisionName: shop-1, percent: 10"), &["placeholder percent"]),
+        (container("ports: [{containerPort: '${PORT}', name: web}]"), &["placeholder containerPort", "knative name"]),
+        (
+            container("readinessProbe: {tcpSocket: {}, periodSeconds: '${S}', failureThreshold: 3}"),
+            &["placeholder periodSeconds"],
+        ),
+        (container("resources: {limits: {memory: '${MEMORY}'}, requests: {memory: 1Gi}}"), &["placeholder memory"]),
+        (container("env: ${VARIABLES}"), &["placeholder env"]),
+        // These are wrong whatever the value turns out to be.
+        (container("workDir: ${HOME}"), &["schema workDir"]),
+        (format!("{SERVICE}      runtimeClassName: ${{CLASS}}\n"), &["knative runtimeClassName"]),
+        // These are no placeholders.
+        (container("args: ['$(PORT)']\n          env: [{name: A, value: '${B}'}]"), &[]),
+        (container("args: $(PORT)"), &["schema args"]),
+        (
+            config_map("config-network", "knative-serving", "{domain-template: '{{.Nmae}}'}"),
+            &["config-invalid domain-template"],
+        ),
+    ];
+    for (input, expected) in cases {
+        let brief = |finding: &String| {
+            let (rule, field) = finding.splitn(3, ' ').last().unwrap().split_once(' ').unwrap();
+            assert_eq!(finding.contains(" warning "), rule == "placeholder", "{finding}");
+            format!("{rule} {}", field.rsplit('.').next().unwrap())
+        };
+        assert_eq!(Vec::from_iter(findings(&[], &*input).iter().map(brief)), expected, "{input}");
+    }
+}
+
+#[test]
+fn a_cluster_knows_no_placeholders() {
+    let finding = &report(&["--stock-only"], SERVICE.replace("example.com/shop", "${REGISTRY}/shop"))["findings"][0];
+    assert_eq!([&finding["severity"], &finding["rule"]], ["error", "knative"]);
+    assert!(finding["message"].as_str().unwrap().contains("unrendered template"), "{finding}");
+}
+
+#[test]
+fn an_unknown_setting_leaves_the_others_in_force() {
+    let data = "{kubernetes.podspec-init-containers: enabled, multi-container: '${SIDECARS}'}";
+    let input = with_init_container() + &config_map("config-features", "knative-serving", data);
+    assert_eq!(report(&[], input)["errors"], 0);
+}
+
+#[test]
+fn a_denial_that_rests_on_defaults_says_so() {
+    let message = |input: String| report(&[], input)["findings"][0]["message"].to_string();
+    assert!(message(with_init_container()).contains("defaults were assumed. Give your cluster's with --config"));
+    assert!(
+        !message(with_init_container() + &config_map("config-features", "knative-serving", "{}")).contains("--config")
+    );
+}
+
+#[test]
+fn a_headline_has_its_subject_and_advice_holds() {
+    let message = |input: String| report(&[], input)["findings"][0]["message"].as_str().unwrap().to_owned();
+    assert_eq!(message(SERVICE.replace("image:", "workingDir:")), "image is required");
+    for name in ["name: Shop_Front", "name: shop.front"] {
+        assert!(message(SERVICE.replace("name: shop", name)).contains("Use up to 63 lower-case"), "{name}");
+    }
+}
+
+#[test]
+fn piped_input_is_named_by_helm_or_by_the_flag() {
+    let bad = public_by_mistake();
+    let input =
+        format!("---\n# Source: shop/templates/a.yaml\n{bad}---\n# Source: https://example.com/templates/b\n{bad}");
+    let places = |flags| {
+        let report = report(flags, &*input);
+        Vec::from_iter(report["findings"].as_array().unwrap().iter().map(|it| format!("{}:{}", it["file"], it["line"])))
+    };
+    assert_eq!(places(&[]), [r#""shop/templates/a.yaml":5"#, r#""<stdin>":21"#]);
+    assert_eq!(places(&["--stdin-filename", "all.yaml"]), [r#""all.yaml":7"#, r#""all.yaml":21"#]);
+}
+
+#[test]
+fn no_control_character_reaches_the_terminal() {
+    let old =
+        json!({"apiVersion": "serving.knative.dev/v1beta1", "kind": "Route", "metadata": {"name": "\u{9b}2J\u{7f}"}});
+    let input = format!("# \u{1b}[2J \u{9b}2J\n---\n{old}");
+    for flag in ["--format=text", "--format=json", "--format=sarif", "--format=github", "--diff"] {
+        let mut command = check();
+        let output =
+            command.args([flag, "-", "--stdin-filename", "a\u{9b}\u{1b}.yaml"]).write_stdin(&*input).output().unwrap();
+        let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(printed.contains("2J") && !printed.contains(|it: char| it.is_control() && it != '\n'), "{printed:?}");
+    }
 }
 
 #[test]

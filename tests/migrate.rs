@@ -105,6 +105,78 @@ fn in_place_keeps_the_link_the_mode_and_the_encoding() {
 }
 
 #[test]
+fn check_says_whether_a_file_would_change() {
+    let folder = tempfile::tempdir().unwrap();
+    for (text, code) in [(OLD, 1), (NEW, 0)] {
+        fs::write(folder.path().join("a.yaml"), text).unwrap();
+        migrate().arg("--check").arg(folder.path()).assert().code(code).stdout("");
+        assert_eq!(fs::read_to_string(folder.path().join("a.yaml")).unwrap(), text);
+    }
+}
+
+/// A folder of that many old manifests, and a shell in it that has `$KN`.
+#[cfg(unix)]
+fn shell(files: usize, script: &str) -> (tempfile::TempDir, std::process::Command) {
+    let folder = tempfile::tempdir().expect("a folder");
+    (0..files).for_each(|index| fs::write(folder.path().join(format!("{index:03}.yaml")), OLD).expect("a file"));
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", script]).env("KN", env!("CARGO_BIN_EXE_kn-usher")).current_dir(&folder);
+    (folder, command)
+}
+
+#[cfg(unix)]
+fn contents(folder: &tempfile::TempDir) -> Vec<String> {
+    fs::read_dir(folder).into_iter().flatten().flatten().flat_map(|file| fs::read_to_string(file.path())).collect()
+}
+
+#[cfg(unix)]
+#[test]
+fn every_file_is_rewritten_when_nobody_reads_the_messages() {
+    for script in ["exec $KN migrate --in-place .", "exec $KN check --fix ."] {
+        let (folder, mut command) = shell(3, script);
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        assert!(command.stdout(writer.try_clone().unwrap()).stderr(writer).status().unwrap().success(), "{script}");
+        assert_eq!(contents(&folder), [NEW; 3]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_fails_leaves_the_file_and_nothing_else() {
+    let (folder, mut command) = shell(1, "ulimit -f 0; exec $KN migrate --in-place .");
+    assert_eq!(command.output().unwrap().status.code(), Some(2));
+    assert_eq!(contents(&folder), [OLD]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interruption_leaves_whole_files_and_nothing_else() {
+    use std::io::{BufRead, BufReader};
+    use std::os::unix::process::ExitStatusExt;
+
+    // With names this long the messages fill the pipe, so it cannot be done before the signal comes.
+    let (folder, mut command) =
+        shell(100, &format!("exec $KN migrate --in-place ../${{PWD##*/}}/{}", "./".repeat(1000)));
+    let mut child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
+    let mut messages = BufReader::with_capacity(1, child.stderr.take().unwrap());
+    messages.read_line(&mut String::new()).unwrap();
+    Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())]).assert().success();
+    assert_eq!(child.wait().unwrap().signal(), Some(15));
+    let files = contents(&folder);
+    assert!(files.len() == 100 && files.iter().all(|text| text == OLD || text == NEW), "{files:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_is_not_replaced() {
+    let (_folder, mut command) =
+        shell(1, "mkfifo pipe; cat 000.yaml > pipe & $KN migrate -i pipe; [ $? = 2 ] && [ -p pipe ]");
+    let output = command.output().unwrap();
+    assert!(output.status.success() && String::from_utf8_lossy(&output.stderr).contains("Name a regular file"));
+}
+
+#[test]
 fn a_file_in_an_unknown_encoding_loses_no_byte() {
     let latin = [b"# caf\xe9\n", OLD.as_bytes()].concat();
     migrate().arg("-").write_stdin(latin.clone()).assert().code(1).stdout(latin);

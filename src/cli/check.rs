@@ -3,19 +3,49 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::flags::{PolicyFlags, ReleaseFlag};
-use super::verdict::{ReportFlags, Verdict};
-use crate::files::Source;
-use crate::manifest;
-use crate::manifest::check::{Options, check};
+use super::project::{Project, SearchFlags};
+use super::verdict::{ReportFlags, Verdict, tell};
+use crate::files::{Source, is_standard_input};
+use crate::finding::Severity;
+use crate::manifest::check::{Options, check, fix};
+use crate::manifest::{self, triage};
+use crate::report::{Diagnostic, Format, Outcome, Skipped, Stage, baseline, counted, diff, write_text};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Files, folders, or - for standard input
-    #[arg(required = true, value_name = "PATH")]
+    #[arg(value_name = "PATH", default_value = ".")]
     paths: Vec<PathBuf>,
+
+    /// Make the fixes that are certain, and report what is left
+    #[arg(long)]
+    fix: bool,
+
+    /// Print those fixes as a diff and change nothing. Exits with 1 if there are any
+    #[arg(long, conflicts_with_all = ["format", "write_baseline"])]
+    diff: bool,
+
+    #[command(flatten)]
+    search: SearchFlags,
+
+    /// The name of standard input in the findings [default: from Helm's "# Source:" comments]
+    #[arg(long, value_name = "NAME")]
+    stdin_filename: Option<PathBuf>,
+
+    /// Leave out the findings that this file records
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+
+    /// Record today's findings in this file, for --baseline
+    #[arg(long, value_name = "FILE")]
+    write_baseline: Option<PathBuf>,
+
+    /// Exit with 1 if the inputs hold no Knative object
+    #[arg(long)]
+    fail_on_empty: bool,
 
     /// Leave out the guards: give the verdict of Knative alone
     #[arg(long)]
@@ -25,9 +55,9 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     config: Vec<PathBuf>,
 
-    /// The namespace of objects that name none
-    #[arg(short, long, value_name = "NS", default_value = "default")]
-    namespace: String,
+    /// The namespace of objects that name none [default: default]
+    #[arg(short, long, value_name = "NS")]
+    namespace: Option<String>,
 
     /// Where Knative's ConfigMaps are
     #[arg(long, value_name = "NS", default_value = "knative-serving")]
@@ -44,17 +74,104 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let (config, foreign) = manifest::load_config(&args.config, &args.knative_namespace)?;
-    for name in foreign {
-        eprintln!("note: --config has a {name} that is not Knative Serving's. If it is, give --knative-namespace");
-    }
-    // Settings that cannot be read would make every verdict a guess.
-    let release = args.release.knative_version;
-    manifest::settings_of(&config, release)?;
-    let policy = args.policy.policy(&args.knative_namespace);
-    let options = Options { policy, stock_only: args.stock_only, release, namespace: args.namespace.clone(), config };
+    let reads_input = args.paths.iter().any(|path| is_standard_input(path));
+    ensure!(
+        !(args.fix && !args.diff && reads_input),
+        "standard input cannot be rewritten. Use --diff to see the fixes"
+    );
+    let project = Project::find()?;
+    let options = args.options(&project)?;
+    let accepted = args.baseline.as_ref().or(project.baseline.as_ref()).filter(|_| args.write_baseline.is_none());
+    let mut accepted = accepted.map(|path| baseline::read(path)).transpose()?;
 
     let mut verdict = Verdict::default();
-    let sources: Vec<Source> = Source::read_all(&args.paths).filter_map(|source| verdict.readable(source)).collect();
-    verdict.report(&check(&sources, &options), &args.report)
+    let listing = args.search.search(&project)?.list(&args.paths);
+    let linked_folders = listing.linked_folders;
+    let mut sources = Vec::from_iter(triage::read(listing).into_iter().filter_map(|source| verdict.readable(source)));
+    for input in sources.iter_mut().filter(|source| is_standard_input(&source.entry.path)) {
+        args.stdin_filename.iter().for_each(|name| input.entry.path.clone_from(name));
+    }
+
+    let mut outcome = match (args.diff, args.fix) {
+        (true, _) => print_fixes(&sources, &options, &mut verdict)?,
+        (_, true) => write_fixes(sources, &options, &mut verdict)?,
+        _ => check(&sources, &options),
+    };
+    outcome.skip(Skipped::LinkedFolders, linked_folders);
+    if let Some(path) = &args.write_baseline {
+        baseline::write(path, &outcome)?;
+        accepted = Some(baseline::read(path)?);
+    }
+    accepted.into_iter().for_each(|accepted| accepted.subtract_from(&mut outcome));
+    outcome.diagnostics.extend(args.emptiness(&outcome));
+    if !args.diff {
+        return verdict.report(&outcome, &args.report);
+    }
+    let [errors, warnings] =
+        [(Severity::Error, "error"), (Severity::Warning, "warning")].map(|(it, noun)| counted(outcome.count(it), noun));
+    tell(format_args!("Would fix {}, and leave {errors} and {warnings}", counted(outcome.fixed, "finding")));
+    verdict.weigh(&outcome, &args.report);
+    Ok(verdict.exit_code())
+}
+
+impl Args {
+    fn options(&self, project: &Project) -> Result<Options> {
+        let paths = if self.config.is_empty() { &project.config } else { &self.config };
+        let (config, foreign) = manifest::load_config(paths, &self.knative_namespace)?;
+        for name in foreign {
+            tell(format_args!(
+                "note: --config has a {name} that is not Knative Serving's. If it is, give --knative-namespace"
+            ));
+        }
+        let release = self.release.knative_version.or(project.knative_version);
+        // Settings that cannot be read would make every verdict a guess.
+        manifest::settings_of(&config, release)?;
+        let mut policy = self.policy.policy(&self.knative_namespace);
+        policy.levels = project.levels().chain(policy.levels).collect();
+        Ok(Options {
+            policy,
+            stock_only: self.stock_only,
+            release,
+            namespace: self.namespace.as_deref().or(project.namespace.as_deref()).unwrap_or("default").into(),
+            config,
+            describes_fixes: self.report.format == Format::Sarif,
+        })
+    }
+
+    /// A hook is often given nothing of Knative's, and a broken file has an error of its own.
+    fn emptiness(&self, outcome: &Outcome) -> Option<Diagnostic> {
+        let is_news = outcome.objects == 0 && outcome.count(Severity::Error) == 0;
+        let severity = if self.fail_on_empty { Severity::Error } else { Severity::Warning };
+        let message = "nothing was checked, as the inputs hold no Knative object. In a folder, only .yaml, .yml and .json \
+                       files that are not hidden, ignored or excluded are read. Name any other file or folder";
+        (is_news && (self.fail_on_empty || !self.search.skip_unrelated))
+            .then(|| Diagnostic::new(Stage::NothingChecked, severity, message.into()))
+    }
+}
+
+fn print_fixes(sources: &[Source], options: &Options, verdict: &mut Verdict) -> Result<Outcome> {
+    let (mut outcome, mended) = fix(sources, options)?;
+    for (source, file) in sources.iter().zip(mended) {
+        let Some(text) = file.text else { continue };
+        write_text(&file.remarks, &mut anstream::stderr().lock()).unwrap_or_default();
+        super::print(diff(source, &text))?;
+        outcome.fixed += file.count;
+        verdict.failed = true;
+    }
+    Ok(outcome)
+}
+
+fn write_fixes(mut sources: Vec<Source>, options: &Options, verdict: &mut Verdict) -> Result<Outcome> {
+    let ((outcome, mended), mut fixed, mut is_as_planned) = (fix(&sources, options)?, 0, true);
+    for (source, file) in sources.iter_mut().zip(mended) {
+        let Some(text) = file.text else { continue };
+        if verdict.readable(source.replace(&text)).is_some() {
+            write_text(&file.remarks, &mut anstream::stderr().lock()).unwrap_or_default();
+            tell(format_args!("Rewrote {}", source.name()));
+            (source.text, fixed) = (text, fixed + file.count);
+        } else {
+            is_as_planned = false;
+        }
+    }
+    Ok(Outcome { fixed, ..if is_as_planned { outcome } else { check(&sources, options) } })
 }

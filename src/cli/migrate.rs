@@ -4,13 +4,15 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
-use super::verdict::{self, Verdict};
-use crate::files::Source;
+use super::project::{Project, SearchFlags};
+use super::verdict::{self, Verdict, tell};
+use crate::files::{Source, is_standard_input};
 use crate::finding::Severity;
 use crate::manifest::migrate::{migrate, separated};
-use crate::report::{counted, write_text};
+use crate::manifest::triage;
+use crate::report::{Outcome, Skipped, counted, write_text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,49 +23,69 @@ pub struct Args {
     /// Rewrite the files, instead of printing them
     #[arg(short, long)]
     in_place: bool,
+
+    /// Change and print nothing, and exit with 1 if a file would change
+    #[arg(long, conflicts_with = "in_place")]
+    check: bool,
+
+    #[command(flatten)]
+    search: SearchFlags,
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let reads_input = args.paths.iter().any(|path| path.as_os_str() == "-");
+    let reads_input = args.paths.iter().any(|path| is_standard_input(path));
     ensure!(!(args.in_place && reads_input), "standard input cannot be rewritten. Leave out --in-place");
+    let listing = args.search.search(&Project::find()?)?.list(&args.paths);
+    let (mut verdict, mut outcome) = (Verdict::default(), Outcome::default());
+    outcome.skip(Skipped::LinkedFolders, listing.linked_folders);
 
-    let (mut verdict, mut migrated, mut stream) = (Verdict::default(), 0, Stream::default());
-    let mut sources = Source::read_all(&args.paths).enumerate().peekable();
-    while let Some((index, source)) = sources.next() {
-        let Some(source) = verdict.readable(source) else { continue };
-        let migration = migrate(&source);
-        write_text(&migration.diagnostics, &mut anstream::stderr().lock())?;
-        verdict.failed |= migration.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
-        if !args.in_place {
-            let is_alone = index == 0 && sources.peek().is_none();
-            let text = if is_alone { migration.text } else { separated(&migration.text) };
-            verdict::unless_closed(stream.print(source.undecodable.as_deref().unwrap_or(text.as_bytes())))?;
-            migrated += migration.migrated;
-        } else if migration.migrated > 0 {
-            let replaced = source.replace(&migration.text).with_context(|| format!("cannot rewrite {}", source.name()));
-            if verdict.readable(replaced).is_some() {
-                eprintln!("Rewrote {}", source.name());
-                migrated += migration.migrated;
-            }
+    let mut stream =
+        (!args.in_place && !args.check).then_some(Stream { is_alone: listing.entries.len() == 1, separator: "" });
+    for entry in listing.entries {
+        // A stream must have every file.
+        let is_wanted = |source: &Source| stream.is_some() || source.entry.is_named || source.text.contains("knative");
+        let Some(Some(source)) = verdict.readable(entry.and_then(|entry| entry.read_if(is_wanted))) else { continue };
+        if let Some(template) = (!source.entry.is_named).then(|| triage::template_in(&source)).flatten() {
+            outcome.skip(template, 1);
+            stream.iter_mut().try_for_each(|stream| stream.print(&source, &source.text))?;
+            continue;
         }
+        let migration = migrate(&source);
+        write_text(&migration.diagnostics, &mut anstream::stderr().lock()).unwrap_or_default();
+        verdict.failed |= migration.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
+        if let Some(stream) = &mut stream {
+            stream.print(&source, &migration.text)?;
+        } else if migration.migrated == 0 {
+            continue;
+        } else if args.check {
+            tell(format_args!("Would rewrite {}", source.name()));
+        } else if verdict.readable(source.replace(&migration.text)).is_some() {
+            tell(format_args!("Rewrote {}", source.name()));
+        } else {
+            continue;
+        }
+        outcome.objects += migration.migrated;
     }
+    outcome.skipped.iter().for_each(|(what, count)| tell(what.line(*count)));
     let rest = if verdict.failed { ". What has an error is as it was" } else { "" };
-    eprintln!("Migrated {}{rest}", counted(migrated, "object"));
+    let verb = if args.check { "Would migrate" } else { "Migrated" };
+    tell(format_args!("{verb} {}{rest}", counted(outcome.objects, "object")));
+    verdict.failed |= args.check && outcome.objects > 0;
     Ok(verdict.exit_code())
 }
 
 /// Several files on standard output, as one stream of documents.
-#[derive(Default)]
 struct Stream {
+    is_alone: bool,
     separator: &'static str,
 }
 
 impl Stream {
-    fn print(&mut self, file: &[u8]) -> io::Result<()> {
+    fn print(&mut self, source: &Source, text: &str) -> io::Result<()> {
+        let text = if self.is_alone { text.into() } else { separated(text) };
+        let file = source.undecodable.as_deref().unwrap_or(text.as_bytes());
+        let separator = std::mem::replace(&mut self.separator, if file.ends_with(b"\n") { "---\n" } else { "\n---\n" });
         let mut out = io::stdout().lock();
-        out.write_all(self.separator.as_bytes())?;
-        self.separator = if file.ends_with(b"\n") { "---\n" } else { "\n---\n" };
-        out.write_all(file)?;
-        out.flush()
+        verdict::unless_closed(out.write_all(&[separator.as_bytes(), file].concat()).and_then(|()| out.flush()))
     }
 }

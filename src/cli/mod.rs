@@ -7,6 +7,7 @@ mod clear_conditions;
 mod ensure;
 mod flags;
 mod migrate;
+mod project;
 mod rules;
 mod serve;
 mod verdict;
@@ -62,7 +63,7 @@ pub fn main() -> ExitCode {
         }
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        verdict::tell(format_args!("error: {error:#}"));
         ExitCode::from(2)
     })
 }

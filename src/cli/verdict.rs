@@ -1,5 +1,6 @@
 //! How `check`, `audit` and `migrate` end: the report, and the exit code.
 
+use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
@@ -8,13 +9,13 @@ use anyhow::Result;
 
 use crate::config::detection::Detected;
 use crate::finding::Severity;
-use crate::report::{Format, Outcome};
+use crate::report::{Format, Outcome, printable};
 
 #[derive(clap::Args)]
 pub struct ReportFlags {
     /// How to print the findings
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    pub format: Format,
 
     /// Exit with 1 on warnings too
     #[arg(long)]
@@ -31,22 +32,31 @@ impl Verdict {
     /// Says what went wrong and goes on, so that one bad input hides no other.
     pub fn readable<T>(&mut self, input: Result<T>) -> Option<T> {
         self.is_incomplete |= input.is_err();
-        input.inspect_err(|error| eprintln!("error: {error:#}")).ok()
+        input.inspect_err(|error| tell(format_args!("error: {error:#}"))).ok()
     }
 
     pub fn report(mut self, outcome: &Outcome, flags: &ReportFlags) -> Result<ExitCode> {
-        outcome.release.and_then(Detected::warning).inspect(|warning| eprintln!("warning: {warning}"));
+        outcome.release.and_then(Detected::warning).inspect(|warning| tell(format_args!("warning: {warning}")));
         // Buffered below the colour filter, which writes piecemeal: each line would be a system call.
         let buffered: Box<dyn Write> = Box::new(BufWriter::new(io::stdout().lock()));
         let mut out = AutoStream::new(buffered, AutoStream::choice(&io::stdout()));
         unless_closed(outcome.write(flags.format, &mut out).and_then(|()| out.flush()))?;
-        self.failed |= outcome.count(Severity::Error) > 0 || (flags.deny_warnings && !outcome.diagnostics.is_empty());
+        self.weigh(outcome, flags);
         Ok(self.exit_code())
+    }
+
+    pub fn weigh(&mut self, outcome: &Outcome, flags: &ReportFlags) {
+        self.failed |= outcome.count(Severity::Error) > 0 || (flags.deny_warnings && !outcome.diagnostics.is_empty());
     }
 
     pub fn exit_code(&self) -> ExitCode {
         ExitCode::from(if self.is_incomplete { 2 } else { u8::from(self.failed) })
     }
+}
+
+/// A line on standard error. `eprintln!` would panic once nobody reads it, with some files written and some not.
+pub fn tell(line: impl Display) {
+    writeln!(io::stderr(), "{}", printable(&line.to_string())).unwrap_or_default();
 }
 
 /// A reader such as `head` may leave early, which changes no verdict.

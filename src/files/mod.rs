@@ -1,25 +1,65 @@
-//! Finds the input files and turns them into text.
+//! Finds the input files, turns them into text, and writes them back.
 
-use std::collections::HashSet;
+mod search;
+mod write;
+
 use std::fs::File;
-use std::io::{self, Read, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use walkdir::{DirEntry, WalkDir};
+
+pub use self::search::{Listing, Search};
+pub use self::write::write;
+use crate::syntax::OneLine;
 
 /// About 100,000 typical manifests.
 const MAX_MEBIBYTES: u64 = 64;
 
-/// The ones that kubectl reads from a folder.
-const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
-
 const STANDARD_INPUT: &str = "-";
 
-pub struct Source {
+/// A file that is to be read.
+#[derive(Clone, Default)]
+pub struct Entry {
+    /// As the user would type it.
     pub path: PathBuf,
+    /// Absolute, with links resolved.
+    pub real_path: PathBuf,
+    /// The user asked for this very file. Otherwise it was in a folder, and may be another tool's.
+    pub is_named: bool,
+}
+
+impl Entry {
+    pub fn named(path: &Path) -> Self {
+        let real_path = path.canonicalize().ok().filter(|_| !is_standard_input(path));
+        Self { path: path.into(), real_path: real_path.unwrap_or_else(|| path.into()), is_named: true }
+    }
+
+    pub fn read(self) -> Result<Source> {
+        self.read_if(|_| true).map(Option::unwrap_or_default)
+    }
+
+    /// A file that is not wanted may be of any size.
+    pub fn read_if(self, is_wanted: impl Fn(&Source) -> bool) -> Result<Option<Source>> {
+        let limit = MAX_MEBIBYTES << 20;
+        let bytes = read(&self.path, limit + 1).with_context(|| format!("cannot read {}", name_of(&self.path)))?;
+        let source = Source::decode(self, &bytes);
+        if !is_wanted(&source) {
+            return Ok(None);
+        }
+        ensure!(
+            bytes.len() as u64 <= limit,
+            "cannot read {}: it is over the limit of {MAX_MEBIBYTES} MiB. Split it into several files",
+            source.name()
+        );
+        Ok(Some(source))
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Source {
+    pub entry: Entry,
     pub text: String,
     /// The file, if some of its bytes were no text. As in kubectl, they read as U+FFFD.
     pub undecodable: Option<Vec<u8>>,
@@ -28,39 +68,24 @@ pub struct Source {
 }
 
 impl Source {
-    /// Reads files, the manifests anywhere under folders, and standard input for `-`. Each is read once.
-    pub fn read_all(paths: &[PathBuf]) -> impl Iterator<Item = Result<Self>> {
-        let mut seen = HashSet::new();
-        let files = paths.iter().flat_map(|path| files_at(path));
-        let distinct = files.filter(move |file| match file {
-            Ok(path) => seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())),
-            Err(_) => true,
-        });
-        distinct.map(|file| {
-            let path = file?;
-            let bytes = read(&path).with_context(|| format!("cannot read {}", name_of(&path)))?;
-            Ok(Self::decode(path, &bytes))
-        })
-    }
-
-    pub fn decode(path: PathBuf, bytes: &[u8]) -> Self {
+    pub fn decode(entry: Entry, bytes: &[u8]) -> Self {
         let (text, _, is_lossy) = UTF_8.decode(bytes);
         let marked = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
-        Self { path, text: text.into_owned(), undecodable: is_lossy.then(|| bytes.to_vec()), marked }
+        Self { entry, text: text.into_owned(), undecodable: is_lossy.then(|| bytes.to_vec()), marked }
     }
 
-    /// Puts `text` in the file's place in one step, with the same encoding, owner and mode. A link stays a link.
-    pub fn replace(&self, text: &str) -> io::Result<()> {
-        let path = self.path.canonicalize()?;
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-        file.write_all(&self.encode(text))?;
-        let was = path.metadata()?;
-        // Only root may give a file away, and only root would otherwise take it.
-        fchown(file.as_file(), Some(was.uid()), Some(was.gid())).unwrap_or_default();
-        file.as_file().set_permissions(was.permissions())?;
-        file.as_file().sync_all()?;
-        file.persist(&path)?;
-        Ok(())
+    /// Puts `text` in the file's place, in the same encoding.
+    pub fn replace(&self, text: &str) -> Result<()> {
+        let replace = || {
+            let path = &self.entry.real_path;
+            write::ensure_regular(path)?;
+            ensure!(
+                std::fs::read(path)? == self.encode(&self.text),
+                "it has changed since it was read. Run this again"
+            );
+            write(path, &self.encode(text))
+        };
+        replace().with_context(|| format!("cannot rewrite {}", self.name()))
     }
 
     fn encode(&self, text: &str) -> Vec<u8> {
@@ -73,50 +98,36 @@ impl Source {
         }
     }
 
+    /// What the file has before its text.
+    pub fn byte_order_mark(&self) -> &'static str {
+        if self.marked.is_some() { "\u{feff}" } else { "" }
+    }
+
     pub fn name(&self) -> String {
-        name_of(&self.path)
+        name_of(&self.entry.path)
     }
 }
 
-fn name_of(path: &Path) -> String {
-    if path == Path::new(STANDARD_INPUT) {
-        return "<stdin>".to_owned();
+pub fn is_standard_input(path: &Path) -> bool {
+    path.as_os_str() == STANDARD_INPUT
+}
+
+pub const STANDARD_INPUT_NAME: &str = "<stdin>";
+
+pub fn name_of(path: &Path) -> String {
+    if is_standard_input(path) {
+        return STANDARD_INPUT_NAME.to_owned();
     }
-    let name = path.strip_prefix(".").unwrap_or(path).to_string_lossy();
-    name.chars()
-        .map(|letter| if letter.is_control() { letter.escape_debug().to_string() } else { letter.into() })
-        .collect()
+    OneLine(&path.strip_prefix(".").unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+        .to_string()
 }
 
-fn files_at(path: &Path) -> Vec<Result<PathBuf>> {
-    if path == Path::new(STANDARD_INPUT) || !path.is_dir() {
-        return vec![Ok(path.to_owned())];
-    }
-    // Leaves out .git, and the second copy of each file that a mounted ConfigMap keeps under ..data.
-    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
-    let entries = WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_visible);
-    let files = entries.filter_map(|entry| match entry {
-        Ok(entry) => is_manifest(entry.path()).then(|| Ok(entry.into_path())),
-        Err(error) => {
-            let name = name_of(error.path().unwrap_or(path));
-            Some(Err(anyhow::Error::from(error.into_io_error()?).context(format!("cannot read {name}"))))
-        }
-    });
-    files.collect()
-}
-
-fn is_manifest(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    // A broken link counts, so that it is reported. A pipe does not, since reading it may never end.
-    EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) && (path.is_file() || !path.exists())
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
+fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     let input: Box<dyn Read> =
-        if path == Path::new(STANDARD_INPUT) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    let (limit, mut bytes) = (MAX_MEBIBYTES << 20, Vec::new());
-    input.take(limit + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= limit, "it is over the limit of {MAX_MEBIBYTES} MiB. Split it into several files");
+        if is_standard_input(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    // Most manifests then take one read.
+    let mut bytes = Vec::with_capacity(8 << 10);
+    input.take(limit).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -128,8 +139,17 @@ mod tests {
     fn text_goes_back_in_the_encoding_it_came_in() {
         let files: [&[u8]; 4] = [b"a\xc3\xa9", b"\xef\xbb\xbfa\xc3\xa9", b"\xff\xfea\0\xe9\0", b"\xfe\xff\0a\0\xe9"];
         for bytes in files {
-            let source = Source::decode(PathBuf::new(), bytes);
+            let source = Source::decode(Entry::default(), bytes);
             assert_eq!((source.text.as_str(), source.encode("aé")), ("aé", bytes.to_vec()));
         }
+    }
+
+    #[test]
+    fn an_edit_made_since_the_file_was_read_is_kept() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let source = Entry::named(file.path()).read().unwrap();
+        std::fs::write(&file, "edited").unwrap();
+        assert!(format!("{:#}", source.replace("ours").unwrap_err()).contains("has changed"));
+        assert_eq!(std::fs::read(&file).unwrap(), b"edited");
     }
 }

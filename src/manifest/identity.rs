@@ -69,7 +69,7 @@ fn wrong_version(kind: Kind, api_version: &str) -> Unserved {
 }
 
 /// The group of Knative's that an `apiVersion` names, or is a slip for.
-fn group_meant(api_version: &str) -> Option<&'static str> {
+pub fn group_meant(api_version: &str) -> Option<&'static str> {
     let written = api_version.split('/').next().unwrap_or_default().trim().to_ascii_lowercase();
     // Most objects stop here, before any comparison by edits.
     if !written.contains('.') || written.ends_with(".k8s.io") {

@@ -1,16 +1,16 @@
 //! Brings the objects of one file to the current versions, and leaves all else in it as it is.
 
-use std::collections::HashMap;
-
 use serde_json::Value;
 
-use super::identity;
-use super::rewrite::rewrite;
+use super::rewrite::{Change, Reach, rewrite, without_trailing_commas};
+use super::{identity, triage};
 use crate::convert::upgrade::{kind_meant, upgrade};
 use crate::files::Source;
 use crate::finding::Severity;
 use crate::report::{Diagnostic, Stage, Subject, locate};
 use crate::yaml::{self, Broken, Node, Span};
+
+pub const NOT_UTF_8: &str = "this file is not UTF-8, so rewriting it would lose text. Save it as UTF-8";
 
 #[derive(Default)]
 pub struct Migration {
@@ -21,15 +21,21 @@ pub struct Migration {
 
 pub fn migrate(source: &Source) -> Migration {
     let (mut migration, mut found, mut done) = (Migration::default(), Vec::new(), 0);
+    let is_ours = source.entry.is_named || triage::is_plainly_knatives(&source.text);
     for span in yaml::split(&source.text) {
-        let Ok(span) = span.map_err(|broken| found.push(Diagnostic::broken(broken))) else { continue };
-        let mut document = Document { text: &source.text[span.clone()], migrated: 0, found: Vec::new() };
-        if let Some(rewritten) = document.migrate(source.undecodable.is_some()) {
-            migration.text.extend([&source.text[done..span.start], &rewritten]);
-            migration.migrated += document.migrated;
-            done = span.end;
+        let document = span.and_then(|span| migrate_document(source, span.clone()).map(|document| (span, document)));
+        match document {
+            Ok((_, document)) if !is_ours && document.text.is_none() => {}
+            Ok((span, document)) => {
+                found.extend(document.remarks);
+                if let Some(rewritten) = document.text {
+                    migration.text.extend([&source.text[done..span.start], &rewritten]);
+                    migration.migrated += document.migrated;
+                    done = span.end;
+                }
+            }
+            Err(broken) => found.extend(is_ours.then(|| Diagnostic::broken(broken))),
         }
-        found.extend(document.found.into_iter().map(|(at, it)| (span.start + at.start..span.start + at.end, it)));
     }
     migration.text.push_str(&source.text[done..]);
     migration.diagnostics = locate(source, found);
@@ -48,66 +54,66 @@ pub fn separated(text: &str) -> String {
     separated + &text[done..]
 }
 
-struct Document<'t> {
-    text: &'t str,
-    migrated: usize,
-    found: Vec<(Span, Diagnostic)>,
+#[derive(Default)]
+pub struct Migrated {
+    /// Absent if the document stays as it is.
+    pub text: Option<String>,
+    pub migrated: usize,
+    pub remarks: Vec<(Span, Diagnostic)>,
 }
 
-impl Document<'_> {
-    /// The new text, unless the document stays as it is.
-    fn migrate(&mut self, is_lossy: bool) -> Option<String> {
-        let parsed = yaml::parse_leading(self.text, 0..self.text.len());
-        let (root, unread) = parsed.map_err(|broken| self.give_up(broken)).ok()?;
-        let (mut wanted, mut origins) = (root.to_value(), HashMap::new());
-        for object in root.objects() {
-            self.upgrade(&object, &mut wanted, &mut origins);
-        }
-        if self.migrated == 0 {
-            return None;
-        }
-        if let Some(unread) = unread {
-            self.give_up(unread);
-            return None;
-        }
-        follow_items(&root, &mut wanted);
-        let (rewritten, message) = if is_lossy {
-            (None, "this file is not UTF-8, so rewriting it would lose text. Save it as UTF-8")
-        } else if self.text.replace("\r\n", "").contains('\r') {
-            (None, "lines end in a lone CR. Save the file with LF or CRLF")
-        } else {
-            (rewrite(self.text, &root, &wanted, &origins), "this YAML cannot be rewritten safely. Edit it by hand")
+fn migrate_document(source: &Source, span: Span) -> Result<Migrated, Broken> {
+    let text = &source.text[span.clone()];
+    let in_file = |at: Span| span.start + at.start..span.start + at.end;
+    let (root, unread) =
+        yaml::parse_leading(text, 0..text.len()).map_err(|it| Broken { span: in_file(it.span), ..it })?;
+    let (change, mut document) = plan(&root);
+    if document.migrated > 0 {
+        let refusal = |message: &str| Broken { span: root.span_of(&Default::default()), message: message.into() };
+        let rewritten = match unread {
+            Some(unread) => Err(unread),
+            None if source.undecodable.is_some() => Err(refusal(NOT_UTF_8)),
+            None => write(text, &root, &change, Reach::Document).map_err(refusal),
         };
-        if rewritten.is_none() {
-            self.give_up(Broken { span: root.span_of(&Default::default()), message: message.to_owned() });
-        }
-        rewritten
+        document.text = rewritten.map_err(|broken| document.remarks.push(Diagnostic::broken(broken))).ok();
     }
+    document.remarks.iter_mut().for_each(|(at, _)| *at = in_file(at.clone()));
+    Ok(document)
+}
 
-    fn upgrade(&mut self, object: &yaml::Object, wanted: &mut Value, origins: &mut HashMap<String, String>) {
-        let Some(Err((path, message))) = identity::of(object, "") else { return };
-        let subject = Subject::written(object);
-        let Some(kind) = kind_meant(object.api_version, object.kind) else {
-            let diagnostic = Diagnostic::new(Stage::ApiVersion, Severity::Error, message);
-            return self.found.push((object.node.span_of(&path), diagnostic.about(&subject, &path)));
-        };
-        let draft = upgrade(kind, object.to_value());
-        let is_refused = draft.is_refused();
-        // A warning tells of a change, and a refused object has none.
-        for remark in draft.remarks.into_iter().filter(|remark| !is_refused || remark.severity == Severity::Error) {
-            let diagnostic = Diagnostic::new(Stage::Migration, remark.severity, remark.message);
-            self.found.push((object.node.span_of(&remark.path), diagnostic.about(&subject, &remark.path)));
-        }
-        if let Some(place) = wanted.pointer_mut(&object.pointer).filter(|_| !is_refused) {
-            *place = draft.object;
-            let within = |pointer: &str| format!("{}{pointer}", object.pointer);
-            origins.extend(draft.origins.iter().map(|(to, from)| (within(to), within(from))));
-            self.migrated += 1;
-        }
+pub fn write(text: &str, root: &Node, change: &Change, reach: Reach) -> Result<String, &'static str> {
+    rewrite(text, root, change, reach).map(|text| without_trailing_commas(&text))
+}
+
+/// What a document is to become, and what there is to say of that.
+pub fn plan(root: &Node) -> (Change, Migrated) {
+    let (mut change, mut document) = (Change::none(root), Migrated::default());
+    for object in root.objects() {
+        plan_object(&object, &mut change, &mut document);
     }
+    follow_items(root, &mut change.wanted);
+    (change, document)
+}
 
-    fn give_up(&mut self, broken: Broken) {
-        self.found.push(Diagnostic::broken(broken));
+fn plan_object(object: &yaml::Object, change: &mut Change, document: &mut Migrated) {
+    let Some(Err((path, message))) = identity::of(object, "") else { return };
+    let subject = Subject::written(object);
+    let Some(kind) = kind_meant(object.api_version, object.kind) else {
+        let diagnostic = Diagnostic::new(Stage::ApiVersion, Severity::Error, message);
+        return document.remarks.push((object.node.span_of(&path), diagnostic.about(&subject, &path)));
+    };
+    let draft = upgrade(kind, object.to_value());
+    let is_refused = draft.is_refused();
+    // A warning tells of a change, and a refused object has none.
+    for remark in draft.remarks.into_iter().filter(|remark| !is_refused || remark.severity == Severity::Error) {
+        let diagnostic = Diagnostic::new(Stage::Migration, remark.severity, remark.message);
+        document.remarks.push((object.node.span_of(&remark.path), diagnostic.about(&subject, &remark.path)));
+    }
+    if let Some(place) = change.wanted.pointer_mut(&object.pointer).filter(|_| !is_refused) {
+        *place = draft.object;
+        let within = |pointer: &str| format!("{}{pointer}", object.pointer);
+        change.origins.extend(draft.origins.iter().map(|(to, from)| (within(to), within(from))));
+        document.migrated += 1;
     }
 }
 

@@ -1,10 +1,12 @@
 //! Manifests in files: reading them as kubectl does, checking them, rewriting them, and reporting on them.
 
 mod identity;
+mod kustomize;
 mod rewrite;
 mod settings;
 pub mod check;
 pub mod migrate;
+pub mod triage;
 
 use std::path::PathBuf;
 
@@ -15,14 +17,14 @@ pub use settings::{lay_over, settings, settings_of};
 
 use crate::api::Kind;
 use crate::config;
-use crate::files::Source;
+use crate::files::Search;
 use crate::yaml;
 
 /// For `check --config`: the objects, and the names of the ConfigMaps that were left out as another project's.
 pub fn load_config(paths: &[PathBuf], knative_namespace: &str) -> Result<(Vec<Value>, Vec<String>)> {
     let mut foreign = Vec::new();
     let objects = load(paths, |object| {
-        let name = object.node.member("metadata").map_or("", |metadata| metadata.value.text_of("name"));
+        let name = object.metadata("name");
         let is_a_namesake = object.kind == Kind::ConfigMap.name() && config::NAMES.contains(&name);
         let is_foreign = is_a_namesake && identity::of(object, knative_namespace).is_none();
         foreign.extend(is_foreign.then(|| name.to_owned()));
@@ -34,8 +36,8 @@ pub fn load_config(paths: &[PathBuf], knative_namespace: &str) -> Result<(Vec<Va
 /// The wanted objects in those files and folders, with Lists flattened.
 fn load(paths: &[PathBuf], mut is_wanted: impl FnMut(&yaml::Object) -> bool) -> Result<Vec<Value>> {
     let mut objects = Vec::new();
-    for source in Source::read_all(paths) {
-        let source = source?;
+    for entry in Search::default().list(paths).entries {
+        let source = entry?.read()?;
         for span in yaml::split(&source.text) {
             let document = span.and_then(|span| yaml::parse(&source.text, span)).map_err(|broken| {
                 let line = source.text[..broken.span.start].matches('\n').count() + 1;

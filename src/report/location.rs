@@ -1,9 +1,10 @@
-//! From byte offsets to lines and columns.
+//! From byte offsets to files, lines and columns.
 
 use serde::Serialize;
 
 use super::Diagnostic;
-use crate::files::Source;
+use crate::files::{Source, is_standard_input};
+use crate::syntax::OneLine;
 use crate::yaml::Span;
 
 /// The bytes of a line that are kept on each side of a place. Minified JSON is all one line.
@@ -22,27 +23,104 @@ pub struct Location {
     pub(super) excerpt: Option<(String, Span)>,
 }
 
-/// Sorts one file's diagnostics, so that a single pass over its text places them all.
-pub fn locate(source: &Source, mut found: Vec<(Span, Diagnostic)>) -> Vec<Diagnostic> {
-    found.sort_by_key(|(span, _)| span.start);
-    let (text, file) = (source.text.as_str(), source.name());
-    let (mut passed, mut line, mut column, mut line_start) = (0, 1, 1, 0);
-    let located = found.into_iter().map(|(span, diagnostic)| {
-        let start = text.floor_char_boundary(span.start);
-        for (offset, letter) in text[passed..start].char_indices() {
-            column += 1;
-            if letter == '\n' || (letter == '\r' && !text[passed + offset..].starts_with("\r\n")) {
-                (line, column, line_start) = (line + 1, 1, passed + offset + 1);
+/// A fix, as the text that takes the place of some lines.
+#[derive(Clone)]
+pub struct Replacement {
+    span: Span,
+    pub(super) text: String,
+    /// The line and column of the span's start and end.
+    pub(super) region: [(usize, usize); 2],
+}
+
+impl Replacement {
+    /// `old` starts at `offset` of its file.
+    pub fn between(old: &str, new: &str, offset: usize) -> Self {
+        let same = |(old, new): (&str, &str)| (old == new).then_some(old.len());
+        let head: usize = old.split_inclusive('\n').zip(new.split_inclusive('\n')).map_while(same).sum();
+        let [olds, news] = [old, new].map(|text| text[head..].split_inclusive('\n').rev());
+        let tail: usize = olds.zip(news).map_while(same).sum();
+        let span = offset + head..offset + old.len() - tail;
+        Self { span, text: new[head..new.len() - tail].into(), region: Default::default() }
+    }
+}
+
+/// Goes through a text once, however many places are asked for.
+struct Cursor<'t> {
+    text: &'t str,
+    at: usize,
+    line: usize,
+    column: usize,
+    line_start: usize,
+    /// The template that Helm says this document came from, and the line of that comment.
+    template: Option<(&'t str, usize)>,
+}
+
+impl<'t> Cursor<'t> {
+    fn new(text: &'t str) -> Self {
+        Self { text, at: 0, line: 1, column: 1, line_start: 0, template: None }
+    }
+
+    fn advance(&mut self, to: usize) -> (usize, usize) {
+        for (at, letter) in self.text[self.at..to].char_indices().map(|(offset, letter)| (self.at + offset, letter)) {
+            self.column += 1;
+            if letter == '\n' || (letter == '\r' && !self.text[at..].starts_with("\r\n")) {
+                let passed = &self.text[self.line_start..at];
+                if passed.starts_with("---") {
+                    self.template = None;
+                } else if let Some(template) = helm_template_in(passed) {
+                    self.template = Some((template, self.line));
+                }
+                (self.line, self.column, self.line_start) = (self.line + 1, 1, at + 1);
             }
         }
-        passed = start;
+        self.at = to;
+        (self.line, self.column)
+    }
+}
+
+/// People write such comments too, to say where they copied from.
+fn helm_template_in(line: &str) -> Option<&str> {
+    let path = line.strip_prefix("# Source: ")?.trim();
+    ((path.contains("/templates/") || path.contains("/crds/")) && !path.contains("://")).then_some(path)
+}
+
+/// Sorts one file's diagnostics, and places them.
+pub fn locate(source: &Source, mut found: Vec<(Span, Diagnostic)>) -> Vec<Diagnostic> {
+    found.sort_by_key(|(span, _)| span.start);
+    let (text, name) = (source.text.as_str(), source.name());
+    place_replacements(text, found.iter_mut().filter_map(|(_, diagnostic)| diagnostic.replacement.as_deref_mut()));
+    let mut cursor = Cursor::new(text);
+    let located = found.into_iter().map(|(span, mut diagnostic)| {
+        let start = text.floor_char_boundary(span.start);
+        let ((mut line, column), mut file) = (cursor.advance(start), name.clone());
+        if let Some((template, offset)) = cursor.template.filter(|_| is_standard_input(&source.entry.path)) {
+            // A fix is for the rendered text, not for the template.
+            (file, line, diagnostic.replacement) = (OneLine(template).to_string(), line - offset, None);
+        }
         let ahead = &text[start..text.floor_char_boundary(start + CONTEXT)];
         let line_end = start + ahead.find(['\r', '\n']).unwrap_or(ahead.len());
         let end = text.floor_char_boundary(span.end).clamp(start, line_end);
-        let is_near = start - line_start <= CONTEXT;
-        let excerpt = is_near.then(|| (text[line_start..line_end].to_owned(), start - line_start..end - line_start));
+        let is_near = start - cursor.line_start <= CONTEXT;
+        let excerpt =
+            is_near.then(|| excerpt([cursor.line_start..start, start..end, end..line_end].map(|it| &text[it])));
         let end_column = column + text[start..end].chars().count().max(1);
-        Diagnostic { location: Some(Location { file: file.clone(), line, column, end_column, excerpt }), ..diagnostic }
+        Diagnostic { location: Some(Location { file, line, column, end_column, excerpt }), ..diagnostic }
     });
     located.collect()
+}
+
+/// A line, and the span of its middle part. The renderer has pictures for ASCII's control characters, and for no others.
+fn excerpt(parts: [&str; 3]) -> (String, Span) {
+    let [before, marked, after] =
+        parts.map(|part| part.replace(|it: char| it.is_control() && !it.is_ascii(), "\u{fffd}"));
+    let span = before.len()..before.len() + marked.len();
+    (before + &marked + &after, span)
+}
+
+fn place_replacements<'r>(text: &str, replacements: impl Iterator<Item = &'r mut Replacement>) {
+    let mut edges =
+        Vec::from_iter(replacements.flat_map(|it| [it.span.start, it.span.end].into_iter().zip(&mut it.region)));
+    edges.sort_by_key(|(at, _)| *at);
+    let mut cursor = Cursor::new(text);
+    edges.into_iter().for_each(|(at, place)| *place = cursor.advance(at));
 }

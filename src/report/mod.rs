@@ -1,21 +1,27 @@
 //! What `check`, `audit` and `migrate` have found, and the formats in which they say it.
 
+pub mod baseline;
+mod diff;
 mod github;
 mod location;
 mod sarif;
+mod summary;
 mod text;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
 
-pub use self::location::{Location, locate};
+pub use self::diff::diff;
+pub use self::location::{Location, Replacement, locate};
+pub use self::summary::Skipped;
 pub use self::text::write as write_text;
 use crate::config::detection::Detected;
 use crate::finding::{Finding, Severity};
 use crate::json::Path;
-use crate::syntax::Quoted;
+use crate::syntax::{OneLine, Quoted};
 use crate::yaml::{self, Broken, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -70,12 +76,28 @@ pub struct Diagnostic {
     object: Option<Subject>,
     #[serde(flatten)]
     location: Option<Location>,
+    /// Whether `--fix` has a way to mend it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub fixable: bool,
+    #[serde(skip)]
+    pub replacement: Option<Box<Replacement>>,
 }
 
 impl Diagnostic {
     pub fn new(stage: Stage, severity: Severity, message: String) -> Self {
         let (rule, rule_summary) = stage.describe();
-        Self { severity, rule, rule_summary, message, field: String::new(), object: None, location: None }
+        let (message, field) = (OneLine(&message).to_string(), String::new());
+        Self {
+            severity,
+            rule,
+            rule_summary,
+            message,
+            field,
+            object: None,
+            location: None,
+            fixable: false,
+            replacement: None,
+        }
     }
 
     /// `stage` is used unless the finding is a guard's.
@@ -88,8 +110,8 @@ impl Diagnostic {
         (broken.span, Self::new(Stage::Yaml, Severity::Error, broken.message))
     }
 
-    pub fn noting(self, sentence: &str) -> Self {
-        Self { message: format!("{}. {sentence}", self.message), ..self }
+    pub fn note(&mut self, sentence: &str) {
+        self.message.extend([if self.message.ends_with('?') { " " } else { ". " }, sentence]);
     }
 
     pub fn about(self, subject: &Subject, path: &Path) -> Self {
@@ -141,8 +163,13 @@ impl Subject {
     }
 
     pub fn written(object: &yaml::Object) -> Self {
-        let metadata = |name| object.node.member("metadata").map_or("", |metadata| metadata.value.text_of(name));
-        Self::new(object.api_version, object.kind, metadata("namespace"), metadata("name"))
+        Self::new(object.api_version, object.kind, object.metadata("namespace"), object.metadata("name"))
+    }
+
+    /// `Service/shop/web`
+    fn full_name(&self) -> String {
+        let parts = [&self.kind, &self.namespace, &self.name].map(String::as_str);
+        Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("/")
     }
 }
 
@@ -165,9 +192,19 @@ pub struct Outcome {
     pub objects: usize,
     /// The release whose rules judged them.
     pub release: Option<Detected>,
+    pub skipped: BTreeMap<Skipped, usize>,
+    /// How many findings the baseline had, and how many were fixed. Neither are among the diagnostics.
+    pub baselined: usize,
+    pub fixed: usize,
 }
 
 impl Outcome {
+    pub fn skip(&mut self, what: Skipped, count: usize) {
+        if count > 0 {
+            *self.skipped.entry(what).or_default() += count;
+        }
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count()
     }
@@ -184,7 +221,9 @@ impl Outcome {
             }
             Format::Json => {
                 let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
-                write_json(&Json { objects: self.objects, errors, warnings, findings: &self.diagnostics }, out)
+                let Self { objects, baselined, fixed, .. } = *self;
+                let (skipped, findings) = (self.skipped.clone(), &self.diagnostics);
+                write_json(&Json { objects, errors, warnings, skipped, baselined, fixed, findings }, out)
             }
             Format::Sarif => write_json(&sarif::log(&self.diagnostics), out),
         }
@@ -196,23 +235,35 @@ struct Json<'a> {
     objects: usize,
     errors: usize,
     warnings: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    skipped: BTreeMap<Skipped, usize>,
+    #[serde(skip_serializing_if = "is_default")]
+    baselined: usize,
+    #[serde(skip_serializing_if = "is_default")]
+    fixed: usize,
     findings: &'a [Diagnostic],
 }
 
-fn write_json(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    writeln!(out)
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
-        let objects = counted(self.objects, "Knative object");
-        write!(f, "Checked {objects}: {}, {}", counted(errors, "error"), counted(warnings, "warning"))?;
-        self.release.map_or(Ok(()), |release| write!(f, " ({release})"))
+fn write_json(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "{}", printable(&serde_json::to_string_pretty(value)?))
+}
+
+/// Escapes, as JSON would, each control character that is no tab or line end. A terminal would obey it.
+pub fn printable(text: &str) -> String {
+    let (mut result, mut done) = (String::with_capacity(text.len()), 0);
+    let controls = text.char_indices().filter(|(_, letter)| letter.is_control() && !matches!(letter, '\t' | '\n'));
+    for (at, control) in controls.filter(|(at, _)| !text[*at..].starts_with("\r\n")) {
+        result.extend([&text[done..at], &format!("\\u{:04x}", control as u32)]);
+        done = at + control.len_utf8();
     }
+    result + &text[done..]
 }
 
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    let plural = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { plural })
 }

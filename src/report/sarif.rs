@@ -6,6 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Diagnostic, name_of};
+use crate::files::STANDARD_INPUT_NAME;
 
 const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -24,24 +25,42 @@ pub fn log(diagnostics: &[Diagnostic]) -> Value {
 }
 
 fn result(diagnostic: &Diagnostic) -> Value {
-    let mut location = json!({});
-    if let Some(at) = &diagnostic.location {
-        let scheme = if at.file.starts_with('/') { "file://" } else { "" };
-        let path = at.file.replace(std::path::MAIN_SEPARATOR, "/");
-        location["physicalLocation"] = json!({
-            "artifactLocation": {"uri": format!("{scheme}{}", utf8_percent_encode(&path, ESCAPED_IN_PATH))},
-            "region": {"startLine": at.line, "startColumn": at.column, "endColumn": at.end_column},
-        });
-    }
+    let artifact = json!({"uri": uri(diagnostic)});
+    let region = match &diagnostic.location {
+        Some(at) => json!({"startLine": at.line, "startColumn": at.column, "endColumn": at.end_column}),
+        None => json!({"startLine": 1}),
+    };
+    let mut location = json!({"physicalLocation": {"artifactLocation": artifact, "region": region}});
     if let Some(object) = &diagnostic.object {
-        let parts = [&object.kind, &object.namespace, &object.name].map(String::as_str);
-        let whole = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/");
-        location["logicalLocations"] = json!([{"kind": "resource", "name": object.name, "fullyQualifiedName": whole}]);
+        location["logicalLocations"] =
+            json!([{"kind": "resource", "name": object.name, "fullyQualifiedName": object.full_name()}]);
     }
-    json!({
+    let mut result = json!({
         "ruleId": diagnostic.rule,
         "level": name_of(diagnostic.severity),
         "message": {"text": diagnostic.in_full()},
         "locations": [location],
-    })
+    });
+    if let Some(fix) = &diagnostic.replacement {
+        let [start, end] = fix.region;
+        let deleted = json!({"startLine": start.0, "startColumn": start.1, "endLine": end.0, "endColumn": end.1});
+        let replacement = json!({"deletedRegion": deleted, "insertedContent": {"text": fix.text}});
+        result["fixes"] = json!([{
+            "description": {"text": "What `kn-usher check --fix` would do"},
+            "artifactChanges": [{"artifactLocation": artifact, "replacements": [replacement]}],
+        }]);
+    }
+    result
+}
+
+/// Code scanning drops a result without a file, so an object in a cluster gets a path that names it.
+fn uri(diagnostic: &Diagnostic) -> String {
+    let path = match (&diagnostic.location, &diagnostic.object) {
+        (Some(at), _) if at.file == STANDARD_INPUT_NAME => "stdin".into(),
+        (Some(at), _) => at.file.clone(),
+        (None, Some(object)) => format!("cluster/{}", object.full_name()),
+        (None, None) => ".".into(),
+    };
+    let scheme = if path.starts_with('/') { "file://" } else { "" };
+    format!("{scheme}{}", utf8_percent_encode(&path, ESCAPED_IN_PATH))
 }

@@ -5,6 +5,7 @@
 //! ```
 
 mod comments;
+mod deserialize;
 mod explain;
 mod json;
 mod node;
@@ -18,7 +19,7 @@ use std::ops::Range;
 pub use comments::comments;
 pub use node::{Content, Member, Node, Object};
 pub use parse::{parse, parse_embedded, parse_leading};
-pub use scalar::write_string;
+pub use scalar::{write_quoted, write_string};
 pub use split::split;
 
 /// Real manifests stay under 20, and CRDs under 50.

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
 use super::Span;
-use crate::json::{Path, Step};
+use crate::json::{Document, Field, Path, Step};
 
 #[derive(Clone, Debug)]
 pub struct Node<'a> {
@@ -81,7 +81,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    fn is_collection(&self) -> bool {
+    pub fn is_collection(&self) -> bool {
         matches!(self.content, Content::List(_) | Content::Map(_))
     }
 
@@ -104,11 +104,9 @@ impl<'a> Node<'a> {
         span
     }
 
-    pub fn at(&self, path: &Path) -> Option<&Self> {
-        path.0.iter().try_fold(self, |node, step| match step {
-            Step::Key(name) => node.member(name).map(|member| &member.value),
-            Step::Index(index) => node.items().get(*index),
-        })
+    /// The value under those names, each within the one before.
+    pub fn at(&self, names: &[&str]) -> Option<&Self> {
+        names.iter().try_fold(self, |node, name| Some(&node.member(name)?.value))
     }
 
     pub fn to_value(&self) -> Value {
@@ -152,6 +150,20 @@ pub struct Object<'n, 'a> {
 }
 
 impl Object<'_, '_> {
+    /// The string under that name in `metadata`, or the empty one.
+    pub fn metadata(&self, name: &str) -> &str {
+        self.node.at(&["metadata"]).map_or("", |metadata| metadata.text_of(name))
+    }
+
+    /// Shows the object as rules read it. Fails past the limits of a [`Document`].
+    pub fn read<T>(&self, reader: impl FnOnce(Field) -> T) -> serde_json::Result<T> {
+        if self.node.text_of("kind") == self.kind {
+            Ok(reader(Document::deserialize(self.node)?.root()))
+        } else {
+            Ok(reader(Document::of(&self.to_value())?.root()))
+        }
+    }
+
     pub fn to_value(&self) -> Value {
         let mut value = self.node.to_value();
         if self.node.text_of("kind") != self.kind {

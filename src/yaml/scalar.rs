@@ -25,9 +25,11 @@ pub fn write_string(text: &str) -> String {
         && !text.ends_with(':')
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./:@=".contains(&byte))
         && matches!(resolve(text.into()), Content::Text(_));
-    if is_plain {
-        return text.to_owned();
-    }
+    if is_plain { text.to_owned() } else { write_quoted(text) }
+}
+
+/// `text` as both YAML and JSON.
+pub fn write_quoted(text: &str) -> String {
     // JSON's escapes are YAML's too, but JSON leaves some control characters bare.
     let json = serde_json::Value::from(text).to_string();
     json.chars().map(|it| if it.is_control() { format!("\\u{:04x}", it as u32) } else { it.into() }).collect()

@@ -1,9 +1,11 @@
 //! One object's way through the API server: decoding, defaulting, the schema, and validation.
 
 use std::collections::HashSet;
+use std::io;
 
 use serde_json::Value;
 
+use super::placeholder::{Placeholders, Unknowns};
 use crate::api::{Kind, Object};
 use crate::finding::{Finding, Report, Severity};
 use crate::json::{Document, Edits, Field, Path, Step};
@@ -11,7 +13,7 @@ use crate::report::Stage;
 use crate::rules::guards::settings::config_invalid;
 use crate::rules::guards::{self, Context};
 use crate::rules::{Request, metadata, stock};
-use crate::schema;
+use crate::{schema, yaml};
 
 /// The most that the API server reads of a request.
 const MAX_MEBIBYTES: usize = 3;
@@ -29,17 +31,20 @@ pub struct Cluster<'a> {
     pub namespace: &'a str,
 }
 
-#[derive(Default)]
-struct Findings(Vec<(Stage, Finding)>);
+struct Findings<'p> {
+    list: Vec<(Stage, Finding)>,
+    unknowns: Unknowns<'p>,
+}
 
-impl Findings {
+impl Findings<'_> {
     /// Runs one stage, and says whether the object got through it.
     fn stage(&mut self, stage: Stage, run: impl FnOnce(&mut Report)) -> bool {
         let mut report = Report::default();
         run(&mut report);
-        let passed = !report.has_errors();
         let omitted = [Severity::Error, Severity::Warning].map(|severity| (severity, report.omitted(severity)));
-        self.0.extend(report.findings.into_iter().map(|finding| (stage, finding)));
+        report.findings.retain(|finding| !self.unknowns.excuses(finding));
+        let passed = !report.has_errors();
+        self.list.extend(report.findings.into_iter().map(|finding| (stage, finding)));
         for (severity, more) in omitted.into_iter().filter(|(_, more)| *more > 0) {
             self.about_whole(
                 stage,
@@ -51,7 +56,7 @@ impl Findings {
     }
 
     fn about_whole(&mut self, stage: Stage, severity: Severity, message: String) {
-        self.0.push((
+        self.list.push((
             stage,
             Finding { rule: None, severity, path: Path::default(), message, subject: String::new(), fix: None },
         ));
@@ -59,25 +64,38 @@ impl Findings {
 }
 
 impl Cluster<'_> {
-    pub fn create(&self, kind: Kind, object: Value) -> Vec<(Stage, Finding)> {
-        let mut findings = Findings::default();
-        if let Err(cause) = self.admit(kind, object, &mut findings) {
+    pub fn create(&self, kind: Kind, object: &yaml::Object) -> Vec<(Stage, Finding)> {
+        let placeholders = Placeholders::of(object.node);
+        let mut findings = Findings { list: Vec::new(), unknowns: Unknowns::new(&placeholders, self.has_guards) };
+        if let Err(cause) = self.decode_and_admit(kind, object, &mut findings) {
             findings.about_whole(Stage::Schema, Severity::Error, format!("{cause}. Make it smaller"));
         }
-        findings.0
+        findings.list.iter_mut().for_each(|(_, finding)| placeholders.remark_on(finding));
+        findings.list.extend(findings.unknowns.warnings().map(|warning| (Stage::Placeholder, warning)));
+        findings.list
+    }
+
+    fn decode_and_admit(&self, kind: Kind, object: &yaml::Object, findings: &mut Findings) -> anyhow::Result<()> {
+        let is_small = serde_json::to_writer(Quota(MAX_MEBIBYTES << 20), object.node).is_ok();
+        anyhow::ensure!(is_small, "the object is over the {MAX_MEBIBYTES} MiB that the API server accepts");
+        if !object.read(|written| findings.stage(Stage::Schema, |report| schema::strict(kind, written, report)))? {
+            return Ok(());
+        }
+        let Some([without, guessed]) = findings.unknowns.stand_ins(kind, object) else {
+            return self.admit(kind, object.to_value(), findings);
+        };
+        // A fault is certain if it is there whatever the unknown numbers are.
+        let mut second = Findings { list: findings.list.clone(), unknowns: findings.unknowns.clone() };
+        self.admit(kind, without, findings)?;
+        self.admit(kind, guessed, &mut second)?;
+        let confirmed = HashSet::<_>::from_iter(second.list.iter().map(|(_, it)| (it.rule, &it.path)));
+        findings.list.retain(|(_, it)| confirmed.contains(&(it.rule, &it.path)));
+        Ok(())
     }
 
     /// A stage that fails ends the way, as later ones would only tell of the same mistake again.
     fn admit(&self, kind: Kind, mut object: Value, findings: &mut Findings) -> anyhow::Result<()> {
-        let is_small = serde_json::to_vec(&object)?.len() <= MAX_MEBIBYTES << 20;
-        anyhow::ensure!(is_small, "the object is over the {MAX_MEBIBYTES} MiB that the API server accepts");
-        let written = Document::of(&object)?;
-        if !findings.stage(Stage::Schema, |report| schema::strict(kind, written.root(), report)) {
-            return Ok(());
-        }
-        drop(written);
         as_decoded(kind, &mut object, self.namespace);
-
         let settings = self.context.settings;
         if self.has_guards {
             mutate(kind, &mut object, findings, |request, edits, report| {
@@ -134,6 +152,20 @@ impl Cluster<'_> {
     }
 }
 
+/// Takes that many bytes, and keeps none.
+struct Quota(usize);
+
+impl io::Write for Quota {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0 = self.0.checked_sub(bytes.len()).ok_or(io::ErrorKind::QuotaExceeded)?;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
 fn is_sent_to_webhook(config_map: Field) -> bool {
     let label = |key| config_map.labels().get(key).text();
     label("app.kubernetes.io/name") == "knative-serving"
@@ -149,9 +181,15 @@ fn mutate(
 ) -> anyhow::Result<bool> {
     let (document, mut edits) = (Document::of(object)?, Edits::default());
     let request = Request::create(kind, document.root().namespace(), document.root());
+    let earlier = findings.list.len();
     let passed = findings.stage(Stage::Knative, |report| webhook(&request, &mut edits, report));
     drop(document);
-    json_patch::patch_unsafe(object, &edits.into_patch()?)?;
+    let patch = edits.into_patch()?;
+    json_patch::patch_unsafe(object, &patch)?;
+    // What a guard would change in the cluster is the fix for the file.
+    for (_, change) in findings.list[earlier..].iter_mut().filter(|(_, finding)| finding.rule.is_some()) {
+        change.fix.get_or_insert_with(|| patch.clone());
+    }
     Ok(passed)
 }
 

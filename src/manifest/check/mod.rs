@@ -1,28 +1,36 @@
-//! Says what `kubectl create` would meet, for every Knative object in some files.
+//! Says what `kubectl create` would meet, for every Knative object in some files, and mends what it can.
 //!
 //! ```text
-//! sources ──parse──▶ objects ──first pass──▶ settings and snapshot
-//!                       └─────second pass──▶ identity ──▶ creation ──▶ diagnostics, placed in their files
+//! sources ──▶ inputs ──first pass──▶ surroundings: settings and snapshot
+//!    ▲           └────second pass──▶ identity ──▶ creation ──▶ diagnostics, placed in their files
+//!    └──────────── with --fix, until nothing changes ◀── fix ◀──┘
 //! ```
 
 mod creation;
+mod fix;
+mod input;
+mod judge;
+mod patching;
+mod placeholder;
+mod surroundings;
+#[cfg(test)]
+mod tests;
 
 use rayon::prelude::*;
 use serde_json::Value;
 
-use self::creation::Cluster;
-use super::identity;
-use super::settings::lay_over;
-use crate::api::Kind;
+use self::input::Input;
+use self::judge::{Fixing, Judge, Judged};
+use self::surroundings::Surroundings;
+use super::kustomize;
 use crate::api::release::Release;
-use crate::config::Settings;
 use crate::files::Source;
-use crate::finding::Severity;
-use crate::json::{Document, Path};
-use crate::report::{Diagnostic, Outcome, Stage, Subject, locate};
-use crate::rules::guards::{Context, Policy};
-use crate::snapshot::Snapshot;
-use crate::yaml::{self, Content, Node, Span};
+use crate::report::{Diagnostic, Outcome};
+use crate::rules::guards::Policy;
+use crate::yaml::Span;
+
+/// A fix can make way for another: an old version, then a missing parent, then its members.
+const MAX_ROUNDS: usize = 12;
 
 pub struct Options {
     pub policy: Policy,
@@ -33,104 +41,62 @@ pub struct Options {
     pub namespace: String,
     /// Objects that stand for the cluster. They are not judged, and their settings win.
     pub config: Vec<Value>,
+    /// Whether each finding is to have its fix as text.
+    pub describes_fixes: bool,
 }
 
 type Found = Vec<(Span, Diagnostic)>;
 
 pub fn check(sources: &[Source], options: &Options) -> Outcome {
-    let files: Vec<(Vec<Node>, Found)> = sources.par_iter().map(parse).collect();
+    let fixing = if options.describes_fixes { Fixing::Describe } else { Fixing::Off };
+    round(sources, options, fixing).0
+}
 
-    let (mut snapshot, mut configuring) = (Snapshot::default(), Vec::new());
-    let mut observe =
-        |object: &Value| snapshot.add(Document::of(object).unwrap_or_default().root(), &options.namespace);
-    for object in files.iter().flat_map(|(documents, _)| documents).flat_map(Node::objects) {
-        let value = object.to_value();
-        observe(&value);
-        if matches!(
-            identity::of(&object, &options.policy.knative_namespace),
-            Some(Ok(Kind::ConfigMap | Kind::KnativeServing))
-        ) {
-            configuring.push(value);
+/// What fixing has made of one source.
+#[derive(Default)]
+pub struct Mended {
+    /// Absent if it stays as it is.
+    pub text: Option<String>,
+    pub count: usize,
+    pub remarks: Vec<Diagnostic>,
+}
+
+/// Gives the findings that are left, and what is to become of each source. Writes nothing.
+pub fn fix(sources: &[Source], options: &Options) -> anyhow::Result<(Outcome, Vec<Mended>)> {
+    let (mut drafts, mut totals) = (sources.to_vec(), Vec::from_iter(sources.iter().map(|_| Mended::default())));
+    for _ in 0..MAX_ROUNDS {
+        let (outcome, mended) = round(&drafts, options, Fixing::Make);
+        if mended.iter().all(|file| file.text.is_none()) {
+            return Ok((outcome, totals));
         }
-    }
-    options.config.iter().for_each(observe);
-    // A fault in the inputs' settings is found again below, with its place.
-    let (settings, _) = lay_over(lay_over(Settings::of_flag(options.release), &configuring).0, &options.config);
-    let context = Context { settings: &settings, policy: &options.policy, snapshot: &snapshot };
-    let cluster = Cluster { context, has_guards: !options.stock_only, namespace: &options.namespace };
-
-    let judged: Vec<_> =
-        sources.par_iter().zip(files).map(|(source, file)| judge_file(source, file, &cluster)).collect();
-    let mut outcome = Outcome { release: Some(settings.detected()), ..Outcome::default() };
-    for (objects, diagnostics) in judged {
-        outcome.objects += objects;
-        outcome.diagnostics.extend(diagnostics);
-    }
-    outcome
-}
-
-fn parse(source: &Source) -> (Vec<Node<'_>>, Found) {
-    let (mut documents, mut found) = (Vec::new(), Vec::new());
-    let spans = yaml::split(&source.text).into_par_iter();
-    let parsed: Vec<_> = spans.map(|span| yaml::parse_leading(&source.text, span?)).collect();
-    for document in parsed {
-        match document {
-            Ok((document, unread)) => {
-                documents.push(document);
-                found.extend(unread.map(|it| (it.span, Diagnostic::new(Stage::Yaml, Severity::Warning, it.message))));
-            }
-            Err(broken) => found.push(Diagnostic::broken(broken)),
-        }
-    }
-    (documents, found)
-}
-
-/// With the number of its objects that are Knative's.
-fn judge_file(
-    source: &Source,
-    (documents, mut found): (Vec<Node>, Found),
-    cluster: &Cluster,
-) -> (usize, Vec<Diagnostic>) {
-    let (objects, more): (Vec<usize>, Vec<Found>) =
-        documents.par_iter().map(|document| judge_document(document, cluster)).unzip();
-    found.extend(more.into_iter().flatten());
-    (objects.iter().sum(), locate(source, found))
-}
-
-fn judge_document(document: &Node, cluster: &Cluster) -> (usize, Found) {
-    let mut found = Found::from_iter(identity::bare_list(document).map(Diagnostic::broken));
-    let objects = document.objects().iter().filter(|object| judge(object, cluster, &mut found)).count();
-    (objects, found)
-}
-
-/// Whether the object is Knative's. Others are passed over.
-fn judge(object: &yaml::Object, cluster: &Cluster, found: &mut Found) -> bool {
-    let Some(identity) = identity::of(object, &cluster.context.policy.knative_namespace) else { return false };
-    let subject = Subject::written(object);
-    let mut add = |diagnostic: Diagnostic, path: &Path| {
-        let diagnostic = if holds_placeholder(object.node, path) { diagnostic.noting(UNRENDERED) } else { diagnostic };
-        found.push((object.node.span_of(path), diagnostic.about(&subject, path)));
-    };
-    match identity {
-        Ok(kind) => {
-            for (stage, finding) in cluster.create(kind, object.to_value()) {
-                add(Diagnostic::of(&finding, stage), &finding.path);
+        for ((draft, total), file) in drafts.iter_mut().zip(&mut totals).zip(mended) {
+            if let Some(text) = file.text {
+                draft.text.clone_from(&text);
+                (total.text, total.count) = (Some(text), total.count + file.count);
+                total.remarks.extend(file.remarks);
             }
         }
-        Err((path, message)) => add(Diagnostic::new(Stage::ApiVersion, Severity::Error, message), &path),
     }
-    true
+    anyhow::bail!("the fixes have not settled after {MAX_ROUNDS} rounds, so none was made. Fix fewer files at a time")
 }
 
-const UNRENDERED: &str = "If this is an unrendered template, render it first";
+fn round(sources: &[Source], options: &Options, fixing: Fixing) -> (Outcome, Vec<Mended>) {
+    let patches = kustomize::patches(sources.iter());
 
-/// A template can be valid YAML. Knative's settings have templates of their own, which are not meant to be rendered.
-fn holds_placeholder(object: &Node, path: &Path) -> bool {
-    let is_setting = [Kind::ConfigMap, Kind::KnativeServing].iter().any(|kind| kind.name() == object.text_of("kind"));
-    match object.at(path).map(|node| &node.content) {
-        Some(Content::Text(text)) => {
-            text.contains("${") || text.contains(".Values.") || (text.contains("{{") && !is_setting)
-        }
-        _ => false,
+    let inputs: Vec<Input> =
+        sources.par_iter().map(|it| Input::parse(it, patches.contains(&it.entry.real_path))).collect();
+    let (surroundings, duplicates) = Surroundings::of(&inputs, options);
+    let judge = Judge { options, surroundings: &surroundings, fixing };
+    let files: Vec<Judged> =
+        inputs.into_par_iter().zip(duplicates).map(|(input, found)| judge.file(input, found)).collect();
+
+    let mut outcome = Outcome { release: Some(surroundings.settings.detected()), ..Outcome::default() };
+    let mut mended = Vec::new();
+    for file in files {
+        outcome.objects += file.objects;
+        outcome.diagnostics.extend(file.diagnostics);
+        file.skipped.into_iter().for_each(|(what, count)| outcome.skip(what, count));
+        mended.push(file.mended);
     }
+    (outcome, mended)
 }

@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 
 use json_patch::jsonptr::{Pointer, PointerBuf};
-use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::yaml::{Content, Node, Span};
+use crate::yaml::{Member, Node};
 
 pub struct Outline<'a> {
     /// Absent for an item of a list, and for the root.
@@ -14,7 +13,9 @@ pub struct Outline<'a> {
     pub value: &'a Value,
     pub origin: Option<Origin<'a>>,
     pub children: Vec<Outline<'a>>,
-    /// Whether the name, the value and all inside it are as they were.
+    /// Whether the value and all inside it are as they were.
+    pub has_its_value: bool,
+    /// Whether the name is too.
     pub is_unchanged: bool,
     /// Where the first of it was written.
     position: Option<usize>,
@@ -22,20 +23,42 @@ pub struct Outline<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Origin<'a> {
-    name: Option<&'a str>,
+    pub name: Option<&'a str>,
     /// Of the name, if there is one.
     pub start: usize,
+    pub name_end: usize,
     pub node: &'a Node<'a>,
 }
 
 impl<'a> Origin<'a> {
-    fn of(node: &'a Node<'a>) -> Self {
-        Self { name: None, start: node.span.start, node }
+    pub fn of(node: &'a Node<'a>) -> Self {
+        Self { name: None, start: node.span.start, name_end: node.span.start, node }
+    }
+
+    fn of_member(member: &'a Member<'a>) -> Self {
+        Self {
+            name: Some(&member.name),
+            start: member.name_span.start,
+            name_end: member.name_span.end,
+            node: &member.value,
+        }
+    }
+
+    /// In the order of the text.
+    pub fn children(self) -> Vec<Self> {
+        let members = self.node.members().iter().map(Self::of_member);
+        let mut children = Vec::from_iter(members.chain(self.node.items().iter().map(Self::of)));
+        children.sort_by_key(|child| child.start);
+        children
+    }
+
+    pub fn position_among(self, siblings: &[Self]) -> Option<usize> {
+        siblings.binary_search_by_key(&self.start, |sibling| sibling.start).ok()
     }
 
     fn child(self, token: &str) -> Option<Self> {
         match self.node.member(token) {
-            Some(member) => Some(Self { name: Some(&member.name), start: member.name_span.start, node: &member.value }),
+            Some(member) => Some(Self::of_member(member)),
             None => self.node.items().get(token.parse::<usize>().ok()?).map(Self::of),
         }
     }
@@ -60,11 +83,11 @@ impl<'a> Matcher<'a> {
             // What is new goes first if it is one line, and last if not.
             children.sort_by_key(|it| it.position.unwrap_or(if it.children.is_empty() { 0 } else { usize::MAX }));
         }
-        let is_unchanged = origin.is_some_and(|origin| {
-            origin.name == name && children.iter().all(|child| child.is_unchanged) && origin.node.to_value() == *value
-        });
+        let has_its_value = children.iter().all(|child| child.is_unchanged)
+            && origin.is_some_and(|origin| origin.node.to_value() == *value);
+        let is_unchanged = has_its_value && origin.is_some_and(|origin| origin.name == name);
         let position = origin.map(|it| it.start).or_else(|| children.iter().filter_map(|it| it.position).min());
-        Outline { name, value, origin, children, is_unchanged, position }
+        Outline { name, value, origin, children, has_its_value, is_unchanged, position }
     }
 
     fn child(
@@ -91,25 +114,5 @@ impl<'a> Outline<'a> {
     pub fn new(wanted: &'a Value, original: &'a Node<'a>, origins: &'a HashMap<String, String>) -> Self {
         let root = Origin::of(original);
         Matcher { root, origins, at: PointerBuf::new() }.outline(None, wanted, Some(root))
-    }
-
-    /// The place and new text of each string that has changed, unless more than that has.
-    pub fn changed_strings(&self) -> Option<Vec<(Span, &'a str)>> {
-        let node = self.origin?.node;
-        match (self.value, &node.content) {
-            _ if self.is_unchanged => Some(Vec::new()),
-            (Value::String(text), Content::Text(_)) => Some(vec![(node.span.clone(), text)]),
-            _ => Some(self.children.iter().map(Self::changed_strings).collect::<Option<Vec<_>>>()?.concat()),
-        }
-    }
-}
-
-impl Serialize for Outline<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self.value {
-            Value::Object(_) => serializer.collect_map(self.children.iter().map(|child| (child.name, child))),
-            Value::Array(_) => serializer.collect_seq(&self.children),
-            scalar => scalar.serialize(serializer),
-        }
     }
 }

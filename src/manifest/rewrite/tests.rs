@@ -1,12 +1,10 @@
-use std::path::PathBuf;
-
-use crate::files::Source;
+use crate::files::{Entry, Source};
 use crate::manifest::migrate::migrate;
 
 #[track_caller]
 fn assert_migrates(before: &str, after: &str) {
     for newline in ["\n", "\r\n"] {
-        let migration = migrate(&Source::decode(PathBuf::new(), before.replace('\n', newline).as_bytes()));
+        let migration = migrate(&Source::decode(Entry::named("-".as_ref()), before.replace('\n', newline).as_bytes()));
         assert_eq!(migration.text, after.replace('\n', newline), "\n{}", migration.text);
     }
 }
@@ -91,16 +89,16 @@ items:
 ";
     let after = "kind: List
 items:
-- apiVersion: operator.knative.dev/v1beta1
-  kind: KnativeServing
-  spec:
-      ingress:
-        istio:
-          enabled: true
-          knative-local-gateway: # ours
-              selector: {app: a}
-      version: '1.23'
-- {kind: Other} # stays
+-   apiVersion: operator.knative.dev/v1beta1
+    kind: KnativeServing
+    spec:
+        ingress:
+            istio:
+                enabled: true
+                knative-local-gateway: # ours
+                    selector: {app: a}
+        version: '1.23'
+-   {kind: Other} # stays
 ";
     assert_migrates(before, after);
 }
@@ -110,52 +108,73 @@ fn an_alias_whose_anchor_is_gone_is_written_out() {
     let before = "apiVersion: serving.knative.dev/v1alpha1
 kind: Route
 spec:
+  generation: &one 1
   traffic:
-  - name: &colour 'on' # why
-    revisionName: *colour
+  - percent: *one # why
 ";
     let after = "apiVersion: serving.knative.dev/v1
 kind: Route
 spec:
   traffic:
-  - tag: \"on\" # why
-    revisionName: \"on\"
+  - percent: 1 # why
 ";
     assert_migrates(before, after);
 }
 
 #[test]
-fn json_stays_json_in_its_own_order() {
+fn json_keeps_its_own_layout() {
     let before = r#"{"kind": "RouteList", "apiVersion": "serving.knative.dev/v1alpha1",
  "items": [{"spec": {"traffic": [{"name": "a"}]}}]}
 "#;
-    let after = r#"{
-  "kind": "RouteList",
-  "apiVersion": "serving.knative.dev/v1",
-  "items": [
-    {
-      "apiVersion": "serving.knative.dev/v1",
-      "kind": "Route",
-      "spec": {
-        "traffic": [
-          {
-            "tag": "a"
-          }
-        ]
-      }
-    }
-  ]
-}
+    let after = r#"{"kind": "RouteList", "apiVersion": "serving.knative.dev/v1",
+ "items": [{"apiVersion": "serving.knative.dev/v1", "kind": "Route", "spec": {"traffic": [{"tag": "a"}]}}]}
 "#;
     assert_migrates(before, after);
 }
 
 #[test]
+fn json_with_trailing_commas_becomes_json() {
+    let before = r#"{
+    "apiVersion": "serving.knative.dev/v1alpha1",
+    "kind": "Configuration",
+    "spec": {
+        "revisionTemplate": {
+            "spec": {
+                "container": {
+                    "args": ["a,]",],
+                },
+            }
+        }
+    },
+}"#;
+    let after = r#"{
+    "apiVersion": "serving.knative.dev/v1",
+    "kind": "Configuration",
+    "spec": {
+        "template": {
+            "spec": {
+                "containers": [
+                    {
+                        "args": ["a,]"]
+                    }
+                ]
+            }
+        }
+    }
+}"#;
+    assert_migrates(before, after);
+}
+
+#[test]
 fn a_huge_indent_is_not_repeated_on_new_lines() {
-    let head = "apiVersion: serving.knative.dev/VERSION\nkind: Route\nspec:\n";
+    let head = "apiVersion: serving.knative.dev/VERSION\nkind: Service\nspec:\n";
     assert_migrates(
-        &format!("{}{}traffic: [{{name: a}}, {{name: b}}]\n", head.replace("VERSION", "v1alpha1"), " ".repeat(9999)),
-        &format!("{}  traffic:\n    - tag: a\n    - tag: b\n", head.replace("VERSION", "v1")),
+        &format!(
+            "{}{}pinned: {{revisionName: a, configuration: {{}}}}\n",
+            head.replace("VERSION", "v1alpha1"),
+            " ".repeat(9999)
+        ),
+        &format!("{}  traffic:\n    - percent: 100\n      revisionName: a\n", head.replace("VERSION", "v1")),
     );
 }
 
@@ -164,7 +183,6 @@ fn numbers_and_booleans_keep_their_spelling() {
     let head = "apiVersion: serving.knative.dev/VERSION\nkind: Configuration\nspec:\n  template:\n    spec:\n";
     assert_migrates(
         &(head.replace("VERSION", "v1alpha1") + "      container: {args: [1.10, no, 0123]}\n"),
-        &(head.replace("VERSION", "v1")
-            + "      containers:\n        - args:\n            - 1.10\n            - no\n            - 0123\n"),
+        &(head.replace("VERSION", "v1") + "      containers: [{args: [1.10, no, 0123]}]\n"),
     );
 }

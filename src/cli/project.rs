@@ -1,0 +1,116 @@
+//! `kn-usher.toml`: a repository's settings, named as the flags are.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use anyhow::{Context, Result, anyhow};
+use serde::{Deserialize, Deserializer, de};
+
+use super::flags;
+use crate::api::release::Release;
+use crate::files::{self, Entry, Search};
+use crate::finding::{Level, Rule};
+
+const FILE_NAME: &str = "kn-usher.toml";
+
+/// Its paths are ready for use from the working folder.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Project {
+    #[serde(deserialize_with = "one_or_more")]
+    exclude: Vec<String>,
+    #[serde(deserialize_with = "one_or_more")]
+    pub config: Vec<PathBuf>,
+    #[serde(deserialize_with = "release")]
+    pub knative_version: Option<Release>,
+    pub namespace: Option<String>,
+    pub baseline: Option<PathBuf>,
+    rules: BTreeMap<Parsed<Rule>, Parsed<Level>>,
+    #[serde(skip)]
+    folder: PathBuf,
+}
+
+impl Project {
+    /// The nearest at or above the working folder.
+    pub fn find() -> Result<Self> {
+        let depth = std::env::current_dir().context("cannot find the working folder")?.ancestors().count();
+        let mut folders = (0..depth).map(|up| PathBuf::from(format!("./{}", "../".repeat(up))));
+        match folders.find(|folder| folder.join(FILE_NAME).is_file()) {
+            Some(folder) => Self::read(folder),
+            None => Ok(Self { folder: ".".into(), ..Self::default() }),
+        }
+    }
+
+    fn read(folder: PathBuf) -> Result<Self> {
+        let source = Entry::named(&folder.join(FILE_NAME)).read()?;
+        let mut project: Self = toml::from_str(&source.text).map_err(|error| {
+            let before = source.text.get(..error.span().unwrap_or_default().start).unwrap_or_default();
+            anyhow!("{}:{}: {}", source.name(), before.matches('\n').count() + 1, error.message())
+        })?;
+        project.config.iter_mut().chain(&mut project.baseline).for_each(|path| *path = folder.join(&path));
+        Ok(Self { folder, ..project })
+    }
+
+    pub fn levels(&self) -> impl Iterator<Item = (Rule, Level)> {
+        self.rules.iter().map(|(rule, level)| (rule.0, level.0))
+    }
+}
+
+/// Through `FromStr`, so that the file has the flags' messages, and they have its line.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Parsed<T>(T);
+
+impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map(Self).map_err(de::Error::custom)
+    }
+}
+
+/// As a number, 1.20 would be 1.2.
+fn release<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Release>, D::Error> {
+    let text = String::deserialize(deserializer).map_err(|_| de::Error::custom("put the release in quotes"))?;
+    flags::release(&text).map(Some).map_err(de::Error::custom)
+}
+
+fn one_or_more<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string or a list of strings")]
+    enum Written<T> {
+        One(T),
+        More(Vec<T>),
+    }
+    Ok(match Written::deserialize(deserializer)? {
+        Written::One(one) => vec![one],
+        Written::More(more) => more,
+    })
+}
+
+/// Which files `check` and `migrate` read.
+#[derive(clap::Args)]
+pub struct SearchFlags {
+    /// Leave out what matches this line of a .gitignore, beside what kn-usher.toml leaves out. Repeatable
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+
+    /// Read files that a .gitignore names too
+    #[arg(long)]
+    no_ignore: bool,
+
+    /// Treat named files as if found in a folder, and skip those that are excluded or not Knative's. For hooks
+    #[arg(long)]
+    pub skip_unrelated: bool,
+}
+
+impl SearchFlags {
+    pub fn search(&self, project: &Project) -> Result<Search> {
+        let mut search =
+            Search { honours_gitignore: !self.no_ignore, sifts_named: self.skip_unrelated, excluded: Vec::new() };
+        search
+            .exclude(&project.folder, &project.exclude)
+            .with_context(|| files::name_of(&project.folder.join(FILE_NAME)))?;
+        search.exclude(Path::new("."), &self.exclude)?;
+        Ok(search)
+    }
+}

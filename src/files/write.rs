@@ -1,0 +1,73 @@
+//! Replaces a file in one step: it is whole at every moment, and nothing is left beside it.
+
+use std::ffi::c_int;
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use anyhow::{Result, ensure};
+use signal_hook::{consts, flag, low_level};
+
+#[cfg(unix)]
+const FATAL_SIGNALS: &[c_int] = &[consts::SIGINT, consts::SIGTERM, consts::SIGHUP, consts::SIGQUIT, consts::SIGXFSZ];
+#[cfg(not(unix))]
+const FATAL_SIGNALS: &[c_int] = consts::TERM_SIGNALS;
+
+/// A file that exists keeps its mode, and its owner and group as far as we may set them. A link stays a link.
+pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    ensure_regular(&path)?;
+    Ok(without_interruption(|| replace(&path, bytes))?)
+}
+
+pub fn ensure_regular(path: &Path) -> Result<()> {
+    ensure!(path.is_file() || !path.exists(), "it is a pipe, a device or a folder. Name a regular file");
+    Ok(())
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let (was, folder) = (path.metadata().ok(), path.parent().unwrap_or(path));
+    // Made as any new file is, under the umask, and given its access before its content.
+    let mut file = tempfile::Builder::new().prefix(".kn-usher-").make_in(folder, |path| File::create_new(path))?;
+    if let Some(was) = was {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Apart, since only root may give a file away, while anyone may choose among their groups.
+            fchown(file.as_file(), None, Some(was.gid())).unwrap_or_default();
+            fchown(file.as_file(), Some(was.uid()), None).unwrap_or_default();
+        }
+        file.as_file().set_permissions(was.permissions())?;
+    }
+    file.as_file_mut().write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}
+
+/// A signal that would end the process does so once `work` is done.
+fn without_interruption(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+    static IS_IDLE: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+    static PENDING: LazyLock<Arc<AtomicUsize>> = LazyLock::new(|| {
+        let pending = Arc::<AtomicUsize>::default();
+        for &signal in FATAL_SIGNALS {
+            // Neither fails for a signal that can be caught.
+            flag::register_usize(signal, pending.clone(), signal as usize).ok();
+            flag::register_conditional_default(signal, IS_IDLE.clone()).ok();
+        }
+        pending
+    });
+    let pending = &*PENDING;
+    IS_IDLE.store(false, Ordering::SeqCst);
+    let result = work();
+    IS_IDLE.store(true, Ordering::SeqCst);
+    match pending.swap(0, Ordering::SeqCst) as c_int {
+        0 => result,
+        // The write has failed with an error that says more.
+        #[cfg(unix)]
+        consts::SIGXFSZ => result,
+        signal => low_level::emulate_default_handler(signal),
+    }
+}

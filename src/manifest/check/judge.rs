@@ -1,0 +1,168 @@
+//! Judges the objects of one file, and says what the file's reader needs to know of each finding.
+
+use rayon::prelude::*;
+
+use super::creation::Cluster;
+use super::fix::{Fix, Fixed, Fixer};
+use super::input::{Input, Parsed};
+use super::surroundings::Surroundings;
+use super::{Found, Mended, Options};
+use crate::api::Kind;
+use crate::convert::upgrade::{kind_meant, upgrade};
+use crate::finding::Severity;
+use crate::json::Path;
+use crate::manifest::{identity, triage};
+use crate::report::{Diagnostic, Skipped, Stage, Subject, locate};
+use crate::rules::guards::Context;
+use crate::yaml;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fixing {
+    Off,
+    Describe,
+    Make,
+}
+
+pub struct Judge<'j> {
+    pub options: &'j Options,
+    pub surroundings: &'j Surroundings,
+    pub fixing: Fixing,
+}
+
+#[derive(Default)]
+pub struct Judged {
+    pub objects: usize,
+    pub skipped: Option<(Skipped, usize)>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub mended: Mended,
+}
+
+/// What is known of an object, a document or a file.
+#[derive(Default)]
+struct Tally {
+    objects: usize,
+    cloud_run_services: usize,
+    found: Found,
+    /// Each with the position of its finding.
+    fixes: Vec<(usize, Fix)>,
+}
+
+impl Tally {
+    fn and(mut self, other: Self) -> Self {
+        self.objects += other.objects;
+        self.cloud_run_services += other.cloud_run_services;
+        self.fixes.extend(other.fixes.into_iter().map(|(position, fix)| (self.found.len() + position, fix)));
+        self.found.extend(other.found);
+        self
+    }
+}
+
+impl Judge<'_> {
+    pub fn file(&self, mut input: Input, found: Found) -> Judged {
+        if let Some(what) = input.unfinished.filter(|_| input.is_skipped()) {
+            let is_ours = what != Skipped::KustomizePatches || input.objects().any(|it| self.identity(&it).is_some());
+            return Judged { skipped: Some((what, usize::from(is_ours))), ..Judged::default() };
+        }
+        let (source, mut faults) = (input.source, std::mem::take(&mut input.faults));
+        // Any other template is named by the parser's message.
+        if let Some(what) = input.unfinished.filter(|what| *what != Skipped::OtherTemplates) {
+            faults.iter_mut().for_each(|(_, fault)| fault.note(&what.note()));
+        }
+        // By value, so that each document is freed on the thread that has just read it.
+        let documents = std::mem::take(&mut input.documents).into_par_iter();
+        let documents: Vec<_> = documents.map(|document| (self.document(&document, &input), document.span)).collect();
+
+        let mut tally = Tally { found: faults.into_iter().chain(found).collect(), ..Tally::default() };
+        let (mut text, mut done, mut count, mut remarks) = (String::new(), 0, 0, Vec::new());
+        for ((own, fixed), span) in documents {
+            tally = tally.and(own);
+            if let Some(fixed) = fixed {
+                text.extend([&source.text[done..span.start], &fixed.text]);
+                (done, count) = (span.end, count + fixed.count);
+                remarks.extend(fixed.remarks);
+            }
+        }
+        Judged {
+            objects: tally.objects,
+            skipped: Some((Skipped::CloudRunServices, tally.cloud_run_services)),
+            diagnostics: locate(source, tally.found),
+            mended: Mended {
+                text: (count > 0).then(|| text + &source.text[done..]),
+                count,
+                remarks: locate(source, remarks),
+            },
+        }
+    }
+
+    fn document(&self, document: &Parsed, input: &Input) -> (Tally, Option<Fixed>) {
+        let objects = document.root.objects().into_par_iter();
+        let mut tally = objects.map(|object| self.object(&object, input)).reduce(Tally::default, Tally::and);
+        let fixes = std::mem::take(&mut tally.fixes);
+        if fixes.is_empty() || self.fixing == Fixing::Off {
+            return (tally, None);
+        }
+        let fixer = Fixer::new(input.source, document, &fixes);
+        if self.fixing == Fixing::Describe {
+            fixer.iter().for_each(|fixer| fixer.describe(&mut tally.found));
+            return (tally, None);
+        }
+        let fixed = fixer.and_then(|fixer| fixer.fix()).inspect_err(|cause| {
+            for (position, _) in &fixes {
+                let diagnostic = &mut tally.found[*position].1;
+                diagnostic.fixable = false;
+                diagnostic.note(&format!("Not fixed: {cause}"));
+            }
+        });
+        (tally, fixed.ok())
+    }
+
+    fn identity(&self, object: &yaml::Object) -> Option<Result<Kind, (Path, String)>> {
+        identity::of(object, &self.options.policy.knative_namespace)
+    }
+
+    fn object(&self, object: &yaml::Object, input: &Input) -> Tally {
+        let is_named = input.source.entry.is_named;
+        let Some(identity) = self.identity(object).filter(|_| is_named || triage::is_meant_for_knative(object)) else {
+            return Tally::default();
+        };
+        let is_cloud_runs = triage::is_cloud_runs(object);
+        if is_cloud_runs && !is_named {
+            return Tally { cloud_run_services: 1, ..Tally::default() };
+        }
+        let unfit = input.unfinished.or(is_cloud_runs.then_some(Skipped::CloudRunServices));
+        let (subject, mut tally) = (Subject::written(object), Tally { objects: 1, ..Tally::default() });
+        let mut add = |mut diagnostic: Diagnostic, path: &Path, fix: Option<Fix>| {
+            match unfit {
+                Some(what) => diagnostic.note(&what.note()),
+                None => {
+                    diagnostic.fixable = fix.is_some();
+                    tally.fixes.extend(fix.map(|fix| (tally.found.len(), fix)));
+                }
+            }
+            tally.found.push((object.node.span_of(path), diagnostic.about(&subject, path)));
+        };
+        match identity {
+            Ok(kind) => {
+                for (stage, finding) in self.cluster().create(kind, object) {
+                    let mut diagnostic = Diagnostic::of(&finding, stage);
+                    if ![Kind::ConfigMap, Kind::KnativeServing].contains(&kind) {
+                        self.surroundings.assumption_behind(&finding).inspect(|note| diagnostic.note(note));
+                    }
+                    add(diagnostic, &finding.path, finding.fix.map(|patch| Fix::Patch(object.pointer.clone(), patch)));
+                }
+            }
+            Err((path, message)) => {
+                let kind = kind_meant(object.api_version, object.kind);
+                let fix = kind.filter(|kind| !upgrade(*kind, object.to_value()).is_refused()).map(|_| Fix::Migration);
+                add(Diagnostic::new(Stage::ApiVersion, Severity::Error, message), &path, fix);
+            }
+        }
+        tally
+    }
+
+    fn cluster(&self) -> Cluster<'_> {
+        let (Surroundings { settings, snapshot, .. }, options) = (self.surroundings, self.options);
+        let context = Context { settings, policy: &options.policy, snapshot };
+        Cluster { context, has_guards: !options.stock_only, namespace: &options.namespace }
+    }
+}

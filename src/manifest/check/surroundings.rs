@@ -1,0 +1,124 @@
+//! The cluster that the inputs describe: its settings, and its other objects.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::input::Input;
+use super::placeholder::Placeholders;
+use super::{Found, Options};
+use crate::api::{Kind, Object};
+use crate::config::{self, ConfigMap, Settings};
+use crate::finding::{Finding, Severity};
+use crate::json::{Document, Path, Step};
+use crate::manifest::settings::lay_over;
+use crate::manifest::{identity, triage};
+use crate::report::{Diagnostic, Skipped, Stage, Subject};
+use crate::snapshot::Snapshot;
+use crate::yaml;
+
+pub struct Surroundings {
+    pub settings: Settings,
+    pub snapshot: Snapshot,
+}
+
+impl Surroundings {
+    /// With the ConfigMaps that contradict an earlier one, for each input.
+    pub fn of(inputs: &[Input], options: &Options) -> (Self, Vec<Found>) {
+        let (mut snapshot, mut configuring, mut patches) = (Snapshot::default(), Vec::new(), Vec::new());
+        let mut namesakes = Namesakes { options, last: HashMap::new() };
+        let mut duplicates = Vec::from_iter(inputs.iter().map(|_| Found::new()));
+        for (input, duplicates) in inputs.iter().zip(&mut duplicates) {
+            let is_patch = input.unfinished == Some(Skipped::KustomizePatches);
+            for object in input.objects().filter(|_| is_patch || !input.is_skipped()) {
+                if !is_patch && (input.source.entry.is_named || !triage::is_cloud_runs(&object)) {
+                    object.read(|object| snapshot.add(object, &options.namespace)).unwrap_or_default();
+                }
+                let is_a_setting =
+                    [Kind::ConfigMap, Kind::KnativeServing].iter().any(|kind| kind.name() == object.kind);
+                if !is_a_setting || !matches!(identity::of(&object, &options.policy.knative_namespace), Some(Ok(_))) {
+                    continue;
+                }
+                let mut value = object.to_value();
+                if !options.stock_only {
+                    Placeholders::of(object.node).remove_from(&mut value);
+                }
+                if is_patch {
+                    patches.push(value);
+                } else {
+                    duplicates.extend(namesakes.contradiction(&object, &value, input));
+                    configuring.push(value);
+                }
+            }
+        }
+        patches.into_iter().for_each(|patch| apply_patch(patch, &mut configuring));
+        for object in &options.config {
+            snapshot.add(Document::of(object).unwrap_or_default().root(), &options.namespace);
+        }
+        // A fault in the inputs' settings is found again when they are judged, with its place.
+        let (settings, _) = lay_over(lay_over(Settings::of_flag(options.release), &configuring).0, &options.config);
+        (Self { settings, snapshot }, duplicates)
+    }
+
+    /// A denial that a setting could lift names the ConfigMap of that setting.
+    pub fn assumption_behind(&self, finding: &Finding) -> Option<String> {
+        let mut assumed = ConfigMap::SERVING.iter().filter(|map| finding.is_error() && !self.settings.has_seen(**map));
+        let name = assumed.find(|map| finding.message.contains(map.name()))?.name();
+        Some(format!(
+            "The inputs have no {name}, so Knative's defaults were assumed. Give your cluster's with --config"
+        ))
+    }
+}
+
+fn configures(object: &Value, name: &'static str) -> bool {
+    let document = Document::of(object).unwrap_or_default();
+    match document.root().kind() {
+        Some(Kind::ConfigMap) => document.root().name() == name,
+        Some(Kind::KnativeServing) => config::section_of(document.root(), name).exists(),
+        _ => false,
+    }
+}
+
+/// A patch is not judged, but a feature that it turns on is on.
+fn apply_patch(patch: Value, objects: &mut Vec<Value>) {
+    let is_its_target =
+        |it: &&mut Value| it["kind"] == patch["kind"] && it["metadata"]["name"] == patch["metadata"]["name"];
+    match objects.iter_mut().rev().find(is_its_target) {
+        Some(target) => json_patch::merge(target, &patch),
+        None => objects.push(patch),
+    }
+}
+
+struct Namesakes<'o> {
+    options: &'o Options,
+    /// The data and the file of the last ConfigMap of each name.
+    last: HashMap<&'static str, (Value, String)>,
+}
+
+impl Namesakes<'_> {
+    fn contradiction(
+        &mut self,
+        object: &yaml::Object,
+        value: &Value,
+        input: &Input,
+    ) -> Option<(yaml::Span, Diagnostic)> {
+        let name = config::NAMES
+            .iter()
+            .find(|name| object.kind == Kind::ConfigMap.name() && **name == object.metadata("name"))?;
+        let mut data = value["data"].as_object().cloned().unwrap_or_default();
+        data.remove(config::EXAMPLE);
+        let (data, here) = (Value::from(data), input.source.name());
+        let (_, there) =
+            self.last.insert(name, (data.clone(), here.clone())).filter(|(earlier, _)| *earlier != data)?;
+        if self.options.config.iter().any(|object| configures(object, name)) {
+            return None;
+        }
+        let message = format!(
+            "{name} in {here} differs from the one before it, in {there}, and only the last one counts. Check each \
+             environment in a run of its own, or choose one with --config"
+        );
+        let path = Path(["metadata", "name"].map(|key| Step::Key(key.into())).into());
+        let diagnostic = Diagnostic::new(Stage::ConfigDuplicate, Severity::Warning, message);
+        Some((object.node.span_of(&path), diagnostic.about(&Subject::written(object), &path)))
+    }
+}

@@ -1,0 +1,131 @@
+//! Tells Knative's manifests from all else in a repository: other tools' files, templates, patches and Cloud Run's.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::{identity, kustomize};
+use crate::api::Kind;
+use crate::config;
+use crate::files::{Listing, Source};
+use crate::report::Skipped;
+use crate::yaml::{self, Broken, Node};
+
+/// Reads the files that can matter, and drops each of the others at once, unparsed.
+pub fn read(listing: Listing) -> Vec<anyhow::Result<Source>> {
+    let is_wanted = |source: &Source| {
+        source.entry.is_named
+            || may_hold_a_known_kind(&source.text)
+            || is_helm_template(source)
+            || kustomize::is_kustomization(&source.entry.path)
+    };
+    let sources = listing.entries.into_par_iter().map(|entry| entry?.read_if(is_wanted));
+    sources.filter_map(Result::transpose).collect()
+}
+
+/// Guards read some of Kubernetes' own kinds too.
+fn may_hold_a_known_kind(text: &str) -> bool {
+    let is_known = |kind: &str| {
+        // A bare List has items that name their own. No word at all may be an alias, or be on the next line.
+        let item = kind.strip_suffix("List").unwrap_or(kind);
+        kind.is_empty()
+            || Kind::ALL.iter().any(|known| known.name() == item)
+            || ["Deployment", "Secret"].contains(&item)
+    };
+    let mut kinds = values_of("kind", text).map(|(_, rest)| rest.split(|it: char| !it.is_alphanumeric()).next());
+    text.contains("knative") || kinds.any(|kind| is_known(kind.unwrap_or_default()))
+}
+
+/// Where the key is written, and all the text from its value on. For text that is not parsed, or cannot be.
+fn values_of<'t>(key: &'t str, text: &'t str) -> impl Iterator<Item = (usize, &'t str)> {
+    let is_padding = |letter: char| matches!(letter, '"' | '\'' | ' ' | '\t' | '\u{a0}');
+    // Far quicker than a search for positions, and most files stop here.
+    let places = text.contains(key).then(|| text.match_indices(key)).into_iter().flatten();
+    places.filter_map(move |(at, _)| {
+        Some((
+            at,
+            text[at + key.len()..].trim_start_matches(is_padding).strip_prefix(':')?.trim_start_matches(is_padding),
+        ))
+    })
+}
+
+/// Whether the text declares an object of Knative's, even if it cannot be parsed. A reference to one does not count.
+pub fn is_plainly_knatives(text: &str) -> bool {
+    let word = |rest: &'_ str| rest.find(['"', '\'', ',', ' ', '\r', '\n']).unwrap_or(rest.len());
+    let first_line = text.lines().find(|line| !line.trim().is_empty() && !line.trim_start().starts_with(['#', '-']));
+    let margin = first_line.map_or(0, |line| line.len() - line.trim_start().len());
+    let is_any_depth = first_line.is_some_and(|line| line.trim_start().starts_with(['{', '[']) && !line.contains("{{"))
+        || text.contains("\nitems:");
+    let is_outermost = |at: usize| {
+        let near = &text[text.floor_char_boundary(at.saturating_sub(margin + "- ".len() + 1))..at];
+        let lead = near.rsplit(['\n', '\r']).next().unwrap_or_default();
+        is_any_depth || lead.len() <= margin && lead.trim().is_empty() || lead == "- "
+    };
+    let has = |key, is_it: &dyn Fn(&str) -> bool| {
+        let near = |rest: &str| rest.floor_char_boundary(80);
+        values_of(key, text)
+            .any(|(at, rest)| is_it(&rest[..word(&rest[..near(rest)])]) && (key != "apiVersion" || is_outermost(at)))
+    };
+    has("apiVersion", &|version| identity::group_meant(version).is_some())
+        || text.contains("knative-serving")
+            && has("kind", &|kind| kind == Kind::ConfigMap.name())
+            && has("name", &|name| config::NAMES.contains(&name))
+}
+
+pub fn is_helm_template(source: &Source) -> bool {
+    let is_a_charts = |folder: &Path| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file();
+    source.text.contains("{{") && source.entry.real_path.ancestors().any(is_a_charts)
+}
+
+/// Go's, Jinja's, ERB's or a shell's, if it is their syntax that breaks the file.
+pub fn is_template<'b>(text: &str, mut faults: impl Iterator<Item = &'b Broken>) -> bool {
+    faults.any(|broken| {
+        let at = text.floor_char_boundary(broken.span.start);
+        let [start, end] = [at.saturating_sub(200), at + 200].map(|edge| text.floor_char_boundary(edge));
+        let line =
+            [text[start..at].rsplit('\n').next(), text[at..end].split('\n').next()].map(Option::unwrap_or_default);
+        ["{{", "{%", "${", "<%"].iter().any(|opening| line.concat().contains(opening))
+    })
+}
+
+/// ytt's directives are comments, so its templates are valid YAML with values missing.
+pub fn is_ytt_template(text: &str) -> bool {
+    text.contains("#@ ") || text.contains("#@overlay/")
+}
+
+/// Cloud Run takes Knative's `apiVersion`, with other limits and features.
+pub fn is_cloud_runs(object: &yaml::Object) -> bool {
+    let template = object.node.at(&["spec", "template"]);
+    let maps =
+        |part: &'_ Node| ["labels", "annotations"].map(|map| part.at(&["metadata", map]).is_some_and(has_googles_key));
+    let account = template.and_then(|it| it.at(&["spec"])).map_or("", |spec| spec.text_of("serviceAccountName"));
+    object.api_version.starts_with(Kind::Service.group())
+        && (account.ends_with(".gserviceaccount.com")
+            || template.into_iter().chain([object.node]).flat_map(maps).any(|it| it))
+}
+
+fn has_googles_key(map: &Node) -> bool {
+    map.members()
+        .iter()
+        .any(|it| it.name.starts_with("run.googleapis.com/") || it.name == "cloud.googleapis.com/location")
+}
+
+/// For `migrate`, which leaves a template alone unless it is named.
+pub fn template_in(source: &Source) -> Option<Skipped> {
+    if is_helm_template(source) {
+        return Some(Skipped::HelmTemplates);
+    }
+    let text = &source.text;
+    let faults =
+        || yaml::split(text).into_iter().filter_map(|span| span.and_then(|span| yaml::parse(text, span)).err());
+    (is_plainly_knatives(text) && (is_ytt_template(text) || is_template(text, Vec::from_iter(faults()).iter())))
+        .then_some(Skipped::OtherTemplates)
+}
+
+/// Other tools have a Service, a Route or an Ingress too, and some write them with no `apiVersion`.
+pub fn is_meant_for_knative(object: &yaml::Object) -> bool {
+    let has_a_version = |member: &yaml::Member| identity::group_meant(object.node.text_of(&member.name)).is_some();
+    !object.api_version.is_empty()
+        || object.node.members().iter().any(has_a_version)
+        || object.node.at(&["spec", "template", "spec", "containers"]).is_some()
+}

@@ -1,0 +1,116 @@
+//! The findings that a repository has chosen to live with, so that only new ones fail.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::{Diagnostic, Outcome, name_of};
+use crate::files::{self, Entry, STANDARD_INPUT_NAME};
+
+const VERSION: u32 = 1;
+
+/// What stays the same when lines move, items change places, or a release rewords a message.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct Identity {
+    /// From the baseline's own folder.
+    file: String,
+    object: String,
+    field: String,
+    rule: String,
+    severity: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Accepted {
+    #[serde(flatten)]
+    identity: Identity,
+    count: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Baseline {
+    version: u32,
+    findings: Vec<Accepted>,
+}
+
+/// The folders that names are taken from and given from.
+struct Frame {
+    working: PathBuf,
+    own: PathBuf,
+}
+
+impl Frame {
+    fn of(baseline: &Path) -> Result<Self> {
+        let own = std::path::absolute(baseline)?.parent().unwrap_or(baseline).canonicalize()?;
+        Ok(Self { working: Path::new(".").canonicalize()?, own })
+    }
+
+    fn identity(&self, diagnostic: &Diagnostic) -> Option<Identity> {
+        let file = &diagnostic.location.as_ref()?.file;
+        let object = diagnostic.object.as_ref().map(|object| object.full_name()).unwrap_or_default();
+        // `containers[1].image` becomes `containers[].image`.
+        let field = Vec::from_iter(diagnostic.field.split('[').map(|part| part.trim_start_matches(char::is_numeric)));
+        Some(Identity {
+            file: if file == STANDARD_INPUT_NAME { file.clone() } else { self.relative(file) },
+            object,
+            field: field.join("["),
+            rule: diagnostic.rule.into(),
+            severity: name_of(diagnostic.severity).into(),
+        })
+    }
+
+    fn relative(&self, file: &str) -> String {
+        let mut whole = self.working.clone();
+        for part in Path::new(file).components() {
+            match part {
+                Component::ParentDir => _ = whole.pop(),
+                part => whole.push(part),
+            }
+        }
+        let from =
+            |(up, above): (usize, &Path)| Some("../".repeat(up) + &files::name_of(whole.strip_prefix(above).ok()?));
+        self.own.ancestors().enumerate().find_map(from).unwrap_or_else(|| file.into())
+    }
+}
+
+/// Records every finding that is in a file.
+pub fn write(path: &Path, outcome: &Outcome) -> Result<()> {
+    let write = || {
+        let (frame, mut counts) = (Frame::of(path)?, BTreeMap::new());
+        for identity in outcome.diagnostics.iter().filter_map(|diagnostic| frame.identity(diagnostic)) {
+            *counts.entry(identity).or_default() += 1;
+        }
+        let findings = counts.into_iter().map(|(identity, count)| Accepted { identity, count }).collect();
+        files::write(path, (serde_json::to_string_pretty(&Baseline { version: VERSION, findings })? + "\n").as_bytes())
+    };
+    write().with_context(|| format!("cannot write the baseline {}", files::name_of(path)))
+}
+
+pub struct Allowance {
+    frame: Frame,
+    counts: BTreeMap<Identity, usize>,
+}
+
+pub fn read(path: &Path) -> Result<Allowance> {
+    let read = || {
+        let baseline: Baseline = serde_json::from_str(&Entry::named(path).read()?.text)?;
+        ensure!(baseline.version == VERSION, "it has version {}, and this kn-usher knows {VERSION}", baseline.version);
+        let counts = baseline.findings.into_iter().map(|it| (it.identity, it.count)).collect();
+        Ok(Allowance { frame: Frame::of(path)?, counts })
+    };
+    read().with_context(|| format!("{} is no baseline. Make one with --write-baseline", files::name_of(path)))
+}
+
+impl Allowance {
+    /// Leaves out as many findings of each identity as were recorded.
+    pub fn subtract_from(mut self, outcome: &mut Outcome) {
+        let before = outcome.diagnostics.len();
+        outcome.diagnostics.retain(|diagnostic| {
+            let left = self.frame.identity(diagnostic).and_then(|identity| self.counts.get_mut(&identity));
+            left.filter(|left| **left > 0).map(|left| *left -= 1).is_none()
+        });
+        outcome.baselined = before - outcome.diagnostics.len();
+    }
+}
