@@ -111,6 +111,77 @@ fn a_finding_after_defaulting_points_at_what_was_written() {
 fn knatives_warnings_are_passed_on() {
     let lax = &SERVICE[..SERVICE.find("          securityContext").unwrap()];
     assert_eq!(findings(&[], lax), ["9:11 warning knative spec.template.spec.containers[0].securityContext"]);
+    assert_eq!(findings(&["--rule=insecure-defaults=off"], lax), [""; 0]);
+    assert_eq!(
+        findings(&[], lax.replace("name: shop", "name: shop\n  annotations: {kn-usher.io/allow: insecure-defaults}")),
+        [""; 0]
+    );
+    assert!(findings(&["--rule=insecure-defaults=deny"], lax)[0].contains("error knative"));
+    assert_eq!(report(&["--rule=insecure-defaults=deny", "--stock-only"], lax)["errors"], 0);
+}
+
+fn rules() -> Vec<Value> {
+    serde_json::from_slice(&cargo_bin_cmd!("kn-usher").args(["rules", "--format=json"]).output().unwrap().stdout)
+        .unwrap()
+}
+
+#[test]
+fn the_rules_of_files_show_their_examples_and_can_be_tuned() {
+    let rules = Vec::from_iter(rules().into_iter().filter(|rule| rule["group"] == "files"));
+    assert!(rules.len() >= 5);
+    for rule in rules {
+        let [id, bad, good] =
+            [&rule["id"], &rule["example"]["bad"], &rule["example"]["good"]].map(|it| it.as_str().unwrap());
+        let counts = |level: &str, input: &str| {
+            let report = report(&[&format!("--rule={id}={level}")], input);
+            ["errors", "warnings"].map(|count| report[count].as_u64().unwrap())
+        };
+        let all = [counts("deny", bad), counts("warn", bad), counts("off", bad), counts("warn", good)];
+        assert_eq!(all, [[1, 0], [0, 1], [0, 0], [0, 0]], "{id}");
+    }
+}
+
+#[test]
+fn fix_turns_each_fixable_example_into_one_without_its_finding_and_then_rests() {
+    let rules =
+        Vec::from_iter(rules().into_iter().filter(|rule| rule["fixable"] == true && rule["needs"] == json!([])));
+    assert!(rules.len() >= 4);
+    for rule in rules {
+        let (file, bad) = (tempfile::NamedTempFile::new().unwrap(), rule["example"]["bad"].as_str().unwrap());
+        fs::write(&file, String::from_iter(bad.lines().map(|line| format!("{line}\r\n")))).unwrap();
+        let fix = || {
+            let output = check().args(["--fix", "--format=json"]).arg(file.path()).output().unwrap();
+            (serde_json::from_slice::<Value>(&output.stdout).unwrap(), fs::read_to_string(&file).unwrap())
+        };
+        let ((report, fixed), (again, same)) = (fix(), fix());
+        let is_left = report["findings"].as_array().unwrap().iter().any(|finding| finding["rule"] == rule["id"]);
+        assert!(report["fixed"].is_u64() && !is_left, "{report}\n{fixed}");
+        assert!(again["fixed"].is_null() && same == fixed && !fixed.replace("\r\n", "").contains('\n'), "{fixed}");
+    }
+}
+
+#[test]
+fn a_fix_that_is_not_safe_is_reported_and_not_made() {
+    let shared =
+        with_metadata("labels: &all {serving.knative.dev/visibility: cluster-local}") + "      nodeSelector: *all\n";
+    let latin = [b"# caf\xe9\n", public_by_mistake().as_bytes()].concat();
+    for (bytes, cause) in [(shared.into_bytes(), "an alias"), (latin, "not UTF-8")] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, &bytes).unwrap();
+        let output = String::from_utf8(check().arg("--fix").arg(file.path()).output().unwrap().stdout).unwrap();
+        assert!(output.contains("Not fixed: ") && output.contains(cause) && !output.contains("--fix can"), "{output}");
+        assert_eq!(fs::read(&file).unwrap(), bytes);
+    }
+}
+
+#[test]
+fn a_key_that_is_written_twice_is_a_warning_unless_a_merge_brought_it() {
+    assert_eq!(findings(&[], with_metadata("name: other")), ["5:3 warning duplicate-key metadata.name"]);
+    assert_eq!(findings(&["--stock-only"], with_metadata("name: other")), [""; 0]);
+    assert_eq!(findings(&[], with_metadata("labels: &a {k: a}\n  annotations: {<<: *a, k: b}")), [""; 0]);
+    let json = r#"{"apiVersion": "serving.knative.dev/v1", "kind": "Route", "metadata": {"name": "a"},
+"spec": {"traffic": [{"percent": 1, "percent": 100, "configurationName": "a"}]}}"#;
+    assert_eq!(findings(&[], json), ["2:37 warning duplicate-key spec.traffic[0].percent"]);
 }
 
 #[test]

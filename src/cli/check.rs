@@ -12,7 +12,9 @@ use crate::files::{Source, is_standard_input};
 use crate::finding::Severity;
 use crate::manifest::check::{Options, check, fix};
 use crate::manifest::{self, triage};
-use crate::report::{Diagnostic, Format, Outcome, Skipped, Stage, baseline, counted, diff, write_text};
+use crate::report::{Diagnostic, Format, Outcome, Skipped, baseline, counted, diff, write_text};
+use crate::rules::guards::Policy;
+use crate::rules::guards::files::nothing_checked;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -103,7 +105,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         accepted = Some(baseline::read(path)?);
     }
     accepted.into_iter().for_each(|accepted| accepted.subtract_from(&mut outcome));
-    outcome.diagnostics.extend(args.emptiness(&outcome));
+    outcome.diagnostics.extend(args.emptiness(&outcome, &options.policy));
     if !args.diff {
         return verdict.report(&outcome, &args.report);
     }
@@ -139,13 +141,14 @@ impl Args {
     }
 
     /// A hook is often given nothing of Knative's, and a broken file has an error of its own.
-    fn emptiness(&self, outcome: &Outcome) -> Option<Diagnostic> {
-        let is_news = outcome.objects == 0 && outcome.count(Severity::Error) == 0;
-        let severity = if self.fail_on_empty { Severity::Error } else { Severity::Warning };
+    fn emptiness(&self, outcome: &Outcome, policy: &Policy) -> Option<Diagnostic> {
+        let guard = &nothing_checked::GUARD;
+        let is_wanted = self.fail_on_empty || policy.is_on(guard) && !self.search.skip_unrelated;
+        let severity = if self.fail_on_empty { Severity::Error } else { policy.severity(guard, Severity::Warning) };
         let message = "nothing was checked, as the inputs hold no Knative object. In a folder, only .yaml, .yml and .json \
                        files that are not hidden, ignored or excluded are read. Name any other file or folder";
-        (is_news && (self.fail_on_empty || !self.search.skip_unrelated))
-            .then(|| Diagnostic::new(Stage::NothingChecked, severity, message.into()))
+        (is_wanted && outcome.objects == 0 && outcome.count(Severity::Error) == 0)
+            .then(|| Diagnostic::under(guard.rule(), severity, message.into()))
     }
 }
 

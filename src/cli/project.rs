@@ -11,7 +11,8 @@ use serde::{Deserialize, Deserializer, de};
 use super::flags;
 use crate::api::release::Release;
 use crate::files::{self, Entry, Search};
-use crate::finding::{Level, Rule};
+use crate::finding::Level;
+use crate::rules::guards::Selector;
 
 const FILE_NAME: &str = "kn-usher.toml";
 
@@ -27,7 +28,7 @@ pub struct Project {
     pub knative_version: Option<Release>,
     pub namespace: Option<String>,
     pub baseline: Option<PathBuf>,
-    rules: BTreeMap<Parsed<Rule>, Parsed<Level>>,
+    rules: BTreeMap<Parsed<Selector>, Parsed<Level>>,
     #[serde(skip)]
     folder: PathBuf,
 }
@@ -53,7 +54,7 @@ impl Project {
         Ok(Self { folder, ..project })
     }
 
-    pub fn levels(&self) -> impl Iterator<Item = (Rule, Level)> {
+    pub fn levels(&self) -> impl Iterator<Item = (Selector, Level)> {
         self.rules.iter().map(|(rule, level)| (rule.0, level.0))
     }
 }

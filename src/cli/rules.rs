@@ -47,6 +47,7 @@ fn needs(guard: &Guard) -> Vec<&'static str> {
         Need::Update => "update",
         Need::Delete => "delete",
         Need::Cluster => "cluster",
+        Need::Files => "files",
         Need::Stored => "stored",
         Need::Upgrade => "upgrade",
     });

@@ -1,6 +1,8 @@
 //! Tells Knative's manifests from all else in a repository: other tools' files, templates, patches and Cloud Run's.
 
+use std::collections::BTreeSet;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
@@ -9,6 +11,7 @@ use crate::api::Kind;
 use crate::config;
 use crate::files::{Listing, Source};
 use crate::report::Skipped;
+use crate::rules::guards::Guard;
 use crate::yaml::{self, Broken, Node};
 
 /// Reads the files that can matter, and drops each of the others at once, unparsed.
@@ -23,15 +26,15 @@ pub fn read(listing: Listing) -> Vec<anyhow::Result<Source>> {
     sources.filter_map(Result::transpose).collect()
 }
 
-/// Guards read some of Kubernetes' own kinds too.
+/// Knative's, or one that a guard looks up. The end of a name is enough: a SealedSecret stands for a Secret.
 fn may_hold_a_known_kind(text: &str) -> bool {
-    let is_known = |kind: &str| {
-        // A bare List has items that name their own. No word at all may be an alias, or be on the next line.
-        let item = kind.strip_suffix("List").unwrap_or(kind);
-        kind.is_empty()
-            || Kind::ALL.iter().any(|known| known.name() == item)
-            || ["Deployment", "Secret"].contains(&item)
-    };
+    static KNOWN: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
+        let read = Guard::all().flat_map(|guard| guard.reads).copied();
+        Kind::knatives().chain(read).map(Kind::name).chain(["Kustomization"]).collect()
+    });
+    // A bare List has items that name their own. No word at all may be an alias, or be on the next line.
+    let is_known =
+        |kind: &str| kind.is_empty() || KNOWN.iter().any(|known| kind.trim_end_matches("List").ends_with(known));
     let mut kinds = values_of("kind", text).map(|(_, rest)| rest.split(|it: char| !it.is_alphanumeric()).next());
     text.contains("knative") || kinds.any(|kind| is_known(kind.unwrap_or_default()))
 }

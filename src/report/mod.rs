@@ -19,7 +19,7 @@ pub use self::location::{Location, Replacement, locate};
 pub use self::summary::Skipped;
 pub use self::text::write as write_text;
 use crate::config::detection::Detected;
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Rule, Severity};
 use crate::json::Path;
 use crate::syntax::{OneLine, Quoted};
 use crate::yaml::{self, Broken, Span};
@@ -98,6 +98,10 @@ impl Diagnostic {
             fixable: false,
             replacement: None,
         }
+    }
+
+    pub fn under(rule: Rule, severity: Severity, message: String) -> Self {
+        Self { rule: rule.id, rule_summary: rule.summary, ..Self::new(Stage::Knative, severity, message) }
     }
 
     /// `stage` is used unless the finding is a guard's.

@@ -27,7 +27,7 @@ fn node<'a>(text: &'a str, raw: &'a RawValue, depth: usize) -> Result<Node<'a>, 
             let mut members = Vec::new();
             for (name, value) in serde_json::Deserializer::from_str(written).deserialize_map(Pairs).map_err(broken)? {
                 if let Node { content: Content::Text(name), span: name_span } = node(text, name, depth)? {
-                    members.push(Member { name, name_span, value: node(text, value, depth + 1)? });
+                    members.push(Member::new(name, name_span, node(text, value, depth + 1)?));
                 }
             }
             Content::map(members)

@@ -34,7 +34,10 @@ impl<'a> Content<'a> {
     pub(super) fn map(mut members: Vec<Member<'a>>) -> Self {
         members.reverse();
         members.sort_by(|a, b| a.name.cmp(&b.name));
-        members.dedup_by(|a, b| a.name == b.name);
+        members.dedup_by(|earlier, last| {
+            last.is_repeated |= earlier.name == last.name && !earlier.is_merged && !last.is_merged;
+            earlier.name == last.name
+        });
         Self::Map(members.into())
     }
 }
@@ -44,9 +47,17 @@ pub struct Member<'a> {
     pub name: Cow<'a, str>,
     pub name_span: Span,
     pub value: Node<'a>,
+    /// `<<` has brought it from another map.
+    pub is_merged: bool,
+    /// Its map has the name earlier too.
+    pub is_repeated: bool,
 }
 
-impl Member<'_> {
+impl<'a> Member<'a> {
+    pub(super) fn new(name: Cow<'a, str>, name_span: Span, value: Node<'a>) -> Self {
+        Self { name, name_span, value, is_merged: false, is_repeated: false }
+    }
+
     fn span(&self) -> Span {
         let is_short = !self.value.is_collection() && !self.value.span.is_empty();
         self.name_span.start..if is_short { self.value.span.end } else { self.name_span.end }

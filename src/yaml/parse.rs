@@ -204,7 +204,7 @@ impl<'a> Builder<'a> {
                 Content::Float(name) => name.to_string().into(),
                 _ => return Err(Broken::new(key.span, "a key must be a string. Put it in quotes")),
             };
-            members.push(Member { name, name_span: key.span, value });
+            members.push(Member::new(name, key.span, value));
         }
         Ok(Content::map(members))
     }
@@ -239,7 +239,7 @@ fn merge<'a>(value: &Node<'a>, members: &mut Vec<Member<'a>>) -> Result<(), Brok
         let Content::Map(merged) = &map.content else {
             return Err(Broken::new(map.span.clone(), "<< merges only a map, or a list of maps"));
         };
-        members.extend_from_slice(merged);
+        members.extend(merged.iter().map(|member| Member { is_merged: true, ..member.clone() }));
     }
     Ok(())
 }

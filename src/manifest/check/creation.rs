@@ -6,10 +6,12 @@ use std::io;
 use serde_json::Value;
 
 use super::placeholder::{Placeholders, Unknowns};
+use super::repeats::repeated_keys;
 use crate::api::{Kind, Object};
 use crate::finding::{Finding, Report, Severity};
 use crate::json::{Document, Edits, Field, Path, Step};
 use crate::report::Stage;
+use crate::rules::guards::files::{duplicate_key, insecure_defaults, placeholder};
 use crate::rules::guards::settings::config_invalid;
 use crate::rules::guards::{self, Context};
 use crate::rules::{Request, metadata, stock};
@@ -56,10 +58,7 @@ impl Findings<'_> {
     }
 
     fn about_whole(&mut self, stage: Stage, severity: Severity, message: String) {
-        self.list.push((
-            stage,
-            Finding { rule: None, severity, path: Path::default(), message, subject: String::new(), fix: None },
-        ));
+        self.list.push((stage, super::finding(severity, Path::default(), message)));
     }
 }
 
@@ -71,8 +70,30 @@ impl Cluster<'_> {
             findings.about_whole(Stage::Schema, Severity::Error, format!("{cause}. Make it smaller"));
         }
         findings.list.iter_mut().for_each(|(_, finding)| placeholders.remark_on(finding));
-        findings.list.extend(findings.unknowns.warnings().map(|warning| (Stage::Placeholder, warning)));
-        findings.list
+        let repeats = if self.has_guards { repeated_keys(object.node) } else { Vec::new() };
+        let of_text = findings.unknowns.warnings().map(|it| (&placeholder::GUARD, it));
+        let of_text = Vec::from_iter(of_text.chain(repeats.into_iter().map(|it| (&duplicate_key::GUARD, it))));
+        let mut list = findings.list;
+        if !of_text.is_empty() || list.iter().any(|(_, finding)| is_of_insecure_defaults(finding)) {
+            let tune = |written: Field| {
+                let own = of_text.into_iter().filter_map(|(guard, it)| self.context.policy.grade(guard, it, written));
+                list.retain_mut(|(_, it)| !is_of_insecure_defaults(it) || self.tune_insecure_defaults(it, written));
+                list.extend(own.map(|finding| (Stage::Knative, finding)));
+            };
+            object.read(tune).unwrap_or_default();
+        }
+        list
+    }
+
+    /// Says whether the warning stays. It keeps the id `knative`, which scripts rely on.
+    fn tune_insecure_defaults(&self, warning: &mut Finding, written: Field) -> bool {
+        let (policy, guard) = (self.context.policy, &insecure_defaults::GUARD);
+        if !self.has_guards {
+            return policy.is_on(guard);
+        }
+        warning.message += ". To hide this, use --rule insecure-defaults=off";
+        warning.severity = policy.severity(guard, Severity::Warning);
+        policy.applies(guard, written)
     }
 
     fn decode_and_admit(&self, kind: Kind, object: &yaml::Object, findings: &mut Findings) -> anyhow::Result<()> {
@@ -152,6 +173,12 @@ impl Cluster<'_> {
     }
 }
 
+/// Knative has no other warning for a `securityContext` as a whole.
+fn is_of_insecure_defaults(finding: &Finding) -> bool {
+    let is_there = matches!(finding.path.0.last(), Some(Step::Key(key)) if key == "securityContext");
+    is_there && finding.rule.is_none() && !finding.is_error()
+}
+
 /// Takes that many bytes, and keeps none.
 struct Quota(usize);
 
@@ -181,15 +208,9 @@ fn mutate(
 ) -> anyhow::Result<bool> {
     let (document, mut edits) = (Document::of(object)?, Edits::default());
     let request = Request::create(kind, document.root().namespace(), document.root());
-    let earlier = findings.list.len();
     let passed = findings.stage(Stage::Knative, |report| webhook(&request, &mut edits, report));
     drop(document);
-    let patch = edits.into_patch()?;
-    json_patch::patch_unsafe(object, &patch)?;
-    // What a guard would change in the cluster is the fix for the file.
-    for (_, change) in findings.list[earlier..].iter_mut().filter(|(_, finding)| finding.rule.is_some()) {
-        change.fix.get_or_insert_with(|| patch.clone());
-    }
+    json_patch::patch_unsafe(object, &edits.into_patch()?)?;
     Ok(passed)
 }
 

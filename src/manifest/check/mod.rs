@@ -12,6 +12,7 @@ mod input;
 mod judge;
 mod patching;
 mod placeholder;
+mod repeats;
 mod surroundings;
 #[cfg(test)]
 mod tests;
@@ -25,6 +26,8 @@ use self::surroundings::Surroundings;
 use super::kustomize;
 use crate::api::release::Release;
 use crate::files::Source;
+use crate::finding::{Finding, Severity};
+use crate::json::Path;
 use crate::report::{Diagnostic, Outcome};
 use crate::rules::guards::Policy;
 use crate::yaml::Span;
@@ -46,6 +49,11 @@ pub struct Options {
 }
 
 type Found = Vec<(Span, Diagnostic)>;
+
+/// For what is found in the text, where there is no [`Field`](crate::json::Field).
+fn finding(severity: Severity, path: Path, message: String) -> Finding {
+    Finding { rule: None, severity, path, message, subject: String::new(), fix: None }
+}
 
 pub fn check(sources: &[Source], options: &Options) -> Outcome {
     let fixing = if options.describes_fixes { Fixing::Describe } else { Fixing::Off };

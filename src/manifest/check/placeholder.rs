@@ -188,7 +188,7 @@ impl<'p> Unknowns<'p> {
                     Quoted(placeholder)
                 ),
             };
-            Some(Finding { rule: None, severity: Severity::Warning, path, message, subject: String::new(), fix: None })
+            Some(super::finding(Severity::Warning, path, message))
         })
     }
 }

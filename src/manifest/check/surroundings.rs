@@ -10,10 +10,11 @@ use super::{Found, Options};
 use crate::api::{Kind, Object};
 use crate::config::{self, ConfigMap, Settings};
 use crate::finding::{Finding, Severity};
-use crate::json::{Document, Path, Step};
+use crate::json::{Document, Field, Path, Step};
 use crate::manifest::settings::lay_over;
 use crate::manifest::{identity, triage};
 use crate::report::{Diagnostic, Skipped, Stage, Subject};
+use crate::rules::guards::files::config_duplicate;
 use crate::snapshot::Snapshot;
 use crate::yaml;
 
@@ -60,9 +61,10 @@ impl Surroundings {
         (Self { settings, snapshot }, duplicates)
     }
 
-    /// A denial that a setting could lift names the ConfigMap of that setting.
+    /// A denial of Knative's that a setting could lift names the ConfigMap of that setting.
     pub fn assumption_behind(&self, finding: &Finding) -> Option<String> {
-        let mut assumed = ConfigMap::SERVING.iter().filter(|map| finding.is_error() && !self.settings.has_seen(**map));
+        let is_knatives = finding.is_error() && finding.rule.is_none();
+        let mut assumed = ConfigMap::SERVING.iter().filter(|map| is_knatives && !self.settings.has_seen(**map));
         let name = assumed.find(|map| finding.message.contains(map.name()))?.name();
         Some(format!(
             "The inputs have no {name}, so Knative's defaults were assumed. Give your cluster's with --config"
@@ -118,7 +120,14 @@ impl Namesakes<'_> {
              environment in a run of its own, or choose one with --config"
         );
         let path = Path(["metadata", "name"].map(|key| Step::Key(key.into())).into());
-        let diagnostic = Diagnostic::new(Stage::ConfigDuplicate, Severity::Warning, message);
-        Some((object.node.span_of(&path), diagnostic.about(&Subject::written(object), &path)))
+        let grade = |written: Field| {
+            let finding = super::finding(Severity::Warning, path.clone(), message);
+            self.options.policy.grade(&config_duplicate::GUARD, finding, written)
+        };
+        let finding = object.read(grade).ok().flatten().filter(|_| !self.options.stock_only)?;
+        Some((
+            object.node.span_of(&path),
+            Diagnostic::of(&finding, Stage::Knative).about(&Subject::written(object), &path),
+        ))
     }
 }

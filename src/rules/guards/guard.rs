@@ -37,6 +37,8 @@ pub enum Need {
     Delete,
     /// It says nothing among files.
     Cluster,
+    /// It says nothing in a cluster.
+    Files,
     /// It says nothing at admission.
     Stored,
     /// It runs only in `audit --upgrade-to`.

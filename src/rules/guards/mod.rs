@@ -12,6 +12,7 @@ mod findings;
 mod policy;
 mod subject;
 
+pub mod files;
 pub mod install;
 pub mod routing;
 pub mod settings;
@@ -112,6 +113,7 @@ fn has_its_needs(guard: &Guard, request: &Request) -> bool {
         Need::Delete => request.operation == Operation::Delete,
         Need::Cluster => request.occasion != Occasion::File,
         Need::Stored | Need::Upgrade => request.occasion == Occasion::Stored,
+        Need::Files => request.occasion == Occasion::File,
     };
     guard.needs.iter().all(is_met) && (request.operation != Operation::Delete || guard.needs.contains(&Need::Delete))
 }

@@ -88,7 +88,7 @@ impl Policy {
         self.applies(guard, object).then(|| Finding { rule: Some(guard.rule()), severity, ..finding })
     }
 
-    pub(super) fn severity(&self, guard: &Guard, by_default: Severity) -> Severity {
+    pub fn severity(&self, guard: &Guard, by_default: Severity) -> Severity {
         match self.chosen_for(guard) {
             _ if self.warn_only || guard.mutates => Severity::Warning,
             Some(Level::Deny) => Severity::Error,
