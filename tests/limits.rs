@@ -2,6 +2,9 @@
 
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+#[allow(dead_code, reason = "the benchmark prints the names")]
+#[path = "../benches/flood/bodies.rs"]
+mod bodies;
 mod support;
 
 use std::io::{Read, Write};
@@ -13,8 +16,8 @@ use serde_json::{Value, json};
 
 use support::{Server, Tls, becomes, handshake, sample, without_a_failure};
 
-/// That of Knative's own Deployment, which is below ours.
-const POD_LIMIT: u64 = 500 << 20;
+/// `deploy/` allows 384 MiB, and the caches need the rest.
+const MEMORY_CEILING: u64 = 340 << 20;
 
 fn connect(server: &Server) -> Tls {
     handshake(server.port, "localhost", &fs::read(server.folder.path().join("certs/ca.crt")).unwrap()).unwrap()
@@ -80,87 +83,74 @@ fn connections_past_the_limit_wait_their_turn() {
     let server = Server::start(&[], &[]);
     let descriptors = || fs::read_dir(format!("/proc/{}/fd", server.process.id())).unwrap().count();
     let (at_rest, mut open) = (descriptors(), Vec::from_iter((0..1024).map(|_| connect(&server))));
-    thread::scope(|scope| {
-        let waiting = scope.spawn(|| server.answers());
-        thread::sleep(Duration::from_millis(500));
-        assert_eq!((waiting.is_finished(), descriptors()), (false, at_rest + 1024));
-        open.pop();
-        waiting.join().unwrap().unwrap();
-    });
+    // It is in the kernel's backlog now, so a server that would take it has heard of it before these requests.
+    let waiting = TcpStream::connect(("127.0.0.1", server.port)).unwrap();
+    for connection in &mut open[..20] {
+        connection.write_all(b"GET /healthz HTTP/1.1\r\n\r\n").unwrap();
+        connection.read_exact(&mut [0; 12]).unwrap();
+    }
+    assert_eq!(descriptors(), at_rest + 1024);
+    drop((waiting, open.pop()));
+    server.answers().unwrap();
     drop(open);
     becomes(at_rest, descriptors);
 }
 
-fn conversion_of(objects: Value) -> String {
-    let request = json!({"uid": "1", "desiredAPIVersion": "serving.knative.dev/v1beta1", "objects": objects});
-    json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "ConversionReview", "request": request}).to_string()
+#[test]
+fn a_client_that_leaves_is_counted() {
+    let server = Server::start(&[], &[]);
+    let review = bodies::conversion_of_mebibytes(8);
+    for (sent, count) in [(&review[..9], 1.0), (&review, 2.0)] {
+        let mut leaving = connect(&server);
+        write!(leaving, "POST /convert HTTP/1.1\r\nContent-Length: {}\r\n\r\n{sent}", review.len()).unwrap();
+        leaving.flush().unwrap();
+        leaving.sock.shutdown(std::net::Shutdown::Write).unwrap();
+        becomes(count, || server.metric("requests_total{endpoint=\"/convert\",code=\"499\"}"));
+    }
 }
 
-fn mapping(spec: Value) -> Value {
-    json!({"apiVersion": "serving.knative.dev/v1alpha1", "kind": "DomainMapping", "spec": {"x": spec}})
-}
-
-fn conversion_of_mebibytes(count: usize) -> String {
-    conversion_of(json!(vec![mapping("x".repeat(1 << 20).into()); count]))
+#[test]
+fn a_body_of_unknown_length_is_read_whole() {
+    let server = Server::start(&[], &[]);
+    for review in [0, 1].map(bodies::conversion_of_mebibytes) {
+        let answer =
+            support::http().post(server.url("/convert")).send(ureq::SendBody::from_reader(&mut review.as_bytes()));
+        let answer = answer.unwrap().body_mut().read_to_string().unwrap();
+        assert_eq!((200, answer), server.post("/convert", review).unwrap());
+    }
 }
 
 #[test]
 fn an_answer_that_is_never_read_gives_its_room_back() {
     let server = Server::start(&[], &[]);
-    let (review, mut deaf) = (conversion_of_mebibytes(40), connect(&server));
+    let (review, mut deaf) = (bodies::conversion_of_mebibytes(26), connect(&server));
     write!(deaf, "POST /convert HTTP/1.1\r\nContent-Length: {}\r\n\r\n{review}", review.len()).unwrap();
     deaf.flush().unwrap();
+    deaf.read_exact(&mut [0]).unwrap();
     let large_review = with_containers(json!([{"args": ["x".repeat(1 << 20)]}]));
     assert_eq!(server.post("/validate", large_review).unwrap().0, 200);
     becomes(Ok(200), || server.post("/convert", &review).map(|(code, _)| code));
     let mut answer = Vec::new();
-    assert!(deaf.read_to_end(&mut answer).is_err() && answer.len() < 40 << 20);
+    assert!(deaf.read_to_end(&mut answer).is_err() && answer.len() < 26 << 20);
 }
 
 #[cfg(target_os = "linux")]
 #[test]
-fn large_bodies_at_once_stay_inside_the_pods_memory() {
-    let near_misses: Value = (0..20_000).map(|index| (format!("{index}.knative.dev/min-scale"), "1")).collect();
-    let long_arguments = with_containers(json!([{"image": "example.com/app", "args": vec!["x".repeat(8000); 1000]}]));
-    let annotated = sample(json!({"request": {"object": {"metadata": {"annotations": near_misses}}}})).to_string();
-    // Quoted, each of these takes six bytes.
-    let unprintable = |mebibytes: usize| json!("\x7f".repeat(mebibytes << 20));
-    let with_targets =
-        |count| sample(json!({"request": {"object": {"spec": {"traffic": vec![json!({}); count]}}}})).to_string();
-    // Whether this changes the spec shows only once both objects are respelt and given their defaults.
-    let with_maps = |target| json!({"spec": {"Traffic": [target], "x": vec![json!({"a": 0}); 99_000]}});
-    let request =
-        json!({"operation": "UPDATE", "object": with_maps(json!({})), "oldObject": with_maps(json!({"percent": 1}))});
-    let floods = [
-        (4, "/defaulting", sample(json!({"request": request})).to_string(), r#""allowed":true"#),
-        (4, "/defaulting", with_targets(24_000), r#""allowed":true"#),
-        (4, "/defaulting", with_targets(99_000), "defaults"),
-        (80, "/defaulting", long_arguments, r#""allowed":true"#),
-        (2, "/validate", annotated, r#""uid""#),
-        (8, "/validate", json!({"request": unprintable(7)}).to_string(), "invalid type: string"),
-        (8, "/convert", conversion_of(json!([mapping(json!(vec![json!({"a": 0}); 49_000]))])), "Success"),
-        (2, "/convert", conversion_of_mebibytes(63), "Success"),
-        (2, "/convert", conversion_of(json!([mapping("x".repeat(63 << 20).into())])), "larger than 8 MiB"),
-        (2, "/convert", conversion_of(unprintable(63)), "invalid type: string"),
-    ];
-    for (clients, path, body, expected) in floods {
-        let server = Server::start(&[], &[]);
-        // Past this, an allocation fails and the server dies.
-        rlimit::prlimit(server.process.id().cast_signed(), rlimit::Resource::DATA, Some((POD_LIMIT, POD_LIMIT)), None)
-            .unwrap();
-        let flood = || {
-            thread::scope(|scope| {
-                let clients = Vec::from_iter((0..clients).map(|_| scope.spawn(|| server.post(path, &body))));
-                Vec::from_iter(clients.into_iter().map(|client| client.join().unwrap()))
-            })
-        };
+fn the_worst_bodies_stay_under_the_ceiling_of_memory() {
+    let (server, bodies) = (Server::start(&[], &[]), bodies::all());
+    let send = |body: &bodies::Body| server.post(body.path, &body.json).map(|(_, text)| format!("{text:.300}"));
+    let flood = || {
+        for body in &bodies {
+            let start = send(body).unwrap();
+            assert!(start.contains(body.expected), "{}: {start}", body.name);
+        }
         // On a slow machine those at the back of the queue are turned away, perhaps while they still send.
-        let answers = without_a_failure(|| server.answers(), flood);
-        let starts =
-            Vec::from_iter(answers.iter().map(|answer| answer.as_ref().map(|(_, text)| format!("{text:.300}"))));
-        assert!(starts.iter().flatten().any(|start| start.contains(expected)), "{path}, {expected}: {starts:?}");
-        let status = fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
-        let peak: u64 = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
-        assert!(peak * 1024 < POD_LIMIT, "{path}, {expected}: {peak} KiB");
-    }
+        thread::scope(|scope| {
+            bodies.iter().rev().cycle().take(2 * bodies.len()).for_each(|body| drop(scope.spawn(|| send(body))))
+        });
+    };
+    without_a_failure(|| server.answers(), flood);
+    let status = fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
+    let peak: u64 = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
+    assert!(peak * 1024 < MEMORY_CEILING, "{peak} KiB");
 }

@@ -9,7 +9,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use support::{Server, becomes, checkout, eventually, handshake, kn_usher, sample};
+use support::{Server, becomes, checkout, eventually, handshake, handshake_in, http, kn_usher, sample};
 
 /// The HTTP status code and the body.
 fn curl(server: &Server, path: &str, body: Option<&[u8]>) -> (u16, String) {
@@ -129,6 +129,7 @@ fn logs_and_metrics_hold_no_body() {
     assert!(!log.contains("hunter2") && !metrics.contains("hunter2"));
     let denial: Value = serde_json::from_str(log.lines().find(|line| line.contains("denied")).unwrap()).unwrap();
     assert_eq!([&denial["name"], &denial["rules"]], ["two\nlines", "annotation-value,visibility-public"]);
+    assert_eq!(denial["span"], json!({"name": "review", "uid": sample(json!({}))["request"]["uid"]}));
     assert_eq!(server.metric("findings_total{rule=\"visibility-public\",severity=\"error\"}"), 1.0);
     assert!(server.metric("certificate_expiry_timestamp_seconds") > jiff::Timestamp::now().as_second() as f64);
 }
@@ -145,6 +146,103 @@ fn a_mounted_certificate_is_reloaded_and_a_broken_one_ignored() {
     assert!(is_vouched_for_by(&ours));
     fs::copy(theirs.join("tls.key"), ours.join("tls.key")).unwrap();
     becomes(true, || is_vouched_for_by(&theirs));
+}
+
+#[test]
+fn a_pair_that_is_out_of_date_never_replaces_a_valid_one() {
+    let server = Server::start(&[], &[]);
+    let folder = server.folder.path().join("certs");
+    for (from, to, fault) in [(2001, 2002, "expired at 2002-01-01"), (2998, 2999, "is not valid before 2998-01-01")] {
+        let (mut params, key) = (rcgen::CertificateParams::default(), rcgen::KeyPair::generate().unwrap());
+        (params.not_before, params.not_after) = (rcgen::date_time_ymd(from, 1, 1), rcgen::date_time_ymd(to, 1, 1));
+        fs::write(folder.join("tls.key"), key.serialize_pem()).unwrap();
+        fs::write(folder.join("tls.crt"), params.self_signed(&key).unwrap().pem()).unwrap();
+        becomes(true, || server.process.log().contains(&format!("keeping the certificate in memory: tls.crt {fault}")));
+        assert_eq!(curl(&server, "/readyz", None).0, 200);
+    }
+}
+
+fn drop_in(variables: &[(&str, &str)]) -> Server {
+    Server::start(&[], &[&[("WEBHOOK_NAME", "webhook"), ("METRICS_PROMETHEUS_PORT", "0")], variables].concat())
+}
+
+#[test]
+fn as_knatives_webhook_it_follows_the_tls_variables() {
+    use rustls::version::{TLS12, TLS13};
+    let agreed = |server: &Server| {
+        let bundle = fs::read(server.folder.path().join("certs/ca.crt")).unwrap();
+        [&TLS12, &TLS13].map(|version| {
+            let Ok(stream) = handshake_in(&[version], server.port, "localhost", &bundle) else { return String::new() };
+            let (suite, group) = (stream.conn.negotiated_cipher_suite(), stream.conn.negotiated_key_exchange_group());
+            format!("{:?} {:?}", suite.unwrap().suite(), group.unwrap().name())
+        })
+    };
+    let offers = |server: Server| agreed(&server).map(|agreed| !agreed.is_empty());
+    let from_1_2 = ("WEBHOOK_TLS_MIN_VERSION", "1.2");
+    assert_eq!(
+        [Server::start(&[], &[]), drop_in(&[]), drop_in(&[from_1_2])].map(offers),
+        [[true; 2], [false, true], [true; 2]]
+    );
+    let narrow = drop_in(&[
+        from_1_2,
+        ("WEBHOOK_TLS_MAX_VERSION", "1.2"),
+        (
+            "WEBHOOK_TLS_CIPHER_SUITES",
+            "TLS_ECDHE_RSA_WITH_AES_128_CBC_SHA, TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256",
+        ),
+        ("WEBHOOK_TLS_CURVE_PREFERENCES", "X25519MLKEM768,P-384"),
+    ]);
+    assert_eq!(agreed(&narrow), ["TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256 secp384r1", ""]);
+
+    for (name, value) in [
+        ("WEBHOOK_TLS_MIN_VERSION", "1.1"),
+        ("WEBHOOK_TLS_MAX_VERSION", "1.2"),
+        ("WEBHOOK_TLS_CURVE_PREFERENCES", "P-521"),
+        ("WEBHOOK_DISABLE_NAMESPACE_OWNERSHIP", "yes"),
+    ] {
+        let environment = [("WEBHOOK_NAME", "webhook"), (name, value)];
+        let output = kn_usher().arg("serve").current_dir(&narrow.folder).envs(environment).output().unwrap();
+        assert!(output.status.code() == Some(2) && String::from_utf8(output.stderr).unwrap().contains(name), "{name}");
+    }
+}
+
+#[test]
+fn as_knatives_webhook_it_serves_metrics_alone_over_http() {
+    let server = drop_in(&[]);
+    let log = server.process.log();
+    let address = log.split_once("serving metrics over HTTP address=").unwrap().1.lines().next().unwrap();
+    let get = |path| http().get(format!("http://{address}{path}")).call().unwrap();
+    assert!(get("/metrics").body_mut().read_to_string().unwrap().contains("kn_usher_requests_total"));
+    assert_eq!(get("/validate").status(), 404);
+    for hindrance in
+        [("METRICS_PROMETHEUS_PORT", address.split_once(':').unwrap().1), ("METRICS_PROMETHEUS_TLS_CERT", "a.crt")]
+    {
+        let server = drop_in(&[hindrance]);
+        assert!(server.process.log().contains("metrics are on the HTTPS port alone") && server.answers().is_ok());
+    }
+}
+
+#[test]
+fn while_it_waits_for_the_api_server_the_kubelets_probe_breaks_off() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let kubeconfig = json!({
+        "current-context": "a", "contexts": [{"name": "a", "context": {"cluster": "a"}}],
+        "clusters": [{"name": "a", "cluster": {"server": format!("http://{}", silent.local_addr().unwrap())}}],
+    });
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, kubeconfig.to_string()).unwrap();
+    let probe = |server: &Server, path| {
+        let mut answer = http().get(server.url(path)).header("User-Agent", "kube-probe/1.34").call().unwrap();
+        (answer.status().as_u16(), answer.body_mut().read_to_string().is_ok())
+    };
+    let waiting = drop_in(&[("KN_USHER_KUBECONFIG", file.path().to_str().unwrap())]);
+    assert_eq!(
+        [probe(&waiting, "/"), probe(&waiting, "/readyz"), probe(&drop_in(&[]), "/")],
+        [(503, false), (503, true), (200, true)]
+    );
+    assert!(waiting.get("/").1.contains("not listed yet"));
+    waiting.process.signal("TERM");
+    becomes((503, true), || probe(&waiting, "/"));
 }
 
 #[test]

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use jiff::Timestamp;
 
 use super::{Issued, Pair, Served};
 
@@ -33,10 +34,10 @@ pub fn open(folder: &Path) -> Result<Pair> {
             folder.display()
         )
     })?;
-    if pair.not_after < jiff::Timestamp::now() {
+    if let Some(fault) = pair.out_of_date(Timestamp::now()) {
         tracing::warn!(
             folder = %folder.display(),
-            "the certificate has expired. Renew it, or remove {CERTIFICATE} and {KEY} to get a new one"
+            "the certificate {fault}. Renew it, or remove {CERTIFICATE} and {KEY} to get a new one"
         );
     }
     Ok(pair)
@@ -58,19 +59,28 @@ fn read(folder: &Path) -> Result<Pair> {
     Pair::read(&file(CERTIFICATE)?, &file(KEY)?)
 }
 
-/// Serves each new pair that appears. One that is broken, or half written, leaves the last in place.
+/// Serves each new pair that appears. One that is broken, half written or out of date leaves the last in place.
 pub async fn follow(folder: PathBuf, mut current: Pair, served: Arc<Served>) {
-    let mut was_readable = true;
+    let mut last_complaint = None;
     loop {
         tokio::time::sleep(POLL).await;
-        let found = read(&folder);
-        if let (Err(error), true) = (&found, was_readable) {
-            tracing::warn!(folder = %folder.display(), "keeping the certificate in memory: {error:#}");
+        let found = successor(&folder, &current);
+        let complaint = found.as_ref().err().map(|error| format!("{error:#}"));
+        if let Some(cause) = complaint.as_ref().filter(|_| complaint != last_complaint) {
+            tracing::warn!(folder = %folder.display(), "keeping the certificate in memory: {cause}");
         }
-        was_readable = found.is_ok();
-        if let Some(pair) = found.ok().filter(|pair| !pair.is_same_as(&current)) {
+        last_complaint = complaint;
+        if let Ok(Some(pair)) = found {
             served.switch_to(&pair);
             current = pair;
         }
     }
+}
+
+fn successor(folder: &Path, current: &Pair) -> Result<Option<Pair>> {
+    let pair = read(folder)?;
+    if let Some(fault) = pair.out_of_date(Timestamp::now()) {
+        bail!("{CERTIFICATE} {fault}. Renew it");
+    }
+    Ok(Some(pair).filter(|pair| !pair.is_same_as(current)))
 }

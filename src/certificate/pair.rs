@@ -80,6 +80,13 @@ impl Pair {
         Ok(Self { key: Arc::new(key), issued, not_after })
     }
 
+    /// Why clients would refuse it at that time, if they would.
+    pub fn out_of_date(&self, now: Timestamp) -> Option<String> {
+        let not_before = self.issued - BACKDATED;
+        let expired = (self.not_after < now).then(|| format!("expired at {}", self.not_after));
+        expired.or_else(|| (now < not_before).then(|| format!("is not valid before {not_before}")))
+    }
+
     pub fn is_same_as(&self, other: &Self) -> bool {
         self.key.cert == other.key.cert
     }

@@ -45,6 +45,8 @@ pub struct CertRotator {
     pub service: String,
     pub lifetime: Duration,
     pub registrations: Vec<Registration>,
+    /// Whether Knative's own registrations get the namespace as their owner.
+    pub namespace_ownership: bool,
 }
 
 /// A valid pair, with the CA that signed it.
@@ -207,7 +209,7 @@ impl CertRotator {
 
     /// Says whether anything had to be written.
     async fn publish(&self, registered: &[(&Registration, Value)], bundle: &str, settings: &Settings) -> Result<bool> {
-        let owner = match self.registrations.iter().any(Registration::is_stocks) {
+        let owner = match self.namespace_ownership {
             true => Some(Owner::new(self.namespace_as_owner().await?, settings)),
             false => None,
         };

@@ -20,19 +20,27 @@ pub struct DryRun {
     next_turn: Mutex<Instant>,
 }
 
+/// As text, which is far smaller than the tree while it waits its turn.
+pub struct Pod {
+    namespace: String,
+    object: kube::Result<Raw>,
+}
+
+impl From<Value> for Pod {
+    fn from(pod: Value) -> Self {
+        Self { namespace: pod["metadata"]["namespace"].as_str().unwrap_or_default().into(), object: Raw::of(&pod) }
+    }
+}
+
 impl DryRun {
     pub fn new(client: Client) -> Self {
         Self { client, next_turn: Mutex::new(Instant::now()) }
     }
 
-    pub async fn create(&self, pod: Value) -> Result<(), String> {
+    pub async fn create(&self, pod: Pod) -> Result<(), String> {
         sleep_until(self.take_turn().ok_or("too many dry runs at once. Try again")?).await;
-        let pods = api(
-            &self.client,
-            &resource("v1", "Pod", "pods"),
-            pod["metadata"]["namespace"].as_str().unwrap_or_default(),
-        );
-        let create = async { pods.create(&PostParams { dry_run: true, ..post_params() }, &Raw::of(&pod)?).await };
+        let pods = api(&self.client, &resource("v1", "Pod", "pods"), &pod.namespace);
+        let create = async { pods.create(&PostParams { dry_run: true, ..post_params() }, &pod.object?).await };
         let created =
             timeout(PATIENCE, create).await.map_err(|_| "the API server did not answer in time. Try again")?;
         created.map(drop).map_err(|error| cause(&error))

@@ -6,6 +6,7 @@
 //!                     └────────────── election ──Leadership────────┘
 //! ```
 
+mod claims;
 mod election;
 mod events;
 mod mapping;
@@ -23,6 +24,7 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
+use self::claims::Claims;
 use self::events::Events;
 use self::queue::Queue;
 use self::writer::Failure;
@@ -60,6 +62,7 @@ struct Worker {
     options: Options,
     events: Events,
     queue: Queue,
+    claims: Claims,
     leadership: Mutex<Leadership>,
     dependents: Mutex<health::Dependents>,
     /// The origin of the election's times.
@@ -100,6 +103,7 @@ impl Reconciler {
             options,
             events,
             queue,
+            claims: Claims::default(),
             leadership: Mutex::default(),
             dependents: Mutex::default(),
             began: Instant::now(),
@@ -161,7 +165,11 @@ impl Worker {
             Reconciler::Health => {
                 self.plan_health(key, &health::Clock { now, grace: self.options.grace, pending_since })
             }
-            Reconciler::Labeler => cache.with_context(|context| labeler::plan(key, context, now)),
+            Reconciler::Labeler => {
+                let plan = || cache.with_context(|context| labeler::plan(key, context, Timestamp::now()));
+                let (plan, _claim) = self.claims.plan(plan).await;
+                return self.carry_out(key, &plan.actions).await.map(|()| plan);
+            }
             Reconciler::DomainMapping => return mapping::pass(self, key).await,
         };
         self.carry_out(key, &plan.actions).await.map(|()| plan)

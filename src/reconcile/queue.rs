@@ -13,6 +13,7 @@ use jiff::Timestamp;
 use kube::runtime::scheduler::{ScheduleRequest, scheduler};
 use parking_lot::Mutex;
 use tokio::time::{Instant, timeout};
+use tracing::{Instrument, Span};
 
 use super::Worker;
 use super::writer::Failure;
@@ -21,7 +22,7 @@ use crate::plan::{Key, Plan};
 const CONCURRENCY: usize = 8;
 /// Each call has a deadline of its own. This one bounds a pass of many slow calls.
 const PASS_TIMEOUT: Duration = Duration::from_secs(90);
-/// The jitter, of up to as much again, parts Routes that contend for one Revision.
+/// The jitter, of up to as much again, parts replicas that contend for one object.
 const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .with_min_delay(Duration::from_millis(25))
     .with_max_delay(Duration::from_secs(20))
@@ -72,12 +73,16 @@ pub async fn work(worker: &Worker, inbox: Inbox) {
                 let memory = memories.remove(&key).unwrap_or_default();
                 if worker.covers(&key) {
                     running.lock().insert(key.clone(), Instant::now());
-                    passes.push(async move { (guarded_pass(worker, &key, memory.pending_since).await, key, memory) });
+                    let span = span(worker, &key);
+                    let pass = async move {
+                        let outcome = guarded_pass(worker, &key, memory.pending_since).await;
+                        (follow_up(worker, &key, outcome, memory), key)
+                    };
+                    passes.push(pass.instrument(span));
                 }
             }
-            Some((outcome, key, memory)) = passes.next() => {
+            Some((memory, key)) = passes.next() => {
                 running.lock().remove(&key);
-                let memory = follow_up(worker, &key, outcome, memory);
                 if memory.backoff.is_some() || memory.pending_since.is_some() {
                     memories.insert(key, memory);
                 }
@@ -86,6 +91,15 @@ pub async fn work(worker: &Worker, inbox: Inbox) {
         // Passes that write nothing never wait, and thousands in a row would keep admissions off this thread.
         tokio::task::consume_budget().await;
     }
+}
+
+/// At the highest level, so that no line is without it.
+fn span(worker: &Worker, Key { kind, namespace, name }: &Key) -> Span {
+    tracing::error_span!(
+        "reconcile",
+        reconciler = worker.reconciler.name(),
+        object = format!("{kind} {namespace}/{name}")
+    )
 }
 
 async fn guarded_pass(worker: &Worker, key: &Key, pending_since: Option<Timestamp>) -> Result<Plan, Failure> {
@@ -105,6 +119,7 @@ fn follow_up(worker: &Worker, key: &Key, outcome: Result<Plan, Failure>, mut mem
     let count = |result| worker.options.cache.metrics.passes(reconciler, result).inc();
     match outcome {
         Ok(plan) => {
+            tracing::debug!(actions = plan.actions.len(), "reconciled");
             count("done");
             if let Some(at) = plan.again_at {
                 worker.queue.add(key.clone(), Timestamp::now().duration_until(at).try_into().unwrap_or_default());

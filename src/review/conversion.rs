@@ -1,15 +1,13 @@
 //! ConversionReview, v1 and v1beta1, which differ only in name.
 
-use std::borrow::Cow;
-use std::fmt;
 use std::panic::catch_unwind;
 
-use serde::de::{Error as _, SeqAccess, Visitor};
+use serde::de::{Error as _, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::terse_errors::{self, Terse};
+use super::terse_errors;
 use crate::api::MAX_ANNOTATIONS_KIBIBYTES;
 use crate::convert;
 use crate::syntax::Quoted;
@@ -20,9 +18,17 @@ const API_VERSIONS: [&str; 2] = ["apiextensions.k8s.io/v1", "apiextensions.k8s.i
 const MAX_PARTS: usize = 100_000;
 /// An object is copied several times on its way. The API server takes none over 3 MiB.
 const MAX_MIB: usize = 8;
+/// For the uid and the names of versions and kinds.
+const MAX_NAME: usize = 1024;
+/// Even with every byte escaped, a Failure fits in the least headroom.
+const MAX_MESSAGE: usize = 32 * 1024;
+/// How much a long list may grow.
+const MAX_GROWTH_MIB: usize = 16;
 
 pub struct Converted {
-    pub json: Vec<u8>,
+    pub uid: String,
+    /// Of the answer, which is at the start of the buffer.
+    pub length: usize,
     pub succeeded: bool,
     pub panicked: bool,
 }
@@ -30,23 +36,31 @@ pub struct Converted {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Question<'a> {
-    #[serde(borrow)]
-    api_version: Cow<'a, str>,
-    #[serde(borrow)]
-    kind: Cow<'a, str>,
+    #[serde(deserialize_with = "name")]
+    api_version: String,
+    #[serde(deserialize_with = "name")]
+    kind: String,
     #[serde(borrow, deserialize_with = "terse_errors::deserialize")]
     request: Request<'a>,
 }
 
 #[derive(Deserialize)]
 struct Request<'a> {
-    #[serde(borrow)]
-    uid: Cow<'a, str>,
-    #[serde(borrow, rename = "desiredAPIVersion", default)]
-    desired_api_version: Cow<'a, str>,
+    #[serde(deserialize_with = "name")]
+    uid: String,
+    #[serde(rename = "desiredAPIVersion", default, deserialize_with = "name")]
+    desired_api_version: String,
     /// Go writes an empty list as null.
     #[serde(borrow)]
     objects: Option<&'a RawValue>,
+}
+
+/// Measured before it is copied.
+fn name<'de, D: Deserializer<'de>>(reader: D) -> Result<String, D::Error> {
+    match <&RawValue>::deserialize(reader)?.get() {
+        json if json.len() > MAX_NAME => Err(D::Error::custom(format_args!("a name is over {MAX_NAME} bytes long"))),
+        json => serde_json::from_str(json).map_err(D::Error::custom),
+    }
 }
 
 #[derive(Serialize)]
@@ -77,75 +91,86 @@ struct Failure {
     panicked: bool,
 }
 
+/// The room that [`answer`] needs in front of a body. Even a short one may need all the annotations of an object.
+pub fn headroom(length: usize) -> usize {
+    length.min(MAX_GROWTH_MIB << 20) + (MAX_ANNOTATIONS_KIBIBYTES << 10)
+}
+
+/// Writes the answer over the body, which begins at `start`, so that a long list is in memory only once.
+///
 /// Fails only if the body is no ConversionReview. An object that cannot be converted is a Failure in the answer.
-pub fn answer(body: &[u8]) -> Result<Converted, serde_json::Error> {
-    let body = std::str::from_utf8(body).map_err(serde_json::Error::custom)?;
-    let Question { api_version, kind, request } = terse_errors::from_str(body)?;
+pub fn answer(buffer: &mut [u8], start: usize) -> Result<Converted, serde_json::Error> {
+    let body = std::str::from_utf8(&buffer[start..]).map_err(serde_json::Error::custom)?;
+    let Question { api_version, kind, request: Request { uid, desired_api_version, objects } } =
+        terse_errors::from_str(body)?;
     if kind != KIND || !API_VERSIONS.contains(&&*api_version) {
         let (kind, api_version) = (Quoted(&kind), Quoted(&api_version));
         let expected = API_VERSIONS.join(" or ");
         return Err(serde_json::Error::custom(format!("expected a {KIND} of {expected}, not {kind} of {api_version}")));
     }
-    let write_envelope = |json: &mut Vec<u8>, result| {
-        let response = Response { uid: &request.uid, result, converted_objects: [] };
-        serde_json::to_writer(json, &Answer { api_version: &api_version, kind: KIND, response })
+    let list = objects.map(RawValue::get);
+    if let Some(other) = list.filter(|list| !list.starts_with('[')) {
+        terse_errors::from_str::<Vec<IgnoredAny>>(other)?;
+    }
+    let list = list.map(|list| list.as_ptr().addr() - buffer.as_ptr().addr());
+    let envelope = |result| {
+        let response = Response { uid: &uid, result, converted_objects: [] };
+        serde_json::to_vec(&Answer { api_version: &api_version, kind: KIND, response })
     };
-    // Even a short request may need all the annotations that one object can have.
-    let room = 2 * body.len() + (MAX_ANNOTATIONS_KIBIBYTES << 10);
-    let mut json = Vec::with_capacity(room);
-    write_envelope(&mut json, Outcome::Success)?;
-    // The objects go straight into the envelope's list, so that a long one is held only once.
-    let closing = json.split_off(json.len() - "]}}".len());
-    let converter = Converter { desired: &request.desired_api_version, json: &mut json, room: room - closing.len() };
-    let failure = request.objects.map_or(Ok(None), |objects| Terse(objects).deserialize_seq(converter))?;
-    let (succeeded, panicked) = (failure.is_none(), failure.as_ref().is_some_and(|failure| failure.panicked));
-    if let Some(Failure { message, .. }) = failure {
-        json.clear();
-        write_envelope(&mut json, Outcome::Failure { message })?;
+    let success = envelope(Outcome::Success)?;
+    let (opening, closing) = success.split_at(success.len() - "]}}".len());
+    let mut rewrite = Rewrite { buffer, written: 0 };
+    rewrite.write(opening);
+    let failure = list.and_then(|list| rewrite.convert_list(list, &desired_api_version).err());
+    if let Some(Failure { message, .. }) = &failure {
+        rewrite.written = 0;
+        let message = message[..message.floor_char_boundary(MAX_MESSAGE)].into();
+        rewrite.write(&envelope(Outcome::Failure { message })?);
     } else {
-        json.extend(closing);
+        rewrite.write(closing);
     }
-    json.shrink_to_fit();
-    Ok(Converted { json, succeeded, panicked })
+    let (succeeded, panicked) = (failure.is_none(), failure.is_some_and(|failure| failure.panicked));
+    Ok(Converted { uid, length: rewrite.written, succeeded, panicked })
 }
 
-/// Takes one object at a time, so that a long list is never in memory as a tree.
-struct Converter<'a> {
-    desired: &'a str,
-    json: &'a mut Vec<u8>,
-    room: usize,
+/// The answer grows from the start of the buffer, and never overtakes what is still to be read.
+struct Rewrite<'a> {
+    buffer: &'a mut [u8],
+    written: usize,
 }
 
-impl Converter<'_> {
-    fn append(&mut self, index: usize, object: &RawValue) -> Result<(), Failure> {
-        let failure =
-            |cause: &str, panicked| Failure { message: format!("cannot convert object {index}: {cause}"), panicked };
-        let converted = catch_unwind(|| convert_one(object, self.desired))
-            .map_err(|_| failure("kn-usher failed on it. Please report this bug", true))?
-            .map_err(|cause| failure(&cause, false))?;
-        if self.json.len() + converted.len() >= self.room {
-            return Err(failure("the list would grow to more than twice its size. Use v1beta1 alone", false));
+impl Rewrite<'_> {
+    fn write(&mut self, bytes: &[u8]) {
+        self.buffer[self.written..][..bytes.len()].copy_from_slice(bytes);
+        self.written += bytes.len();
+    }
+
+    /// Takes one object at a time, so that the list is never a tree. `at` is the bracket of a list that is valid JSON.
+    fn convert_list(&mut self, mut at: usize, desired: &str) -> Result<(), Failure> {
+        for index in 0.. {
+            let failure = |cause: &str, panicked| Failure {
+                message: format!("cannot convert object {index}: {cause}"),
+                panicked,
+            };
+            // A bracket or a comma comes before each object.
+            let [b'[' | b',', rest @ ..] = self.buffer[at..].trim_ascii_start() else { break };
+            let mut objects = serde_json::Deserializer::from_slice(rest).into_iter::<&RawValue>();
+            let Some(Ok(object)) = objects.next() else { break };
+            at = self.buffer.len() - rest.len() + objects.byte_offset();
+            let converted = catch_unwind(|| convert_one(object, desired))
+                .map_err(|_| failure("kn-usher failed on it. Please report this bug", true))?
+                .map_err(|cause| failure(&cause, false))?;
+            if self.written + converted.len() >= at {
+                let cause =
+                    format!("the list would grow to twice its size, or by {MAX_GROWTH_MIB} MiB. Use v1beta1 alone");
+                return Err(failure(&cause, false));
+            }
+            if index > 0 {
+                self.write(b",");
+            }
+            self.write(&converted);
         }
-        self.json.extend((index > 0).then_some(b','));
-        self.json.extend(converted);
         Ok(())
-    }
-}
-
-impl<'de> Visitor<'de> for Converter<'_> {
-    type Value = Option<Failure>;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a list of objects")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut objects: A) -> Result<Self::Value, A::Error> {
-        let (mut index, mut failure) = (0, None);
-        while let Some(object) = objects.next_element::<&RawValue>()? {
-            failure = failure.or_else(|| self.append(index, object).err());
-            index += 1;
-        }
-        Ok(failure)
     }
 }
 
@@ -169,6 +194,17 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    struct Answered {
+        json: Vec<u8>,
+        succeeded: bool,
+    }
+
+    fn answer(body: &[u8]) -> Result<Answered, serde_json::Error> {
+        let mut buffer = [&vec![0; headroom(body.len())], body].concat();
+        let Converted { length, succeeded, .. } = super::answer(&mut buffer, headroom(body.len()))?;
+        Ok(Answered { json: buffer[..length].into(), succeeded })
+    }
 
     fn mapping(version: &str, name: &str) -> Value {
         let api_version = format!("serving.knative.dev/{version}");
@@ -228,6 +264,16 @@ mod tests {
             let response = json!({"uid": "7", "result": {"status": "Success"}, "convertedObjects": []});
             assert_eq!(ask(API_VERSIONS[0], objects).0["response"], response);
         }
+    }
+
+    #[test]
+    fn a_list_far_longer_than_its_headroom_is_rewritten_whole_however_it_is_spaced() {
+        let all = |version| Value::from_iter((0..500).map(|index| mapping(version, &format!("],{index}"))));
+        let mut buffer =
+            [&[0; 200], review_of(&format!("{:#}", all("v1alpha1")).replace("},", "} ,")).as_bytes()].concat();
+        let length = super::answer(&mut buffer, 200).unwrap().length;
+        let review: Value = serde_json::from_slice(&buffer[..length]).unwrap();
+        assert_eq!(review["response"]["convertedObjects"], all("v1beta1"));
     }
 
     #[test]

@@ -1,5 +1,6 @@
 //! Reads a request's body within limits of size, time and memory.
 
+use std::io::{self, ErrorKind::ConnectionReset, ErrorKind::UnexpectedEof};
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
@@ -8,92 +9,134 @@ use http_body_util::BodyExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::Refusal;
+use super::pages::Pages;
+use crate::review::conversion;
 
 const MIB: usize = 1024 * 1024;
 /// Objects reach 3 MiB, and a review carries two.
-pub const MAX_REVIEW: usize = 8 * MIB;
+const MAX_REVIEW: usize = 8 * MIB;
 /// A ConversionReview carries whole lists.
-pub const MAX_CONVERSION: usize = 64 * MIB;
-/// For the large bodies of one budget together. Further ones wait their turn.
-const IN_FLIGHT: usize = 64 * MIB;
+const MAX_CONVERSION: usize = 64 * MIB;
 /// Bodies up to this size never wait, so large ones cannot hold up ordinary traffic.
 const SMALL: usize = 64 * 1024;
+/// Up to this size, the allocator's memory is quicker to get than fresh pages.
+const ON_HEAP: usize = 256 * 1024;
 /// The API server's default patience.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-pub struct Budget(Semaphore);
+/// Room for the large bodies of one kind of request. Those that do not fit wait their turn.
+pub struct Budget {
+    room: Semaphore,
+    limit: usize,
+    /// What a body of some length needs in front of it, to be answered in place.
+    headroom: fn(usize) -> usize,
+}
 
-impl Default for Budget {
-    fn default() -> Self {
-        Self(Semaphore::new(IN_FLIGHT))
+pub enum Buffer {
+    Heap(Bytes),
+    Mapped(Pages),
+}
+
+impl AsRef<[u8]> for Buffer {
+    fn as_ref(&self) -> &[u8] {
+        match self {
+            Self::Heap(bytes) => bytes,
+            Self::Mapped(pages) => pages.as_ref(),
+        }
     }
 }
 
-pub struct Received {
-    pub bytes: Bytes,
-    share: Option<SemaphorePermit<'static>>,
+/// A request's part of a budget.
+pub struct Share {
+    permit: Option<SemaphorePermit<'static>>,
     budget: &'static Budget,
 }
 
-impl Received {
-    /// An answer keeps its request's share until it has been sent. What is past twice that needs room of its own, now:
-    /// answers that waited for it would pile up.
-    pub fn exchange_for(self, answer: Vec<u8>) -> Result<Bytes, Refusal> {
-        struct Held {
-            answer: Vec<u8>,
-            _shares: [Option<SemaphorePermit<'static>>; 2],
+impl Share {
+    /// The body, in pages with its headroom.
+    pub fn pages(&self, body: Buffer) -> Result<Pages, Refusal> {
+        match body {
+            Buffer::Heap(bytes) => self.budget.pages(&bytes, bytes.len()),
+            Buffer::Mapped(pages) => Ok(pages),
         }
-        impl AsRef<[u8]> for Held {
+    }
+
+    /// An answer keeps its request's share until it has been sent. What is past that needs room of its own, now: answers
+    /// that waited for it would pile up.
+    pub fn pass_to(self, answer: impl AsRef<[u8]> + Send + 'static) -> Result<Bytes, Refusal> {
+        struct Held<T> {
+            answer: T,
+            _permits: [Option<SemaphorePermit<'static>>; 2],
+        }
+        impl<T: AsRef<[u8]>> AsRef<[u8]> for Held<T> {
             fn as_ref(&self) -> &[u8] {
-                &self.answer
+                self.answer.as_ref()
             }
         }
-        let covered = 2 * self.share.as_ref().map_or(SMALL, SemaphorePermit::num_permits);
-        let excess = answer.len().checked_sub(covered).map(|excess| self.budget.0.try_acquire_many(excess as u32));
-        let busy = |_| Refusal::new("503", "too many large answers are on their way. Try again");
-        Ok(match [self.share, excess.transpose().map_err(busy)?] {
-            [None, None] => answer.into(),
-            _shares => Bytes::from_owner(Held { answer, _shares }),
-        })
+        let covered = 2 * SMALL + self.permit.as_ref().map_or(0, SemaphorePermit::num_permits);
+        let excess = answer.as_ref().len().checked_sub(covered);
+        let excess = excess.map(|excess| self.budget.room.try_acquire_many(excess as u32)).transpose();
+        let excess = excess.map_err(|_| Refusal::new("503", "too many large answers are on their way. Try again"))?;
+        Ok(Bytes::from_owner(Held { answer, _permits: [self.permit, excess] }))
     }
 }
 
 impl Budget {
-    pub async fn receive(&'static self, body: Body, limit: usize) -> Result<Received, Refusal> {
-        let late = |_| Refusal::new("408", format_args!("the body did not arrive within {TIMEOUT:?}"));
-        tokio::time::timeout(TIMEOUT, self.collect(body, limit)).await.map_err(late)?
+    pub fn for_admissions() -> Self {
+        Self { room: Semaphore::new(2 * MAX_REVIEW), limit: MAX_REVIEW, headroom: |_| 0 }
     }
 
-    async fn collect(&'static self, mut body: Body, limit: usize) -> Result<Received, Refusal> {
+    pub fn for_conversions() -> Self {
+        let (limit, headroom) = (MAX_CONVERSION, conversion::headroom);
+        Self { room: Semaphore::new(limit + headroom(limit)), limit, headroom }
+    }
+
+    pub async fn receive(&'static self, body: Body) -> Result<(Buffer, Share), Refusal> {
+        let late = |_| Refusal::new("408", format_args!("the body did not arrive within {TIMEOUT:?}"));
+        tokio::time::timeout(TIMEOUT, self.collect(body)).await.map_err(late)?
+    }
+
+    async fn collect(&'static self, mut body: Body) -> Result<(Buffer, Share), Refusal> {
         let declared = body.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
-        let (mut bytes, mut share) = (Vec::with_capacity(declared.unwrap_or(0).min(SMALL)), None);
+        let (mut heap, mut pages, mut length) = (Vec::new(), None, 0);
+        let mut share = Share { permit: None, budget: self };
         while let Some(chunk) = next_chunk(&mut body).await? {
-            let length = bytes.len() + chunk.len();
-            if declared.unwrap_or(length) > limit {
-                drop((bytes, share));
-                return Err(too_large(body, limit).await);
+            length += chunk.len();
+            if declared.unwrap_or(length) > self.limit {
+                drop((pages, share));
+                return Err(too_large(body, self.limit).await);
             }
-            if bytes.is_empty() && Some(length) == declared {
-                return Ok(Received { bytes: chunk, share: None, budget: self });
+            if Some(chunk.len()) == declared {
+                return Ok((Buffer::Heap(chunk), share));
             }
+            let capacity = declared.unwrap_or(self.limit);
             // Taken once, and whole: bodies that each held a part could wait for one another for ever.
-            if length > SMALL && share.is_none() {
-                let room = declared.unwrap_or(limit);
-                share = self.0.acquire_many(room as u32).await.ok();
-                bytes.reserve_exact(room - bytes.len());
+            if length > SMALL && share.permit.is_none() {
+                share.permit = self.room.acquire_many((capacity + (self.headroom)(capacity)) as u32).await.ok();
+                pages = (capacity > ON_HEAP).then(|| self.pages(&heap, capacity)).transpose()?;
             }
-            bytes.extend_from_slice(&chunk);
+            if let Some(pages) = &mut pages {
+                pages.push(&chunk);
+            } else {
+                heap.reserve_exact(if length > SMALL { capacity } else { capacity.min(SMALL) } - heap.len());
+                heap.extend_from_slice(&chunk);
+            }
         }
-        Ok(Received { bytes: bytes.into(), share, budget: self })
+        Ok((pages.map_or_else(|| Buffer::Heap(heap.into()), Buffer::Mapped), share))
+    }
+
+    fn pages(&self, start: &[u8], capacity: usize) -> Result<Pages, Refusal> {
+        Pages::new((self.headroom)(capacity), start, capacity)
+            .map_err(|error| Refusal::new("503", format_args!("no memory for the body: {error}")))
     }
 }
 
 async fn next_chunk(body: &mut Body) -> Result<Option<Bytes>, Refusal> {
-    let frame = body
-        .frame()
-        .await
-        .transpose()
-        .map_err(|error| Refusal::new("400", format_args!("cannot read the body: {error}")))?;
+    let frame = body.frame().await.transpose().map_err(|error| {
+        let cause = anyhow::Chain::new(&error).find_map(|cause| cause.downcast_ref::<io::Error>());
+        let has_left = cause.is_some_and(|cause| matches!(cause.kind(), UnexpectedEof | ConnectionReset));
+        Refusal::new(if has_left { Refusal::ABANDONED } else { "400" }, format_args!("cannot read the body: {error}"))
+    })?;
     Ok(frame.map(|frame| frame.into_data().unwrap_or_default()))
 }
 
@@ -110,12 +153,12 @@ mod tests {
 
     #[tokio::test]
     async fn an_answer_far_larger_than_its_request_takes_room_until_it_is_sent() {
-        let budget: &'static Budget = Box::leak(Box::default());
+        let budget: &'static Budget = Box::leak(Box::new(Budget::for_admissions()));
         let answer = async |size| {
-            let request = budget.receive(Body::from("{}"), MAX_REVIEW).await;
-            request.and_then(|request| request.exchange_for(vec![0; size])).map_err(|refusal| refusal.code)
+            let request = budget.receive(Body::from("{}")).await;
+            request.and_then(|(_, share)| share.pass_to(vec![0; size])).map_err(|refusal| refusal.code)
         };
-        let unsent = answer(IN_FLIGHT + 2 * SMALL).await.unwrap();
+        let unsent = answer(budget.room.available_permits() + 2 * SMALL).await.unwrap();
         assert_eq!((answer(2 * SMALL).await.err(), answer(MIB).await.err()), (None, Some("503")));
         drop(unsent);
         assert_eq!(answer(MIB).await.err(), None);

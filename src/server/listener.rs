@@ -8,6 +8,8 @@ use axum::Router;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
+use rustls::ServerConfig;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
@@ -15,10 +17,11 @@ use tokio_io_timeout::TimeoutWriter;
 use tokio_rustls::TlsAcceptor;
 
 use super::{Webhook, routes};
-use crate::certificate::{Served, provider};
+use crate::cluster::Cache;
 
 /// An API server keeps 25 idle and opens more in a burst. Past this, connections wait in the kernel's backlog.
 const MAX_CONNECTIONS: usize = 1024;
+const MAX_SCRAPERS: usize = 64;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// For a client that has stopped reading its answer.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
@@ -28,12 +31,17 @@ const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_BUFFER: usize = 64 * 1024;
 
 /// Runs until it is dropped. Connections that are open by then go on.
-pub async fn serve(listener: TcpListener, certificate: Arc<Served>, webhook: Webhook) -> Result<()> {
-    let tls = rustls::ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
-    let mut tls = tls.with_no_client_auth().with_cert_resolver(certificate);
-    tls.alpn_protocols = vec![b"http/1.1".to_vec()];
-    let (tls, router) = (TlsAcceptor::from(Arc::new(tls)), routes::router(webhook));
-    let slots = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+pub async fn serve(listener: TcpListener, tls: ServerConfig, webhook: Webhook) -> Result<()> {
+    accept(listener, MAX_CONNECTIONS, Some(Arc::new(tls).into()), routes::router(webhook)).await
+}
+
+/// `/metrics` and nothing else, without TLS.
+pub async fn serve_metrics(listener: TcpListener, cache: Arc<Cache>) -> Result<()> {
+    accept(listener, MAX_SCRAPERS, None, routes::metrics(cache)).await
+}
+
+async fn accept(listener: TcpListener, at_once: usize, tls: Option<TlsAcceptor>, router: Router) -> Result<()> {
+    let slots = Arc::new(Semaphore::new(at_once));
     loop {
         let slot = slots.clone().acquire_owned().await?;
         match listener.accept().await {
@@ -55,11 +63,17 @@ pub async fn serve(listener: TcpListener, certificate: Arc<Served>, webhook: Web
     }
 }
 
-async fn converse(stream: TcpStream, tls: TlsAcceptor, router: Router) -> Result<()> {
+async fn converse(stream: TcpStream, tls: Option<TlsAcceptor>, router: Router) -> Result<()> {
     stream.set_nodelay(true)?;
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(WRITE_TIMEOUT));
-    let stream = timeout(HANDSHAKE_TIMEOUT, tls.accept(Box::pin(stream))).await??;
+    match tls {
+        Some(tls) => answer(timeout(HANDSHAKE_TIMEOUT, tls.accept(Box::pin(stream))).await??, router).await,
+        None => answer(Box::pin(stream), router).await,
+    }
+}
+
+async fn answer(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) -> Result<()> {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(IDLE_TIMEOUT).max_buf_size(MAX_BUFFER);
     Ok(http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)).await?)

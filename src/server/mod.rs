@@ -9,13 +9,17 @@ mod body;
 mod slow_lane;
 mod drain;
 mod listener;
+mod pages;
+mod probes;
 mod reviews;
 mod routes;
+mod tls;
 
 use std::sync::Arc;
 
 pub use drain::Drain;
-pub use listener::serve;
+pub use listener::{serve, serve_metrics};
+pub use tls::TlsOptions;
 
 use self::slow_lane::SlowLane;
 use crate::cluster::Cache;
@@ -34,7 +38,7 @@ pub struct Webhook {
 
 impl Webhook {
     pub fn new(cache: Arc<Cache>, dry_run: Option<DryRun>, drain: Arc<Drain>) -> std::io::Result<Self> {
-        let (admissions, conversions) = Default::default();
+        let (admissions, conversions) = (body::Budget::for_admissions(), body::Budget::for_conversions());
         Ok(Self { cache, dry_run, drain, admissions, conversions, slow_lane: SlowLane::new()? })
     }
 }
@@ -50,6 +54,9 @@ struct Refusal {
 }
 
 impl Refusal {
+    /// nginx's code for a client that has left.
+    const ABANDONED: &str = "499";
+
     fn new(code: &'static str, cause: impl ToString) -> Self {
         let cause = cause.to_string();
         Self { code, cause: cause[..cause.floor_char_boundary(MAX_CAUSE)].into() }

@@ -1,16 +1,24 @@
 //! Takes a review to the core, and accounts for the verdict.
 
+use std::time::Duration;
+
 use axum::body::{Body, Bytes};
 
-use super::body::{MAX_CONVERSION, MAX_REVIEW, Received};
+use super::body::{Buffer, Share};
+use super::slow_lane::Failure;
 use super::{Refusal, Webhook};
+use crate::cluster::dry_run::Pod;
 use crate::finding::{Rule, Severity};
 use crate::review::{self, Answer, Endpoint, conversion};
 use crate::syntax::Quoted;
 use crate::telemetry::Metrics;
 
+/// For a turn in the slow lane. The API server's default patience.
+const MAX_WAIT: Duration = Duration::from_secs(10);
 /// Even a large Service's review is smaller.
 const HUGE: usize = 128 * 1024;
+/// A map takes a few bytes of a body, and most of a kilobyte where a rule copies it into a tree.
+const MANY_MAPS: usize = 5_000;
 
 #[derive(Clone, Copy)]
 pub enum Job {
@@ -32,65 +40,102 @@ pub struct Reply {
     pub allowed: bool,
 }
 
+/// The rules have spoken.
+enum Judged {
+    Final(Reply),
+    UnlessItsPodFails(Box<(Answer<'static>, Pod, Share)>),
+}
+
 pub async fn answer(webhook: &'static Webhook, job: Job, body: Body) -> Result<Reply, Refusal> {
     match job {
-        Job::Admission(endpoint) => admit(webhook, endpoint, webhook.admissions.receive(body, MAX_REVIEW).await?).await,
+        Job::Admission(endpoint) => admit(webhook, endpoint, body).await,
         Job::Conversion => {
-            let body = webhook.conversions.receive(body, MAX_CONVERSION).await?;
-            in_bulk(webhook, move || convert(webhook, body)).await
+            let (body, share) = webhook.conversions.receive(body).await?;
+            in_slow_lane(webhook, move || convert(webhook, body, share)).await
         }
     }
 }
 
-async fn in_bulk<T: Send + 'static>(
+async fn in_slow_lane<T: Send + 'static>(
     webhook: &'static Webhook,
     job: impl FnOnce() -> Result<T, Refusal> + Send + 'static,
 ) -> Result<T, Refusal> {
-    webhook.slow_lane.run(job).await.unwrap_or_else(|panic| {
-        webhook.cache.metrics.panics.inc();
-        Err(Refusal::new("500", panic))
-    })
+    webhook.slow_lane.run(MAX_WAIT, job).await.map_err(|failure| match failure {
+        Failure::NoTurn => Refusal::new("503", format_args!("other large requests took {MAX_WAIT:?}. Try again")),
+        Failure::Panicked(panic) => {
+            webhook.cache.metrics.panics.inc();
+            Refusal::new("500", panic)
+        }
+    })?
 }
 
-async fn admit(webhook: &'static Webhook, endpoint: Endpoint, body: Received) -> Result<Reply, Refusal> {
-    let cache = &webhook.cache;
-    if !endpoint.is_guard() && !cache.has_settings() {
+fn is_costly(body: &[u8]) -> bool {
+    body.len() > HUGE || (body.len() > 3 * MANY_MAPS && memchr::memchr_iter(b'{', body).count() > MANY_MAPS)
+}
+
+async fn admit(webhook: &'static Webhook, endpoint: Endpoint, body: Body) -> Result<Reply, Refusal> {
+    let (body, share) = webhook.admissions.receive(body).await?;
+    if !endpoint.is_guard() && !webhook.cache.has_settings() {
         return Err(Refusal::new("503", "kn-usher has not read Knative's ConfigMaps yet. Try again"));
     }
-    let mut answer = if body.bytes.len() <= HUGE {
-        decide(webhook, endpoint, &body.bytes)?
-    } else {
-        let bytes = body.bytes.clone();
-        in_bulk(webhook, move || decide(webhook, endpoint, &bytes).map(Answer::into_owned)).await?
+    let is_costly = is_costly(body.as_ref());
+    let job = move || judge(webhook, endpoint, body.as_ref(), share);
+    let (mut answer, pod, share) = match if is_costly { in_slow_lane(webhook, job).await? } else { job()? } {
+        Judged::Final(reply) => return Ok(reply),
+        Judged::UnlessItsPodFails(parts) => *parts,
     };
-    if let (Some(pod), Some(dry_run)) = (answer.pod_to_try.take(), &webhook.dry_run) {
-        // Boxed, as this rare future is several times the size of all the rest.
-        if let Err(cause) = Box::pin(dry_run.create(pod)).await {
-            answer.deny(format_args!("spec.template: a dry run of its Pod failed: {cause}"));
-        }
+    // Boxed, as this rare future is several times the size of all the rest.
+    if let Some(dry_run) = &webhook.dry_run
+        && let Err(cause) = Box::pin(dry_run.create(pod)).await
+    {
+        answer.deny(format_args!("spec.template: a dry run of its Pod failed: {cause}"));
     }
-    account_for(&answer, endpoint, &cache.metrics);
-    let (json, allowed) = (answer.to_json(), answer.is_allowed());
-    Ok(Reply { json: body.exchange_for(json)?, allowed })
+    reply(webhook, endpoint, &answer, share)
 }
 
-fn decide<'a>(webhook: &Webhook, endpoint: Endpoint, body: &'a [u8]) -> Result<Answer<'a>, Refusal> {
-    webhook
-        .cache
-        .with_context(|context| review::decide(endpoint, body, context))
-        .map_err(|error| Refusal::new("400", error))
+fn judge(webhook: &Webhook, endpoint: Endpoint, body: &[u8], share: Share) -> Result<Judged, Refusal> {
+    let answer = webhook.cache.with_context(|context| review::decide(endpoint, body, context));
+    let mut answer = answer.map_err(|error| Refusal::new("400", error))?;
+    match answer.pod_to_try.take() {
+        Some(pod) => Ok(Judged::UnlessItsPodFails(Box::new((answer.into_owned(), pod.into(), share)))),
+        None => reply(webhook, endpoint, &answer, share).map(Judged::Final),
+    }
 }
 
-fn convert(webhook: &Webhook, body: Received) -> Result<Reply, Refusal> {
-    let converted = conversion::answer(&body.bytes)
+fn reply(webhook: &Webhook, endpoint: Endpoint, answer: &Answer, share: Share) -> Result<Reply, Refusal> {
+    account_for(answer, endpoint, &webhook.cache.metrics);
+    Ok(Reply { json: share.pass_to(answer.to_json())?, allowed: answer.is_allowed() })
+}
+
+fn convert(webhook: &Webhook, body: Buffer, share: Share) -> Result<Reply, Refusal> {
+    let mut pages = share.pages(body)?;
+    let converted = conversion::answer(&mut pages.all[..pages.used.end], pages.used.start)
         .map_err(|error| Refusal::new("400", format_args!("the body is not a ConversionReview: {error}")))?;
-    webhook.cache.metrics.panics.inc_by(converted.panicked.into());
-    Ok(Reply { json: body.exchange_for(converted.json)?, allowed: converted.succeeded })
+    let _span = span(&converted.uid).entered();
+    tracing::debug!(succeeded = converted.succeeded, "converted");
+    if converted.panicked {
+        note_panic(&webhook.cache.metrics);
+    }
+    pages.used = 0..converted.length;
+    Ok(Reply { json: share.pass_to(pages)?, allowed: converted.succeeded })
+}
+
+/// At the highest level, so that no line is without it.
+fn span(uid: &str) -> tracing::Span {
+    tracing::error_span!("review", uid = Quoted(uid).cut())
+}
+
+fn note_panic(metrics: &Metrics) {
+    metrics.panics.inc();
+    tracing::error!("the panic was in this review");
 }
 
 fn account_for(answer: &Answer, endpoint: Endpoint, metrics: &Metrics) {
+    // Most reviews log nothing, and so pay for no span.
+    let will_log = answer.panicked || !answer.is_allowed() || tracing::enabled!(tracing::Level::DEBUG);
+    let _span = will_log.then(|| span(&answer.uid).entered());
     if answer.panicked {
-        metrics.panics.inc();
+        note_panic(metrics);
     }
     let rule_id = |rule: Option<Rule>| rule.map_or("stock", |rule| rule.id);
     let mut denying = Vec::new();

@@ -6,12 +6,14 @@ use std::time::Instant;
 use axum::Router;
 use axum::body::Body;
 use axum::http::header::{CONNECTION, CONTENT_TYPE};
-use axum::http::{HeaderValue, StatusCode};
+use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 
+use super::drain::InFlight;
 use super::reviews::{self, Job};
-use super::{Refusal, Webhook};
+use super::{Refusal, Webhook, probes};
+use crate::cluster::Cache;
 use crate::review::Endpoint;
 use crate::telemetry::EndpointMetrics;
 
@@ -22,10 +24,9 @@ pub fn router(webhook: Webhook) -> Router {
     let webhook: &'static Webhook = Box::leak(Box::new(webhook));
     let probes = Router::new()
         .route("/healthz", get(async || "ok\n"))
-        .route("/readyz", get(async move || readiness(webhook)))
-        // Where stock's Deployment probes.
-        .route("/", get(async move || readiness(webhook)))
-        .route("/metrics", get(async move || ([(CONTENT_TYPE, OPEN_METRICS)], webhook.cache.metrics.to_text())));
+        .route("/readyz", get(async move || probes::readiness(webhook)))
+        .route("/", get(async move |headers: HeaderMap| probes::readiness_and_liveness(webhook, &headers)))
+        .merge(metrics(webhook.cache.clone()));
     let jobs = Endpoint::ALL.map(Job::Admission).into_iter().chain([Job::Conversion]);
     let router = jobs.fold(probes, |router, job| {
         let metrics = Arc::new(webhook.cache.metrics.endpoint(job.path()));
@@ -35,16 +36,32 @@ pub fn router(webhook: Webhook) -> Router {
     router.with_state(())
 }
 
-fn readiness(webhook: &Webhook) -> (StatusCode, String) {
-    match webhook.drain.has_begun().then_some("shutting down").or_else(|| webhook.cache.unready_because()) {
-        Some(cause) => (StatusCode::SERVICE_UNAVAILABLE, format!("{cause}\n")),
-        None => (StatusCode::OK, "ok\n".into()),
+pub fn metrics(cache: Arc<Cache>) -> Router {
+    Router::new().route("/metrics", get(async move || ([(CONTENT_TYPE, OPEN_METRICS)], cache.metrics.to_text())))
+}
+
+/// A request that has no answer yet. It is dropped that way when its client leaves.
+struct Pending {
+    webhook: &'static Webhook,
+    job: Job,
+    is_answered: bool,
+    _in_flight: InFlight<'static>,
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        if !self.is_answered {
+            self.webhook.cache.metrics.requests(self.job.path(), Refusal::ABANDONED).inc();
+            tracing::warn!(endpoint = self.job.path(), "the client left before its answer");
+        }
     }
 }
 
 async fn review(webhook: &'static Webhook, job: Job, metrics: &EndpointMetrics, body: Body) -> Response {
-    let (start, is_last) = (Instant::now(), webhook.drain.closes_after_request());
-    let mut response = match reviews::answer(webhook, job, body).await {
+    let mut pending = Pending { webhook, job, is_answered: false, _in_flight: webhook.drain.in_flight() };
+    let (start, outcome) = (Instant::now(), reviews::answer(webhook, job, body).await);
+    pending.is_answered = true;
+    let mut response = match outcome {
         Ok(reply) => {
             metrics.answered.inc();
             if reply.allowed { &metrics.allowed } else { &metrics.denied }.inc();
@@ -57,7 +74,7 @@ async fn review(webhook: &'static Webhook, job: Job, metrics: &EndpointMetrics, 
             (code.parse().unwrap_or(StatusCode::BAD_REQUEST), cause + "\n").into_response()
         }
     };
-    if is_last {
+    if webhook.drain.closes_connections() {
         response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
     }
     metrics.latency.observe(start.elapsed().as_secs_f64());

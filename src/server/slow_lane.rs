@@ -1,10 +1,18 @@
 //! Work that can take a hundred times its input in memory, and long enough to hold up ordinary admissions.
 
 use std::io;
+use std::time::Duration;
 
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Mutex;
 use tokio::task::JoinError;
+use tokio::time::timeout;
+
+#[derive(Debug)]
+pub enum Failure {
+    NoTurn,
+    Panicked(JoinError),
+}
 
 /// Runs one job at a time, and all on one thread, because the allocator keeps each thread's freed memory apart.
 pub struct SlowLane {
@@ -20,17 +28,17 @@ impl SlowLane {
         Ok(Self { thread: Box::leak(Box::new(thread)), turn: Mutex::default() })
     }
 
-    /// Fails if the job panics.
     pub async fn run<T: Send + 'static>(
         &'static self,
+        patience: Duration,
         job: impl FnOnce() -> T + Send + 'static,
-    ) -> Result<T, JoinError> {
-        let turn = self.turn.lock().await;
+    ) -> Result<T, Failure> {
+        let turn = timeout(patience, self.turn.lock()).await.map_err(|_| Failure::NoTurn)?;
         let job = move || {
             let _turn = turn;
             job()
         };
-        self.thread.spawn_blocking(job).await
+        self.thread.spawn_blocking(job).await.map_err(Failure::Panicked)
     }
 }
 
@@ -44,11 +52,18 @@ mod tests {
 
     #[tokio::test]
     async fn jobs_share_one_other_thread_that_outlives_a_panic() {
-        let bulk: &'static SlowLane = Box::leak(Box::new(SlowLane::new().unwrap()));
-        assert!(bulk.run(|| panic!("a bug")).await.unwrap_err().is_panic());
-        let threads = join_all((0..50).map(|_| bulk.run(|| thread::current().id()))).await;
+        let lane: &'static SlowLane = Box::leak(Box::new(SlowLane::new().unwrap()));
+        assert!(matches!(lane.run(Duration::MAX, || panic!("a bug")).await, Err(Failure::Panicked(_))));
+        let threads = join_all((0..50).map(|_| lane.run(Duration::MAX, || thread::current().id()))).await;
         let mut threads = Vec::from_iter(threads.into_iter().map(Result::unwrap));
         threads.dedup();
         assert!(threads.len() == 1 && threads[0] != thread::current().id(), "{threads:?}");
+    }
+
+    #[tokio::test]
+    async fn a_job_that_gets_no_turn_is_given_up() {
+        let lane: &'static SlowLane = Box::leak(Box::new(SlowLane::new().unwrap()));
+        let _taken = lane.turn.lock().await;
+        assert!(matches!(lane.run(Duration::ZERO, || ()).await, Err(Failure::NoTurn)));
     }
 }

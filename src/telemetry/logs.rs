@@ -18,7 +18,7 @@ pub fn start(format: Format, level: LevelFilter) {
     let lines = tracing_subscriber::fmt::layer().with_writer(stderr).with_target(false).log_internal_errors(false);
     match format {
         Format::Text => ours.with(lines.with_ansi(stderr().is_terminal())).init(),
-        Format::Json => ours.with(lines.json().flatten_event(true)).init(),
+        Format::Json => ours.with(lines.json().flatten_event(true).with_span_list(false)).init(),
     }
     // A panic's own message may quote the text that caused it.
     std::panic::set_hook(Box::new(|panic| {

@@ -50,7 +50,7 @@ fn removes_our_conditions_and_nothing_else() {
 
     cluster.kubectl(&["create", "serviceaccount", "nobody"], "").unwrap();
     let (code, said) = clear(&cluster.kubeconfig_of("shop", "nobody"), &[]);
-    assert!(code == 2 && said.matches("error: cannot list").count() == 5, "{said}");
+    assert!(code == 2 && said.matches("error: cannot list").count() == 6, "{said}");
 }
 
 #[test]

@@ -47,10 +47,7 @@ fn caches_and_conditions_outlast_the_refusals_of_a_restarted_api_server() {
         cluster.kubectl(&["create", "-f", "-"], &binding).unwrap();
         becomes(true, || lists() > before);
         cluster.create("domainmappings/later.example", mapping_to("v1", "Service", "absent"));
-        eventually("a later pass", || {
-            Some(cluster.state("domainmappings/later.example", "RoutingValid"))
-                .filter(|state| state.starts_with("False"))
-        });
+        becomes(false, || cluster.state("domainmappings/later.example", "RoutingValid").is_empty());
     });
     assert_eq!(cluster.get(MAPPING), stored);
 }

@@ -21,7 +21,7 @@ rules:
   - {apiGroups: [admissionregistration.k8s.io], resources: ['*'], verbs: [get, list, watch, update, delete]}";
 
 /// As Knative ships them: with no path, no rules, no CA and an empty Secret.
-fn start() -> (Cluster, Server) {
+fn start(variables: &[(&str, &str)]) -> (Cluster, Server) {
     let cluster = Cluster::empty();
     cluster.install_knative_crds();
     cluster.apply(RIGHTS).unwrap();
@@ -55,7 +55,8 @@ fn start() -> (Cluster, Server) {
     let kubeconfig = cluster.kubeconfig_of("knative-serving", "controller");
     let environment =
         [("SYSTEM_NAMESPACE", "knative-serving"), ("WEBHOOK_NAME", "webhook"), ("KN_USHER_KUBECONFIG", &kubeconfig)];
-    let server = cluster.admit(Server::start(&[], &environment));
+    let server =
+        cluster.admit(Server::start(&[], &[&environment, &[("METRICS_PROMETHEUS_PORT", "0")][..], variables].concat()));
     becomes(true, || {
         cluster
             .dry_run("knative-serving:configmaps/config-defaults", timeout_of("soon"))
@@ -63,6 +64,10 @@ fn start() -> (Cluster, Server) {
     });
     becomes(json!(300), || default_timeout(&cluster).unwrap_or_default());
     (cluster, server)
+}
+
+fn owners(cluster: &Cluster) -> [Value; 3] {
+    [DEFAULTING, VALIDATION, CONFIG].map(|target| cluster.get(target)["metadata"]["ownerReferences"][0]["name"].clone())
 }
 
 fn timeout_of(seconds: &str) -> Value {
@@ -75,7 +80,7 @@ fn default_timeout(cluster: &Cluster) -> Result<Value, String> {
 
 #[test]
 fn completes_stocks_registrations_and_gives_its_verdicts() {
-    let (cluster, server) = start();
+    let (cluster, server) = start(&[]);
     let secret = cluster.get("knative-serving:secrets/webhook-certs")["data"].take();
     assert_eq!(
         Vec::from_iter(secret.as_object().unwrap().keys()),
@@ -84,6 +89,7 @@ fn completes_stocks_registrations_and_gives_its_verdicts() {
     let selector = cluster.get(VALIDATION)["webhooks"][0]["namespaceSelector"]["matchExpressions"].take();
     assert_eq!([&selector[0]["key"], &selector[1]["key"]], ["webhooks.knative.dev/exclude", "control-plane"]);
     assert_eq!(server.get("/").0, 200);
+    assert_eq!(owners(&cluster), ["knative-serving"; 3]);
 
     let created = cluster.create("ksvc/cart", template());
     assert_eq!(created["metadata"]["annotations"]["serving.knative.dev/creator"], "admin");
@@ -107,7 +113,8 @@ fn completes_stocks_registrations_and_gives_its_verdicts() {
 
 #[test]
 fn a_bad_or_missing_config_map_leaves_the_last_good_settings() {
-    let (cluster, server) = start();
+    let (cluster, server) = start(&[("WEBHOOK_DISABLE_NAMESPACE_OWNERSHIP", "true")]);
+    assert_eq!(owners(&cluster), [Value::Null, Value::Null, Value::Null]);
     let (defaults, valid) =
         ("knative-serving:configmaps/config-defaults", || server.metric("config_valid{configmap=\"config-defaults\"}"));
     assert_eq!(valid(), 0.0);
@@ -123,14 +130,17 @@ fn a_bad_or_missing_config_map_leaves_the_last_good_settings() {
         }
         cluster.delete(defaults);
         becomes(0.0, valid);
-        server.comes_to_rest();
+        // A later change, which any loss of the settings would have come before.
+        cluster.configure("config-features", json!({}));
+        becomes(1.0, || server.metric("config_valid{configmap=\"config-features\"}"));
+        assert_eq!(last_good(), Ok(()));
     });
     assert!(server.process.log().contains("invalid. Keeping the last good settings"));
 }
 
 #[test]
 fn verdicts_and_registrations_follow_an_upgrade() {
-    let (cluster, _server) = start();
+    let (cluster, _server) = start(&[]);
     let is_controlled = || cluster.get(DEFAULTING)["metadata"]["ownerReferences"][0]["controller"] == true;
     let empty_probe = json!({"spec": {"template": {"spec": {"containers": [{"image": "cart", "startupProbe": {}}]}}}});
     let accepts_it = || cluster.dry_run("ksvc/probe", merged(template(), empty_probe.clone())).is_ok();

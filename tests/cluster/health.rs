@@ -16,7 +16,7 @@ fn each_condition_appears_and_clears() {
     on_a_service(&cluster);
     on_a_route_and_a_mapping(&cluster);
     on_a_knative_serving(&cluster);
-    server.comes_to_rest();
+    cluster.comes_to_rest(&server);
     assert_eq!(
         [
             server.metric("watch_errors_total"),
@@ -123,7 +123,7 @@ fn waits_for_the_crds_spares_the_healthy_and_passes_to_another_replica() {
     }
     cluster.create("ksvc/public", merged(template(), retired_visibility()));
     becomes("True VisibilityPublic", || cluster.state("ksvc/public", "RoutingValid"));
-    first.comes_to_rest();
+    cluster.comes_to_rest(&first);
     assert_eq!([&first, &second].map(|replica| replica.metric("writes_total")), [1.0, 0.0]);
 
     first.stop();

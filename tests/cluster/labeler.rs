@@ -54,7 +54,7 @@ fn marks_follow_the_traffic() {
     // Where stock's labeler fights the Service's controller.
     cluster.create("routes/own", owned_by(&service, route_to("deleted")));
     cluster.set_status("routes/own", conditions(&["Ready False RevisionMissing"]));
-    server.comes_to_rest();
+    cluster.comes_to_rest(&server);
     assert_eq!(cluster.marks("configurations/own"), "own");
 }
 
@@ -74,6 +74,34 @@ fn routes_deleted_together_leave_no_dead_name() {
         becomes(0, || cluster.list("routes").len());
         assert_eq!(marks(), ["reserve", ""]);
     }
+}
+
+#[test]
+fn a_hundred_routes_on_one_revision_cost_few_writes_and_conflicts() {
+    let cluster = Cluster::start(&["reconcilers"]);
+    with_revisions(&cluster, 1);
+    let names = Vec::from_iter((0..100).map(|route| format!("r{route:02}")));
+    for name in &names {
+        cluster.create(&format!("routes/{name}"), route_to("cart-1"));
+    }
+    let server = cluster.launch(&["--reconcilers=labeler", "--log-level=debug"]);
+    let marks = || ["revisions/cart-1", "configurations/cart"].map(|target| cluster.marks(target));
+    let cost =
+        || ["writes_total", "reconciles_total{reconciler=\"labeler\",result=\"stale\""].map(|it| server.metric(it));
+    becomes([names.join(",") + " active", names.join(",")], marks);
+    becomes(true, || cluster.list("routes").iter().all(|route| route["metadata"]["finalizers"].is_array()));
+    let coming = cost();
+    // Held still, so that it meets all the deletions at once.
+    server.process.signal("STOP");
+    cluster.delete("routes");
+    server.process.signal("CONT");
+    becomes(0, || cluster.list("routes").len());
+    assert_eq!(marks(), ["reserve", ""]);
+    let going = [0, 1].map(|figure| cost()[figure] - coming[figure]);
+    println!("writes and conflicts: {coming:?} as the Routes come, {going:?} as they go");
+    // 102 objects change.
+    assert!([coming, going].iter().all(|[writes, conflicts]| *writes <= 204.0 && *conflicts <= 50.0));
+    assert!(server.process.log().contains("reconcile{reconciler=\"labeler\" object=\"Route shop/r00\"}: reconciled"));
 }
 
 #[test]

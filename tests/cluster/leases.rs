@@ -35,7 +35,12 @@ fn stands_by_for_stock_unless_told_to_take_over() {
     cluster.create("routes/web", route_to("cart-1"));
     let polite = cluster.launch(&["--reconcilers=labeler"]).ready();
     becomes(1.0, || polite.leases("labeler", "held_by_stock"));
-    polite.comes_to_rest();
+    // A later round of the election, which it shows by noticing that the holder has changed.
+    let hand_to = |holder| cluster.patch(&lease("00-of-01"), json!({"spec": {"holderIdentity": holder}}));
+    hand_to("kn-usher/peer_1");
+    becomes(1.0, || polite.leases("labeler", "held_by_peer"));
+    hand_to("controller_1");
+    becomes(1.0, || polite.leases("labeler", "held_by_stock"));
     assert!(polite.process.log().contains("standing by: Knative's controller holds the Lease"));
     assert_eq!((finalized_routes(&cluster), &*holder(&cluster, "00-of-01")), (0, "controller_1"));
     polite.stop();

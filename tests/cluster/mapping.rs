@@ -153,7 +153,7 @@ fn targets_resolve_and_the_ingress_decides_readiness() {
         "False ResolveFailed",
         "its API fails",
     );
-    server.comes_to_rest();
+    cluster.comes_to_rest(&server);
 }
 
 #[test]

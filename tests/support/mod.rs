@@ -94,9 +94,18 @@ pub type Tls = StreamOwned<ClientConnection, TcpStream>;
 
 /// A new connection, with the certificate verified for `name` against the CAs in `bundle`.
 pub fn handshake(port: u16, name: &str, bundle: &[u8]) -> io::Result<Tls> {
+    handshake_in(rustls::ALL_VERSIONS, port, name, bundle)
+}
+
+pub fn handshake_in(
+    versions: &[&'static rustls::SupportedProtocolVersion],
+    port: u16,
+    name: &str,
+    bundle: &[u8],
+) -> io::Result<Tls> {
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(CertificateDer::pem_slice_iter(bundle).flatten());
-    let config = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().unwrap();
+    let config = ClientConfig::builder_with_provider(provider()).with_protocol_versions(versions).unwrap();
     let config = Arc::new(config.with_root_certificates(roots).with_no_client_auth());
     let mut connection = ClientConnection::new(config, name.to_owned().try_into().unwrap()).unwrap();
     let mut socket = TcpStream::connect(("127.0.0.1", port))?;
@@ -214,16 +223,6 @@ impl Server {
     /// How many of a reconciler's Leases are in that state.
     pub fn leases(&self, reconciler: &str, state: &str) -> f64 {
         self.metric(&format!("leases{{reconciler=\"{reconciler}\",state=\"{state}\"}}"))
-    }
-
-    /// Waits until it has stopped writing, which one in a loop never does.
-    #[track_caller]
-    pub fn comes_to_rest(&self) {
-        eventually("a rest", || {
-            let before = self.metric("writes_total");
-            sleep(Duration::from_secs(2));
-            (self.metric("writes_total") == before).then_some(())
-        });
     }
 
     /// Sends SIGTERM, and expects a clean exit.

@@ -2,7 +2,9 @@
 
 use std::{env, fs};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
+
+use super::drop_in::DropIn;
 
 pub struct Environment {
     pub in_pod: bool,
@@ -10,11 +12,6 @@ pub struct Environment {
     pub system_namespace: Option<String>,
     /// Set in stock's `webhook` Deployment, where we stand in for Knative's own.
     pub drop_in: Option<DropIn>,
-}
-
-pub struct DropIn {
-    pub service: String,
-    pub port: u16,
 }
 
 pub const DEFAULT_PORT: u16 = 8443;
@@ -25,17 +22,11 @@ fn variable(name: &str) -> Option<String> {
 
 impl Environment {
     pub fn read() -> Result<Self> {
-        // Read only beside WEBHOOK_NAME: Kubernetes sets WEBHOOK_PORT to a URL wherever a Service is called `webhook`.
-        let port = || {
-            variable("WEBHOOK_PORT")
-                .map_or(Ok(DEFAULT_PORT), |port| port.parse())
-                .context("WEBHOOK_PORT is not a port number")
-        };
         Ok(Self {
             in_pod: variable("KUBERNETES_SERVICE_HOST").is_some(),
             host: variable("POD_NAME").or_else(|| variable("HOSTNAME")).unwrap_or_else(|| "kn-usher".into()),
             system_namespace: variable("SYSTEM_NAMESPACE"),
-            drop_in: variable("WEBHOOK_NAME").map(|service| port().map(|port| DropIn { service, port })).transpose()?,
+            drop_in: DropIn::read(variable)?,
         })
     }
 

@@ -1,9 +1,12 @@
 //! `kn-usher serve`: puts the parts together, and takes them apart on a signal.
 
 mod args;
+mod drop_in;
 mod environment;
+mod signals;
 
 use std::collections::BTreeSet;
+use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::Path;
 use std::process::ExitCode;
@@ -13,12 +16,12 @@ use anyhow::{Context, Result, ensure};
 use futures::future::join_all;
 use kube::Client;
 use tokio::net::TcpListener;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
 pub use args::Args;
 
 use self::args::Choice;
+use self::drop_in::DropIn;
 use self::environment::{DEFAULT_PORT, Environment};
 use crate::api::Kind;
 use crate::certificate::{Issued, Served, folder};
@@ -28,7 +31,7 @@ use crate::cluster::dry_run::DryRun;
 use crate::cluster::{self, Cache, client};
 use crate::plan::registration::Registration;
 use crate::reconcile::{self, Reconciler};
-use crate::server::{self, Drain, Webhook};
+use crate::server::{self, Drain, TlsOptions, Webhook};
 use crate::{manifest, telemetry};
 
 /// Each can be decoding the largest review, so their number bounds memory. One answers tens of thousands a second.
@@ -44,7 +47,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 async fn serve(args: &Args, environment: &Environment) -> Result<()> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let (terminate, interrupt) = signals::terminate_and_interrupt()?;
     let cache = Arc::new(first_cache(args, environment)?);
     let client = connect(args, environment).await?;
     let reconcilers = reconcilers(args, environment, client.is_some())?;
@@ -53,7 +56,14 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
     let folder = args.cert_dir.as_deref().unwrap_or(Path::new("certs"));
     let shows_example = trust.is_none() && !environment.in_pod;
     let certificate = certificate(trust, folder, &cache)?;
+    let tls = environment.drop_in.as_ref().map_or(&TlsOptions::default(), |stock| &stock.tls).config(certificate)?;
     let listener = listen(args, environment).await?;
+    if let Some(stock) = &environment.drop_in {
+        // Admissions matter more.
+        if let Err(error) = serve_metrics(stock, environment, &cache).await {
+            tracing::warn!("metrics are on the HTTPS port alone: {error:#}");
+        }
+    }
 
     if let (Some(client), Some(folder)) = (&client, &args.cert_dir) {
         for crd in args.conversion_crd.iter().cloned() {
@@ -89,15 +99,15 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
     }
     let webhook = Webhook::new(cache, client.map(DryRun::new), drain.clone())?;
     let shutdown = async {
-        terminate.recv().await;
+        terminate.await;
         tracing::info!("draining");
         stop.cancel();
         drain.run(args.drain).await;
     };
     let outcome = tokio::select! {
-        failure = server::serve(listener, certificate, webhook) => failure,
+        failure = server::serve(listener, tls, webhook) => failure,
         () = shutdown => Ok(()),
-        _ = interrupt.recv() => Ok(()),
+        _ = interrupt => Ok(()),
     };
     stop.cancel();
     join_all(working).await;
@@ -177,7 +187,8 @@ fn trust(
     let secret = args.cert_secret.as_deref().unwrap_or(secret).to_owned();
     let (client, namespace, service, lifetime) =
         (client.clone(), namespace.to_owned(), service.clone(), args.cert_lifetime);
-    Ok(Some(CertRotator { client, namespace, secret, layout, service, lifetime, registrations }))
+    let namespace_ownership = environment.drop_in.as_ref().is_some_and(|stock| stock.namespace_ownership);
+    Ok(Some(CertRotator { client, namespace, secret, layout, service, lifetime, registrations, namespace_ownership }))
 }
 
 fn certificate(trust: Option<CertRotator>, folder: &Path, cache: &Arc<Cache>) -> Result<Arc<Served>> {
@@ -198,11 +209,7 @@ async fn listen(args: &Args, environment: &Environment) -> Result<TcpListener> {
     let port = environment.drop_in.as_ref().map_or(DEFAULT_PORT, |stock| stock.port);
     let bound = match &args.listen {
         Some(address) => TcpListener::bind(address).await,
-        // The first takes both families, where the node has IPv6 at all.
-        None if environment.in_pod => {
-            TcpListener::bind(&[(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()][..]).await
-        }
-        None => TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await,
+        None => bind(port, environment).await,
     };
     bound.with_context(|| {
         format!(
@@ -210,6 +217,29 @@ async fn listen(args: &Args, environment: &Environment) -> Result<TcpListener> {
             args.listen.clone().unwrap_or(format!("port {port}"))
         )
     })
+}
+
+/// Every interface in a Pod, and else loopback.
+async fn bind(port: u16, environment: &Environment) -> io::Result<TcpListener> {
+    if !environment.in_pod {
+        return TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
+    }
+    // The first takes both families, where the node has IPv6 at all.
+    let everywhere: [SocketAddr; 2] = [(Ipv6Addr::UNSPECIFIED, port).into(), (Ipv4Addr::UNSPECIFIED, port).into()];
+    TcpListener::bind(&everywhere[..]).await
+}
+
+/// Where Knative's Service points its scrapers.
+async fn serve_metrics(stock: &DropIn, environment: &Environment, cache: &Arc<Cache>) -> Result<()> {
+    let port = stock.metrics_port.context("METRICS_PROMETHEUS_TLS_CERT forbids a port without TLS")?;
+    let listener = match &stock.metrics_host {
+        Some(host) => TcpListener::bind((&**host, port)).await,
+        None => bind(port, environment).await,
+    };
+    let listener = listener.with_context(|| format!("cannot use port {port}. Set METRICS_PROMETHEUS_PORT"))?;
+    tracing::info!(address = %listener.local_addr()?, "serving metrics over HTTP");
+    tokio::spawn(server::serve_metrics(listener, cache.clone()));
+    Ok(())
 }
 
 fn example(folder: &Path, address: SocketAddr) -> Result<String> {

@@ -1,37 +1,43 @@
-//! The smallest patch that gives one object its marks.
+//! The patch that gives one object its marks. One that adds or removes a name does the same for the other Routes that
+//! need it, so that a hundred Routes on one Revision cost one write.
 
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use super::targets::Targets;
+use super::usage::{Intent, Usage};
 use crate::api::{Kind, keys};
 use crate::plan::{Action, Reference};
 use crate::snapshot::{Cached, Configuration, Revision, Snapshot};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Intent {
-    Add,
-    Remove,
-    Leave,
-}
+/// Each removal waits for a live read of its Route, and a pass must stay short.
+const MAX_LEAVING: usize = 128;
 
 pub struct Marker<'a> {
     pub snapshot: &'a Snapshot,
+    pub namespace: &'a str,
     pub route: &'a str,
-    pub route_exists: bool,
     pub now: Timestamp,
+    /// The other Routes whose names its patches remove.
+    pub leaving: BTreeSet<&'a str>,
 }
 
 impl<'a> Marker<'a> {
-    pub fn revision(&self, revision: &'a Cached<Revision>, intent: Intent) -> Option<Action> {
-        if intent == Intent::Leave || (!self.route_exists && self.route_is_coming_for(revision)) {
+    pub fn revision(&mut self, revision: &'a Cached<Revision>, intent: Intent) -> Option<Action> {
+        if intent == Intent::Leave {
             return None;
         }
-        let mut routes = self.edited(revision.marks.routes(), intent);
+        let (name, owner) = (&*revision.meta.name, revision.meta.controlled_by(Kind::Configuration));
+        let nearby = |marker: &Self| marker.routes_to([name], owner);
+        let mut routes = self.edited(revision.marks.routes(), intent, nearby, |usage| usage.of_revision(revision));
         if routes.is_empty() {
-            routes = self.unmarked_users(revision);
+            // Routes whose own pass has not come yet. Without their names, the Revision would be `reserve` until it does.
+            routes = nearby(self);
+            routes.retain(|route| {
+                let targets = self.usage(route).targets;
+                targets.revisions.contains(name) || targets.spared.contains(name)
+            });
         }
         let mut metadata = json!({});
         if routes != revision.marks.routes() {
@@ -46,15 +52,19 @@ impl<'a> Marker<'a> {
     }
 
     pub fn configuration(
-        &self,
+        &mut self,
         configuration: &'a Cached<Configuration>,
         mark: Intent,
         label: Intent,
     ) -> Option<Action> {
         let (mut metadata, service) = (json!({}), configuration.meta.controlled_by(Kind::Service));
-        // The Service's own controller would put its name straight back.
-        let mark = if mark == Intent::Remove && service == Some(self.route) { Intent::Leave } else { mark };
-        let routes = self.edited(configuration.marks.routes(), mark);
+        let nearby = |marker: &Self| {
+            let name = &*configuration.meta.name;
+            let owned = marker.snapshot.revisions.linked_to(Kind::Configuration, marker.namespace, name);
+            marker.routes_to(owned.map(|revision| &*revision.meta.name), Some(name))
+        };
+        let routes =
+            self.edited(configuration.marks.routes(), mark, nearby, |usage| usage.of_configuration(configuration));
         if routes != configuration.marks.routes() {
             metadata["annotations"][keys::ROUTES] = joined(routes);
         }
@@ -67,33 +77,41 @@ impl<'a> Marker<'a> {
         patch(configuration, metadata)
     }
 
-    fn edited(&self, mut routes: BTreeSet<&'a str>, intent: Intent) -> BTreeSet<&'a str> {
-        match intent {
-            Intent::Add => routes.insert(self.route),
-            Intent::Remove => routes.remove(self.route),
-            Intent::Leave => false,
-        };
+    /// Looks at other Routes only if this one's name changes the list.
+    fn edited(
+        &mut self,
+        mut routes: BTreeSet<&'a str>,
+        intent: Intent,
+        nearby: impl Fn(&Self) -> BTreeSet<&'a str>,
+        intent_of: impl Fn(Usage) -> Intent,
+    ) -> BTreeSet<&'a str> {
+        if intent == Intent::Add && routes.insert(self.route) {
+            routes.extend(nearby(self).into_iter().filter(|other| intent_of(self.usage(other)) == Intent::Add));
+        } else if intent == Intent::Remove && routes.remove(self.route) {
+            routes.retain(|other| {
+                let leaves = (self.leaving.len() < MAX_LEAVING || self.leaving.contains(other))
+                    && intent_of(self.usage(other)) == Intent::Remove;
+                self.leaving.extend(leaves.then_some(*other));
+                !leaves
+            });
+        }
         routes
     }
 
-    /// A new Service's first Revision carries the name of a Route that is made a moment later.
-    fn route_is_coming_for(&self, revision: &Cached<Revision>) -> bool {
-        revision.meta.controlled_by(Kind::Configuration).is_some_and(|owner| {
-            let configuration = self.snapshot.configurations.get(&revision.meta.namespace, owner);
-            configuration
-                .map_or(owner == self.route, |found| found.meta.controlled_by(Kind::Service) == Some(self.route))
-        })
+    fn usage(&self, route: &'a str) -> Usage<'a> {
+        Usage::of(self.namespace, route, self.snapshot)
     }
 
-    /// Routes whose own pass has not come yet. Without their names, the Revision would be `reserve` until it does.
-    fn unmarked_users(&self, revision: &'a Cached<Revision>) -> BTreeSet<&'a str> {
-        let (routes, namespace, name) = (&self.snapshot.routes, &revision.meta.namespace, &*revision.meta.name);
-        let owner = revision.meta.controlled_by(Kind::Configuration);
-        let through_owner = owner.into_iter().flat_map(|owner| routes.linked_to(Kind::Configuration, namespace, owner));
-        let candidates = routes.linked_to(Kind::Revision, namespace, name).chain(through_owner);
-        let is_used = |targets: Targets| targets.revisions.contains(name) || targets.spared.contains(name);
-        let users = candidates.filter(|route| !route.meta.terminating && is_used(Targets::of(route, self.snapshot)));
-        users.map(|route| &*route.meta.name).collect()
+    /// The Routes that name any of these.
+    fn routes_to<'n>(
+        &self,
+        revisions: impl IntoIterator<Item = &'n str>,
+        configuration: Option<&'n str>,
+    ) -> BTreeSet<&'a str> {
+        let revisions = revisions.into_iter().map(|name| (Kind::Revision, name));
+        let named = revisions.chain(configuration.map(|name| (Kind::Configuration, name)));
+        let routes = named.flat_map(|(kind, name)| self.snapshot.routes.linked_to(kind, self.namespace, name));
+        routes.map(|route| &*route.meta.name).collect()
     }
 }
 

@@ -1,10 +1,11 @@
 //! The labeler: marks the Revisions and Configurations that a Route uses. Garbage collection deletes what is unmarked.
 //!
 //! A pass is about one Route's name, whether or not that Route exists. Adding the name is always safe. Removing it is
-//! not, so that waits for a live read which shows the Route as the cache has it.
+//! not, so that waits for a live read which shows that Route as the cache has it.
 
 mod marks;
 mod targets;
+mod usage;
 
 #[cfg(test)]
 mod interleaving;
@@ -15,11 +16,11 @@ use std::collections::BTreeSet;
 
 use jiff::Timestamp;
 
-use self::marks::{Intent, Marker};
+use self::marks::Marker;
 use self::targets::Targets;
+use self::usage::{Intent, Usage};
 use super::{Action, Key, Plan, Reference};
 use crate::api::Kind;
-use crate::api::condition::State;
 use crate::rules::guards::Context;
 use crate::rules::guards::routing::configuration_in_use;
 use crate::snapshot::{Cached, Change, Route, Snapshot};
@@ -35,54 +36,40 @@ pub fn is_informed(snapshot: &Snapshot) -> bool {
 
 pub fn plan(key: &Key, context: &Context, now: Timestamp) -> Plan {
     let (snapshot, namespace, name) = (context.snapshot, &*key.namespace, &*key.name);
-    let route = snapshot.routes.get(namespace, name);
-    let live = route.filter(|route| !route.meta.terminating);
-    let targets = live.map_or_else(Targets::default, |route| Targets::of(route, snapshot));
+    let usage = Usage::of(namespace, name, snapshot);
+    let Usage { route, live, ref targets, .. } = usage;
     let finalizer = route.and_then(|route| Action::set_finalizer(route, FINALIZER, live.is_some()));
-    // While Ready is Unknown, traffic may be on its way to or from a Revision that neither list names.
-    let may_remove = live.is_none_or(|route| finalizer.is_none() && is_settled(route));
-    let intent = |is_target| {
-        if is_target {
-            Intent::Add
-        } else if may_remove {
-            Intent::Remove
-        } else {
-            Intent::Leave
-        }
-    };
-    let (wants_label, refusals) = exclusivity(live, &targets, context);
+    let (wants_label, refusals) = exclusivity(live, targets, context);
 
-    let marker = Marker { snapshot, route: name, route_exists: route.is_some(), now };
+    let mut marker = Marker { snapshot, namespace, route: name, now, leaving: BTreeSet::new() };
     let marked = snapshot.revisions.linked_to(Kind::Route, namespace, name).map(|revision| &*revision.meta.name);
-    let revisions: BTreeSet<_> =
-        marked.filter(|name| !targets.spared.contains(name)).chain(targets.revisions.iter().copied()).collect();
-    let revisions = revisions.into_iter().filter_map(|revision| {
-        let intent = intent(targets.revisions.contains(revision));
-        Some((intent, marker.revision(snapshot.revisions.get(namespace, revision)?, intent)?))
-    });
+    let revisions: BTreeSet<_> = marked.chain(targets.revisions.iter().copied()).collect();
+    let mut marks = Vec::new();
+    for revision in revisions.into_iter().filter_map(|name| snapshot.revisions.get(namespace, name)) {
+        let intent = usage.of_revision(revision);
+        marks.extend(marker.revision(revision, intent).map(|patch| (intent, patch)));
+    }
     let marked =
         snapshot.configurations.linked_to(Kind::Route, namespace, name).map(|configuration| &*configuration.meta.name);
     let configurations: BTreeSet<_> = marked.chain(targets.configurations.iter().copied()).collect();
-    let configurations = configurations.into_iter().filter_map(|configuration| {
-        let intent = intent(targets.configurations.contains(configuration));
+    for configuration in configurations.into_iter().filter_map(|name| snapshot.configurations.get(namespace, name)) {
+        let intent = usage.of_configuration(configuration);
         let label = wants_label
             .map_or(Intent::Leave, |wanted| if intent == Intent::Add && !wanted { Intent::Leave } else { intent });
-        Some((intent, marker.configuration(snapshot.configurations.get(namespace, configuration)?, intent, label)?))
-    });
-    let (additions, removals): (Vec<_>, Vec<_>) =
-        revisions.chain(configurations).partition(|(intent, _)| *intent == Intent::Add);
+        marks.extend(marker.configuration(configuration, intent, label).map(|patch| (intent, patch)));
+    }
+    let (additions, removals): (Vec<_>, Vec<_>) = marks.into_iter().partition(|(intent, _)| *intent == Intent::Add);
 
+    let leaving = marker.leaving.into_iter().chain((!removals.is_empty()).then_some(name));
     // A name that no Route could have cannot be looked up, and need not be.
-    let confirmation = (!removals.is_empty() && is_dns_subdomain(name))
-        .then(|| Action::Confirm(route.map_or_else(|| Reference::absent(Kind::Route, namespace, name), Reference::to)));
+    let confirmations = leaving.filter(|name| is_dns_subdomain(name)).map(|name| {
+        let route = snapshot.routes.get(namespace, name);
+        Action::Confirm(route.map_or_else(|| Reference::absent(Kind::Route, namespace, name), Reference::to))
+    });
     let (first, last) = if live.is_some() { (finalizer, None) } else { (None, finalizer) };
     let patches = |marks: Vec<(Intent, Action)>| marks.into_iter().map(|(_, patch)| patch);
-    let actions = first.into_iter().chain(patches(additions)).chain(confirmation).chain(patches(removals));
+    let actions = first.into_iter().chain(patches(additions)).chain(confirmations).chain(patches(removals));
     actions.chain(last).chain(refusals).collect::<Vec<_>>().into()
-}
-
-fn is_settled(route: &Cached<Route>) -> bool {
-    route.status.ready_at(route.meta.generation).is_some_and(|ready| ready.state != State::Unknown)
 }
 
 /// Whether the Route gets its Configurations to itself, which is all of them or none; `None` while the rule is off.

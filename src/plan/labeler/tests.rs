@@ -103,7 +103,7 @@ fn the_finalizer_comes_first_and_goes_last() {
     assert_eq!(pass(&[new, revision(1, "")])[0], json!({"web": {"finalizers": ["other", FINALIZER]}}));
     let leaving = merged(pinned, json!({"metadata": {"deletionTimestamp": "2026-01-01T00:00:00Z"}}));
     let expected = json!([{"web": "confirm"}, {"cart-1": routes(Some("api"))}, {"web": {"finalizers": []}}]);
-    assert_eq!(pass(&[leaving, revision(1, "api,web")]), expected);
+    assert_eq!(pass(&[leaving, revision(1, "api,web"), route("api", json!([{"revisionName": "cart-1"}]))]), expected);
 }
 
 #[test]
@@ -124,6 +124,26 @@ fn a_dead_name_is_swept_but_not_a_services_own() {
 fn the_last_name_leaves_no_gap_before_a_route_that_is_not_marked_yet() {
     let objects = [revision(1, "web"), route("api", json!([{"revisionName": "cart-1"}]))];
     assert_eq!(pass(&objects), json!([{"web": "confirm"}, {"cart-1": routes(Some("api"))}]));
+}
+
+#[test]
+fn one_patch_serves_every_route_that_comes_or_goes() {
+    let to = |name, revision: &str| route(name, json!([{"revisionName": revision}]));
+    let coming = [
+        to("web", "cart-1"),
+        to("api", "cart-1"),
+        to("new", "cart-2"),
+        route("top", json!([{"configurationName": "cart"}])),
+    ];
+    assert_eq!(
+        pass(&[&coming[..], &[revision(1, ""), revision(2, "new"), configuration("cart", "")]].concat()),
+        json!([{"cart-1": turned("active", Some("api,top,web"))}, {"cart": routes(Some("api,new,top,web"))}])
+    );
+    let moving = merged(to("moving", "cart-2"), json!({"metadata": {"generation": 2}}));
+    assert_eq!(
+        pass(&[revision(1, "api,gone,moved,moving,web"), to("api", "cart-1"), to("moved", "cart-2"), moving]),
+        json!([{"gone": "confirm"}, {"moved": "confirm"}, {"web": "confirm"}, {"cart-1": routes(Some("api,moving"))}])
+    );
 }
 
 #[test]

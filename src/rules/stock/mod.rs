@@ -47,11 +47,12 @@ pub const KINDS: &[Kind] = &[
 
 pub fn apply_defaults(request: &Request, settings: &Settings, edits: &mut Edits, report: &mut Report) {
     if_decodable(request, settings, report, |decoded, spec, _| {
+        shape_of(request.kind).normalise(decoded.object, edits);
+        defaults::apply(decoded, settings, edits);
+        // Last, so that this copy and those of the defaults are not in memory together. The patch still has it first.
         if spec == Spec::Rewritten {
             edits.set(request.object.spec(), decoded.object.spec().to_value());
         }
-        shape_of(request.kind).normalise(decoded.object, edits);
-        defaults::apply(decoded, settings, edits);
     });
 }
 

@@ -173,6 +173,20 @@ impl Cluster {
         replica
     }
 
+    /// Waits until passes over everything, brought on by changes of a setting, write nothing. A loop never gets there.
+    #[track_caller]
+    pub fn comes_to_rest(&self, replica: &Server) {
+        eventually("a rest", || {
+            let writes = replica.metric("writes_total");
+            for state in ["enabled", "disabled"].repeat(5) {
+                let passes = replica.metric("reconciles_total");
+                self.configure("config-features", json!({"kubernetes.podspec-hostaliases": state}));
+                eventually("a pass", || (replica.metric("reconciles_total") > passes).then_some(()));
+            }
+            (replica.metric("writes_total") == writes).then_some(())
+        });
+    }
+
     pub fn await_guards(&self) {
         let typo = json!({"data": {"ingress-class": "kourier"}});
         eventually("the guards to answer", || {
