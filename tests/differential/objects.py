@@ -9,7 +9,7 @@ USER = one(0, 1000).rarely(-1, 2**31)
 NAME = one("cart", "web-2").rarely("Cart", "9lives", "a.b", "a" * 63, "a" * 64, "")
 PORT = one(8080, 0).rarely("http", "h2c", "other", 70000)
 
-HANDLERS = [
+HANDLERS: list[Json] = [
     {"httpGet": {"path": "/", "port": often(PORT)}},
     {"tcpSocket": {"port": often(PORT)}},
     {"exec": {"command": ["true"]}},
@@ -59,7 +59,7 @@ MOUNTS = [{
     "mountPropagation": rare(one("None", "Bidirectional")),
 }]
 PROJECTION = one({"secret": {"name": "a"}}, {"serviceAccountToken": {"path": "a"}}).rarely({}, {"podCertificate": {}})
-VOLUMES = [
+VOLUMES: list[Json] = [
     {"secret": {"secretName": "a", "items": some([{"key": "a", "path": one("a").rarely("")}])}},
     {"configMap": {"name": "a"}},
     {"projected": {"sources": [PROJECTION]}},
