@@ -46,8 +46,9 @@ fn caches_and_conditions_outlast_the_refusals_of_a_restarted_api_server() {
         });
         cluster.kubectl(&["create", "-f", "-"], &binding).unwrap();
         becomes(true, || lists() > before);
-        cluster.create("domainmappings/later.example", mapping_to("v1", "Service", "absent"));
-        becomes(false, || cluster.state("domainmappings/later.example", "RoutingValid").is_empty());
+        cluster.create("domainmappings/later.example", mapping_to("v1", "Service", "cart"));
+        cluster.create("clusterdomainclaims/later.example", claim_for("rival"));
+        becomes("False DomainClaim", || cluster.state("domainmappings/later.example", "RoutingValid"));
     });
     assert_eq!(cluster.get(MAPPING), stored);
 }
