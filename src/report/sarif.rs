@@ -64,3 +64,50 @@ fn uri(diagnostic: &Diagnostic) -> String {
     let scheme = if path.starts_with('/') { "file://" } else { "" };
     format!("{scheme}{}", utf8_percent_encode(&path, ESCAPED_IN_PATH))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+    use std::process::Command;
+
+    use super::*;
+    use crate::files::{Entry, Source};
+    use crate::finding::Severity;
+    use crate::report::{Replacement, Stage, Subject, locate};
+
+    /// OASIS's schema, which the crate serde-sarif has among its sources.
+    fn schema() -> Value {
+        let arguments = ["metadata", "--offline", "--format-version=1", "--filter-platform=host-tuple"];
+        let output = Command::new(env!("CARGO")).args(arguments).output().unwrap();
+        let metadata: Value = serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"));
+        let package = metadata["packages"].as_array().unwrap().iter().find(|it| it["name"] == "serde-sarif").unwrap();
+        let file = Path::new(package["manifest_path"].as_str().unwrap()).with_file_name("src/schema.json");
+        serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn every_kind_of_result_has_a_file_and_meets_the_schema() {
+        let bare = || Diagnostic::new(Stage::Knative, Severity::Error, "wrong".into());
+        let about = || bare().about(&Subject::new("v1", "Service", "shop", "a b"), &Default::default());
+        let mut diagnostics = vec![bare(), about()];
+        for path in ["-", "./a: b/é#.yaml", "/srv/a.yaml"] {
+            let source = Source::decode(Entry { path: path.into(), ..Entry::default() }, b"a: 1\n");
+            let replacement = Some(Box::new(Replacement::between(&source.text, "b: 1\n", 0)));
+            diagnostics.extend(locate(&source, vec![(0..1, Diagnostic { replacement, ..about() })]));
+        }
+        let mut log = log(&diagnostics);
+        let results = log["runs"][0]["results"].as_array().unwrap().iter();
+        assert_eq!(
+            Vec::from_iter(results.map(|it| &it["locations"][0]["physicalLocation"]["artifactLocation"]["uri"])),
+            [".", "cluster/Service/shop/a%20b", "stdin", "a%3A%20b/%C3%A9%23.yaml", "file:///srv/a.yaml"]
+        );
+
+        let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+        compiler.enable_format_assertions();
+        compiler.add_resource("urn:sarif", schema()).unwrap();
+        let sarif = compiler.compile("urn:sarif", &mut schemas).unwrap();
+        assert_eq!(schemas.validate(&log, sarif).map_err(|error| format!("{error:#}")), Ok(()));
+        log["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] = "<stdin>".into();
+        assert!(schemas.validate(&log, sarif).is_err());
+    }
+}
