@@ -161,6 +161,28 @@ fn fix_turns_each_fixable_example_into_one_without_its_finding_and_then_rests() 
 }
 
 #[test]
+fn autoscaling_annotations_are_moved_to_the_template_unless_it_has_another_value() {
+    let [min, max] = ["autoscaling.knative.dev/min-scale: '1' # warm", r#"autoscaling.knative.dev/max-scale: "3""#];
+    let in_template = |text: &str, lines: &[&str]| {
+        text.replace(
+            "  template:\n",
+            &format!("  template:\n    metadata:\n      annotations:\n        {}\n", lines.join("\n        ")),
+        )
+    };
+    let misplaced = with_metadata(&format!("annotations:\n    {min}\n    {max}"));
+    let rival = "autoscaling.knative.dev/minScale: '2'";
+    let half = in_template(&with_metadata(&format!("annotations:\n    {min}")), &[max, rival]);
+    for (before, after) in
+        [(misplaced.clone(), in_template(SERVICE, &[min, max])), (in_template(&misplaced, &[max, rival]), half)]
+    {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, before).unwrap();
+        check().arg("--fix").arg(file.path()).output().unwrap();
+        assert_eq!(fs::read_to_string(&file).unwrap(), after);
+    }
+}
+
+#[test]
 fn a_fix_that_is_not_safe_is_reported_and_not_made() {
     let shared =
         with_metadata("labels: &all {serving.knative.dev/visibility: cluster-local}") + "      nodeSelector: *all\n";

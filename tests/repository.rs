@@ -95,6 +95,7 @@ fn other_tools_files_are_skipped_unless_named() {
         ("tsconfig.json", "{\n  // strict\n  \"strict\": true, \"a\": 1\n}"),
         ("flux.yaml", "apiVersion: v1\nkind: Service\nspec: {hosts: [a.${DOMAIN}]}\n"),
         ("trigger.yaml", trigger),
+        ("snippets.json", "{\n  \"a\": 1,\n  // new\n  \"body\": [\"apiVersion: serving.knative.dev/v1\"]\n}"),
         ("gateway.yaml", "kind: Route\nmetadata: {name: a}\n"),
     ];
     let repository = Repository::of(&others);
@@ -119,6 +120,8 @@ fn a_broken_file_that_is_plainly_knatives_is_an_error() {
         format!("```yaml\n{GOOD}```\n"),
         indented + "   a: b: c",
         "{\n  \"apiVersion\": \"serving.knative.dev/v1\",\n  \"kind\": ".into(),
+        "// The shop\n{\"kind\": \"Route\", \"apiVersion\": \"serving.knative.dev/v1\"}".into(),
+        "{kind: Route, apiVersion: serving.knative.dev/v1".into(),
         features("["),
     ];
     for text in forms {

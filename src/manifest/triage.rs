@@ -35,44 +35,40 @@ fn may_hold_a_known_kind(text: &str) -> bool {
     // A bare List has items that name their own. No word at all may be an alias, or be on the next line.
     let is_known =
         |kind: &str| kind.is_empty() || KNOWN.iter().any(|known| kind.trim_end_matches("List").ends_with(known));
-    let mut kinds = values_of("kind", text).map(|(_, rest)| rest.split(|it: char| !it.is_alphanumeric()).next());
-    text.contains("knative") || kinds.any(|kind| is_known(kind.unwrap_or_default()))
+    text.contains("knative") || values_of("kind", text).any(|(_, kind)| is_known(kind))
 }
 
-/// Where the key is written, and all the text from its value on. For text that is not parsed, or cannot be.
+/// Where the key is written, and the word after its colon. For text that is not parsed, or cannot be.
 fn values_of<'t>(key: &'t str, text: &'t str) -> impl Iterator<Item = (usize, &'t str)> {
     let is_padding = |letter: char| matches!(letter, '"' | '\'' | ' ' | '\t' | '\u{a0}');
     // Far quicker than a search for positions, and most files stop here.
     let places = text.contains(key).then(|| text.match_indices(key)).into_iter().flatten();
     places.filter_map(move |(at, _)| {
-        Some((
-            at,
-            text[at + key.len()..].trim_start_matches(is_padding).strip_prefix(':')?.trim_start_matches(is_padding),
-        ))
+        let rest = text[at + key.len()..].trim_start_matches(is_padding).strip_prefix(':')?;
+        let mut words =
+            rest.trim_start_matches(is_padding).split(|it: char| !it.is_alphanumeric() && !"./-".contains(it));
+        Some((at, words.next()?))
     })
 }
 
 /// Whether the text declares an object of Knative's, even if it cannot be parsed. A reference to one does not count.
 pub fn is_plainly_knatives(text: &str) -> bool {
-    let word = |rest: &'_ str| rest.find(['"', '\'', ',', ' ', '\r', '\n']).unwrap_or(rest.len());
     let first_line = text.lines().find(|line| !line.trim().is_empty() && !line.trim_start().starts_with(['#', '-']));
-    let margin = first_line.map_or(0, |line| line.len() - line.trim_start().len());
-    let is_any_depth = first_line.is_some_and(|line| line.trim_start().starts_with(['{', '[']) && !line.contains("{{"))
-        || text.contains("\nitems:");
-    let is_outermost = |at: usize| {
-        let near = &text[text.floor_char_boundary(at.saturating_sub(margin + "- ".len() + 1))..at];
-        let lead = near.rsplit(['\n', '\r']).next().unwrap_or_default();
-        is_any_depth || lead.len() <= margin && lead.trim().is_empty() || lead == "- "
+    let first_line = first_line.unwrap_or_default();
+    let margin = first_line.len() - first_line.trim_start().len();
+    let is_nested_anyway =
+        text.contains("\nitems:") || first_line.trim_start().starts_with('{') && !first_line.contains("{{");
+    let is_a_declaration = |at: usize| {
+        let near = &text[text.floor_char_boundary(at.saturating_sub(margin + "\n- ".len()))..at];
+        match near.rsplit(['\n', '\r']).next().unwrap_or_default() {
+            // A key of JSON, unless the quote opens a snippet of YAML.
+            lead if lead.ends_with('"') => text[at..].starts_with("apiVersion\""),
+            lead => is_nested_anyway || lead == "- " || lead.len() <= margin && lead.trim().is_empty(),
+        }
     };
-    let has = |key, is_it: &dyn Fn(&str) -> bool| {
-        let near = |rest: &str| rest.floor_char_boundary(80);
-        values_of(key, text)
-            .any(|(at, rest)| is_it(&rest[..word(&rest[..near(rest)])]) && (key != "apiVersion" || is_outermost(at)))
-    };
-    has("apiVersion", &|version| identity::group_meant(version).is_some())
-        || text.contains("knative-serving")
-            && has("kind", &|kind| kind == Kind::ConfigMap.name())
-            && has("name", &|name| config::NAMES.contains(&name))
+    let has = |key, words: &[&str]| values_of(key, text).any(|(_, word)| words.contains(&word));
+    values_of("apiVersion", text).any(|(at, version)| identity::group_meant(version).is_some() && is_a_declaration(at))
+        || text.contains("knative-serving") && has("kind", &[Kind::ConfigMap.name()]) && has("name", config::NAMES)
 }
 
 pub fn is_helm_template(source: &Source) -> bool {

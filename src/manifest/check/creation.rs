@@ -6,6 +6,7 @@ use std::io;
 use serde_json::Value;
 
 use super::placeholder::{Placeholders, Unknowns};
+use super::relocation;
 use super::repeats::repeated_keys;
 use crate::api::{Kind, Object};
 use crate::finding::{Finding, Report, Severity};
@@ -142,7 +143,11 @@ impl Cluster<'_> {
             schema::required(kind, request.object, settings.release, report);
         });
         if fits_schema && is_stocks {
-            if findings.stage(Stage::Knative, |report| stock::validate(&request, settings, report)) {
+            let validate = |report: &mut Report| {
+                stock::validate(&request, settings, report);
+                report.findings.iter_mut().for_each(|denial| relocation::offer(request.object, denial));
+            };
+            if findings.stage(Stage::Knative, validate) {
                 findings.stage(Stage::Pod, |report| stock::foresee_dry_run(&request, report));
             }
         } else if fits_schema && kind == Kind::ConfigMap {

@@ -97,7 +97,8 @@ impl Judge<'_> {
     fn document(&self, document: &Parsed, input: &Input) -> (Tally, Option<Fixed>) {
         let objects = document.root.objects().into_par_iter();
         let mut tally = objects.map(|object| self.object(&object, input)).reduce(Tally::default, Tally::and);
-        let fixes = std::mem::take(&mut tally.fixes);
+        let mut fixes = std::mem::take(&mut tally.fixes);
+        fixes.sort_by_key(|(position, _)| tally.found[*position].0.start);
         if fixes.is_empty() || self.fixing == Fixing::Off {
             return (tally, None);
         }

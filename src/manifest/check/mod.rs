@@ -12,6 +12,7 @@ mod input;
 mod judge;
 mod patching;
 mod placeholder;
+mod relocation;
 mod repeats;
 mod surroundings;
 #[cfg(test)]

@@ -85,16 +85,24 @@ impl<'p> Steps<'p> {
     }
 
     /// What is removed has moved to what is added with the same value, or else with the same name or parent.
-    fn moves(&self) -> impl Iterator<Item = (&Pointer, &Pointer)> {
+    fn moves(&self) -> impl Iterator<Item = (&Pointer, PointerBuf)> {
         let mut open = Vec::from_iter(&self.added);
         self.removed.iter().filter_map(move |(from, was)| {
+            // A fix removes a member together with the maps that it would leave empty.
+            let (mut from, mut was) = (from.to_buf(), was);
+            while let Some((name, only)) = was.as_object().filter(|it| it.len() == 1).and_then(|it| it.iter().next())
+                && !open.iter().any(|(_, value)| *value == was)
+            {
+                from.push_back(name.as_str());
+                was = only;
+            }
             let likeness = |(to, value): &(PointerBuf, &Value)| {
                 let is_alike = value.is_object() == was.is_object();
                 (*value == was, is_alike && to.back() == from.back(), is_alike && to.parent() == from.parent())
             };
             let candidates = open.iter().enumerate().filter(|(_, added)| likeness(added) != Default::default());
             let (best, _) = candidates.rev().max_by_key(|(_, added)| likeness(added))?;
-            Some((&*open.remove(best).0, *from))
+            Some((&*open.remove(best).0, from))
         })
     }
 }

@@ -66,13 +66,14 @@ spec:
     let from = "/metadata/annotations/min";
     assert_fixes(before, &[moving(from, "/spec/template/metadata/annotations/min", "1")], after);
     assert_fixes(before, &[moving(from, "/spec/template/metadata", json!({"annotations": {"min": "1"}}))], after);
+    assert_fixes(before, &[moving("/metadata/annotations", "/spec/template/metadata/annotations/min", "1")], after);
 }
 
 #[test]
 fn a_key_moves_between_styles() {
     let patch = [moving("/a/k", "/b/k", "x, y")];
-    assert_fixes("a: {k: 'x, y', z: 1}\nb:\n  z: 1\n", &patch, "a: {z: 1}\nb:\n  k: 'x, y'\n  z: 1\n");
-    assert_fixes("a:\n  k: x, y # c\n  z: 1\nb: {z: 1}\n", &patch, "a:\n  # c\n  z: 1\nb: {k: \"x, y\", z: 1}\n");
+    assert_fixes("a: {k: 'x, y', z: 1}\nb:\n  z: 1\n", &patch, "a: {z: 1}\nb:\n  z: 1\n  k: 'x, y'\n");
+    assert_fixes("a:\n  k: x, y # c\n  z: 1\nb: {z: 1}\n", &patch, "a:\n  # c\n  z: 1\nb: {z: 1, k: \"x, y\"}\n");
     assert_fixes("a:\n  k: x, y\n  z: 1\nb: # c\n", &patch, "a:\n  z: 1\nb: # c\n  k: x, y\n");
     assert_fixes("a:\n  k: x, y\nb: {}", &patch, "a: {}\nb: {k: \"x, y\"}");
     assert_fixes(

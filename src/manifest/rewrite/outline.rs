@@ -80,8 +80,15 @@ impl<'a> Matcher<'a> {
             _ => Vec::new(),
         };
         if value.is_object() {
-            // What is new goes first if it is one line, and last if not.
-            children.sort_by_key(|it| it.position.unwrap_or(if it.children.is_empty() { 0 } else { usize::MAX }));
+            // What is new goes first if it is one line, and last if not. A line from another map goes last, so that
+            // several that are moved one by one keep their order.
+            let own = origin.map(|it| it.node.span.clone());
+            children.sort_by_key(|it| match (it.position, it.children.is_empty()) {
+                (Some(position), is_a_line) => {
+                    (is_a_line && own.as_ref().is_some_and(|own| !own.contains(&position)), position)
+                }
+                (None, is_a_line) => (false, if is_a_line { 0 } else { usize::MAX }),
+            });
         }
         let has_its_value = children.iter().all(|child| child.is_unchanged)
             && origin.is_some_and(|origin| origin.node.to_value() == *value);
