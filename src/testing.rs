@@ -73,7 +73,7 @@ pub fn read_from_checkout(path: &str) -> String {
 /// Holds the end of a page of the manual, from its marker on, to `generated`. With `UPDATE_DOCS` set, rewrites it.
 pub fn page_ends_with(path: &str, generated: &str) {
     let page = read_from_checkout(path);
-    let marker = page.lines().find(|line| line.starts_with("<!-- The rest is generated")).unwrap();
+    let marker = page.lines().find(|line| line.contains("The rest is generated")).unwrap();
     let expected = format!("{}{marker}\n{generated}", page.split_once(marker).unwrap().0);
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(format!("{}/{path}", env!("CARGO_MANIFEST_DIR")), &expected).unwrap();

@@ -27,7 +27,8 @@ topologySpreadConstraints:
 podAnnotations: {}
 podLabels: {}
 
-# Levels by rule id: off, warn or deny. Such as {host-too-long: warn}. `kn-usher rules` lists the ids.
+# The level of a rule, of a group of rules or of all: off, warn or deny. Such as {host-too-long: warn}.
+# `kn-usher rules` lists the rules.
 rules: {}
 # Turns every denial into a warning.
 warnOnly: false

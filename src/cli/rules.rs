@@ -110,4 +110,13 @@ mod tests {
             &format!("\n| Rule | Group | Default | Summary |\n|---|---|---|---|\n{rows}{sections}"),
         );
     }
+
+    /// So that Helm refuses a misspelt rule, which would otherwise keep the new Pods from starting.
+    #[test]
+    fn the_chart_knows_the_rules_of_the_manual() {
+        let names = std::collections::BTreeSet::from_iter(Guard::all().flat_map(|guard| [guard.id, guard.group()]));
+        let lines = String::from_iter(names.iter().map(|name| format!(",\n        \"{name}\"")));
+        let rest = format!("      \"enum\": [\n        \"all\"{lines}\n      ]\n    }}\n  }}\n}}\n");
+        crate::testing::page_ends_with("deploy/chart/values.schema.json", &rest);
+    }
 }

@@ -181,6 +181,7 @@ fn a_misspelt_value_is_refused_by_name() {
         ("certManager: {enable: true}", "enable"),
         ("resources: {limits: {memroy: 1Gi}}", "memroy"),
         ("knative: {version: 1.20}", "version"),
+        ("rules: {host-to-long: warn}", "host-to-long"),
         ("failurePolicy: fail", "failurePolicy"),
         ("rules: {host-too-long: warning}", "host-too-long"),
         ("reconcilers: {takeOver: true}", "reconcilers.enabled"),
