@@ -15,6 +15,7 @@ mod rules;
 mod convert;
 mod review;
 mod plan;
+mod explain;
 
 // The shell.
 mod telemetry;

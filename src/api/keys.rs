@@ -19,6 +19,7 @@ pub const ROUTING_STATE_MODIFIED: &str = "serving.knative.dev/routingStateModifi
 
 /// Until Knative 1.19, it asks for a trial of the Pod.
 pub const DRY_RUN_OPT_IN: &str = "features.knative.dev/podspec-dryrun";
+pub const NO_GC: &str = "serving.knative.dev/no-gc";
 
 pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 /// Our name, in [`MANAGED_BY`] and wherever else a writer names itself.
@@ -38,6 +39,7 @@ pub const DISABLE_TLS: Spellings = &[
     "networking.knative.dev/disable-auto-tls",
     "networking.knative.dev/disable-external-domain-tls",
 ];
+pub const PROGRESS_DEADLINE: Spellings = &["serving.knative.dev/progress-deadline"];
 pub const ROLLOUT_DURATION: Spellings =
     &["serving.knative.dev/rollout-duration", "serving.knative.dev/rolloutDuration"];
 

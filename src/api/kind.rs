@@ -60,6 +60,9 @@ kinds! {
 
     CoreService: "Service" "v1" "services" Namespaced NoText,
     Deployment: "Deployment" "apps/v1" "deployments" Namespaced NoText,
+    ReplicaSet: "ReplicaSet" "apps/v1" "replicasets" Namespaced NoText,
+    Pod: "Pod" "v1" "pods" Namespaced NoText,
+    Event: "Event" "v1" "events" Namespaced NoText,
     Secret: "Secret" "v1" "secrets" Namespaced Names,
     CustomResourceDefinition: "CustomResourceDefinition" "apiextensions.k8s.io/v1" "customresourcedefinitions" Cluster Fields(VERSIONS),
 }

@@ -1,8 +1,11 @@
 //! Runs the guards on what a cluster holds, with the caller's rights.
 
+mod not_ready;
+
 use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow, ensure};
+use jiff::SignedDuration;
 use kube::Client;
 use kube::runtime::watcher::Config;
 use serde_json::{Value, json};
@@ -31,7 +34,7 @@ pub struct Audit {
 }
 
 /// Fails only if the API server does not answer or know us, or if the upgrade that is asked for is none.
-pub async fn audit(client: &Client, policy: &Policy, release: Option<Release>) -> Result<Audit> {
+pub async fn audit(client: &Client, policy: &Policy, release: Option<Release>, grace: SignedDuration) -> Result<Audit> {
     let guards = || policy.guards_of_stored_objects();
     let judged: BTreeSet<Kind> = guards().flat_map(|guard| guard.judges).copied().collect();
     let read: BTreeSet<Kind> = guards().flat_map(|guard| guard.reads).copied().collect();
@@ -56,11 +59,12 @@ pub async fn audit(client: &Client, policy: &Policy, release: Option<Release>) -
     }
 
     let context = Context { settings: &settings, policy, snapshot: &snapshot };
-    for kind in judged {
+    for &kind in &judged {
         let mut entries: Vec<_> = objects.store(kind).entries().filter(|entry| !entry.meta.terminating).collect();
         entries.sort_by_key(|entry| &entry.meta.namespace);
         entries.into_iter().for_each(|entry| audit.add_findings(entry, &context));
     }
+    audit.add_unready(client, (objects, &judged), policy, grace).await?;
     Ok(audit)
 }
 

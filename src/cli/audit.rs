@@ -1,10 +1,11 @@
 //! `kn-usher audit`
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Result;
 
-use super::flags::{ClusterFlags, PolicyFlags, ReleaseFlag, block_on, release};
+use super::flags::{ClusterFlags, PolicyFlags, ReleaseFlag, block_on, duration, release};
 use super::verdict::{ReportFlags, Verdict};
 use crate::api::release::Release;
 use crate::audit::audit;
@@ -15,6 +16,10 @@ pub struct Args {
     /// Where Knative's ConfigMaps are
     #[arg(long, value_name = "NS", default_value = "knative-serving")]
     knative_namespace: String,
+
+    /// How long an object may be unready before the rule not-ready reports it
+    #[arg(long, env = "KN_USHER_GRACE", value_name = "DURATION", default_value = "60s", value_parser = duration)]
+    grace: Duration,
 
     #[command(flatten)]
     release: ReleaseFlag,
@@ -35,7 +40,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let policy = Policy { upgrade_to: args.upgrade_to, ..args.policy.policy(&args.knative_namespace) };
-    let audit = block_on(async { audit(&args.cluster.client().await?, &policy, args.release.knative_version).await })?;
+    let (release, grace) = (args.release.knative_version, args.grace.try_into()?);
+    let audit = block_on(async { audit(&args.cluster.client().await?, &policy, release, grace).await })?;
     audit.notes.iter().for_each(|note| eprintln!("{note}"));
     let mut verdict = Verdict::default();
     audit.refusals.into_iter().for_each(|refusal| _ = verdict.readable::<()>(Err(refusal)));

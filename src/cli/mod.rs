@@ -5,6 +5,7 @@ mod check;
 mod clean_up;
 mod clear_conditions;
 mod ensure;
+mod explain;
 mod flags;
 mod migrate;
 mod project;
@@ -28,6 +29,8 @@ enum Command {
     Check(check::Args),
     /// Run the guards over a cluster's objects, read-only
     Audit(audit::Args),
+    /// Say why a Service does not work, who can reach it, and why its Revisions are kept
+    Explain(explain::Args),
     /// Rewrite manifests to the API versions that Knative serves today
     Migrate(migrate::Args),
     /// Create the KnativeServing if it is absent, and wait until it works
@@ -51,6 +54,7 @@ pub fn main() -> ExitCode {
         Command::Serve(args) => serve::run(&args),
         Command::Check(args) => check::run(&args),
         Command::Audit(args) => audit::run(&args),
+        Command::Explain(args) => explain::run(&args),
         Command::Migrate(args) => migrate::run(&args),
         Command::Ensure(args) => ensure::run(&args),
         Command::ClearConditions(args) => clear_conditions::run(&args),

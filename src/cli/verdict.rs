@@ -37,10 +37,7 @@ impl Verdict {
 
     pub fn report(mut self, outcome: &Outcome, flags: &ReportFlags) -> Result<ExitCode> {
         outcome.release.and_then(Detected::warning).inspect(|warning| tell(format_args!("warning: {warning}")));
-        // Buffered below the colour filter, which writes piecemeal: each line would be a system call.
-        let buffered: Box<dyn Write> = Box::new(BufWriter::new(io::stdout().lock()));
-        let mut out = AutoStream::new(buffered, AutoStream::choice(&io::stdout()));
-        unless_closed(outcome.write(flags.format, &mut out).and_then(|()| out.flush()))?;
+        to_stdout(|out| outcome.write(flags.format, out))?;
         self.weigh(outcome, flags);
         Ok(self.exit_code())
     }
@@ -52,6 +49,14 @@ impl Verdict {
     pub fn exit_code(&self) -> ExitCode {
         ExitCode::from(if self.is_incomplete { 2 } else { u8::from(self.failed) })
     }
+}
+
+/// With colour only where it is wanted.
+pub fn to_stdout(write: impl FnOnce(&mut AutoStream<Box<dyn Write>>) -> io::Result<()>) -> io::Result<()> {
+    // Buffered below the colour filter, which writes piecemeal: each line would be a system call.
+    let buffered: Box<dyn Write> = Box::new(BufWriter::new(io::stdout().lock()));
+    let mut out = AutoStream::new(buffered, AutoStream::choice(&io::stdout()));
+    unless_closed(write(&mut out).and_then(|()| out.flush()))
 }
 
 /// A line on standard error. `eprintln!` would panic once nobody reads it, with some files written and some not.

@@ -12,6 +12,7 @@ pub mod dry_run;
 mod raw;
 pub mod settings;
 pub mod informers;
+pub mod inquiry;
 pub mod cert_rotator;
 mod cache;
 mod watch;

@@ -34,7 +34,7 @@ pub fn load_config(paths: &[PathBuf], knative_namespace: &str) -> Result<(Vec<Va
 }
 
 /// The wanted objects in those files and folders, with Lists flattened.
-fn load(paths: &[PathBuf], mut is_wanted: impl FnMut(&yaml::Object) -> bool) -> Result<Vec<Value>> {
+pub fn load(paths: &[PathBuf], mut is_wanted: impl FnMut(&yaml::Object) -> bool) -> Result<Vec<Value>> {
     let mut objects = Vec::new();
     for entry in Search::default().list(paths).entries {
         let source = entry?.read()?;

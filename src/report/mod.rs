@@ -2,6 +2,7 @@
 
 pub mod baseline;
 mod diff;
+mod explanation;
 mod github;
 mod location;
 mod sarif;
@@ -15,6 +16,7 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 
 pub use self::diff::diff;
+pub use self::explanation::Explained;
 pub use self::location::{Location, Replacement, locate};
 pub use self::summary::Skipped;
 pub use self::text::write as write_text;

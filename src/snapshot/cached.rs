@@ -118,8 +118,11 @@ pub struct Cached<T> {
 }
 
 impl<T: Summary> Cached<T> {
-    pub(super) fn new(meta: Meta, object: Field) -> Self {
-        let excerpt = T::has_excerpt(&meta).then(|| Excerpt::of(object, meta.kind.keep())).flatten();
+    pub(super) fn new(meta: Meta, object: Field, is_whole: bool) -> Self {
+        let excerpt = match is_whole && meta.kind != Kind::Secret {
+            true => Excerpt::whole(object),
+            false => T::has_excerpt(&meta).then(|| Excerpt::of(object, meta.kind.keep())).flatten(),
+        };
         Self { meta, excerpt, summary: T::read(object) }
     }
 

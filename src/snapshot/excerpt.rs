@@ -20,6 +20,10 @@ impl Excerpt {
         serde_json::to_string(&part).ok().map(|text| Self(text.into()))
     }
 
+    pub(super) fn whole(object: Field) -> Option<Self> {
+        serde_json::to_string(&object).ok().map(|text| Self(text.into()))
+    }
+
     pub fn bytes(&self) -> usize {
         self.0.len()
     }

@@ -7,8 +7,8 @@ use std::hash::{BuildHasher, Hash};
 
 use fnv::FnvBuildHasher;
 
-use super::{Cached, Change, Entry, Lookup, Resource, Snapshot};
-use crate::api::Kind;
+use super::{Cached, Change, Entry, Filter, Lookup, Queries, Query, Resource, Snapshot};
+use crate::api::{Kind, keys};
 use crate::syntax::resemblance::nearest;
 
 /// One question put to a snapshot, as a hash. A collision costs one needless pass.
@@ -58,11 +58,37 @@ pub struct Lister<'a> {
     /// A guard's `reads`.
     declared: Option<&'static [Kind]>,
     reads: Option<&'a Reads>,
+    misses: Option<&'a Queries>,
 }
 
 impl<'a> Lister<'a> {
     pub fn new(snapshot: &'a Snapshot, reads: Option<&'a Reads>) -> Self {
-        Self { snapshot, declared: None, reads }
+        Self { snapshot, declared: None, reads, misses: None }
+    }
+
+    /// For a snapshot that is filled on demand.
+    pub fn noting_misses_in(self, queries: &'a Queries) -> Self {
+        Self { misses: Some(queries), ..self }
+    }
+
+    pub fn ask(self, query: impl FnOnce() -> Option<Query>) {
+        if let Some(misses) = self.misses {
+            misses.borrow_mut().extend(query());
+        }
+    }
+
+    fn query_for(self, kind: Kind, question: &Question) -> Option<Query> {
+        let (namespace, filter) = match *question {
+            Question::Object { namespace, name } => match self.snapshot.store(kind).find(namespace, name) {
+                Lookup::Found(_) => return None,
+                _ => (namespace, Filter::Name(name.into())),
+            },
+            Question::Named(name) => ("", Filter::Name(name.into())),
+            // What a Service has made is most of a namespace, and points only at that Service's own.
+            Question::LinkedTo { namespace, .. } => (namespace, Filter::Labels(format!("!{}", keys::SERVICE))),
+            Question::All => ("", Filter::All),
+        };
+        Some(Query { kind, namespace: namespace.into(), filter })
     }
 
     pub fn limited_to(self, kinds: &'static [Kind]) -> Self {
@@ -74,6 +100,7 @@ impl<'a> Lister<'a> {
             self.declared.is_none_or(|kinds| kinds.contains(&kind)),
             "a guard read Kind::{kind:?}, which it does not declare. Add that to its `reads`"
         );
+        self.ask(|| self.query_for(kind, question));
         let Some(reads) = self.reads else { return };
         reads.dependencies.borrow_mut().push(Dependency::new(kind, question));
         let name = if let Question::Object { name, .. } = question { Some(*name) } else { None };
@@ -123,6 +150,18 @@ impl<'a> Lister<'a> {
     ) -> impl Iterator<Item = &'a Cached<T>> + use<'a, T> {
         self.note(T::KIND, &Question::LinkedTo { kind, namespace, name });
         T::store(self.snapshot).linked_to(kind, namespace, name)
+    }
+
+    /// As [`linked_to`](Self::linked_to), for a reader that knows how the API server can select them.
+    pub fn selected<T: Resource>(
+        self,
+        filter: Filter,
+        kind: Kind,
+        namespace: &str,
+        name: &str,
+    ) -> impl Iterator<Item = &'a Cached<T>> + use<'a, T> {
+        self.ask(|| Some(Query { kind: T::KIND, namespace: namespace.into(), filter }));
+        Self { misses: None, ..self }.linked_to(kind, namespace, name)
     }
 
     /// For kinds of which a cluster has few. Its cost grows with their number.

@@ -9,9 +9,11 @@ mod deployment;
 mod excerpt;
 mod lister;
 mod networking;
+mod query;
 mod relations;
 mod serving;
 mod store;
+mod workload;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
@@ -21,8 +23,10 @@ pub use deployment::Deployment;
 pub use excerpt::Excerpt;
 pub use lister::{Dependency, Lister, Reads};
 pub use networking::{Certificate, CoreService, DomainClaim, Ingress, KnativeConfigMap};
+pub use query::{Filter, Queries, Query};
 pub use serving::{Configuration, DomainMapping, KnativeServing, Revision, Route, Service, Target};
 pub use store::{AnyStore, Lookup, Store};
+pub use workload::{Event, Pod, ReplicaSet};
 
 use crate::api::{Kind, Object};
 use crate::json::Field;
@@ -49,6 +53,7 @@ macro_rules! summaries {
             pub awaited: Vec<Selection>,
             /// The namespace given to manifests that name none, if there were any.
             assumed_namespace: Option<Arc<str>>,
+            keeps_whole_objects: bool,
         }
 
         $(impl Resource for $summary {
@@ -90,6 +95,9 @@ summaries! {
     claims: DomainClaim = ClusterDomainClaim,
     deployments: Deployment = Deployment,
     core_services: CoreService = CoreService,
+    replica_sets: ReplicaSet = ReplicaSet,
+    pods: Pod = Pod,
+    events: Event = Event,
 }
 
 /// An object that came, changed or went.
@@ -103,6 +111,11 @@ pub struct Change {
 }
 
 impl Snapshot {
+    /// For a command that looks closely at a few objects. It keeps more than the rows ask for, but nothing of a Secret.
+    pub fn of_whole_objects() -> Self {
+        Self { keeps_whole_objects: true, ..Self::default() }
+    }
+
     /// Adds a manifest of any kind that has a row, and takes the inputs to hold all of that kind. `namespace` stands in
     /// for one that the object does not name.
     pub fn add(&mut self, object: Field, namespace: &str) {
@@ -112,8 +125,8 @@ impl Snapshot {
             if *meta.namespace != *object.namespace() && !meta.namespace.is_empty() {
                 self.assumed_namespace = Some(namespace.into());
             }
-            let store = self.store_mut(kind);
-            store.insert(meta, object);
+            let (is_whole, store) = (self.keeps_whole_objects, self.store_mut(kind));
+            store.insert(meta, object, is_whole);
             store.set_listed(None, true);
         }
     }
@@ -122,7 +135,8 @@ impl Snapshot {
     pub fn insert(&mut self, kind: Kind, object: Field) -> Option<Change> {
         let meta = Meta::read(kind, object, "");
         let (namespace, name) = (meta.namespace.clone(), meta.name.clone());
-        self.store_mut(kind).insert(meta, object).map(|links| Change { kind, namespace, name, links })
+        let is_whole = self.keeps_whole_objects;
+        self.store_mut(kind).insert(meta, object, is_whole).map(|links| Change { kind, namespace, name, links })
     }
 
     pub fn remove(&mut self, kind: Kind, namespace: &str, name: &str) -> Option<Change> {
@@ -147,6 +161,6 @@ impl Snapshot {
 
 impl<T: Resource> Cached<T> {
     pub fn read(object: Field) -> Self {
-        Self::new(Meta::read(T::KIND, object, ""), object)
+        Self::new(Meta::read(T::KIND, object, ""), object, false)
     }
 }

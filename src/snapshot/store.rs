@@ -110,7 +110,7 @@ pub trait AnyStore {
     fn names_around(&self, namespace: &str, name: &str) -> Vec<&str>;
 
     /// Gives what the object points at, and what it did before. `None` if nothing changed.
-    fn insert(&mut self, meta: Meta, object: Field) -> Option<Vec<Link>>;
+    fn insert(&mut self, meta: Meta, object: Field, is_whole: bool) -> Option<Vec<Link>>;
     /// Gives what the object pointed at. `None` if it was not there.
     fn remove(&mut self, namespace: &str, name: &str) -> Option<Vec<Link>>;
     /// Of all objects, or of those with that name.
@@ -137,11 +137,11 @@ impl<T: Summary> AnyStore for Store<T> {
         around.filter(|meta| *meta.namespace == *namespace).map(|meta| &*meta.name).collect()
     }
 
-    fn insert(&mut self, meta: Meta, object: Field) -> Option<Vec<Link>> {
+    fn insert(&mut self, meta: Meta, object: Field, is_whole: bool) -> Option<Vec<Link>> {
         if !T::is_wanted(&meta) {
             return self.remove(&meta.namespace, &meta.name);
         }
-        let cached = Arc::new(Cached::<T>::new(meta, object));
+        let cached = Arc::new(Cached::<T>::new(meta, object, is_whole));
         if self.get(&cached.meta.namespace, &cached.meta.name) == Some(&cached) {
             return None;
         }

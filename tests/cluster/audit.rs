@@ -8,7 +8,11 @@ use crate::support::{checkout, eventually, kn_usher};
 
 /// The exit code, each finding as `severity rule kind name`, and what went to standard error.
 pub fn audit(kubeconfig: &str, flags: &[&str]) -> (i32, Vec<String>, String) {
-    let output = kn_usher().args(["audit", "--format=json", "--kubeconfig", kubeconfig]).args(flags).output().unwrap();
+    let output = kn_usher()
+        .args(["audit", "--format=json", "--grace=1h", "--kubeconfig", kubeconfig])
+        .args(flags)
+        .output()
+        .unwrap();
     let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
     let brief = |it: &Value| {
         let parts = [&it["severity"], &it["rule"], &it["object"]["kind"], &it["object"]["name"]];

@@ -15,6 +15,7 @@ mod conversion;
 mod drop_in;
 mod ensure;
 mod examples;
+mod explain;
 mod faults;
 mod health;
 mod labeler;

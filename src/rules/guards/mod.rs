@@ -16,6 +16,7 @@ pub mod files;
 pub mod install;
 pub mod routing;
 pub mod settings;
+pub mod status;
 pub mod upgrade;
 
 #[cfg(test)]

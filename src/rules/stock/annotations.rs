@@ -20,7 +20,6 @@ const NETWORKING: &str = "networking.knative.dev";
 const NETWORKING_KEYS: &[Spellings] =
     &[keys::INGRESS_CLASS, keys::CERTIFICATE_CLASS, keys::HTTP_PROTOCOL, keys::DISABLE_TLS];
 
-const PROGRESS_DEADLINE: Spellings = &["serving.knative.dev/progress-deadline"];
 const SIDECAR_SHARE: Spellings =
     &["queue.sidecar.serving.knative.dev/resource-percentage", "queue.sidecar.serving.knative.dev/resourcePercentage"];
 const SIDECAR_RESOURCES: &[&str] = &[
@@ -57,7 +56,7 @@ pub fn of_template(annotations: Field, settings: &Settings, report: &mut Report)
     if settings.release >= V1_21 {
         networking(annotations, report);
     }
-    whole_seconds_if_any(annotations, PROGRESS_DEADLINE, report);
+    whole_seconds_if_any(annotations, keys::PROGRESS_DEADLINE, report);
     if let Some(share) = annotations.first_of(SIDECAR_SHARE) {
         report.warning(
             share,

@@ -1,0 +1,202 @@
+//! `kn-usher explain`
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Error, Result, anyhow, bail};
+use jiff::Timestamp;
+use serde_json::json;
+
+use super::flags::{ClusterFlags, PolicyFlags, ReleaseFlag, block_on};
+use super::verdict::to_stdout;
+use crate::api::{Kind, Object};
+use crate::cluster::inquiry::Inquiry;
+use crate::config::Settings;
+use crate::explain::{Explanation, Id, Standing, explain};
+use crate::json::Document;
+use crate::manifest;
+use crate::report::Explained;
+use crate::rules::guards::Context;
+use crate::snapshot::{Filter, Queries, Query, Snapshot};
+use crate::syntax::names::{is_dns_label, is_dns_subdomain};
+use crate::syntax::{Listed, Quoted};
+
+/// With the short names that kubectl knows them by.
+const KINDS: [(Kind, &[&str]); 6] = [
+    (Kind::Service, &["ksvc", "kservice"]),
+    (Kind::Route, &["rt"]),
+    (Kind::Configuration, &["config", "cfg"]),
+    (Kind::Revision, &["rev"]),
+    (Kind::DomainMapping, &["dm"]),
+    (Kind::KnativeServing, &[]),
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A Service's name, or KIND/NAME for a route, configuration, revision, domainmapping or knativeserving
+    #[arg(value_name = "[KIND/]NAME", value_parser = target)]
+    target: (Kind, String),
+
+    /// Its namespace [default: the context's, or the one in which the dump has it]
+    #[arg(short, long, value_name = "NS", value_parser = namespace)]
+    namespace: Option<String>,
+
+    /// Read a dump made by `kubectl get -o yaml`, not a cluster: a file, a folder, or - for standard input
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["kubeconfig", "context"])]
+    from: Option<PathBuf>,
+
+    /// How to print the explanation
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+
+    /// Where Knative's ConfigMaps are
+    #[arg(long, value_name = "NS", default_value = "knative-serving")]
+    knative_namespace: String,
+
+    #[command(flatten)]
+    release: ReleaseFlag,
+
+    #[command(flatten)]
+    cluster: ClusterFlags,
+
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    /// One JSON object
+    Json,
+}
+
+fn target(text: &str) -> Result<(Kind, String), String> {
+    let (word, name) = text.split_once('/').unwrap_or(("service", text));
+    // `kubectl get -o name` adds the group.
+    let word = word.split('.').next().unwrap_or_default().to_lowercase();
+    let is_meant = |(kind, short): &(Kind, &[&str])| {
+        kind.name().eq_ignore_ascii_case(&word) || kind.plural() == word || short.contains(&&*word)
+    };
+    match KINDS.into_iter().find(is_meant) {
+        Some((kind, _)) if is_dns_subdomain(name) => Ok((kind, name.into())),
+        Some(_) => Err("a name has only lower-case letters, digits, dashes and dots".into()),
+        None => {
+            let kinds = KINDS.map(|(kind, _)| kind.name().to_lowercase());
+            Err(format!("the kind must be one of {}. Give a namespace with -n", Listed(&kinds)))
+        }
+    }
+}
+
+fn namespace(text: &str) -> Result<String, &'static str> {
+    is_dns_label(text).then(|| text.into()).ok_or("a namespace has only lower-case letters, digits and dashes")
+}
+
+pub fn run(args: &Args) -> Result<ExitCode> {
+    let explained = match &args.from {
+        Some(path) => from_dump(args, path)?,
+        None => block_on(from_cluster(args))?,
+    };
+    to_stdout(|out| match args.format {
+        Format::Text => explained.write_text(out),
+        Format::Json => explained.write_json(out),
+    })?;
+    Ok(ExitCode::from(u8::from(!explained.explanation.diagnosis.ready)))
+}
+
+async fn from_cluster(args: &Args) -> Result<Explained> {
+    let (client, (kind, name), now) = (args.cluster.client().await?, &args.target, Timestamp::now());
+    let usual = if *kind == Kind::KnativeServing { &args.knative_namespace } else { client.default_namespace() };
+    let object = Id::new(*kind, args.namespace.as_deref().unwrap_or(usual), name);
+    let mut inquiry = Inquiry::new(&client);
+    match (inquiry.settle(|snapshot, queries| args.explain(&object, snapshot, queries, now)).await?, &inquiry.refusals)
+    {
+        (Ok(explanation), refusals) => Ok(Explained::new(explanation, refusals.values().cloned().collect())),
+        (Err(error), refusals) => match refusals.get(kind) {
+            Some(refusal) => bail!("cannot read {object}: {refusal}"),
+            None if inquiry.snapshot.lister().lacks(*kind, &object.namespace, name) => Err(error),
+            None => bail!("this cluster does not serve {}. Is Knative installed?", kind.api_version()),
+        },
+    }
+}
+
+fn from_dump(args: &Args, path: &Path) -> Result<Explained> {
+    let ((kind, name), mut snapshot) = (&args.target, Snapshot::of_whole_objects());
+    let assumed = args.namespace.as_deref().unwrap_or("default");
+    for object in manifest::load(&[path.into()], |object| object.kind != Kind::Secret.name())? {
+        let document = Document::of(&object)?;
+        match document.root() {
+            // That Knative's ConfigMaps are there does not mean that the application's are.
+            map if map.get("kind").text() == "ConfigMap" && map.namespace() == args.knative_namespace => {
+                snapshot.insert(Kind::ConfigMap, map);
+            }
+            object => snapshot.add(object, assumed),
+        }
+    }
+    let store = snapshot.store(*kind);
+    let mut holders = Vec::from_iter(store.entries_named(name).map(|entry| &*entry.meta.namespace));
+    holders.extend(store.entries().next().filter(|_| holders.is_empty()).map(|entry| &*entry.meta.namespace));
+    let namespace = match (&args.namespace, &holders[..]) {
+        (None, [only]) => *only,
+        (None, [_, _, ..]) => {
+            let holders = Vec::from_iter(holders.iter().map(|namespace| Quoted(namespace)));
+            bail!("the dump has a {kind} of that name in each of {}. Choose one with -n", Listed(&holders))
+        }
+        _ => assumed,
+    };
+    let queries = Queries::default();
+    let explanation = args.explain(&Id::new(*kind, namespace, name), &snapshot, &queries, Timestamp::now())?;
+
+    // A dump without Pods may be of a namespace without Pods, so that is worth a word only if the cause is in doubt.
+    let is_in_doubt = explanation.diagnosis.causes.first().is_some_and(|cause| cause.standing > Standing::Known);
+    let wanted = BTreeSet::from_iter(queries.into_inner().into_iter().map(|query| query.kind));
+    let lacking = wanted.into_iter().filter(|kind| is_in_doubt && snapshot.store(*kind).entries().next().is_none());
+    let lacking = Vec::from_iter(lacking.filter(|kind| *kind != Kind::Secret).map(Kind::plural));
+    let unread = (!lacking.is_empty()).then(|| format!("the dump has no {}", Listed(&lacking)));
+    Ok(Explained::new(explanation, Vec::from_iter(unread)))
+}
+
+impl Args {
+    fn explain(&self, object: &Id, snapshot: &Snapshot, queries: &Queries, now: Timestamp) -> Result<Explanation> {
+        let cluster = snapshot.lister().noting_misses_in(queries);
+        let ask_for_all = |kind, namespace: &str| {
+            cluster.ask(|| Some(Query { kind, namespace: namespace.into(), filter: Filter::All }))
+        };
+        ask_for_all(Kind::ConfigMap, &self.knative_namespace);
+        let (settings, policy) = (self.settings(snapshot), self.policy.policy(&self.knative_namespace));
+        explain(object, &Context { settings: &settings, policy: &policy, snapshot }, cluster, now).ok_or_else(|| {
+            if cluster.lacks(object.kind, &object.namespace, &object.name) {
+                ask_for_all(object.kind, &object.namespace);
+            }
+            not_found(object, snapshot)
+        })
+    }
+
+    /// A ConfigMap that is invalid counts as not seen.
+    fn settings(&self, snapshot: &Snapshot) -> Settings {
+        let knatives = snapshot.config_maps.all().filter(|map| *map.meta.namespace == *self.knative_namespace);
+        let maps = Vec::from_iter(knatives.map(|map| {
+            let document = map.document();
+            // The items of a core kind's list do not say what they are.
+            json!({"kind": "ConfigMap", "metadata": document.root().metadata(), "data": document.root().get("data")})
+        }));
+        manifest::lay_over(Settings::of_flag(self.release.knative_version), &maps).0
+    }
+}
+
+fn not_found(object: &Id, snapshot: &Snapshot) -> Error {
+    const SHOWN: usize = 3;
+    let mut all = Vec::from_iter(snapshot.store(object.kind).entries().map(|entry| entry.meta));
+    all.sort_by_cached_key(|it| {
+        (strsim::osa_distance(&object.name, Quoted(&it.name).cut()), *it.namespace != *object.namespace)
+    });
+    let nearest = Vec::from_iter(all.iter().take(SHOWN).map(|meta| match *meta.namespace == *object.namespace {
+        true => Quoted(&meta.name).to_string(),
+        false => format!("{} in {}", Quoted(&meta.name), Quoted(&meta.namespace)),
+    }));
+    match nearest.len() {
+        0 => anyhow!("there is no {object}, nor any other {} there. Is the namespace right?", object.kind),
+        1 => anyhow!("there is no {object}. The nearest name is {}", nearest[0]),
+        _ => anyhow!("there is no {object}. The nearest names are {}", Listed(&nearest)),
+    }
+}

@@ -1,0 +1,143 @@
+//! Why Knative's garbage collection spares each Revision.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::reach::{Reach, traffic};
+use super::scope::Found;
+use crate::api::{Kind, Object, keys};
+use crate::config::table::gc;
+use crate::config::{Key, Settings};
+use crate::json::Field;
+use crate::snapshot::{Cached, Configuration, Revision};
+use crate::syntax::Quoted;
+
+#[derive(Debug, Serialize)]
+pub struct Retention {
+    pub name: String,
+    /// Of the object's own Route. For a Revision, of the Route that gives it most.
+    pub percent: i64,
+    pub tags: Vec<String>,
+    /// Empty for one that may go.
+    pub kept: Vec<String>,
+}
+
+pub fn of(reach: &Reach, settings: &Settings, now: Timestamp) -> Vec<Retention> {
+    let mut spared = BTreeMap::new();
+    let describe = |revision: &&Cached<Revision>| {
+        let (name, mut kept) = (&*revision.meta.name, uses(revision, reach));
+        match revision.meta.controlled_by(Kind::Configuration) {
+            _ if is_in_use(revision, reach) && !kept.is_empty() => {}
+            Some(owner) => {
+                let of_owner =
+                    spared.entry(owner.to_owned()).or_insert_with(|| in_reserve(owner, reach, settings, now));
+                kept.extend(of_owner.remove(name).unwrap_or_default());
+            }
+            None => kept.push("it has no Configuration".into()),
+        }
+        let has_own = reach.routes.iter().any(|route| reach.is_own(route));
+        let routes = reach.routes.iter().filter(|route| !has_own || reach.is_own(route));
+        Retention {
+            name: name.into(),
+            percent: routes.clone().map(|route| share(route, name)).max().unwrap_or(0),
+            tags: routes.flat_map(|route| tags(route, name)).collect(),
+            kept,
+        }
+    };
+    reach.revisions.iter().map(describe).collect()
+}
+
+fn targets<'f>(route: &'f Found, revision: &str) -> impl Iterator<Item = Field<'f>> {
+    traffic(route).filter(move |target| target.get("revisionName").text() == revision)
+}
+
+fn share(route: &Found, revision: &str) -> i64 {
+    targets(route, revision).filter_map(|target| target.get("percent").as_i64()).fold(0, i64::saturating_add)
+}
+
+fn tags(route: &Found, revision: &str) -> Vec<String> {
+    let tags = targets(route, revision).map(|target| target.get("tag").text());
+    tags.filter(|tag| !tag.is_empty()).map(String::from).collect()
+}
+
+fn is_latest_ready(revision: &Cached<Revision>, reach: &Reach) -> bool {
+    let owner = revision.meta.controlled_by(Kind::Configuration);
+    let owner = owner.and_then(|name| reach.scope.cluster.get::<Configuration>(reach.scope.namespace, name).found());
+    owner.is_some_and(|owner| owner.latest_ready.as_ref() == Some(&revision.meta.name))
+}
+
+fn is_preserved(revision: &Cached<Revision>) -> bool {
+    revision.document().root().annotations().get(keys::NO_GC).text().eq_ignore_ascii_case("true")
+}
+
+/// The collector's own test. It goes by the labeler's label, and never looks at a Route.
+fn is_in_use(revision: &Cached<Revision>, reach: &Reach) -> bool {
+    revision.routing_state.as_deref() != Some("reserve") || is_latest_ready(revision, reach) || is_preserved(revision)
+}
+
+fn uses(revision: &Cached<Revision>, reach: &Reach) -> Vec<String> {
+    let (name, scope, mut uses) = (&*revision.meta.name, reach.scope, Vec::new());
+    let (marks, state) = (revision.marks.routes(), revision.routing_state.as_deref().unwrap_or_default());
+    if state != "reserve" {
+        for route in &reach.routes {
+            let (percent, tags, of) = (share(route, name), tags(route, name), Quoted(&route.meta.name));
+            uses.extend((percent > 0).then(|| format!("{percent}% of the traffic of the Route {of}")));
+            uses.extend(tags.iter().map(|tag| format!("the tag {} of the Route {of}", Quoted(tag))));
+            if percent == 0 && tags.is_empty() && marks.contains(&*route.meta.name) {
+                uses.push(format!("the Route {of} refers to it"));
+            }
+        }
+        let gone = marks.iter().filter(|route| scope.cluster.lacks(Kind::Route, scope.namespace, route));
+        uses.extend(gone.map(|route| format!("a hold by the Route {}, which is gone", Quoted(route))));
+        if uses.is_empty() {
+            uses.push(format!("its label {} is {}, not \"reserve\"", keys::ROUTING_STATE, Quoted(state)));
+        }
+    }
+    uses.extend(is_latest_ready(revision, reach).then(|| "it is the latest ready Revision".into()));
+    uses.extend(is_preserved(revision).then(|| format!("the annotation {}", keys::NO_GC)));
+    uses
+}
+
+/// What `config-gc` does for each of a Configuration's unused Revisions.
+fn in_reserve(
+    configuration: &str,
+    reach: &Reach,
+    settings: &Settings,
+    now: Timestamp,
+) -> BTreeMap<String, Vec<String>> {
+    let setting = |key: &'static Key| settings.get(key);
+    let cite = |key: &'static Key| format!("{} is {}", setting(key), setting(key).text);
+    let last_active = |revision: &Cached<Revision>| {
+        let modified = revision.document().root().annotations().get(keys::ROUTING_STATE_MODIFIED).text().parse().ok();
+        modified.or(revision.meta.created)
+    };
+    let by_age = |revision: &Cached<Revision>| -> Vec<String> {
+        let ages = [(gc::SINCE_CREATED, revision.meta.created), (gc::SINCE_ACTIVE, last_active(revision))];
+        if ages.iter().all(|(key, _)| setting(key).duration().is_none()) {
+            return vec!["config-gc sets no limit of age".into()];
+        }
+        let until =
+            |key, since: Option<Timestamp>| since?.checked_add(setting(key).duration()?).ok().filter(|it| *it > now);
+        ages.into_iter()
+            .filter_map(|(key, since)| Some(format!("until {}, as {}", until(key, since)?, cite(key))))
+            .collect()
+    };
+
+    let mut unused = Vec::from_iter(reach.scope.revisions_of(configuration).filter(|it| !is_in_use(it, reach)));
+    unused.sort_by_cached_key(|revision| (last_active(revision), revision.ordinal));
+    let mut kept =
+        Vec::from_iter(unused.into_iter().map(|revision| (revision.meta.name.to_string(), by_age(revision))));
+    let count = |key| setting(key).integer().and_then(|count| usize::try_from(count).ok());
+
+    // Those past their time go, oldest first, until only the minimum is left.
+    let surplus = kept.len().saturating_sub(count(gc::MIN_REVISIONS).unwrap_or(0));
+    for (_, reasons) in kept.iter_mut().filter(|(_, reasons)| reasons.is_empty()).skip(surplus) {
+        reasons.push(format!("there are few unused Revisions, and {}", cite(gc::MIN_REVISIONS)));
+    }
+    // Then the oldest go, whatever their time, until only the maximum is left.
+    kept.retain(|(_, reasons)| !reasons.is_empty());
+    let excess = count(gc::MAX_REVISIONS).map_or(0, |most| kept.len().saturating_sub(most));
+    kept.into_iter().skip(excess).collect()
+}

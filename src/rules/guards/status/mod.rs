@@ -1,0 +1,3 @@
+//! What Knative's controllers report. Only `audit` runs these.
+
+pub mod not_ready;
