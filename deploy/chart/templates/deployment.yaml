@@ -73,6 +73,8 @@ spec:
           readinessProbe:
             httpGet: {scheme: HTTPS, port: https, path: /readyz}
             periodSeconds: 2
+            # On a busy node, the default of one second takes healthy Pods out of the Service.
+            timeoutSeconds: 5
           livenessProbe:
             httpGet: {scheme: HTTPS, port: https, path: /healthz}
             timeoutSeconds: 5
