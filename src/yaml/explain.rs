@@ -25,6 +25,8 @@ pub fn explain(error: &Error, document: &str, offset: usize) -> Broken {
         "Replace the no-break spaces (U+00A0) here with plain ones"
     } else if line.starts_with("```") {
         "Remove the Markdown fence"
+    } else if document[..place].lines().rev().take(3).chain([line]).any(|line| line.trim_start().starts_with("//")) {
+        "Remove the // comment, which neither JSON nor YAML has"
     } else if problem.contains("cannot start any token") || problem.contains("alphabetic or numeric") {
         "Put the value in quotes"
     } else if problem.contains("escape") {

@@ -113,6 +113,8 @@ fn each_fault_names_its_cause() {
         ("a: [http://b?c]", "Put the value in quotes"),
         ("a: 1\r---\rb: 2\r", "lone CR"),
         ("```yaml\na: 1\n```", "Markdown fence"),
+        ("// shop\n{\n  \"a\": 1\n}", "Remove the // comment"),
+        ("{\n  \"a\": 1,\n  // more\n  \"b\": 2\n}", "Remove the // comment"),
         ("a: @latest", "Put the value in quotes"),
         ("a: {{ .Values.a }}", "unrendered template"),
         ("{{- if .Values.on }}\na: 1\n{{- end }}", "unrendered template"),
