@@ -8,7 +8,7 @@ use kube::Client;
 use kube::api::ListParams;
 
 use super::{api_of, cause, code};
-use crate::api::Kind;
+use crate::api::{Kind, Scope};
 use crate::snapshot::{Filter, Queries, Query, Snapshot};
 
 const REQUESTS_AT_ONCE: usize = 8;
@@ -20,13 +20,16 @@ pub struct Inquiry<'a> {
     client: &'a Client,
     pub snapshot: Snapshot,
     asked: BTreeSet<Query>,
+    /// The kinds of which an object may exist though we asked for it and have not got it.
+    uncertain: BTreeSet<Kind>,
     /// Why the API server would not list a kind.
     pub refusals: BTreeMap<Kind, String>,
 }
 
 impl<'a> Inquiry<'a> {
     pub fn new(client: &'a Client) -> Self {
-        Self { client, snapshot: Snapshot::of_whole_objects(), asked: BTreeSet::new(), refusals: BTreeMap::new() }
+        let (asked, uncertain, refusals) = Default::default();
+        Self { client, snapshot: Snapshot::of_whole_objects(), asked, uncertain, refusals }
     }
 
     /// Fails only if the API server does not answer, or does not know us.
@@ -71,7 +74,7 @@ impl<'a> Inquiry<'a> {
                 Ok(list) => {
                     list.items.iter().for_each(|object| drop(self.snapshot.insert(kind, object.document().root())));
                     // True of every name that is read in the last run, as each has been asked for by then.
-                    self.snapshot.store_mut(kind).set_listed(None, !self.refusals.contains_key(&kind));
+                    self.snapshot.store_mut(kind).set_listed(None, !self.uncertain.contains(&kind));
                 }
                 // The kind is not installed.
                 Err((Some(404), _)) => {}
@@ -79,7 +82,11 @@ impl<'a> Inquiry<'a> {
                     return Err(anyhow!(why).context(format!("cannot list {}", kind.plural())));
                 }
                 Err((_, why)) => {
-                    self.snapshot.store_mut(kind).set_listed(None, false);
+                    // To be refused all namespaces takes nothing from what is known of one.
+                    if !query.namespace.is_empty() || kind.scope() == Scope::Cluster {
+                        self.uncertain.insert(kind);
+                        self.snapshot.store_mut(kind).set_listed(None, false);
+                    }
                     self.refusals.entry(kind).or_insert(why);
                 }
             }
