@@ -70,6 +70,11 @@ pub fn read_from_checkout(path: &str) -> String {
     std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
+/// From the folder in `$KN_USHER_SHARED`.
+pub fn read_from_shared(path: &str) -> String {
+    std::fs::read_to_string(format!("{}/{path}", std::env::var("KN_USHER_SHARED").unwrap())).unwrap()
+}
+
 /// Holds the end of a page of the manual, from its marker on, to `generated`. With `UPDATE_DOCS` set, rewrites it.
 pub fn page_ends_with(path: &str, generated: &str) {
     let page = read_from_checkout(path);

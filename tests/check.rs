@@ -241,7 +241,7 @@ spec: {ingress: {kourier: {enabled: true}}}\n";
 fn other_projects_objects_are_passed_over() {
     let others = "apiVersion: v1\nkind: Service\nspec: {nonsense: 1}\n---\nreplicas: 3\n---\n- a\n---
 apiVersion: operator.knative.dev/v1beta1\nkind: KnativeEventing\n---\napiVersion: eventing.knative.dev/v1\nkind: Broker\n";
-    let tekton = config_map("config-defaults", "tekton-pipelines", "{revision-timeout-seconds: never}");
+    let tekton = config_map("config-defaults", "tekton-pipelines", "{default-timeout-minutes: never}");
     assert_eq!(findings(&[], format!("{others}{tekton}")), ["null:null warning nothing-checked"]);
     assert_eq!(findings(&["--fail-on-empty"], others), ["null:null error nothing-checked"]);
 }

@@ -19,7 +19,6 @@ pub const ROUTING_STATE_MODIFIED: &str = "serving.knative.dev/routingStateModifi
 
 /// Until Knative 1.19, it asks for a trial of the Pod.
 pub const DRY_RUN_OPT_IN: &str = "features.knative.dev/podspec-dryrun";
-pub const NO_GC: &str = "serving.knative.dev/no-gc";
 
 pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 /// Our name, in [`MANAGED_BY`] and wherever else a writer names itself.
@@ -39,12 +38,79 @@ pub const DISABLE_TLS: Spellings = &[
     "networking.knative.dev/disable-auto-tls",
     "networking.knative.dev/disable-external-domain-tls",
 ];
-pub const PROGRESS_DEADLINE: Spellings = &["serving.knative.dev/progress-deadline"];
 pub const ROLLOUT_DURATION: Spellings =
     &["serving.knative.dev/rollout-duration", "serving.knative.dev/rolloutDuration"];
 
 /// Read from an object's own annotations, never from its template.
 pub const ROUTING: &[Spellings] = &[INGRESS_CLASS, CERTIFICATE_CLASS, HTTP_PROTOCOL, DISABLE_TLS, ROLLOUT_DURATION];
+
+/// Like [`ROUTING`], and read by one ingress plugin.
+pub const PLUGINS: &[Spellings] = &[
+    DISABLE_HTTP2,
+    &["contour.networking.knative.dev/extension-service"],
+    &["contour.networking.knative.dev/extension-service-namespace"],
+];
+pub const DISABLE_HTTP2: Spellings = &["kourier.knative.dev/disable-http2"];
+
+pub const PROGRESS_DEADLINE: Spellings = &["serving.knative.dev/progress-deadline"];
+pub const NO_GC: Spellings = &["serving.knative.dev/no-gc"];
+pub const POD_INFO: Spellings = &["features.knative.dev/queueproxy-podinfo"];
+pub const FULL_DUPLEX: Spellings = &["features.knative.dev/http-full-duplex"];
+pub const SIDECAR_PREFIX: &str = "queue.sidecar.serving.knative.dev/";
+pub const SIDECAR_PERCENTAGE: Spellings =
+    &["queue.sidecar.serving.knative.dev/resource-percentage", "queue.sidecar.serving.knative.dev/resourcePercentage"];
+
+/// Read from a template's annotations and nowhere else, as are [`autoscaling::ALL`].
+pub const TEMPLATE: &[Spellings] = &[
+    PROGRESS_DEADLINE,
+    NO_GC,
+    POD_INFO,
+    FULL_DUPLEX,
+    SIDECAR_PERCENTAGE,
+    &["queue.sidecar.serving.knative.dev/cpu-resource-request"],
+    &["queue.sidecar.serving.knative.dev/cpu-resource-limit"],
+    &["queue.sidecar.serving.knative.dev/memory-resource-request"],
+    &["queue.sidecar.serving.knative.dev/memory-resource-limit"],
+    &["queue.sidecar.serving.knative.dev/ephemeral-storage-resource-request"],
+    &["queue.sidecar.serving.knative.dev/ephemeral-storage-resource-limit"],
+];
+
+/// Under `serving.knative.dev/`. Knative writes them, so exports and backups have them at any level.
+const WRITTEN_BY_SERVING: &[&str] = &[
+    "creator",
+    "lastModifier",
+    "service",
+    "serviceUID",
+    "configuration",
+    "configurationUID",
+    "configurationGeneration",
+    "revision",
+    "revisionUID",
+    "route",
+    "routes",
+    "routeNamespace",
+    "routingState",
+    "routingStateModified",
+    "domainMappingUID",
+    "domainMappingNamespace",
+    "deployment-hash",
+    "controller",
+    "release",
+    "lastPinned",
+    "forceUpgrade",
+];
+
+/// Every annotation that a user writes for Knative.
+pub fn annotations() -> impl Iterator<Item = Spellings> + Clone {
+    [autoscaling::ALL, ROUTING, TEMPLATE, PLUGINS].into_iter().flatten().copied()
+}
+
+/// Whether Knative reads or writes a label or an annotation with that key.
+pub fn is_known(key: &str) -> bool {
+    key.strip_prefix("serving.knative.dev/").is_some_and(|name| WRITTEN_BY_SERVING.contains(&name))
+        || key == VISIBILITY
+        || annotations().any(|spellings| spellings.contains(&key))
+}
 
 pub mod autoscaling {
     use super::Spellings;

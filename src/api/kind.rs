@@ -64,6 +64,12 @@ kinds! {
     Pod: "Pod" "v1" "pods" Namespaced NoText,
     Event: "Event" "v1" "events" Namespaced NoText,
     Secret: "Secret" "v1" "secrets" Namespaced Names,
+    /// One of any name, which a Pod can refer to.
+    AnyConfigMap: "ConfigMap" "v1" "configmaps" Namespaced Names,
+    ServiceAccount: "ServiceAccount" "v1" "serviceaccounts" Namespaced Names,
+    PersistentVolumeClaim: "PersistentVolumeClaim" "v1" "persistentvolumeclaims" Namespaced Names,
+    LimitRange: "LimitRange" "v1" "limitranges" Namespaced Names,
+    ClusterIssuer: "ClusterIssuer" "cert-manager.io/v1" "clusterissuers" Cluster Names,
     CustomResourceDefinition: "CustomResourceDefinition" "apiextensions.k8s.io/v1" "customresourcedefinitions" Cluster Fields(VERSIONS),
 }
 

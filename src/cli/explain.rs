@@ -151,7 +151,7 @@ fn from_dump(args: &Args, path: &Path) -> Result<Explained> {
     let is_in_doubt = explanation.diagnosis.causes.first().is_some_and(|cause| cause.standing > Standing::Known);
     let wanted = BTreeSet::from_iter(queries.into_inner().into_iter().map(|query| query.kind));
     let lacking = wanted.into_iter().filter(|kind| is_in_doubt && snapshot.store(*kind).entries().next().is_none());
-    let lacking = Vec::from_iter(lacking.filter(|kind| *kind != Kind::Secret).map(Kind::plural));
+    let lacking = Vec::from_iter(lacking.filter(|kind| !kind.is_optional()).map(Kind::plural));
     let unread = (!lacking.is_empty()).then(|| format!("the dump has no {}", Listed(&lacking)));
     Ok(Explained::new(explanation, Vec::from_iter(unread)))
 }

@@ -9,13 +9,14 @@ use kube::{Api, Client};
 use super::watch::{Watch, WatchEvent, list_pages, named};
 use super::{Cache, Notice, Raw, api_of, code};
 use crate::api::{Kind, Object};
+use crate::config::ConfigMap;
 use crate::json::Field;
 use crate::snapshot::{Selection, Snapshot};
 
 /// The watches that cover a kind. RBAC lets us see ConfigMaps only name by name.
 pub fn selections(kind: Kind) -> Vec<Selection> {
     match kind {
-        Kind::ConfigMap => vec![(kind, Some("config-network"))],
+        Kind::ConfigMap => ConfigMap::ALL.iter().map(|map| (kind, Some(map.name()))).collect(),
         _ => vec![(kind, None)],
     }
 }

@@ -48,7 +48,7 @@ impl<'a> Inquiry<'a> {
     fn fresh(&self, queries: BTreeSet<Query>) -> Vec<Query> {
         let widened = |query: &Query| Query { filter: Filter::All, ..query.clone() };
         let is_fresh = |query: &Query| !self.asked.contains(query) && !self.asked.contains(&widened(query));
-        let fresh = Vec::from_iter(queries.into_iter().filter(|query| query.kind != Kind::Secret && is_fresh(query)));
+        let fresh = Vec::from_iter(queries.into_iter().filter(|query| !query.kind.is_optional() && is_fresh(query)));
         let groups = fresh.chunk_by(|a, b| (a.kind, &a.namespace) == (b.kind, &b.namespace));
         groups
             .flat_map(|all| if all.len() > MAX_NARROW_QUERIES { vec![widened(&all[0])] } else { all.to_vec() })

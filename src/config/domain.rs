@@ -21,6 +21,10 @@ impl Domains {
         Self(domains.collect())
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &[(String, String)])> {
+        self.0.iter().map(|(domain, selector)| (&**domain, &**selector))
+    }
+
     /// The most specific match, and of those the first by name. Without one, a Route stays inside the cluster.
     pub fn for_labels(&self, labels: Field) -> Option<&str> {
         let has = |(key, value): &(String, String)| labels.find(key).is_some_and(|label| label.text() == value);

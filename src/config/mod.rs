@@ -6,8 +6,6 @@
 //!                └──▶ autoscaler, defaults, domain, features, network: what every review reads, parsed once
 //! ```
 
-#![allow(dead_code, reason = "the guards on settings are yet to use the whole table")]
-
 pub mod autoscaler;
 pub mod bound;
 mod constraints;

@@ -10,19 +10,6 @@ use crate::syntax::{Quoted, url};
 
 pub const INGRESS_CLASS: Spellings = key::INGRESS_CLASS.spellings;
 
-/// Every key that has more than one spelling.
-pub const RESPELT: &[Spellings] = &[
-    INGRESS_CLASS,
-    key::CERTIFICATE_CLASS.spellings,
-    key::DOMAIN_TEMPLATE.spellings,
-    key::TAG_TEMPLATE.spellings,
-    key::HTTP_PROTOCOL.spellings,
-    key::ROLLOUT_DURATION.spellings,
-    key::EXTERNAL_DOMAIN_TLS.spellings,
-    key::AUTOCREATE_CLAIMS.spellings,
-    key::EXTERNAL_SCHEME.spellings,
-];
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HttpProtocol {
     Enabled,

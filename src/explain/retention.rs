@@ -69,7 +69,7 @@ fn is_latest_ready(revision: &Cached<Revision>, reach: &Reach) -> bool {
 }
 
 fn is_preserved(revision: &Cached<Revision>) -> bool {
-    revision.document().root().annotations().get(keys::NO_GC).text().eq_ignore_ascii_case("true")
+    revision.document().root().annotations().get(keys::NO_GC[0]).text().eq_ignore_ascii_case("true")
 }
 
 /// The collector's own test. It goes by the labeler's label, and never looks at a Route.
@@ -96,7 +96,7 @@ fn uses(revision: &Cached<Revision>, reach: &Reach) -> Vec<String> {
         }
     }
     uses.extend(is_latest_ready(revision, reach).then(|| "it is the latest ready Revision".into()));
-    uses.extend(is_preserved(revision).then(|| format!("the annotation {}", keys::NO_GC)));
+    uses.extend(is_preserved(revision).then(|| format!("the annotation {}", keys::NO_GC[0])));
     uses
 }
 

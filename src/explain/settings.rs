@@ -10,6 +10,7 @@ use crate::config::setting::{Origin, Setting};
 use crate::config::table::{autoscaler, defaults, deployment, network};
 use crate::config::{Key, Settings};
 use crate::json::Field;
+use crate::rules::guards::workload::effective::Effective;
 
 const DEFAULT: &str = "Knative's default";
 
@@ -48,8 +49,10 @@ fn configured(setting: Setting) -> Sourced {
 }
 
 fn of_revision(revision: Field, settings: &Settings) -> Vec<(&'static str, Option<Sourced>)> {
-    let layered =
-        |spellings, key: &'static Key| annotated(revision, spellings).or_else(|| Some(configured(settings.get(key))));
+    let layered = |spellings, key| match Effective::of(revision.annotations(), spellings, settings, key) {
+        Effective::Annotation(_) => annotated(revision, spellings),
+        Effective::Setting(setting) => Some(configured(setting)),
+    };
     let written =
         |field: &'static str| revision.spec().get(field).as_i64().map(|it| (it.to_string(), format!("spec.{field}")));
     // The webhook writes these into the spec, after which no one can tell a default from a choice.

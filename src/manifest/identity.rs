@@ -1,7 +1,7 @@
 //! Which objects are Knative's, and whether a cluster serves their `apiVersion` and `kind`.
 
 use crate::api::Kind;
-use crate::config;
+use crate::config::ConfigMap;
 use crate::convert::upgrade::{can_upgrade, kind_meant};
 use crate::json::{Path, Step};
 use crate::syntax::resemblance::{is_near, nearest};
@@ -53,7 +53,7 @@ fn configures_knative(config_map: &Node, knative_namespace: &str) -> bool {
     let application = metadata.member("labels").map_or("", |labels| labels.value.text_of("app.kubernetes.io/name"));
     let (name, namespace) = (metadata.text_of("name"), metadata.text_of("namespace"));
     match (application, namespace) {
-        ("", "") => config::NAMES.contains(&name),
+        ("", "") => ConfigMap::named(name).is_some(),
         _ => name.starts_with("config-") && (application == "knative-serving" || namespace == knative_namespace),
     }
 }

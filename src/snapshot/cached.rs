@@ -43,7 +43,7 @@ impl Summary for () {
 
     /// All of a namespace's are filed under one link, for [`Lister::within`](super::Lister::within).
     fn links(cached: &Cached<Self>) -> Vec<Link> {
-        cached.excerpt.iter().map(|_| (cached.meta.kind, "".into())).collect()
+        vec![(cached.meta.kind, "".into())]
     }
 }
 

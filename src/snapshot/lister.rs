@@ -124,19 +124,54 @@ impl<'a> Lister<'a> {
         T::store(self.snapshot).lookup(namespace, name)
     }
 
+    /// As [`find`](Self::find). Among files it also finds a manifest that could be applied to that namespace, because
+    /// it, or the one that is being judged, names none.
+    pub fn find_applicable(self, kind: Kind, namespace: &str, name: &str) -> Lookup<Entry<'a>> {
+        let (exact, store) = (self.find(kind, namespace, name), self.snapshot.store(kind));
+        let Some(assumed) = self.snapshot.assumed_namespace.as_deref() else { return exact };
+        let other = match exact {
+            Lookup::Found(_) => None,
+            _ if assumed == namespace => store.entries_named(name).next(),
+            _ => store.find(assumed, name).found(),
+        };
+        other.map_or(exact, Lookup::Found)
+    }
+
     /// Whether the object is known not to exist.
     pub fn lacks(self, kind: Kind, namespace: &str, name: &str) -> bool {
-        // A manifest without a namespace can be applied to any.
-        let could_be_it = |other: Entry| {
-            self.snapshot.assumed_namespace.as_deref().is_some_and(|it| it == namespace || *it == *other.meta.namespace)
-        };
-        self.find(kind, namespace, name).is_absent()
-            && (self.snapshot.assumed_namespace.is_none()
-                || !self.snapshot.store(kind).entries_named(name).any(could_be_it))
+        self.lacks_all(&[kind], namespace, name)
+    }
+
+    /// Whether there is no object of that name among those kinds, any of which would do.
+    pub fn lacks_all(self, kinds: &[Kind], namespace: &str, name: &str) -> bool {
+        let mut is_absent = false;
+        for kind in kinds {
+            match self.find_applicable(*kind, namespace, name) {
+                Lookup::Found(_) => return false,
+                lookup => is_absent |= lookup.is_absent(),
+            }
+        }
+        is_absent
+    }
+
+    /// Whether that is the namespace that `check` gave to manifests which name none.
+    pub fn is_assumed(self, namespace: &str) -> bool {
+        self.snapshot.assumed_namespace.as_deref() == Some(namespace)
+    }
+
+    /// The objects in one namespace, of a kind that has no summary.
+    pub fn within(self, kind: Kind, namespace: &str) -> impl Iterator<Item = Entry<'a>> + use<'a> {
+        self.note(kind, &Question::LinkedTo { kind, namespace, name: "" });
+        self.snapshot.store(kind).entries_linked_to(kind, namespace, "")
+    }
+
+    /// The objects of that name, in every namespace.
+    pub fn named(self, kind: Kind, name: &str) -> impl Iterator<Item = Entry<'a>> + use<'a> {
+        self.note(kind, &Question::Named(name));
+        self.snapshot.store(kind).entries_named(name)
     }
 
     /// The name that a missing one may be a slip for. It is only advice, so nothing depends on it.
-    #[allow(dead_code, reason = "for the guards on references")]
     pub fn nearest(self, kind: Kind, namespace: &str, name: &str) -> Option<&'a str> {
         nearest(name, self.snapshot.store(kind).names_around(namespace, name))
     }

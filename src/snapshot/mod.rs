@@ -8,6 +8,7 @@ mod cached;
 mod deployment;
 mod excerpt;
 mod lister;
+mod manifests;
 mod networking;
 mod query;
 mod relations;
@@ -28,7 +29,7 @@ pub use serving::{Configuration, DomainMapping, KnativeServing, Revision, Route,
 pub use store::{AnyStore, Lookup, Store};
 pub use workload::{Event, Pod, ReplicaSet};
 
-use crate::api::{Kind, Object};
+use crate::api::Kind;
 use crate::json::Field;
 
 /// The summary of one kind.
@@ -114,21 +115,6 @@ impl Snapshot {
     /// For a command that looks closely at a few objects. It keeps more than the rows ask for, but nothing of a Secret.
     pub fn of_whole_objects() -> Self {
         Self { keeps_whole_objects: true, ..Self::default() }
-    }
-
-    /// Adds a manifest of any kind that has a row, and takes the inputs to hold all of that kind. `namespace` stands in
-    /// for one that the object does not name.
-    pub fn add(&mut self, object: Field, namespace: &str) {
-        let written = (object.get("apiVersion").text(), object.get("kind").text());
-        for kind in Kind::all().filter(|kind| (kind.api_version(), kind.name()) == written) {
-            let meta = Meta::read(kind, object, namespace);
-            if *meta.namespace != *object.namespace() && !meta.namespace.is_empty() {
-                self.assumed_namespace = Some(namespace.into());
-            }
-            let (is_whole, store) = (self.keeps_whole_objects, self.store_mut(kind));
-            store.insert(meta, object, is_whole);
-            store.set_listed(None, true);
-        }
     }
 
     /// Adds or replaces an object that the API server sent. `None` if that changes nothing.

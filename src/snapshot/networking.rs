@@ -85,6 +85,8 @@ impl Summary for KnativeConfigMap {
 pub struct CoreService {
     pub ports: Box<[i64]>,
     pub is_external_name: bool,
+    /// The Route for which Knative made it.
+    pub route: Option<Box<str>>,
 }
 
 impl Summary for CoreService {
@@ -92,6 +94,7 @@ impl Summary for CoreService {
         Self {
             ports: object.spec().get("ports").items().filter_map(|port| port.get("port").as_i64()).collect(),
             is_external_name: object.spec().get("type").text() == "ExternalName",
+            route: object.controlled_by(Kind::Route).or(object.labels().get(keys::ROUTE).as_str()).map(Box::from),
         }
     }
 }

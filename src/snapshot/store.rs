@@ -106,6 +106,7 @@ pub trait AnyStore {
     fn find(&self, namespace: &str, name: &str) -> Lookup<Entry<'_>>;
     fn entries(&self) -> Box<dyn Iterator<Item = Entry<'_>> + '_>;
     fn entries_named(&self, name: &str) -> Box<dyn Iterator<Item = Entry<'_>> + '_>;
+    fn entries_linked_to(&self, kind: Kind, namespace: &str, name: &str) -> Box<dyn Iterator<Item = Entry<'_>> + '_>;
     /// The names in that namespace that sort next to this one.
     fn names_around(&self, namespace: &str, name: &str) -> Vec<&str>;
 
@@ -128,6 +129,10 @@ impl<T: Summary> AnyStore for Store<T> {
 
     fn entries_named(&self, name: &str) -> Box<dyn Iterator<Item = Entry<'_>> + '_> {
         Box::new(self.named(name).map(Cached::entry))
+    }
+
+    fn entries_linked_to(&self, kind: Kind, namespace: &str, name: &str) -> Box<dyn Iterator<Item = Entry<'_>> + '_> {
+        Box::new(self.linked_to(kind, namespace, name).map(Cached::entry))
     }
 
     fn names_around(&self, namespace: &str, name: &str) -> Vec<&str> {

@@ -13,6 +13,18 @@ pub fn is_near(text: &str, candidate: &str) -> bool {
     edits(text, candidate).is_some()
 }
 
+/// As [`nearest`], and bolder: also the same letters in another case or order of words, and a name that was cut short.
+pub fn likeliest<'c>(text: &str, candidates: impl Iterator<Item = &'c str> + Clone) -> Option<&'c str> {
+    const MAX_BYTES: usize = 128;
+    const MIN_SIMILARITY: f64 = 0.7;
+    let squashed = squash(text.get(..MAX_BYTES).unwrap_or(text));
+    let respelt = candidates.clone().find(|candidate| squash(candidate) == squashed);
+    respelt.or_else(|| nearest(text, candidates.clone())).or_else(|| {
+        let scored = candidates.map(|candidate| (strsim::sorensen_dice(&squashed, &squash(candidate)), candidate));
+        Some(scored.filter(|(score, _)| *score >= MIN_SIMILARITY).max_by(|a, b| a.0.total_cmp(&b.0))?.1)
+    })
+}
+
 fn edits(text: &str, candidate: &str) -> Option<usize> {
     // The lengths settle most pairs, and keep the quadratic comparison away from long input.
     if text.chars().count().abs_diff(candidate.chars().count()) > MAX_EDITS {

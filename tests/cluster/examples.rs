@@ -1,6 +1,6 @@
 //! Every guard's example gives the same finding in `check`, at admission, in `health` and in `audit`.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::harness::Cluster;
 use crate::support::{eventually, kn_usher};
@@ -48,7 +48,7 @@ fn findings(arguments: &[&str], input: &str) -> Vec<String> {
 }
 
 fn checked(manifests: &str) -> Vec<String> {
-    findings(&["check", "--namespace=shop", "-"], manifests)
+    findings(&["check", "--namespace=shop", "--rule=insecure-defaults=off", "-"], manifests)
 }
 
 /// `kubectl create` drops a status, so one that an example has is written after it.
@@ -90,10 +90,14 @@ fn every_example_gives_its_finding_wherever_its_inputs_exist() {
             }
             eventually(&format!("{finding} from health"), || {
                 let events = cluster.request("GET", "/api/v1/events", &Value::Null).unwrap();
-                let mut notes =
-                    events["items"].as_array().unwrap().iter().filter_map(|event| event["message"].as_str());
-                notes.any(|note| note.contains(&finding)).then_some(())
+                let in_an_event = events.to_string().contains(json!(finding).to_string().trim_matches('"'));
+                let conditions = || cluster.kubectl(&["get", "-f", "-", "-o", "jsonpath={..message}"], bad).unwrap();
+                (in_an_event || conditions().contains(&finding)).then_some(())
             });
+        }
+        // The server keeps the settings of a ConfigMap that is deleted.
+        for config_map in cluster.list("knative-serving:configmaps") {
+            cluster.configure(config_map["metadata"]["name"].as_str().unwrap(), Value::Null);
         }
         cluster.kubectl(&["delete", "--wait=false", "-f", "-"], stored).unwrap();
     }

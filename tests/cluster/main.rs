@@ -8,6 +8,7 @@ mod support;
 
 mod admission;
 mod audit;
+mod calls;
 mod chart;
 mod clear_conditions;
 mod connection;

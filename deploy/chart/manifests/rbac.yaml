@@ -20,7 +20,10 @@ rules:
     resources: [deployments]
     verbs: [list, watch]
   - apiGroups: [""]
-    resources: [services]
+    resources: [services, limitranges]
+    verbs: [list, watch]
+  - apiGroups: [cert-manager.io]
+    resources: [clusterissuers]
     verbs: [list, watch]
   # By name and not by namespace, as Knative's may not exist yet.
   - apiGroups: [""]
@@ -38,6 +41,10 @@ rules:
       - config-network
       - config-observability
       - config-tracing
+      - config-contour
+      - config-gateway
+      - config-istio
+      - config-kourier
     verbs: [list, watch]
   - apiGroups: [serving.knative.dev]
     resources: [services/status, routes/status, configurations/status, revisions/status, domainmappings/status]

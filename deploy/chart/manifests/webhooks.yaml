@@ -15,6 +15,14 @@ webhooks:
     reinvocationPolicy: IfNeeded
     namespaceSelector:
       matchExpressions: [{key: kn-usher.io/ignore, operator: DoesNotExist}]
+    # A call is made only when a guard could speak.
+    matchConditions:
+      - name: knativeserving-or-dropped-creator
+        expression: >-
+          request.resource.resource == 'knativeservings' ||
+          ['serving.knative.dev/creator', 'serving.knative.dev/lastModifier'].exists(key,
+          has(oldObject.metadata.annotations) && key in oldObject.metadata.annotations &&
+          !(has(object.metadata.annotations) && key in object.metadata.annotations))
     rules:
       - apiGroups: [operator.knative.dev]
         apiVersions: ["*"]
@@ -39,9 +47,31 @@ webhooks:
     timeoutSeconds: 3
     namespaceSelector:
       matchExpressions: [{key: kn-usher.io/ignore, operator: DoesNotExist}]
+    # A call is made only when a guard could speak.
     matchConditions:
       - name: no-other-configmap
-        expression: request.resource.resource != 'configmaps' || object.metadata.name == 'config-network'
+        expression: >-
+          request.resource.resource != 'configmaps' || has(object.metadata.name) && object.metadata.name in [
+          'config-autoscaler', 'config-certmanager', 'config-defaults', 'config-deployment', 'config-domain',
+          'config-features', 'config-gc', 'config-leader-election', 'config-logging', 'config-network',
+          'config-observability', 'config-tracing', 'config-contour', 'config-gateway', 'config-istio', 'config-kourier']
+      - name: not-being-deleted
+        expression: oldObject == null || !has(oldObject.metadata.deletionTimestamp)
+      - name: no-copy-of-a-service
+        expression: >-
+          !(request.resource.resource in ['routes', 'configurations'] && has(object.metadata.ownerReferences) &&
+          object.metadata.ownerReferences.exists(owner, has(owner.controller) && owner.controller &&
+          owner.kind == 'Service' && owner.apiVersion.startsWith('serving.knative.dev/')))
+      # Well formed: a known routing state, and distinct Route names. Past 1,000 characters, kn-usher decides.
+      - name: no-revision-with-well-formed-marks
+        expression: >-
+          request.resource.resource != 'revisions' || request.operation == 'DELETE' ||
+          has(object.metadata.labels) && 'serving.knative.dev/routingState' in object.metadata.labels &&
+          !(object.metadata.labels['serving.knative.dev/routingState'] in ['active', 'reserve', 'pending']) ||
+          has(object.metadata.annotations) && 'serving.knative.dev/routes' in object.metadata.annotations &&
+          [object.metadata.annotations['serving.knative.dev/routes']].exists(list, size(list) > 1000 ||
+          [list.split(',')].exists(names, names.exists(name,
+          !name.matches('^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$') || names.indexOf(name) != names.lastIndexOf(name))))
     rules:
       - apiGroups: [operator.knative.dev]
         apiVersions: ["*"]

@@ -9,7 +9,7 @@ use crate::config::setting::Origin;
 use crate::config::{ConfigMap, EXAMPLE, Key, Settings, embedded, validate};
 use crate::finding::Report;
 use crate::json::Document;
-use crate::testing::settings;
+use crate::testing::{read_from_shared, settings};
 
 fn every_key() -> impl Iterator<Item = &'static Key> {
     ConfigMap::ALL.iter().flat_map(|map| map.keys())
@@ -85,9 +85,8 @@ const UNDOCUMENTED: &[&Key] = &[
 #[test]
 #[ignore = "needs Knative's ConfigMaps, in $KN_USHER_SHARED"]
 fn the_table_agrees_with_knatives_examples() {
-    let folder = format!("{}/knative-{}/configmaps", std::env::var("KN_USHER_SHARED").unwrap(), Release::NEWEST);
     for map in ConfigMap::SERVING {
-        let text = std::fs::read_to_string(format!("{folder}/{}.yaml", map.short_name())).unwrap();
+        let text = read_from_shared(&format!("knative-{}/configmaps/{}.yaml", Release::NEWEST, map.short_name()));
         let shipped: serde_json::Value = serde_saphyr::from_str(&text).unwrap();
         let example = shipped["data"][EXAMPLE].as_str().unwrap();
         let example = embedded::parse(example, crate::schema::Shape::Map(&crate::schema::Shape::Text)).unwrap();

@@ -13,17 +13,13 @@ use crate::finding::{Finding, Report, Severity};
 use crate::json::{Document, Edits, Field, Path, Step};
 use crate::report::Stage;
 use crate::rules::guards::files::{duplicate_key, insecure_defaults, placeholder};
-use crate::rules::guards::settings::config_invalid;
 use crate::rules::guards::{self, Context};
+use crate::rules::stock::config_map::is_sent_to_webhook;
 use crate::rules::{Request, metadata, stock};
 use crate::{schema, yaml};
 
 /// The most that the API server reads of a request.
 const MAX_MEBIBYTES: usize = 3;
-
-/// With `app.kubernetes.io/name: knative-serving`, the components whose ConfigMaps Knative's webhook is sent.
-const VALIDATED_COMPONENTS: &[&str] =
-    &["autoscaler", "controller", "logging", "networking", "observability", "tracing", "net-certmanager"];
 
 const WRITE_IT_DOWN: &str = "Write that in the manifest, for clusters without kn-usher";
 
@@ -166,15 +162,10 @@ impl Cluster<'_> {
             return;
         }
         let written: HashSet<&str> = request.object.get("data").members().map(|(key, _)| key).collect();
-        let unseen = std::mem::take(&mut report.findings).into_iter().filter_map(|finding| {
-            // A key that is missing is no sure mistake: this may be a patch to the installed ConfigMap.
-            let is_written = matches!(finding.path.0.last(), Some(Step::Key(key)) if written.contains(&**key));
-            if self.has_guards && finding.is_error() && is_written {
-                return self.context.policy.grade(&config_invalid::GUARD, finding, request.object);
-            }
-            Some(Finding { severity: Severity::Warning, ..finding })
-        });
-        report.findings.extend(unseen);
+        // The guards speak of what is written. A key that is missing is no sure mistake, as this may be a patch.
+        let is_written = |it: &Finding| matches!(it.path.0.last(), Some(Step::Key(key)) if written.contains(&**key));
+        report.findings.retain(|finding| !(self.has_guards && finding.is_error() && is_written(finding)));
+        report.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
     }
 }
 
@@ -196,12 +187,6 @@ impl io::Write for Quota {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-fn is_sent_to_webhook(config_map: Field) -> bool {
-    let label = |key| config_map.labels().get(key).text();
-    label("app.kubernetes.io/name") == "knative-serving"
-        && VALIDATED_COMPONENTS.contains(&label("app.kubernetes.io/component"))
 }
 
 /// Applies a mutating webhook's edits, and says whether it let the object through.

@@ -8,12 +8,14 @@ use super::input::{Input, Parsed};
 use super::surroundings::Surroundings;
 use super::{Found, Mended, Options};
 use crate::api::Kind;
+use crate::config::ConfigMap;
 use crate::convert::upgrade::{kind_meant, upgrade};
 use crate::finding::Severity;
 use crate::json::Path;
 use crate::manifest::{identity, triage};
 use crate::report::{Diagnostic, Skipped, Stage, Subject, locate};
 use crate::rules::guards::Context;
+use crate::rules::guards::settings::sections::Section;
 use crate::yaml;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -118,7 +120,13 @@ impl Judge<'_> {
     }
 
     fn identity(&self, object: &yaml::Object) -> Option<Result<Kind, (Path, String)>> {
-        identity::of(object, &self.options.policy.knative_namespace)
+        // Knative does not read it, and a guard says so.
+        let is_astray = || {
+            let map = ConfigMap::named(object.metadata("name")).filter(|_| object.kind == Kind::ConfigMap.name())?;
+            let holds_settings = object.read(|it| Section { map, data: it.get("data") }.is_servings_alone()).ok()?;
+            (holds_settings && !self.options.stock_only).then_some(Ok(Kind::ConfigMap))
+        };
+        identity::of(object, &self.options.policy.knative_namespace).or_else(is_astray)
     }
 
     fn object(&self, object: &yaml::Object, input: &Input) -> Tally {

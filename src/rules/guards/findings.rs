@@ -83,3 +83,8 @@ impl Flagged<'_> {
         })
     }
 }
+
+/// The end of a message about a name that matches nothing.
+pub fn or_did_you_mean(nearest: Option<impl Display>, otherwise: impl Display) -> String {
+    nearest.map_or_else(|| otherwise.to_string(), |meant| format!("Did you mean {meant}?"))
+}

@@ -18,13 +18,14 @@ pub mod routing;
 pub mod settings;
 pub mod status;
 pub mod upgrade;
+pub mod workload;
 
 #[cfg(test)]
 mod tests;
 
 use std::collections::HashSet;
 
-pub use findings::{Findings, Flag, Weight};
+pub use findings::{Findings, Flag, Weight, or_did_you_mean};
 pub use guard::{Guard, Need};
 pub use policy::{Policy, Selector};
 pub use subject::Subject;

@@ -4,8 +4,8 @@ use std::ops::Deref;
 
 use super::routing::hosts::Hosts;
 use super::{Context, Policy};
-use crate::api::{Kind, Object};
-use crate::config::{Settings, section_of};
+use crate::api::Object;
+use crate::config::Settings;
 use crate::json::Field;
 use crate::rules::Request;
 use crate::snapshot::Lister;
@@ -25,7 +25,6 @@ pub struct Subject<'a> {
     pub template_labels: Field<'a>,
     pub template_annotations: Field<'a>,
     /// The template's `spec`.
-    #[allow(dead_code, reason = "for the guards on workloads")]
     pub pod: Field<'a>,
 }
 
@@ -49,17 +48,14 @@ impl<'a> Subject<'a> {
         }
     }
 
-    pub fn hosts(&self) -> Hosts<'a> {
-        Hosts { namespace: self.namespace, labels: self.labels, annotations: self.annotations, settings: self.settings }
+    /// With the init containers.
+    pub fn containers(&self) -> impl Iterator<Item = Field<'a>> + use<'a> {
+        let pod = self.pod;
+        ["containers", "initContainers"].into_iter().filter_map(move |list| pod.find(list)).flat_map(Field::items)
     }
 
-    /// The settings that this object gives for one of Knative's ConfigMaps: its `data`, or a section of `spec.config`.
-    pub fn settings_for(&self, config_map: &'static str) -> Option<Field<'a>> {
-        match self.kind {
-            Kind::KnativeServing => Some(section_of(self.object, config_map)),
-            Kind::ConfigMap if self.name.text() == config_map => Some(self.object.get("data")),
-            _ => None,
-        }
+    pub fn hosts(&self) -> Hosts<'a> {
+        Hosts { namespace: self.namespace, labels: self.labels, annotations: self.annotations, settings: self.settings }
     }
 }
 

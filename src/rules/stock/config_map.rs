@@ -5,17 +5,16 @@ use crate::api::Object;
 use crate::config::table::deployment::SIDECAR_IMAGE;
 use crate::config::{self, ConfigMap, EXAMPLE, Settings};
 use crate::finding::Report;
+use crate::json::Field;
 use crate::rules::Request;
 
-const CHECKSUM: &str = "knative.dev/example-checksum";
+pub const CHECKSUM: &str = "knative.dev/example-checksum";
 
 pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
     if_decodable(request, settings, report, |request, _, report| {
         let (name, data) = (request.object.name(), request.object.get("data"));
         let Some(map) = ConfigMap::named(name).filter(|map| map.is_validated(settings.release)) else { return };
-        if let (Some(example), Some(expected)) = (data.find(EXAMPLE), request.object.annotations().find(CHECKSUM))
-            && checksum(example.text()) != expected.text()
-        {
+        if let Some(example) = edited_example(request.object) {
             let message = format_args!(
                 "no longer matches the annotation {CHECKSUM}. It is only documentation, so an edit has no effect. \
                  Undo it, and put the setting directly under data"
@@ -31,6 +30,20 @@ pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
         }
         config::validate(map, data, settings.release, report);
     });
+}
+
+/// The key `_example`, if it does not match its checksum.
+pub fn edited_example(config_map: Field) -> Option<Field> {
+    let expected = config_map.annotations().find(CHECKSUM)?;
+    config_map.get("data").find(EXAMPLE).filter(|example| checksum(example.text()) != expected.text())
+}
+
+/// Whether Knative's registration selects it.
+pub fn is_sent_to_webhook(config_map: Field) -> bool {
+    const COMPONENTS: &[&str] =
+        &["autoscaler", "controller", "logging", "networking", "observability", "tracing", "net-certmanager"];
+    let label = |key| config_map.labels().get(key).text();
+    label("app.kubernetes.io/name") == "knative-serving" && COMPONENTS.contains(&label("app.kubernetes.io/component"))
 }
 
 /// Blind to empty lines and to the kind of line end. Knative joins lines with a backslash and an `n`.

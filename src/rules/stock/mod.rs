@@ -9,7 +9,7 @@
 //! Fields and their types are in `schema`, and feature flags in `config::features`.
 
 mod annotations;
-mod config_map;
+pub mod config_map;
 mod defaults;
 mod dry_run;
 mod expect;

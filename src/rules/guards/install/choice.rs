@@ -60,7 +60,6 @@ pub fn class_set_by_hand<'a>(serving: &Subject<'a>) -> Option<&'a str> {
 /// Settings for net-istio say that it is meant to run, whatever the class.
 pub fn configures_istio(serving: &Subject) -> bool {
     let overrides = serving.spec.get("registry").get("override").members().map(|(key, _)| key);
-    let workloads = ["workloads", "deployments"].into_iter().flat_map(|list| serving.spec.get(list).items());
-    let mut names = overrides.chain(workloads.map(|workload| workload.get("name").text()));
+    let mut names = overrides.chain(serving.workload_overrides().map(|workload| workload.get("name").text()));
     section_of(serving.object, "config-istio").exists() || names.any(|name| name.starts_with("net-istio"))
 }

@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::choice::{Choice, class_set_by_hand, configures_istio};
 use crate::api::ingress_class::{Plugin, is_on_openshift};
+use crate::api::release::V1_22;
 use crate::config::network::INGRESS_CLASS;
 use crate::json::Field;
 use crate::rules::Operation;
@@ -54,7 +55,9 @@ fn on_create(serving: &Subject, new: Choice, by_hand: Option<&str>, findings: &m
     if let Some(plugin) = plugin_without_class(&new) {
         return set_class(&new, plugin.class(), FOR_THE_PLUGIN, findings);
     }
-    if new.ingress.exists() {
+    // An older operator's CRD would prune `gateway-api`, and leave no plugin on.
+    let can_enable = |class: &&str| *class != Plugin::GatewayApi.class() || serving.release() >= V1_22;
+    if new.ingress.exists() || !new.class.or(serving.policy.default_ingress_class.as_deref()).iter().all(can_enable) {
         return;
     }
     if let Some(class) = new.class {

@@ -29,7 +29,14 @@ guard! {
 
 fn check(subject: &Subject, findings: &mut Findings) {
     let wrong_places = [subject.template_annotations, subject.labels, subject.template_labels];
-    for spellings in keys::ROUTING {
+    if !wrong_places
+        .iter()
+        .flat_map(|place| place.members())
+        .any(|(key, _)| key.contains(".knative.dev/") && !key.starts_with("auto"))
+    {
+        return;
+    }
+    for spellings in keys::ROUTING.iter().chain(keys::PLUGINS) {
         if let Some(field) = wrong_places.iter().find_map(|place| place.first_of(spellings))
             && subject.annotations.first_of(spellings).is_none()
         {

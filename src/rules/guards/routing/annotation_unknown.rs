@@ -1,6 +1,7 @@
 use std::sync::LazyLock;
 
 use crate::api::keys::{self, Spellings};
+use crate::json::{Edits, Field};
 use crate::rules::guards::{Findings, Subject};
 use crate::syntax::resemblance::{is_near, nearest, squash};
 
@@ -11,6 +12,7 @@ guard! {
     /// right key. Keys that resemble none, and keys under other projects' domains, pass.
     id: "annotation-unknown",
     judges: &[Service, Route, DomainMapping],
+    fixable: true,
     check,
     example: r#"
  apiVersion: serving.knative.dev/v1
@@ -56,18 +58,33 @@ fn split(key: &str) -> (&str, &str) {
 fn check(subject: &Subject, findings: &mut Findings) {
     for (key, field) in subject.annotations.members().chain(subject.template_annotations.members()) {
         if let Some(meant) = key_meant_by(key) {
-            findings.flag(field, format_args!("Knative does not read this key. Use {meant}"));
+            findings
+                .flag(field, format_args!("Knative does not read this key. Use {meant}"))
+                .fix(|edits| rename(field, meant, edits));
         }
     }
 }
 
-fn key_meant_by(key: &str) -> Option<&'static str> {
-    if [keys::CREATOR, keys::LAST_MODIFIER, keys::LAST_APPLIED].contains(&key)
-        || KNOWN.iter().any(|known| known.key == key)
-    {
+/// Only where the letters are right and the place is too, since `mix-scale` could be either bound.
+fn rename(field: Field, meant: &'static str, edits: &mut Edits) {
+    let Some((map, spellings)) = field.parent().zip(keys::annotations().find(|it| it.contains(&meant))) else { return };
+    let is_on_template = map.path().0.len() > 2;
+    let belongs_there = is_on_template != keys::ROUTING.iter().chain(keys::PLUGINS).any(|it| *it == spellings);
+    let has_its_letters = spellings.iter().any(|it| squash(split(it).1) == squash(split(field.key()).1));
+    if has_its_letters && belongs_there && map.key() == "annotations" && map.first_of(spellings).is_none() {
+        edits.relocate(field, map.get(meant));
+    }
+}
+
+pub fn key_meant_by(key: &str) -> Option<&'static str> {
+    let (prefix, name) = split(key);
+    // Most keys end here, before anything is copied or compared by edits.
+    let could_be_knatives = prefix.is_empty()
+        || prefix.contains(char::is_uppercase)
+        || ["kn", "tive", "dev"].iter().any(|it| prefix.contains(it));
+    if !could_be_knatives || keys::is_known(key) {
         return None;
     }
-    let (prefix, name) = split(key);
     let (prefix, name) = (prefix.to_ascii_lowercase(), squash(name));
     let meant_prefix = nearest(&prefix, ["serving.knative.dev", "networking.knative.dev", "autoscaling.knative.dev"]);
     let is_knatives = meant_prefix.is_some() || prefix.contains("knative");

@@ -3,6 +3,7 @@
 use crate::api::keys;
 use crate::config::Settings;
 use crate::json::Field;
+use crate::rules::guards::Subject;
 use crate::syntax::template::Input;
 
 /// What decides the hosts of a Service or a Route, besides its name.
@@ -42,11 +43,32 @@ pub fn tagged_name(name: &str, tag: &str, settings: &Settings) -> Option<String>
 
 /// By its label, or by config-domain. A Route is not private for want of a domain, since one can be added any day.
 pub fn is_private(labels: Field, settings: &Settings) -> bool {
-    let is_the_clusters = |domain: &str| domain.strip_prefix("svc.") == Some(&settings.cluster_domain);
     labels.find(keys::VISIBILITY).is_some_and(|label| label.text() == keys::CLUSTER_LOCAL)
-        || settings.domains.for_labels(labels).is_some_and(is_the_clusters)
+        || settings.domains.for_labels(labels).is_some_and(|domain| is_the_clusters(domain, settings))
 }
 
 fn pairs(map: Field<'_>) -> Vec<(&str, &str)> {
     map.members().map(|(key, value)| (key, value.text())).collect()
+}
+
+/// The first domain of config-domain that is not the cluster's own.
+pub fn public_domain(settings: &Settings) -> Option<&str> {
+    settings.domains.iter().map(|(domain, _)| domain).find(|domain| !is_the_clusters(domain, settings))
+}
+
+pub fn is_the_clusters(domain: &str, settings: &Settings) -> bool {
+    domain.strip_prefix("svc.") == Some(&settings.cluster_domain)
+}
+
+impl<'a> Subject<'a> {
+    /// Each name under which a Service or a Route is served, with the field that gives it: its own, then its tags'.
+    pub fn served_names(&self) -> impl Iterator<Item = (Field<'a>, String)> + use<'a> {
+        /// A template may read every annotation, so rendering one for every tag would be quadratic.
+        const MAX_TAGS: usize = 32;
+        let (name, settings) = (self.name, self.settings);
+        let tags = self.spec.find("traffic").into_iter().flat_map(Field::items).filter_map(|target| target.find("tag"));
+        let tags = tags.filter(|tag| !tag.text().is_empty()).take(MAX_TAGS);
+        let tagged = tags.filter_map(move |tag| Some((tag, tagged_name(name.text(), tag.text(), settings)?)));
+        [(name, name.text().to_owned())].into_iter().chain(tagged)
+    }
 }

@@ -21,7 +21,7 @@ guard! {
  metadata: {name: web}
  spec:
    traffic:
-     - {revisionName: cart-2, percent: 100}
+     - {configurationName: cart, percent: 100}
 -    - {revisionName: cart-1, percent: 0, tag: old}
  ---
  apiVersion: serving.knative.dev/v1

@@ -90,12 +90,12 @@ fn requests_in(map: Field) -> impl Iterator<Item = Field> {
     requests.map(|(_, value)| value)
 }
 
-fn means_cluster_local(value: &str) -> bool {
+pub fn means_cluster_local(value: &str) -> bool {
     // The length spares nearly every value from being copied.
     (8..=20).contains(&value.len()) && is_near(&squash(value), "clusterlocal")
 }
 
-fn means_visibility(key: &str) -> bool {
+pub fn means_visibility(key: &str) -> bool {
     let (prefix, name) = key.rsplit_once('/').unwrap_or(("", key));
     let is_knatives = prefix.is_empty() || squash(prefix).contains("knative");
     (is_knatives && is_near(&squash(name), "visibility")) || is_near(key, VISIBILITY) || is_near(key, RETIRED)

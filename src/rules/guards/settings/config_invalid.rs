@@ -1,16 +1,21 @@
-use crate::config::{self, Settings};
+use crate::api::Kind;
+use crate::config;
 use crate::finding::Report;
-use crate::json::{Document, Field, Step};
-use crate::rules::guards::{Findings, Subject};
+use crate::json::{Document, Step};
+use crate::rules::Occasion;
+use crate::rules::guards::{Findings, Subject, Weight};
+use crate::rules::stock::config_map::is_sent_to_webhook;
 
 guard! {
-    /// A section of spec.config would make its ConfigMap invalid
+    /// A ConfigMap, or a section of spec.config, is one that Knative cannot load
     ///
     /// The operator accepts any text. It then fails to write the ConfigMap, or installs one with which Knative cannot
-    /// start. Each section is laid over the shipped ConfigMap and read as Knative's own webhook would read it.
+    /// start. Knative's own webhook does not check a ConfigMap that lacks its labels, or one of an ingress plugin. What
+    /// reads such a ConfigMap keeps its old settings, and exits at its next restart. In a cluster, those two cases are
+    /// only warned.
     id: "config-invalid",
     level: Deny,
-    judges: &[KnativeServing],
+    judges: &[ConfigMap, KnativeServing],
     check,
     example: r#"
  apiVersion: operator.knative.dev/v1beta1
@@ -24,28 +29,28 @@ guard! {
 "#,
 }
 
-fn check(serving: &Subject, findings: &mut Findings) {
-    for config_map in config::NAMES {
-        if let Some(section) = config::section_of(serving.object, config_map).present() {
-            check_section(config_map, section, serving.settings, findings);
+fn check(subject: &Subject, findings: &mut Findings) {
+    let (release, is_config_map) = (subject.release().nearest_known(), subject.kind == Kind::ConfigMap);
+    for section in subject.sections() {
+        let is_validated = section.map.is_validated(release);
+        // Knative's own webhook refuses it, unless it came before that webhook did.
+        if is_config_map && is_validated && is_sent_to_webhook(subject.object) && subject.occasion != Occasion::Stored {
+            continue;
         }
-    }
-}
-
-fn check_section(config_map: &str, section: Field, settings: &Settings, findings: &mut Findings) {
-    let mut data = serde_json::Map::new();
-    if config_map == "config-deployment" {
-        // The one setting that ships with a value, and that must have one.
-        data.insert("queue-sidecar-image".into(), "queue".into());
-    }
-    data.extend(
-        section.members().filter(|(_, value)| value.exists()).map(|(key, value)| (key.into(), value.to_value())),
-    );
-    let (data, mut faults) = (data.into(), Report::default());
-    let Ok(document) = Document::of(&data) else { return };
-    settings.with(config_map, document.root(), &mut faults);
-    for fault in faults.findings.iter().filter(|fault| fault.is_error()) {
-        let field = if let Some(Step::Key(key)) = fault.path.0.first() { section.entry(key) } else { section };
-        findings.flag(field, format_args!("Knative would refuse {config_map}: {}", fault.message));
+        let is_certain = is_validated && (!is_config_map || subject.occasion == Occasion::File);
+        let data =
+            section.data.members().filter(|(_, value)| value.exists()).map(|(key, value)| (key, value.to_value()));
+        let (data, mut faults) = (data.collect(), Report::default());
+        config::validate(section.map, Document::of(&data).unwrap_or_default().root(), release, &mut faults);
+        for fault in faults.findings.iter().filter(|fault| fault.is_error()) {
+            let field =
+                if let Some(Step::Key(key)) = fault.path.0.first() { section.data.entry(key) } else { section.data };
+            // A file may be a patch to the installed ConfigMap, so a key that it lacks is no sure mistake.
+            if is_config_map && is_validated && subject.occasion == Occasion::File && !field.exists() {
+                continue;
+            }
+            let weight = if is_certain { Weight::Certain } else { Weight::Likely };
+            findings.flag(field, format_args!("Knative would refuse {}: {}", section.map, fault.message)).weigh(weight);
+        }
     }
 }

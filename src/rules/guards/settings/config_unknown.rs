@@ -1,4 +1,4 @@
-use crate::config;
+use crate::config::ConfigMap;
 use crate::rules::guards::{Findings, Subject};
 use crate::syntax::resemblance::nearest;
 
@@ -25,9 +25,6 @@ guard! {
 
 const PREFIX: &str = "config-";
 
-/// ConfigMaps that the operator installs and Knative's webhook does not validate.
-const UNVALIDATED: &[&str] = &["config-tracing", "config-istio", "config-kourier", "config-contour", "config-gateway"];
-
 fn check(serving: &Subject, findings: &mut Findings) {
     let sections = serving.spec.get("config");
     for (section, meant) in sections.members().filter_map(|(name, section)| Some((section, section_meant_by(name)?))) {
@@ -43,8 +40,8 @@ fn check(serving: &Subject, findings: &mut Findings) {
 }
 
 fn section_meant_by(name: &str) -> Option<&'static str> {
-    let long_names = || config::NAMES.iter().chain(UNVALIDATED).copied();
-    let short_names = long_names().filter_map(|name| name.strip_prefix(PREFIX));
+    let long_names = || ConfigMap::ALL.iter().map(|map| map.name());
+    let short_names = ConfigMap::ALL.iter().map(|map| map.short_name());
     let short = name.strip_prefix(PREFIX);
     let meant =
         nearest(short.unwrap_or(name), short_names).or_else(|| nearest(name, long_names().filter(|_| short.is_none())));

@@ -1,6 +1,7 @@
 use crate::api::Kind;
 use crate::api::keys::{self, Spellings};
-use crate::config::network::{self, HttpProtocol};
+use crate::config::ConfigMap;
+use crate::config::network::HttpProtocol;
 use crate::json::Field;
 use crate::rules::guards::{Findings, Subject, Weight};
 use crate::syntax::boolean;
@@ -28,7 +29,8 @@ guard! {
 
 fn check(subject: &Subject, findings: &mut Findings) {
     if let Some(data) = subject.settings_for("config-network") {
-        check_map(data, network::RESPELT, str::trim, Weight::Certain, findings);
+        let keys = Vec::from_iter(ConfigMap::Network.keys_in(subject.settings.release).map(|key| key.spellings));
+        check_map(data, &keys, str::trim, Weight::Certain, findings);
     } else if subject.kind != Kind::ConfigMap {
         check_map(subject.annotations, keys::ROUTING, |text| text, Weight::Certain, findings);
         check_map(subject.template_annotations, keys::autoscaling::ALL, |text| text, Weight::Likely, findings);

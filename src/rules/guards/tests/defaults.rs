@@ -60,6 +60,15 @@ fn the_default_class_applies_only_when_nothing_is_chosen() {
 }
 
 #[test]
+fn a_plugin_that_the_operator_lacks_is_not_turned_on() {
+    let with = |version| {
+        create(serving(merged(class("gateway-api.ingress.networking.knative.dev"), json!({"version": version}))))
+    };
+    assert_adds(with("1.21"), json!({}));
+    assert_adds(with("1.22"), merged(istio_off(), on("gateway-api")));
+}
+
+#[test]
 fn a_class_set_by_hand_is_not_overridden() {
     let policy = Policy { default_ingress_class: Some(KOURIER.into()), ..Policy::default() };
     let beside = |class, spec| among(&[network(class)], Case { policy: policy.clone(), ..create(serving(spec)) });

@@ -29,12 +29,14 @@ fn rules_of(object: &Value) -> Vec<Value> {
 #[test]
 fn the_rbac_allows_every_kind_that_a_guard_reads() {
     for (guard, kind) in Guard::all().flat_map(|guard| guard.reads.iter().map(move |kind| (guard, *kind))) {
-        let file = if kind.is_optional() { "deploy/references/rbac.yaml" } else { "deploy/rbac.yaml" };
-        let roles = manifests(&read_from_checkout(file)).into_iter().filter(|it| it["kind"] == "ClusterRole");
+        let files = ["deploy/rbac.yaml", "deploy/references/rbac.yaml"];
+        let objects =
+            files[..1 + usize::from(kind.is_optional())].iter().flat_map(|it| manifests(&read_from_checkout(it)));
+        let roles = objects.filter(|it| it["kind"] == "ClusterRole");
         let granted = grants(roles.flat_map(|role| rules_of(&role)), "verbs");
         assert!(
             ["list", "watch"].iter().all(|verb| granted.contains(&grant(kind, verb))),
-            "{} reads {kind}. In {file}, allow {}. Then run scripts/sync-chart",
+            "{} reads {kind}. In deploy/rbac.yaml, allow {}. Then run scripts/sync-chart",
             guard.id,
             grant(kind, "list and watch on"),
         );
@@ -58,5 +60,13 @@ fn the_registrations_send_what_the_guards_judge_and_nothing_else() {
         let sent = grants(configuration["webhooks"].as_array().unwrap().iter().flat_map(rules_of), "operations");
         let differences = Vec::from_iter(wanted.symmetric_difference(&sent));
         assert!(differences.is_empty(), "deploy/webhooks.yaml and the guards disagree on {differences:?}");
+    }
+}
+
+#[test]
+fn the_rbac_and_the_registration_name_every_config_map() {
+    let [rbac, webhooks] = ["deploy/rbac.yaml", "deploy/webhooks.yaml"].map(read_from_checkout);
+    for name in crate::config::ConfigMap::ALL.iter().map(|map| map.name()) {
+        assert!(rbac.contains(&format!("- {name}\n")) && webhooks.contains(&format!("'{name}'")), "{name}");
     }
 }

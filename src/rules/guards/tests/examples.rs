@@ -7,7 +7,7 @@ use crate::rules::guards::{Guard, Need, Selector};
 use crate::testing::manifests;
 
 /// Every guard's findings, each with the position of its object.
-fn findings(guard: &Guard, objects: &[Value]) -> Vec<(usize, Finding)> {
+pub(super) fn findings(guard: &Guard, objects: &[Value]) -> Vec<(usize, Finding)> {
     let levels = (guard.level == Level::Off).then_some((Selector::Id(guard.id), Level::Warn));
     let policy = Policy {
         levels: levels.into_iter().collect(),

@@ -2,6 +2,7 @@
 
 mod defaults;
 mod examples;
+mod mistakes;
 mod deployed;
 mod snapshot;
 mod upgrade;
@@ -26,7 +27,7 @@ const CONTOUR: &str = "contour.ingress.networking.knative.dev";
 const CLASS: &str = "networking.knative.dev/ingress-class";
 
 /// A write and its surroundings. With `old` it is an update, and without `new` a delete.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Case {
     new: Value,
     old: Value,
@@ -38,14 +39,23 @@ struct Case {
     snapshot: Snapshot,
 }
 
+impl Default for Case {
+    fn default() -> Self {
+        let (new, old, occasion, user, subresource, settings, snapshot) = Default::default();
+        Self { new, old, occasion, user, subresource, policy: with_levels(""), settings, snapshot }
+    }
+}
+
 fn among(objects: &[Value], case: Case) -> Case {
     Case { snapshot: crate::testing::snapshot(objects), ..case }
 }
 
+/// Knative is in `shop`, with everything else, which Kourier would not allow.
 fn with_levels(levels: &str) -> Policy {
-    let pairs = levels.split(',').filter_map(|pair| pair.split_once('='));
+    let pairs = levels.split(',').chain(["ingress-namespace=off"]).filter_map(|pair| pair.split_once('='));
     Policy {
         levels: pairs.map(|(name, level)| (name.parse().unwrap(), level.parse().unwrap())).collect(),
+        knative_namespace: "shop".into(),
         ..Policy::default()
     }
 }

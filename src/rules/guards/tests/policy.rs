@@ -85,7 +85,8 @@ fn levels_can_be_changed() {
 fn a_waiver_covers_only_the_rules_it_names() {
     let waiving = |ids: &str| create(annotated(Kind::Route, json!({CLASS: "kourier", WAIVER: ids})));
     waiving("host-too-long, ingress-class-typo").passes();
-    waiving("ingress-class").is_denied(TYPO, "");
+    waiving("ingress-class-unserved").is_denied(TYPO, "");
+    assert!(waiving("ingress-class").run(check).has_errors());
 }
 
 #[test]

@@ -98,7 +98,7 @@ fn keys_that_resemble_a_known_one_get_a_suggestion() {
         "run.googleapis.com/minScale",
         "eventing.knative.dev/class",
         "target",
-        "serving.knative.dev/no-gc",
+        "serving.knative.dev/lastPinned",
     ] {
         create(annotated(Kind::Service, json!({key: "1"}))).passes();
     }

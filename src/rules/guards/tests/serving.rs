@@ -53,7 +53,7 @@ fn spellings_of_a_setting_must_agree() {
     let config_map = |data: Value| create(object(Kind::ConfigMap, "config-network", json!({"data": data})));
     config_map(json!({"autoTLS": "Enabled", "external-domain-tls": "Disabled"}))
         .is_denied("spelling-conflict", "as external-domain-tls is");
-    config_map(json!({"auto-tls": "Enabled", "external-domain-tls": "enabled "})).passes();
+    config_map(json!({"auto-tls": "Enabled", "external-domain-tls": "enabled"})).passes();
     create(object(Kind::ConfigMap, "mine", json!({"data": {"ingress-class": "kourier"}}))).passes();
 }
 

@@ -34,7 +34,7 @@ guard! {
          - image: example.com/cart
            startupProbe:
 -            httpGet: {path: /ready, port: web}
-+            httpGet: {path: /ready}
++            httpGet: {path: /ready, port: 8080}
 ",
 }
 

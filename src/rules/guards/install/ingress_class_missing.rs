@@ -1,0 +1,62 @@
+use crate::api::Object;
+use crate::api::ingress_class::Plugin;
+use crate::config::ConfigMap;
+use crate::config::table::network::INGRESS_CLASS;
+use crate::rules::Occasion;
+use crate::rules::guards::{Findings, Subject, Weight};
+use crate::snapshot::KnativeServing;
+
+guard! {
+    /// A plugin is installed from YAML, and config-network does not name its class
+    ///
+    /// Applying the YAML of Kourier, Contour or Gateway API does not set the ingress class. Every Route then waits for
+    /// Istio for ever. The guard knows a plugin by its ConfigMap, and speaks when there is exactly one. Under the
+    /// operator, `ingress-class-default` sets the class.
+    id: "ingress-class-missing",
+    judges: &[ConfigMap],
+    reads: &[ConfigMap, KnativeServing],
+    fixable: true,
+    check,
+    example: "
+ apiVersion: v1
+ kind: ConfigMap
+ metadata: {name: config-kourier, namespace: knative-serving}
+ ---
+ apiVersion: v1
+ kind: ConfigMap
+ metadata: {name: config-network, namespace: knative-serving}
++data:
++  ingress-class: kourier.ingress.networking.knative.dev
+",
+}
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    let Some(own) = subject.sections().pop() else { return };
+    let lacks_class = match own.map {
+        ConfigMap::Network => subject.written(INGRESS_CLASS).is_none(),
+        // The plugin comes after config-network, so this is when its installer is listening.
+        map if map.plugin().is_some() && subject.occasion == Occasion::Admission => {
+            let network = subject.config_map(ConfigMap::Network).map(|network| network.document());
+            network.is_some_and(|network| network.root().get("data").first_of(INGRESS_CLASS.spellings).is_none())
+        }
+        _ => false,
+    };
+    if !lacks_class || subject.object.controller().is_some() || subject.cluster.all::<KnativeServing>().next().is_some()
+    {
+        return;
+    }
+    let is_installed =
+        |map: &&ConfigMap| map.plugin().is_some() && (**map == own.map || subject.config_map(**map).is_some());
+    let plugins: Vec<_> = ConfigMap::ALL.iter().filter(is_installed).filter_map(|map| map.plugin()).collect();
+    let [plugin @ (Plugin::Kourier | Plugin::Contour | Plugin::GatewayApi)] = plugins[..] else { return };
+    let (is_network, class) = (own.map == ConfigMap::Network, plugin.class());
+    let field = if is_network { own.data.get(INGRESS_CLASS.name()) } else { subject.name };
+    let message = format_args!(
+        "{plugin} is installed, but the class is Istio's by default, so no Route would become ready. Set ingress-class to {class} in config-network"
+    );
+    findings.flag(field, message).weigh(Weight::Transient).fix(|edits| {
+        if is_network {
+            edits.set(field, class);
+        }
+    });
+}

@@ -1,0 +1,47 @@
+use super::choice::{Choice, class_set_by_hand, configures_istio};
+use crate::api::ingress_class::{Plugin, is_on_openshift};
+use crate::rules::guards::routing::ingress_class_typo::fault_in;
+use crate::rules::guards::{Findings, Subject};
+use crate::syntax::Quoted;
+
+guard! {
+    /// The class is a third party's, and the operator would still install net-istio
+    ///
+    /// Without `spec.ingress`, the operator installs the plugin for Istio whatever the class is. On a cluster without
+    /// Istio, the whole install then fails. The guard is silent when the object has settings for net-istio.
+    id: "ingress-unwanted",
+    judges: &[KnativeServing],
+    reads: &[ConfigMap],
+    check,
+    example: "
+ apiVersion: v1
+ kind: ConfigMap
+ metadata: {name: config-network, namespace: knative-serving}
+ data:
+   ingress-class: kong
+ ---
+ apiVersion: operator.knative.dev/v1beta1
+ kind: KnativeServing
+ metadata: {name: knative-serving, namespace: knative-serving}
+-spec: {}
++spec:
++  ingress:
++    istio: {enabled: false}
+",
+}
+
+fn check(serving: &Subject, findings: &mut Findings) {
+    let choice = Choice::of(serving.object);
+    if choice.ingress.exists() || is_on_openshift(serving.object) || configures_istio(serving) {
+        return;
+    }
+    let is_third_partys =
+        |class: &&str| !class.is_empty() && Plugin::of_class(class).is_none() && fault_in(class).is_none();
+    if let Some(class) = choice.class.or_else(|| class_set_by_hand(serving)).filter(is_third_partys) {
+        let message = format_args!(
+            "the class is {}, but without spec.ingress the operator installs net-istio too, and fails on a cluster without Istio. Set spec.ingress.istio.enabled: false",
+            Quoted(class)
+        );
+        findings.flag(choice.ingress, message);
+    }
+}

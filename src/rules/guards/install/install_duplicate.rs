@@ -1,0 +1,45 @@
+use crate::api::Object;
+use crate::rules::guards::{Findings, Subject, Weight};
+use crate::snapshot::{Cached, KnativeServing};
+use crate::syntax::Quoted;
+
+guard! {
+    /// The cluster already has a KnativeServing
+    ///
+    /// Each KnativeServing installs the same cluster-wide objects, such as CRDs and webhook registrations. The operator
+    /// does not choose between two, so they overwrite one another, and deleting either removes what both need.
+    id: "install-duplicate",
+    judges: &[KnativeServing],
+    reads: &[KnativeServing],
+    needs: &[Cluster],
+    check,
+    example: "
+ apiVersion: operator.knative.dev/v1beta1
+ kind: KnativeServing
+ metadata: {name: knative-serving, namespace: knative-serving}
+ spec:
+   version: latest
+----
+-apiVersion: operator.knative.dev/v1beta1
+-kind: KnativeServing
+-metadata: {name: second, namespace: shop}
+-spec: {}
+",
+}
+
+fn check(serving: &Subject, findings: &mut Findings) {
+    let (own, target) = ((serving.namespace, serving.name.text()), serving.spec.get("clusterProfileRef").to_value());
+    let is_a_rival = |other: &&Cached<KnativeServing>| {
+        (&*other.meta.namespace, &*other.meta.name) != own
+            && !other.meta.terminating
+            && other.document().root().spec().get("clusterProfileRef").to_value() == target
+    };
+    if let Some(other) = serving.cluster.all::<KnativeServing>().find(is_a_rival) {
+        let other = format!("{}/{}", other.meta.namespace, other.meta.name);
+        let message = format_args!(
+            "the KnativeServing {} installs into the same cluster, so the two would overwrite one another. Keep one",
+            Quoted(&other)
+        );
+        findings.flag(serving.name, message).weigh(Weight::Transient);
+    }
+}

@@ -1,0 +1,85 @@
+use std::collections::HashSet;
+
+use super::workloads::{PER_CONTAINER, Workload};
+use crate::config::ConfigMap;
+use crate::config::table::deployment::SIDECAR_IMAGE;
+use crate::json::Field;
+use crate::rules::guards::{Findings, Subject};
+
+guard! {
+    /// An override matches, and still changes nothing
+    ///
+    /// The key `queue-proxy` of `registry.override` does not change the sidecar's image, which comes from config-
+    /// deployment. Of two entries for one container, the operator reads the first. It skips `spec.resources` for a
+    /// workload that has resources of its own, and it cannot scale a Deployment with an autoscaler to zero.
+    id: "override-ineffective",
+    judges: &[KnativeServing],
+    reads: &[ConfigMap],
+    check,
+    example: "
+ apiVersion: operator.knative.dev/v1beta1
+ kind: KnativeServing
+ metadata: {name: knative-serving, namespace: knative-serving}
+ spec:
+   registry:
+     override:
+       queue-proxy: mirror.example.com/queue:1.23.0
++  config:
++    deployment:
++      queue-sidecar-image: mirror.example.com/queue:1.23.0
+",
+}
+
+fn check(serving: &Subject, findings: &mut Findings) {
+    if let Some(image) = serving.spec.get("registry").get("override").find("queue-proxy")
+        && serving.written(SIDECAR_IMAGE).is_none()
+        && serving.installs_known_workloads()
+        && serving.settings_after(&[ConfigMap::Deployment]).get(SIDECAR_IMAGE).text != image.text()
+    {
+        let message = "this changes only a hint for image caches, so each Pod would still pull the shipped queue-proxy. Also set spec.config.deployment.queue-sidecar-image";
+        findings.flag(image, message);
+    }
+    check_repeats(serving.spec.get("resources"), findings);
+    for entry in serving.workload_overrides() {
+        PER_CONTAINER.iter().for_each(|list| check_repeats(entry.get(list), findings));
+        for unread in ["version", "volumeMounts"].iter().filter_map(|name| entry.find(name)?.present()) {
+            findings.flag(unread, "the operator accepts this field and never reads it. Remove it");
+        }
+        let has_autoscaler = Workload::named(entry.get("name").text()).is_some_and(|it| it.budget.is_some());
+        if has_autoscaler && entry.get("replicas").as_i64() == Some(0) {
+            findings.flag(entry.get("replicas"), "this workload has an autoscaler, whose minimum the operator only raises, so one Pod would still run. Remove it");
+        }
+    }
+    let has_own = |it: &&'static Workload| serving.overrides_of(it).any(|entry| !entry.get("resources").is_empty());
+    let (own, others): (Vec<_>, Vec<_>) = serving.installed_workloads().partition(has_own);
+    for name in serving.spec.get("resources").items().map(|entry| entry.get("container")) {
+        let [own, other] = [&own, &others].map(|all| all.iter().find(|it| it.container == name.text()));
+        if let (Some(own), None) = (own, other) {
+            findings.flag(
+                name,
+                format_args!(
+                    "{} has resources under spec.workloads, so the operator skips this entry. Move it there",
+                    own.name
+                ),
+            );
+        }
+    }
+    for budget in serving.spec.get("podDisruptionBudgets").items() {
+        if !budget.get("minAvailable").exists() && !budget.get("maxUnavailable").exists() {
+            findings.flag(
+                budget,
+                "the operator reads only minAvailable and maxUnavailable, so this entry has no effect. Set one of them",
+            );
+        }
+    }
+}
+
+fn check_repeats(list: Field, findings: &mut Findings) {
+    let mut seen = HashSet::new();
+    for name in list.items().map(|item| item.get("container")).filter(|name| !seen.insert(name.text())) {
+        findings.flag(
+            name,
+            format_args!("the operator reads only the first entry for {name}, so this one has no effect. Merge them"),
+        );
+    }
+}

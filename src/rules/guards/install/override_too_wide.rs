@@ -1,0 +1,51 @@
+use super::workloads::Workload;
+use crate::rules::guards::{Findings, Subject};
+use crate::syntax::Listed;
+
+guard! {
+    /// An image override also replaces the image of another component
+    ///
+    /// An ingress plugin's containers are named `controller` and `webhook`, like Serving's. A bare key of
+    /// `registry.override` gives them all one image, and the plugin never starts. `registry.default` replaces every
+    /// image, so it needs `${NAME}`.
+    id: "override-too-wide",
+    judges: &[KnativeServing],
+    check,
+    example: "
+ apiVersion: operator.knative.dev/v1beta1
+ kind: KnativeServing
+ metadata: {name: knative-serving, namespace: knative-serving}
+ spec:
+   registry:
+     override:
+-      controller: mirror.example.com/controller:1.23.0
++      controller/controller: mirror.example.com/controller:1.23.0
+",
+}
+
+fn check(serving: &Subject, findings: &mut Findings) {
+    if !serving.installs_known_workloads() {
+        return;
+    }
+    let (overrides, default) =
+        (serving.spec.get("registry").get("override"), serving.spec.get("registry").get("default"));
+    let without_own_image = || serving.installed_workloads().filter(|it| overrides.find(&it.image_key()).is_none());
+    for container in ["controller", "webhook"] {
+        let sharing: Vec<_> =
+            without_own_image().filter(|it| it.container == container).map(Workload::image_key).collect();
+        if let Some(bare) = overrides.find(container).filter(|_| sharing.len() > 1) {
+            let message = format_args!(
+                "this gives one image to {}, which are different programs. Use those keys in registry.override, one for each",
+                Listed(&sharing)
+            );
+            findings.flag(bare, message);
+        }
+    }
+    let by_default = without_own_image().filter(|it| !it.is_job() && overrides.find(it.container).is_none());
+    if !default.text().is_empty() && !default.text().contains("${NAME}") && by_default.count() > 2 {
+        findings.flag(
+            default,
+            "without ${NAME}, every component would run this one image. Put ${NAME} where each image's name goes",
+        );
+    }
+}

@@ -1,0 +1,124 @@
+use super::workloads::{PER_CONTAINER, WORKLOADS, Workload};
+use crate::json::Field;
+use crate::rules::guards::{Findings, Subject, or_did_you_mean};
+use crate::syntax::resemblance::likeliest;
+use crate::syntax::{Listed, Quoted};
+
+guard! {
+    /// An override names nothing that the operator installs
+    ///
+    /// The operator matches the names in `workloads`, `deployments`, `resources`, `services`, `podDisruptionBudgets`
+    /// and `registry.override` exactly, and ignores an entry that matches nothing. A key of `registry.override` is a
+    /// container's name or `deployment/container`. The guard is silent for custom manifests and for releases that kn-
+    /// usher does not know.
+    id: "override-unmatched",
+    judges: &[KnativeServing],
+    fixable: true,
+    check,
+    example: "
+ apiVersion: operator.knative.dev/v1beta1
+ kind: KnativeServing
+ metadata: {name: knative-serving, namespace: knative-serving}
+ spec:
+   registry:
+     override:
+-      net-istio-controller: mirror.example.com/net-istio:1.23.0
++      net-istio-controller/controller: mirror.example.com/net-istio:1.23.0
+",
+}
+
+const MERGED: [(&str, &str); 4] = [
+    ("domain-mapping", "controller"),
+    ("domainmapping-webhook", "webhook"),
+    ("net-certmanager-controller", "controller"),
+    ("net-certmanager-webhook", "webhook"),
+];
+
+fn check(serving: &Subject, findings: &mut Findings) {
+    if !serving.installs_known_workloads() {
+        return;
+    }
+    // Charts list every plugin, so the names of those that are off pass.
+    type Names = fn(&'static Workload) -> Vec<&'static str>;
+    let mut expect = |field: Field, noun: &str, names: Names| {
+        let name = field.text();
+        if field.exists() && !WORKLOADS.iter().flat_map(names).any(|known| known == name) {
+            let advice = advice(name, serving, names);
+            findings.flag(
+                field,
+                format_args!("the operator installs no {noun} {field}, so this entry has no effect. {advice}"),
+            );
+        }
+    };
+    serving.workload_overrides().for_each(|entry| expect(entry.get("name"), "workload", |it| vec![it.name]));
+    let lists: [(&str, &str, &str, Names); 3] = [
+        ("resources", "container", "container", |it| Vec::from_iter((!it.is_job()).then_some(it.container))),
+        ("services", "name", "Service", |it| it.services.to_vec()),
+        ("podDisruptionBudgets", "name", "PodDisruptionBudget", |it| Vec::from_iter(it.budget)),
+    ];
+    for (list, key, noun, names) in lists {
+        serving.spec.get(list).items().for_each(|entry| expect(entry.get(key), noun, names));
+    }
+    serving.workload_overrides().for_each(|entry| check_containers(entry, findings));
+    check_images(serving, findings);
+}
+
+fn advice(name: &str, serving: &Subject, names: fn(&'static Workload) -> Vec<&'static str>) -> String {
+    let mut installed: Vec<_> = serving.installed_workloads().flat_map(names).collect();
+    installed.sort_unstable();
+    installed.dedup();
+    let is_its = |it: &&Workload| [it.name, it.container].contains(&name);
+    match (MERGED.iter().find(|(old, _)| *old == name), serving.installed_workloads().find(is_its)) {
+        _ if name == "queue-proxy" => "Size that sidecar with the queue-sidecar-* keys of config-deployment".into(),
+        (Some((_, new)), _) => format!("It is now part of {new}"),
+        // A container's name can be another workload's too.
+        (_, Some(workload)) if workload.name == name && names(workload) == [workload.container] => {
+            format!("Put it under spec.workloads, with the name {name} and the container {}", workload.container)
+        }
+        (_, meant) => {
+            let meant =
+                meant.and_then(|it| names(it).first().copied()).or_else(|| likeliest(name, installed.iter().copied()));
+            or_did_you_mean(meant, format_args!("There are {}", Listed(&installed)))
+        }
+    }
+}
+
+fn check_containers(entry: Field, findings: &mut Findings) {
+    let Some(workload) = Workload::named(entry.get("name").text()) else { return };
+    let names = PER_CONTAINER.iter().flat_map(|list| entry.get(list).items()).map(|item| item.get("container"));
+    for name in names.filter(|name| name.exists() && name.text() != workload.container) {
+        let Workload { name: parent, container, .. } = workload;
+        findings
+            .flag(name, format_args!("{parent} has no container {name}, so this entry has no effect. Use {container}"));
+    }
+}
+
+fn check_images(serving: &Subject, findings: &mut Findings) {
+    let overrides = serving.spec.get("registry").get("override");
+    let keys: Vec<_> = WORKLOADS.iter().flat_map(|it| [it.image_key(), it.container.into()]).collect();
+    // The operator also sets any environment variable of that name.
+    let is_a_variable = |key: &str| !key.contains(char::is_lowercase);
+    for (key, field) in overrides.members().filter(|(key, _)| *key != "queue-proxy" && !is_a_variable(key)) {
+        if keys.iter().any(|known| known == key) {
+            continue;
+        }
+        let parent = key.split('/').next().unwrap_or(key);
+        let certain = Workload::named(parent).map(Workload::image_key);
+        let meant = certain.as_deref().or_else(|| likeliest(key, keys.iter().map(|key| &**key)));
+        let advice = match MERGED.iter().find(|(old, _)| *old == parent) {
+            Some((_, new)) => format!("It is now part of {new}"),
+            None => or_did_you_mean(meant, "Use a container's name, or deployment/container"),
+        };
+        findings
+            .flag(
+                field,
+                format_args!("no container is named {}, so this image would not be used. {advice}", Quoted(key)),
+            )
+            .fix(|edits| {
+                certain
+                    .iter()
+                    .filter(|key| overrides.find(key).is_none())
+                    .for_each(|key| edits.relocate(field, overrides.entry(key)));
+            });
+    }
+}

@@ -1,0 +1,95 @@
+use super::hosts::{is_private, is_the_clusters};
+use super::visibility_public::{means_cluster_local, means_visibility};
+use crate::api::keys::{CLUSTER_LOCAL, VISIBILITY};
+use crate::api::{Kind, Object};
+use crate::config::ConfigMap;
+use crate::rules::guards::{Findings, Subject};
+use crate::snapshot::Target;
+use crate::syntax::Quoted;
+
+guard! {
+    /// A cluster-local Service is published by a DomainMapping or by another Route
+    ///
+    /// The label `networking.knative.dev/visibility` covers only the hosts of the object that has it. A DomainMapping
+    /// is always public, even with that label, and so is another Route that sends traffic to the same Revisions. If a
+    /// mapping is meant to be the Service's only public host, waive this rule on the mapping.
+    id: "private-published",
+    judges: &[Route, DomainMapping],
+    reads: &[Service, Route, Revision],
+    check,
+    example: "
+ apiVersion: serving.knative.dev/v1
+ kind: Service
+ metadata:
+   name: cart
+   labels: {networking.knative.dev/visibility: cluster-local}
+ spec:
+   template:
+     spec:
+       containers: [{image: example.com/cart}]
+ ---
+ apiVersion: serving.knative.dev/v1
+ kind: Route
+ metadata:
+   name: canary
++  labels: {networking.knative.dev/visibility: cluster-local}
+ spec:
+   traffic: [{configurationName: cart, percent: 100}]
+",
+}
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    if subject.kind == Kind::DomainMapping { check_mapping(subject, findings) } else { check_route(subject, findings) }
+}
+
+fn check_mapping(mapping: &Subject, findings: &mut Findings) {
+    let mut entries = mapping.labels.members().chain(mapping.annotations.members());
+    let reference = mapping.spec.get("ref");
+    let kinds: &[Kind] = match reference.kind() {
+        Some(Kind::Service) => &[Kind::Service],
+        Some(Kind::Route | Kind::CoreService) => &[Kind::Service, Kind::Route],
+        _ => &[],
+    };
+    if let Some((_, field)) = entries.find(|(key, value)| means_cluster_local(value.text()) && means_visibility(key)) {
+        findings.flag(field, "a DomainMapping is always public, so Knative would ignore cluster-local here. Remove the mapping, or this key");
+    } else if let Some(kind) = kinds.iter().find(|kind| is_meant_private(**kind, reference.get("name").text(), mapping))
+    {
+        let name = reference.get("name");
+        let message = format_args!(
+            "the {kind} {name} is cluster-local, but a DomainMapping is always public, so this would publish it. If that is meant, add the annotation kn-usher.io/allow: {}",
+            GUARD.id
+        );
+        findings.flag(name, message);
+    }
+}
+
+fn check_route(route: &Subject, findings: &mut Findings) {
+    let settings = route.settings;
+    let has_no_domain = settings.has_seen(ConfigMap::Domain) && settings.domains.for_labels(route.labels).is_none();
+    if has_no_domain || is_private(route.labels, settings) {
+        return;
+    }
+    for field in route.spec.get("traffic").items() {
+        let target = Target::read(field);
+        let is_reachable = target.percent > 0 || !field.get("tag").text().is_empty();
+        if let Some(name) = route.cluster.configuration_of(route.namespace, &target).filter(|_| is_reachable)
+            && is_meant_private(Kind::Service, name, route)
+        {
+            let message = format_args!(
+                "the Service {} is cluster-local, but this Route is not, so it would publish that Service. Set the label {VISIBILITY}: {CLUSTER_LOCAL} on this Route",
+                Quoted(name)
+            );
+            findings.flag(field, message).about(name);
+        }
+    }
+}
+
+/// Where every Route is private by default, a DomainMapping is the usual way to publish one.
+fn is_meant_private(kind: Kind, name: &str, subject: &Subject) -> bool {
+    let Some(object) = subject.cluster.find_applicable(kind, subject.namespace, name).found() else { return false };
+    let (document, settings) = (object.document(), subject.settings);
+    let labels = document.root().labels();
+    let is_selective =
+        settings.domains.iter().any(|(domain, selector)| is_the_clusters(domain, settings) && !selector.is_empty());
+    labels.get(VISIBILITY).text() == CLUSTER_LOCAL || (is_selective && is_private(labels, settings))
+}

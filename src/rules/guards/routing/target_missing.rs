@@ -1,0 +1,138 @@
+use crate::api::release::V1_21;
+use crate::api::{Kind, Object};
+use crate::json::Field;
+use crate::rules::guards::{Findings, Subject, Weight, or_did_you_mean};
+use crate::rules::{Occasion, Operation};
+use crate::syntax::Quoted;
+
+guard! {
+    /// A traffic target, or a DomainMapping's target, does not exist
+    ///
+    /// Knative finds out only while reconciling. One missing Revision, even at 0%, leaves the whole Route unready. The
+    /// Revision that a template is about to make passes. Since 1.21, a Service cannot send traffic to a Revision that
+    /// is not its own.
+    id: "target-missing",
+    judges: &[Service, Route, DomainMapping],
+    reads: &[Service, Route, Configuration, Revision, CoreService],
+    check,
+    example: "
+ apiVersion: serving.knative.dev/v1
+ kind: Service
+ metadata: {name: cart, namespace: shop}
+ spec:
+   template:
+     spec:
+       containers: [{image: example.com/cart}]
+ ---
+ apiVersion: serving.knative.dev/v1
+ kind: Route
+ metadata: {name: web, namespace: shop}
+ spec:
+-  traffic: [{configurationName: carts, percent: 100}]
++  traffic: [{configurationName: cart, percent: 100}]
+",
+}
+
+const UNREADY: &str = "the whole Route would not be ready";
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    if subject.kind == Kind::DomainMapping {
+        return check_mapping(subject, findings);
+    }
+    for target in subject.spec.get("traffic").items() {
+        // A Service makes a Configuration and a Route of its own name.
+        target
+            .find("configurationName")
+            .inspect(|name| expect(&[Kind::Configuration, Kind::Service], *name, UNREADY, subject, findings));
+        let Some(name) = target.find("revisionName").filter(|name| !name.text().is_empty()) else { continue };
+        let revision = subject.cluster.find(Kind::Revision, subject.namespace, name.text()).found();
+        match revision.map(|revision| revision.meta.controlled_by(Kind::Configuration)) {
+            None if !is_about_to_be_made(name.text(), subject) => {
+                expect(&[Kind::Revision], name, UNREADY, subject, findings)
+            }
+            Some(Some(owner))
+                if subject.kind == Kind::Service
+                    && owner != subject.name.text()
+                    && subject.settings.release >= V1_21 =>
+            {
+                let message = format_args!(
+                    "{name} is a Revision of {}, so this Service would not be ready. To split traffic between Services, use a Route",
+                    Quoted(owner)
+                );
+                findings.flag(name, message);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn check_mapping(mapping: &Subject, findings: &mut Findings) {
+    let reference = mapping.spec.get("ref");
+    let (kind, name) = (reference.get("kind"), reference.get("name"));
+    let kinds: &[Kind] = match reference.kind() {
+        Some(Kind::Service) => &[Kind::Service],
+        Some(Kind::Route) => &[Kind::Route, Kind::Service],
+        // Knative makes one for each Route, and for each of its tags.
+        Some(Kind::CoreService)
+            if !prefixes_and_suffixes(name.text()).any(|it| exists(&[Kind::Service, Kind::Route], it, mapping)) =>
+        {
+            &[Kind::CoreService]
+        }
+        Some(Kind::Configuration | Kind::Revision) => {
+            findings.flag(
+                kind,
+                format_args!(
+                    "a {} has no address, so the domain would not be served. Map it to a Service or a Route",
+                    kind.text()
+                ),
+            );
+            return;
+        }
+        _ => return,
+    };
+    expect(kinds, name, "the domain would not be served", mapping, findings);
+}
+
+fn expect(kinds: &[Kind], field: Field, effect: &str, subject: &Subject, findings: &mut Findings) {
+    let (cluster, namespace, name) = (subject.cluster, subject.namespace, field.text());
+    if !name.is_empty() && cluster.lacks_all(kinds, namespace, name) {
+        let nearest = kinds.iter().find_map(|kind| cluster.nearest(*kind, namespace, name));
+        let advice = or_did_you_mean(nearest.map(Quoted), "Create it, or correct the name");
+        findings
+            .flag(field, format_args!("there is no {} {field} in this namespace, so {effect}. {advice}", kinds[0]))
+            .weigh(Weight::Transient);
+    }
+}
+
+fn exists(kinds: &[Kind], name: &str, subject: &Subject) -> bool {
+    kinds.iter().any(|kind| subject.cluster.find_applicable(*kind, subject.namespace, name).found().is_some())
+}
+
+/// The name itself, and what stands before and after each of its dashes.
+fn prefixes_and_suffixes(name: &str) -> impl Iterator<Item = &str> {
+    const MAX_DASHES: usize = 32;
+    name.match_indices('-').take(MAX_DASHES).flat_map(|(at, _)| [&name[..at], &name[at + 1..]]).chain([name])
+}
+
+/// A Revision's name starts with its owner's. It is the template's name, or else ends with the next generation.
+fn is_about_to_be_made(revision: &str, subject: &Subject) -> bool {
+    let makes_it = |owner: Field, is_new: bool| {
+        let generation =
+            revision.strip_prefix(owner.name()).and_then(|rest| rest.strip_prefix('-')?.parse::<u32>().ok());
+        match (owner.spec().get("template").name(), generation) {
+            ("", Some(1)) => is_new,
+            ("", Some(next @ 2..)) => exists(&[Kind::Revision], &format!("{}-{:05}", owner.name(), next - 1), subject),
+            (named, _) => named == revision,
+        }
+    };
+    let mut owners = prefixes_and_suffixes(revision).filter(|name| revision.starts_with(name)).flat_map(|name| {
+        [Kind::Service, Kind::Configuration]
+            .map(|kind| subject.cluster.find_applicable(kind, subject.namespace, name).found())
+    });
+    // A stored object has had its time.
+    subject.occasion != Occasion::Stored
+        && match subject.kind {
+            Kind::Service => makes_it(subject.object, subject.operation == Operation::Create),
+            _ => owners.any(|owner| owner.is_some_and(|owner| makes_it(owner.document().root(), true))),
+        }
+}

@@ -1,0 +1,79 @@
+use super::hosts::is_the_clusters;
+use crate::config::table::domain::DOMAINS;
+use crate::config::table::network::{DOMAIN_TEMPLATE, WILDCARD_SELECTOR};
+use crate::config::{ConfigMap, Settings, embedded};
+use crate::finding::MAX_KEPT;
+use crate::rules::guards::{Findings, Subject};
+use crate::schema::embedded::DOMAIN;
+use crate::syntax::Quoted;
+use crate::syntax::template::Input;
+
+guard! {
+    /// Wildcard certificates are asked for, and would not cover the hosts
+    ///
+    /// `namespace-wildcard-cert-selector` gives each namespace one certificate. That needs a `domain-template` that
+    /// starts with `{{.Name}}.`. A domain with a selector gets a wildcard certificate only
+    /// with `type: wildcard`. Otherwise each host orders its own, which soon meets an issuer's rate limit.
+    id: "wildcard-uncovered",
+    judges: &[ConfigMap, KnativeServing],
+    reads: &[ConfigMap],
+    check,
+    example: r#"
+ apiVersion: operator.knative.dev/v1beta1
+ kind: KnativeServing
+ metadata: {name: knative-serving, namespace: knative-serving}
+ spec:
+   config:
+     network:
+       external-domain-tls: Enabled
+       namespace-wildcard-cert-selector: "{}"
+     certmanager:
+       issuerRef: "{kind: ClusterIssuer, name: letsencrypt}"
+     domain:
+       example.net: |
++        type: wildcard
+         selector: {brand: outlet}
+"#,
+}
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    let domains = subject.sections().into_iter().find(|section| section.map == ConfigMap::Domain);
+    let selector = subject.written(WILDCARD_SELECTOR);
+    if domains.is_none() && selector.is_none() {
+        return;
+    }
+    let settings = subject.settings_after(&[ConfigMap::Network, ConfigMap::Domain]);
+    if settings.get(WILDCARD_SELECTOR).text.trim().is_empty() {
+        return;
+    }
+    if let Some((selector, host)) = selector.zip(wildcard_host(&settings).filter(|host| !host.starts_with("*."))) {
+        let message = format_args!(
+            "domain-template gives {}, which no wildcard certificate can cover, so none would be ordered. Start it with {{{{.Name}}}} and a dot",
+            Quoted(&host)
+        );
+        findings.flag(subject.written(DOMAIN_TEMPLATE).unwrap_or(selector), message);
+    }
+    let type_of = |text| embedded::value(text, DOMAIN).unwrap_or_default()["type"].take();
+    // Whoever gave one domain the type has chosen not to give it to the others.
+    if settings.values(ConfigMap::Domain).all(DOMAINS).all(|(_, text)| type_of(text).is_null()) {
+        let selective = settings
+            .domains
+            .iter()
+            .filter(|(domain, selector)| !selector.is_empty() && !is_the_clusters(domain, &settings));
+        for field in selective.take(MAX_KEPT).filter_map(|(domain, _)| domains?.data.find(domain)) {
+            findings.flag(field, "a domain with a selector gets no wildcard certificate, so each of its hosts would order its own. Add type: wildcard");
+        }
+    }
+}
+
+fn wildcard_host(settings: &Settings) -> Option<String> {
+    let (text, nothing) = (Input::Text, Input::Map(&Vec::new));
+    let inputs = [
+        ("Name", text("*")),
+        ("Namespace", text("namespace")),
+        ("Domain", text("example.com")),
+        ("Labels", nothing),
+        ("Annotations", nothing),
+    ];
+    settings.network.domain_template.render(&inputs).ok()
+}

@@ -1,0 +1,82 @@
+use crate::config::Key;
+use crate::config::defaults::RESOURCES;
+use crate::config::setting::Setting;
+use crate::config::table::{autoscaler, leader_election};
+use crate::rules::guards::workload::effective::{Effective, over_limit};
+use crate::rules::guards::workload::resources_conflict::SIDECAR;
+use crate::rules::guards::{Findings, Subject};
+
+guard! {
+    /// Two settings of one ConfigMap contradict one another
+    ///
+    /// Knative accepts a default request above the default limit, and then no Revision starts. It accepts an `initial-
+    /// scale` above `max-scale`. It accepts timings for leader election that make every controller exit at its next
+    /// restart. One of the two settings is often a default that nobody wrote.
+    id: "config-conflict",
+    judges: &[ConfigMap, KnativeServing],
+    reads: &[ConfigMap],
+    check,
+    example: "
+ apiVersion: v1
+ kind: ConfigMap
+ metadata: {name: config-leader-election, namespace: knative-serving}
+ data:
+   lease-duration: 15s
++  renew-deadline: 10s
++  retry-period: 2s
+",
+}
+
+const NO_POD: &str = "Kubernetes would refuse the Deployment of each new Revision that sets neither";
+const NO_LEADER: &str = "every controller would exit at its next restart";
+
+/// Two keys, whether the first is too high for the second, and what follows from that.
+type Pair = (&'static Key, &'static Key, fn(Setting, Setting) -> bool, &'static str);
+
+fn pairs() -> impl Iterator<Item = Pair> {
+    let (requests, limits) = RESOURCES.split_at(RESOURCES.len() / 2);
+    let of_containers = requests.iter().zip(limits).map(|(request, limit)| (request.2, limit.2));
+    let resources = of_containers.chain(SIDECAR.map(|(_, request, limit)| (request, limit)));
+    let others: [Pair; 3] = [
+        (
+            autoscaler::INITIAL_SCALE,
+            autoscaler::MAX_SCALE,
+            |initial, max| max.integer() > Some(0) && initial.integer() > max.integer(),
+            "each new Revision would start with more Pods than it may have",
+        ),
+        (
+            leader_election::RENEW_DEADLINE,
+            leader_election::LEASE_DURATION,
+            |renew, lease| renew.duration() >= lease.duration(),
+            NO_LEADER,
+        ),
+        // client-go adds up to a fifth as jitter.
+        (
+            leader_election::RETRY_PERIOD,
+            leader_election::RENEW_DEADLINE,
+            |retry, renew| seconds(retry) * 1.2 >= seconds(renew),
+            NO_LEADER,
+        ),
+    ];
+    let is_over: fn(Setting, Setting) -> bool = |request, limit| over_limit(request.text, limit.text).is_some();
+    resources.map(move |(request, limit)| (request, limit, is_over, NO_POD)).chain(others)
+}
+
+fn seconds(setting: Setting) -> f64 {
+    setting.duration().unwrap_or_default().as_secs_f64()
+}
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    for (low, high, is_too_high, effect) in pairs() {
+        let Some(field) = subject.written(low).or_else(|| subject.written(high)) else { continue };
+        let settings = subject.settings_after(&[low.map]);
+        let (low, high) = (settings.get(low), settings.get(high));
+        if is_too_high(low, high) {
+            let (low, high) = (Effective::Setting(low), Effective::Setting(high));
+            findings.flag(
+                field,
+                format_args!("{low} is too high for {high}, so {effect}. Lower the first, or raise the second"),
+            );
+        }
+    }
+}

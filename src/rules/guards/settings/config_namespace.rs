@@ -1,0 +1,43 @@
+use super::sections::{Section, is_marked_as_knatives};
+use crate::api::Object;
+use crate::config::ConfigMap;
+use crate::rules::guards::{Findings, Subject, Weight};
+use crate::snapshot::KnativeServing;
+use crate::syntax::Quoted;
+
+guard! {
+    /// Knative's settings are in a namespace where Knative does not read them
+    ///
+    /// Knative reads its ConfigMaps from its own namespace alone, and there are no settings for one namespace. The
+    /// guard speaks only for a ConfigMap that holds Knative Serving's keys, and not for the names that Eventing and
+    /// Tekton use too, such as config-logging. If Knative is not in `knative-serving`, give `--knative-namespace`.
+    id: "config-namespace",
+    judges: &[ConfigMap],
+    reads: &[ConfigMap, KnativeServing],
+    check,
+    example: r#"
+ apiVersion: v1
+ kind: ConfigMap
+ metadata:
+   name: config-autoscaler
+-  namespace: shop
++  namespace: knative-serving
+ data:
+   enable-scale-to-zero: "false"
+"#,
+}
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    let Some(map) = ConfigMap::named(subject.name.text()).filter(|_| subject.sections().is_empty()) else { return };
+    let holds_an_install = || {
+        subject.cluster.all::<KnativeServing>().any(|serving| *serving.meta.namespace == *subject.namespace)
+            || subject.config_map(ConfigMap::Network).is_some_and(|it| is_marked_as_knatives(it.document().root()))
+    };
+    if (Section { map, data: subject.object.get("data") }).is_servings_alone() && !holds_an_install() {
+        let own = Quoted(&subject.policy.knative_namespace);
+        let message = format_args!(
+            "Knative reads {map} only from its own namespace, so these settings have no effect. Put them in the one in {own}, or annotate each Service"
+        );
+        findings.flag(subject.object.metadata().get("namespace"), message).weigh(Weight::Transient);
+    }
+}

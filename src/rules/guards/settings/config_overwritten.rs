@@ -1,0 +1,57 @@
+use std::collections::HashMap;
+
+use crate::config::section_of;
+use crate::rules::Occasion;
+use crate::rules::guards::{Findings, Subject, Weight};
+use crate::snapshot::KnativeServing;
+use crate::syntax::Quoted;
+
+guard! {
+    /// The operator would overwrite this edit to a ConfigMap
+    ///
+    /// The operator keeps every key of a KnativeServing's `spec.config` in its ConfigMap. An edit to such a key lasts
+    /// only until the operator's next pass. Keys that the KnativeServing does not set are left alone, and pass.
+    id: "config-overwritten",
+    judges: &[ConfigMap],
+    reads: &[KnativeServing],
+    check,
+    example: "
+ apiVersion: operator.knative.dev/v1beta1
+ kind: KnativeServing
+ metadata: {name: knative-serving, namespace: knative-serving}
+ spec:
+   config:
+-    autoscaler: {stable-window: 60s}
++    autoscaler: {stable-window: 120s}
+ ---
+ apiVersion: v1
+ kind: ConfigMap
+ metadata: {name: config-autoscaler, namespace: knative-serving}
+ data:
+   stable-window: 120s
+",
+}
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    // The operator's own write can arrive before we have seen the change that caused it.
+    let is_the_operator = subject.user.starts_with("system:serviceaccount:") && subject.user.contains("operator");
+    let Some(section) = subject.sections().pop().filter(|_| !is_the_operator) else { return };
+    let is_beside = |namespace: &str| {
+        namespace == subject.namespace
+            || (subject.occasion == Occasion::File && subject.cluster.is_assumed(subject.namespace))
+    };
+    let Some(serving) = subject.cluster.all::<KnativeServing>().find(|it| is_beside(&it.meta.namespace)) else {
+        return;
+    };
+    let document = serving.document();
+    let kept: HashMap<_, _> = section_of(document.root(), section.map.name()).members().collect();
+    for (name, field) in section.entries() {
+        if let Some(kept) = kept.get(name).filter(|kept| kept.as_str().is_some_and(|text| text != field.text())) {
+            let message = format_args!(
+                "the KnativeServing {} sets this key to {kept}, so the operator would put that back. Change it there, in spec.config",
+                Quoted(&serving.meta.name)
+            );
+            findings.flag(field, message).weigh(Weight::Transient);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+use crate::config::table::{network, observability};
+use crate::json::Field;
+use crate::rules::guards::{Findings, Subject, or_did_you_mean};
+use crate::syntax::Quoted;
+use crate::syntax::resemblance::likeliest;
+use crate::syntax::template::{Input, Template};
+
+guard! {
+    /// A template in a ConfigMap parses, and then gives the wrong thing
+    ///
+    /// `domain-template` must give each Route a host of its own, and `tag-template` must give each tag a DNS label of
+    /// its own. Knative tries them with only one name. It never runs `logging.request-log-template` before a request
+    /// does, so a template that fails on a missing header or a misspelt field loses that request's log line.
+    id: "config-template",
+    judges: &[ConfigMap, KnativeServing],
+    check,
+    example: r#"
+ apiVersion: v1
+ kind: ConfigMap
+ metadata: {name: config-network, namespace: knative-serving}
+ data:
+-  domain-template: apps.example.org
++  domain-template: "{{.Name}}.{{.Namespace}}.{{.Domain}}"
+"#,
+}
+
+const LOG_FIELDS: [(&str, &[&str]); 2] = [
+    (".Response.", &["Code", "Size", "Latency"]),
+    (".Revision.", &["Name", "Namespace", "Service", "Configuration", "PodName", "PodIP"]),
+];
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    type Fault = fn(&str) -> Option<String>;
+    let templates: [(_, Fault); 3] = [
+        (network::DOMAIN_TEMPLATE, domain_fault),
+        (network::TAG_TEMPLATE, tag_fault),
+        (observability::REQUEST_LOG_TEMPLATE, log_fault),
+    ];
+    for (key, fault) in templates {
+        let written = subject.written(key).and_then(|field: Field| Some((field, fault(field.text().trim())?)));
+        written.inspect(|(field, message)| _ = findings.flag(*field, message));
+    }
+}
+
+fn domain_fault(source: &str) -> Option<String> {
+    let template =
+        Template::parse(source).ok().filter(|_| !source.contains(".Labels") && !source.contains(".Annotations"))?;
+    let host = |name| {
+        template.render(&[
+            ("Name", Input::Text(name)),
+            ("Namespace", Input::Text("ns")),
+            ("Domain", Input::Text("example.com")),
+        ])
+    };
+    (host("a").ok()? == host("b").ok()?).then(|| {
+        "this gives every Route of a namespace the same host, so only one would be served. Use {{.Name}} in it. A domain goes in config-domain".into()
+    })
+}
+
+fn tag_fault(source: &str) -> Option<String> {
+    let template = Template::parse(source).ok()?;
+    let name = |name, tag| template.render(&[("Name", Input::Text(name)), ("Tag", Input::Text(tag))]).ok();
+    let first = name("web", "v1")?;
+    if [name("shop", "v1")?, name("web", "v2")?].contains(&first) {
+        Some("this gives two tags the same name, so a Route with tags would not become ready. Use both {{.Tag}} and {{.Name}} in it".into())
+    } else if first.contains(['.', '_']) {
+        Some(format!(
+            "this gives {}, which cannot name a Kubernetes Service, so a Route with tags would not become ready. Join the parts with -",
+            Quoted(&first)
+        ))
+    } else {
+        None
+    }
+}
+
+fn log_fault(source: &str) -> Option<String> {
+    let actions =
+        || source.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0.trim_matches(['-', ' '])));
+    let is_guarded = actions().any(|action| ["if ", "with ", "range "].iter().any(|word| action.starts_with(word)));
+    let takes_first_value =
+        |action: &str| action.contains("index .Request.Header") && action.trim_end_matches([')', ' ']).ends_with(" 0");
+    if !is_guarded && actions().any(takes_first_value) {
+        return Some("this fails for each request that lacks the header, and that request would not be logged. Use .Request.Header.Get \"Name\"".into());
+    }
+    LOG_FIELDS.iter().find_map(|(parent, known)| {
+        let names = actions().flat_map(|action| action.split(parent).skip(1));
+        let name = names
+            .filter_map(|rest| rest.split(|letter: char| !letter.is_alphanumeric()).next())
+            .find(|name| !known.contains(name))?;
+        let advice =
+            or_did_you_mean(likeliest(name, known.iter().copied()), format_args!("It has {}", known.join(", ")));
+        Some(format!(
+            "{} has no field {}, so no request would be logged. {advice}",
+            parent.trim_end_matches('.'),
+            Quoted(name)
+        ))
+    })
+}

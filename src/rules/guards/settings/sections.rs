@@ -1,0 +1,129 @@
+//! Knative's settings, as a ConfigMap or a KnativeServing gives them.
+
+use serde_json::{Map, Value};
+
+use crate::api::release::Release;
+use crate::api::{Kind, Object};
+use crate::config::detection::Source;
+use crate::config::{ConfigMap, EXAMPLE, Key, Settings, section_of};
+use crate::finding::Report;
+use crate::json::{Document, Field};
+use crate::rules::guards::{Subject, Weight};
+use crate::snapshot::Entry;
+use crate::syntax::names::is_dns_subdomain;
+use crate::syntax::resemblance::nearest;
+
+/// A ConfigMap's `data`, or the section of `spec.config` that the operator lays over it.
+#[derive(Clone, Copy)]
+pub struct Section<'a> {
+    pub map: ConfigMap,
+    pub data: Field<'a>,
+}
+
+impl<'a> Section<'a> {
+    /// Less the documentation, and the keys that people use as comments.
+    pub fn entries(self) -> impl Iterator<Item = (&'a str, Field<'a>)> {
+        self.data.members().filter(|(name, value)| value.exists() && !name.starts_with(['_', '#']))
+    }
+
+    /// Whether nothing but Knative Serving would read it. Eventing and Tekton share the keys of four ConfigMaps.
+    pub fn is_servings_alone(self) -> bool {
+        use ConfigMap::{LeaderElection, Logging, Observability, Tracing};
+        !matches!(self.map, LeaderElection | Logging | Observability | Tracing) && self.holds_knatives_keys()
+    }
+
+    /// Other projects have ConfigMaps of the same names.
+    fn holds_knatives_keys(self) -> bool {
+        let spellings = || self.map.keys().flat_map(|key| key.spellings).copied();
+        self.entries().any(|(name, value)| match self.map {
+            ConfigMap::Domain => {
+                name.contains('.')
+                    && is_dns_subdomain(name)
+                    && (value.text().is_empty() || value.text().contains("selector"))
+            }
+            map => map.key(name).is_some() || (name.contains(['-', '.']) && nearest(name, spellings()).is_some()),
+        })
+    }
+}
+
+/// By the label that it ships with, or by its owner.
+pub fn is_marked_as_knatives(config_map: Field) -> bool {
+    config_map.labels().get("app.kubernetes.io/name").text() == "knative-serving"
+        || config_map.controlled_by(Kind::KnativeServing).is_some()
+}
+
+impl<'a> Subject<'a> {
+    /// None for a ConfigMap that Knative does not read.
+    pub fn sections(&self) -> Vec<Section<'a>> {
+        let object = self.object;
+        match (self.kind, ConfigMap::named(self.name.text())) {
+            (Kind::KnativeServing, _) => {
+                let all = ConfigMap::ALL.iter().map(|map| Section { map: *map, data: section_of(object, map.name()) });
+                all.filter(|section| section.data.exists()).collect()
+            }
+            (Kind::ConfigMap, Some(map)) => {
+                let section = Section { map, data: object.get("data") };
+                let could_be =
+                    || section.holds_knatives_keys() || section.data.members().all(|(key, _)| key == EXAMPLE);
+                let is_read = self.namespace == self.policy.knative_namespace
+                    || is_marked_as_knatives(object)
+                    || (self.cluster.is_assumed(self.namespace) && could_be());
+                Vec::from_iter(is_read.then_some(section))
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// What this object gives for one ConfigMap, in whichever namespace.
+    pub fn settings_for(&self, config_map: &'static str) -> Option<Field<'a>> {
+        match self.kind {
+            Kind::KnativeServing => Some(section_of(self.object, config_map)),
+            Kind::ConfigMap if self.name.text() == config_map => Some(self.object.get("data")),
+            _ => None,
+        }
+    }
+
+    /// The winning spelling of a key, if this object sets it.
+    pub fn written(&self, key: &Key) -> Option<Field<'a>> {
+        let field = self.settings_for(key.map.name())?.first_of(key.spellings)?.present()?;
+        (self.kind == Kind::KnativeServing || !self.sections().is_empty()).then_some(field)
+    }
+
+    /// The release that would read this object's settings, even if it is not one that we know.
+    pub fn release(&self) -> Release {
+        let detected = self.settings.detected();
+        let asked =
+            Release::parse(self.spec.get("version").text()).filter(|_| !matches!(detected.source, Source::Flag));
+        asked.unwrap_or(detected.release)
+    }
+
+    /// One of Knative's ConfigMaps, beside this object. The guard must declare that it reads ConfigMaps.
+    pub fn config_map(&self, map: ConfigMap) -> Option<Entry<'a>> {
+        let is_setting = matches!(self.kind, Kind::ConfigMap | Kind::KnativeServing);
+        let namespace = if is_setting { self.namespace } else { &self.policy.knative_namespace };
+        self.cluster.find_applicable(Kind::ConfigMap, namespace, map.name()).found()
+    }
+
+    /// The settings of those ConfigMaps, once this object is in effect. The guard must declare that it reads ConfigMaps.
+    pub fn settings_after(&self, maps: &[ConfigMap]) -> Settings {
+        let unreported = &mut Report::default();
+        if self.kind == Kind::ConfigMap {
+            return self.settings.with(self.name.text(), self.object.get("data"), unreported);
+        }
+        maps.iter().fold(self.settings.in_release(self.release()), |settings, map| {
+            let stored = self.config_map(*map).map(Entry::document).unwrap_or_default();
+            let mut data: Map<_, _> =
+                stored.root().get("data").members().map(|(key, it)| (key.into(), it.to_value())).collect();
+            // The operator takes back the keys that its object no longer has.
+            section_of(self.old, map.name()).members().for_each(|(key, _)| drop(data.remove(key)));
+            let section = section_of(self.object, map.name()).members().filter(|(_, value)| value.exists());
+            data.extend(section.map(|(key, value)| (key.into(), value.to_value())));
+            settings.with(map.name(), Document::of(&Value::Object(data)).unwrap_or_default().root(), unreported)
+        })
+    }
+
+    /// For a fault between ConfigMaps. A KnativeServing changes them all at once, and anyone else one by one.
+    pub fn weight_across_config_maps(&self) -> Weight {
+        if self.kind == Kind::KnativeServing { Weight::Certain } else { Weight::Transient }
+    }
+}

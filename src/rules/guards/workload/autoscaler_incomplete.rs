@@ -1,0 +1,89 @@
+use super::effective::Autoscaler;
+use crate::api::Kind;
+use crate::api::keys::autoscaling::{METRIC, TARGET};
+use crate::config::autoscaler::KPA;
+use crate::json::Field;
+use crate::rules::guards::{Findings, Subject};
+use crate::syntax::resemblance::nearest;
+
+guard! {
+    /// The HPA class lacks what it needs to scale on its metric
+    ///
+    /// Knative gives the HorizontalPodAutoscaler a metric only together with a target. Without one, it scales on 80%
+    /// CPU whatever the metric says. A CPU target is a percentage of each container's CPU request, so every container
+    /// needs a request. A memory target is in Mi. The metrics `concurrency` and `rps` exist only for Knative's own
+    /// autoscaler.
+    id: "autoscaler-incomplete",
+    judges: &[Service, Configuration],
+    reads: &[LimitRange],
+    check,
+    example: r#"
+ apiVersion: serving.knative.dev/v1
+ kind: Service
+ metadata: {name: cart}
+ spec:
+   template:
+     metadata:
+       annotations:
+         autoscaling.knative.dev/class: hpa.autoscaling.knative.dev
+         autoscaling.knative.dev/metric: memory
++        autoscaling.knative.dev/target: "200"
+     spec:
+       containers: [{image: example.com/cart}]
+"#,
+}
+
+/// No Pod has this many Mi, so bytes or Ki were meant.
+const ABSURD_MEMORY: f64 = 8e6;
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    if subject.autoscaler() != Autoscaler::Hpa {
+        return;
+    }
+    let (metric, target) = (subject.template_annotations.get(METRIC[0]), subject.template_annotations.get(TARGET[0]));
+    let (name, amount) = (metric.as_str().unwrap_or("cpu"), target.text().parse::<f64>().ok());
+    let built_in = ["cpu", "memory"].into_iter().find(|known| known.eq_ignore_ascii_case(name));
+    let meant = built_in.or_else(|| nearest(name, ["memory"])).or((name == "mem").then_some("memory"));
+    let (field, message) = match (name, amount) {
+        ("concurrency" | "rps", _) => (
+            metric,
+            format!(
+                "the HPA has no source for {metric}, so the Revision would never scale. Use cpu or memory, or the class {KPA}"
+            ),
+        ),
+        _ if meant.is_some_and(|meant| meant != name) => (
+            metric,
+            format!(
+                "the HPA would ask for a custom metric {metric}, and never scale. Use {}",
+                meant.unwrap_or_default()
+            ),
+        ),
+        ("cpu", Some(_)) => return check_cpu_requests(subject, findings),
+        ("cpu", None) => return,
+        // A sample's blank, to be filled in.
+        _ if name.starts_with('<') => return,
+        (_, None) => (
+            metric,
+            format!("without a target, Knative drops this metric and the HPA scales on 80% CPU. Add {}", TARGET[0]),
+        ),
+        (_, Some(..1.0)) => (target, format!("{target} is cut to 0, which the HPA refuses. Use a whole number")),
+        ("memory", Some(ABSURD_MEMORY..)) => {
+            (target, format!("{target} is read as Mi, so the Revision would never scale up. Give the target in Mi"))
+        }
+        _ => return,
+    };
+    findings.flag(field, message);
+}
+
+fn check_cpu_requests(subject: &Subject, findings: &mut Findings) {
+    // Kubernetes takes a limit as the request, and a LimitRange can supply either.
+    let has_cpu = |resources: &Field| ["requests", "limits"].iter().any(|it| resources.get(it).get("cpu").exists());
+    let mut all = subject.pod.get("containers").items().map(|container| container.get("resources"));
+    if let Some(resources) = all.find(|resources| !has_cpu(resources))
+        && !subject.settings.defaults.resources.iter().any(|(_, resource, _)| *resource == "cpu")
+        && subject.cluster.within(Kind::LimitRange, subject.namespace).next().is_none()
+    {
+        let message = "the HPA's cpu target is a percentage of this request. Unless a LimitRange supplies one, the Revision would never scale. Set it";
+        findings.flag(resources.get("requests").get("cpu"), message);
+    }
+}

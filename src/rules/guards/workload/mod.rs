@@ -1,0 +1,17 @@
+//! Scaling, timeouts, probes, resources and references: what becomes of a template.
+
+mod annotation_misread;
+mod autoscaler_class;
+mod autoscaler_ignores;
+mod autoscaler_incomplete;
+mod image_unresolvable;
+mod object_missing;
+mod probe_conflict;
+mod quantity_unit;
+pub mod resources_conflict;
+mod scale_conflict;
+mod template_key_misplaced;
+mod timeout_conflict;
+
+// What several of them share.
+pub mod effective;

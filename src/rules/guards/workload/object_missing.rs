@@ -1,0 +1,102 @@
+use crate::api::Kind;
+use crate::json::Field;
+use crate::rules::guards::{Findings, Subject, Weight, or_did_you_mean};
+use crate::syntax::Quoted;
+
+guard! {
+    /// A Secret, ConfigMap, ServiceAccount or volume claim does not exist
+    ///
+    /// Knative does not look for the objects that a template names. The Pod waits for them, and the Revision fails at
+    /// its progress deadline. The Secrets and ConfigMaps that a KnativeServing names are checked too. References marked
+    /// `optional` pass. In a cluster the guard needs the `references` component, which lets kn-usher list these kinds.
+    id: "object-missing",
+    judges: &[KnativeServing, Service, Configuration],
+    reads: &[Secret, AnyConfigMap, ServiceAccount, PersistentVolumeClaim],
+    check,
+    example: "
+ apiVersion: v1
+ kind: Secret
+ metadata: {name: cart-settings}
+ ---
+ apiVersion: serving.knative.dev/v1
+ kind: Service
+ metadata: {name: cart}
+ spec:
+   template:
+     spec:
+       containers:
+         - image: example.com/cart
+-          envFrom: [{secretRef: {name: cart-setings}}]
++          envFrom: [{secretRef: {name: cart-settings}}]
+",
+}
+
+/// The cluster puts these into every namespace, so no manifest has them.
+const BUILT_IN: [(Kind, &str); 4] = [
+    (Kind::ServiceAccount, "default"),
+    (Kind::AnyConfigMap, "kube-root-ca.crt"),
+    (Kind::AnyConfigMap, "istio-ca-root-cert"),
+    (Kind::AnyConfigMap, "openshift-service-ca.crt"),
+];
+
+/// The members that refer to an object, each with the key of that object's name.
+const REFERENCES: [(&str, &str, Kind); 8] = [
+    ("secretRef", "name", Kind::Secret),
+    ("secretKeyRef", "name", Kind::Secret),
+    ("secret", "secretName", Kind::Secret),
+    ("secret", "name", Kind::Secret),
+    ("configMapRef", "name", Kind::AnyConfigMap),
+    ("configMapKeyRef", "name", Kind::AnyConfigMap),
+    ("configMap", "name", Kind::AnyConfigMap),
+    ("persistentVolumeClaim", "claimName", Kind::PersistentVolumeClaim),
+];
+
+const NO_POD: &str = "no Pod would start";
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    let mut expect = |kind, field: Field, effect: &str| {
+        let (name, cluster) = (field.text(), subject.cluster);
+        if !name.is_empty() && !BUILT_IN.contains(&(kind, name)) && cluster.lacks(kind, subject.namespace, name) {
+            let advice = or_did_you_mean(
+                cluster.nearest(kind, subject.namespace, name).map(Quoted),
+                "Create it, or correct the name",
+            );
+            let message = format_args!("there is no {kind} {field} in this namespace, so {effect}. {advice}");
+            findings.flag(field, message).weigh(Weight::Transient);
+        }
+    };
+    let is_serving = subject.kind == Kind::KnativeServing;
+    for secret in items(if is_serving { subject.spec.get("registry") } else { subject.pod }, "imagePullSecrets") {
+        expect(Kind::Secret, secret.get("name"), "images would be pulled without its credentials");
+    }
+    if is_serving {
+        let (certificates, kourier) =
+            (subject.spec.get("controller-custom-certs"), subject.spec.get("ingress").get("kourier"));
+        match certificates.get("type").text() {
+            "Secret" => expect(Kind::Secret, certificates.get("name"), "the controller would not start"),
+            "ConfigMap" => expect(Kind::AnyConfigMap, certificates.get("name"), "the controller would not start"),
+            _ => {}
+        }
+        // The operator makes the one with the default name.
+        if kourier.get("enabled").is_true() && kourier.get("bootstrap-configmap").text() != "kourier-bootstrap" {
+            expect(Kind::AnyConfigMap, kourier.get("bootstrap-configmap"), "Kourier's gateway would not start");
+        }
+    }
+    subject.pod.find("serviceAccountName").inspect(|name| expect(Kind::ServiceAccount, *name, NO_POD));
+    let variables = subject.containers().flat_map(|it| items(it, "env")).filter_map(|it| it.find("valueFrom"));
+    let projected =
+        items(subject.pod, "volumes").filter_map(|it| it.find("projected")).flat_map(|it| items(it, "sources"));
+    let sources = subject.containers().flat_map(|it| items(it, "envFrom")).chain(variables);
+    for (member, reference) in sources.chain(items(subject.pod, "volumes")).chain(projected).flat_map(Field::members) {
+        for (_, key, kind) in REFERENCES.iter().filter(|(known, ..)| *known == member) {
+            if let Some(name) = reference.find(key).filter(|_| !reference.find("optional").is_some_and(Field::is_true))
+            {
+                expect(*kind, name, NO_POD);
+            }
+        }
+    }
+}
+
+fn items<'a>(parent: Field<'a>, list: &str) -> impl Iterator<Item = Field<'a>> + use<'a> {
+    parent.find(list).into_iter().flat_map(Field::items)
+}

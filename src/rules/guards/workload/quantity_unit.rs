@@ -1,0 +1,82 @@
+use super::resources_conflict::SIDECAR;
+use crate::api::Kind;
+use crate::api::keys::SIDECAR_PREFIX;
+use crate::config::defaults::RESOURCES;
+use crate::json::Field;
+use crate::rules::guards::{Findings, Subject};
+use crate::schema::quantity_text;
+use crate::syntax::quantity::Quantity;
+
+guard! {
+    /// A quantity of memory or CPU has the wrong unit
+    ///
+    /// `512m` of memory is half a byte, `512` is 512 bytes, and a CPU request of `500` is 500 cores. All are valid
+    /// quantities, and no Pod starts with them. The guard checks containers, the sidecar's annotations, the defaults in
+    /// ConfigMaps, and a KnativeServing's overrides.
+    id: "quantity-unit",
+    judges: &[ConfigMap, KnativeServing, Service, Configuration],
+    check,
+    example: "
+ apiVersion: serving.knative.dev/v1
+ kind: Service
+ metadata: {name: cart}
+ spec:
+   template:
+     spec:
+       containers:
+         - image: example.com/cart
+           resources:
+-            limits: {memory: 512m}
++            limits: {memory: 512Mi}
+",
+}
+
+fn check(subject: &Subject, findings: &mut Findings) {
+    if matches!(subject.kind, Kind::ConfigMap | Kind::KnativeServing) {
+        let sidecar = SIDECAR
+            .iter()
+            .flat_map(|(name, request, limit)| [("requests", *name, *request), ("limits", *name, *limit)]);
+        for (section, name, key) in RESOURCES.iter().copied().chain(sidecar) {
+            subject.written(key).inspect(|field| check_quantity(*field, name, section == "requests", findings));
+        }
+        let overrides = subject.workload_overrides().chain([subject.spec]).flat_map(|it| it.get("resources").items());
+        return overrides.for_each(|resources| check_resources(resources, findings));
+    }
+    subject
+        .containers()
+        .filter_map(|it| it.find("resources"))
+        .for_each(|resources| check_resources(resources, findings));
+    for (key, field) in subject.template_annotations.members() {
+        if let Some((name, bound)) = key.strip_prefix(SIDECAR_PREFIX).and_then(|rest| rest.split_once("-resource-")) {
+            check_quantity(field, name, bound == "request", findings);
+        }
+    }
+}
+
+fn check_resources(resources: Field, findings: &mut Findings) {
+    for (section, quantities) in resources.members() {
+        quantities.members().for_each(|(name, field)| check_quantity(field, name, section == "requests", findings));
+    }
+}
+
+fn check_quantity(field: Field, resource: &str, is_request: bool, findings: &mut Findings) {
+    let text = quantity_text(field);
+    // What nearly everyone writes, and what cannot be past the bounds below.
+    let is_usual = match resource {
+        "cpu" => text.len() <= 2 && !text.ends_with(char::is_uppercase) || text.len() <= 6 && text.ends_with('m'),
+        _ => text.ends_with("Mi") || text.ends_with("Gi"),
+    };
+    let Some(quantity) = Quantity::parse(&text).filter(|_| !is_usual) else { return };
+    let is_above = |bound| Quantity::parse(bound).is_some_and(|bound| quantity.is_further_from_zero_than(bound));
+    let message = match resource {
+        // A limit above any node's size does no harm, unless it has a unit of memory.
+        "cpu" if is_above(if is_request { "199" } else { "999k" }) => {
+            "is that many whole cores, which no node has. Use thousandths, such as 500m"
+        }
+        "memory" | "ephemeral-storage" if is_above("0") && !is_above("999k") => {
+            "is under one megabyte, so no container could run. Use a unit such as Mi; m means thousandths of a byte"
+        }
+        _ => return,
+    };
+    findings.flag(field, format_args!("{quantity} of {resource} {message}")).about(quantity);
+}
