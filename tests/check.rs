@@ -33,6 +33,11 @@ fn with_metadata(line: &str) -> String {
     SERVICE.replace("  name: shop\n", &format!("  name: shop\n  {line}\n"))
 }
 
+/// In the template, with `@` for the autoscaler's prefix.
+fn annotated(entries: &str) -> String {
+    format!("{SERVICE}    metadata: {{annotations: {{{}}}}}\n", entries.replace('@', "autoscaling.knative.dev/"))
+}
+
 fn public_by_mistake() -> String {
     with_metadata("labels: {serving.knative.dev/visibility: cluster-local}")
 }
@@ -331,7 +336,7 @@ fn text_is_like_a_compilers_and_coloured_only_when_asked() {
   = in: Service "shop", apiVersion
   = help: Run `kn-usher migrate` to rewrite it as serving.knative.dev/v1
 
---fix can mend 1 finding, and --diff shows how
+--diff shows how to mend 1 finding
 Checked 1 Knative object: 1 error, 0 warnings (Knative 1.23, the newest known)
 "#;
     check().arg("-").env_remove("CLICOLOR_FORCE").write_stdin(&*old).assert().code(1).stdout(expected);
@@ -369,10 +374,25 @@ fn a_placeholder_is_a_warning_and_hides_nothing() {
         ),
         (container("resources: {limits: {memory: '${MEMORY}'}, requests: {memory: 1Gi}}"), &["placeholder memory"]),
         (container("env: ${VARIABLES}"), &["placeholder env"]),
+        (SERVICE.replace("example.com/shop", "$REGISTRY/shop:$TAG_1"), &["placeholder image"]),
+        (
+            config_map("config-network", "knative-serving", "{domain-template: '${T}'}"),
+            &["placeholder domain-template"],
+        ),
+        (config_map("config-autoscaler", "'${NS}'", "{stable-window: 90s}"), &["placeholder namespace"]),
+        (
+            annotated("@class: hpa.autoscaling.knative.dev, @metric: memory, @target: '${X}'"),
+            &[r#"placeholder dev/target"]"#],
+        ),
         // These are wrong whatever the value turns out to be.
         (container("workDir: ${HOME}"), &["schema workDir"]),
         (format!("{SERVICE}      runtimeClassName: ${{CLASS}}\n"), &["knative runtimeClassName"]),
+        (
+            with_metadata("labels: {serving.knative.dev/visibility: cluster-local, v: '${V}'}"),
+            &[r#"visibility-public dev/visibility"]"#, "placeholder v"],
+        ),
         // These are no placeholders.
+        (SERVICE.replace("example.com/shop", "$Image"), &["knative image"]),
         (container("args: ['$(PORT)']\n          env: [{name: A, value: '${B}'}]"), &[]),
         (container("args: $(PORT)"), &["schema args"]),
         (
@@ -475,4 +495,51 @@ fn another_projects_config_map_is_no_setting() {
         (output.status.code(), String::from_utf8(output.stderr).unwrap().contains("give --knative-namespace"))
     };
     assert_eq!([run("knative-serving"), run("tekton")], [(Some(0), true), (Some(1), false)]);
+}
+
+#[test]
+fn a_fix_that_would_get_the_object_refused_is_not_offered() {
+    let named = |entries| annotated(entries).replace("{annotations", "{name: shop-1, annotations");
+    for input in [
+        annotated("@minscale: '20', @max-scale: '3'"),
+        config_map("config-autoscaler", "knative-serving", "{stableWindow: '90'}"),
+        named("@minscale: '1'"),
+        named("networking.knative.dev/visibility: cluster-local"),
+    ] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, &input).unwrap();
+        let run =
+            |flags: &[&str]| String::from_utf8(check().args(flags).arg(file.path()).output().unwrap().stdout).unwrap();
+        assert!(!run(&["--format=json"]).contains("fixable") && !run(&["--format=sarif"]).contains("artifactChanges"));
+        assert!(run(&["--fix", "--warn-only"]).contains("Not fixed: "), "{input}");
+        assert_eq!(fs::read_to_string(&file).unwrap(), input);
+    }
+}
+
+#[test]
+fn of_two_fixes_that_are_safe_only_apart_the_first_is_made() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, annotated("@minscale: '20', @maxscale: '3'")).unwrap();
+    check().arg("--fix").arg(file.path()).assert().code(0);
+    assert_eq!(fs::read_to_string(&file).unwrap(), annotated("@min-scale: '20', @maxscale: '3'"));
+}
+
+#[test]
+fn a_misplaced_key_that_knative_refuses_is_one_finding() {
+    let report = report(&[], with_metadata("annotations: {autoscaling.knative.dev/min-scale: '1'}"));
+    let [finding] = &report["findings"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!(json!([finding["severity"], finding["rule"], finding["fixable"]]), json!(["error", "knative", true]));
+}
+
+#[test]
+fn a_mapping_is_not_held_to_a_namespace_or_a_claim_that_is_unknown() {
+    let mapping = "apiVersion: serving.knative.dev/v1beta1\nkind: DomainMapping\nmetadata: {name: shop.example}
+spec: {ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: shop, namespace: shop}}\n";
+    let claim = "---\napiVersion: networking.internal.knative.dev/v1alpha1\nkind: ClusterDomainClaim
+metadata: {name: shop.example}\nspec: {namespace: '${NS}'}\n";
+    assert_eq!(findings(&[], mapping), [""; 0]);
+    assert_eq!(report(&["-n=shop"], format!("{mapping}{claim}"))["errors"], 0);
+    for flag in ["--namespace=default", "--stock-only"] {
+        assert_eq!(findings(&[flag], mapping), ["4:77 error knative spec.ref.namespace"]);
+    }
 }

@@ -84,3 +84,18 @@ fn text_from_the_cluster_stays_text() {
     let (_, coloured, _) = explain(&["cart"], &dump, &[("CLICOLOR_FORCE", "1")]);
     assert!(coloured.starts_with("\x1b[") && ["\x1b]", "\x1b[5m", "\u{9b}"].iter().all(|it| !coloured.contains(it)));
 }
+
+#[test]
+fn a_kind_may_be_a_word_of_its_own_and_an_unknown_release_is_warned_of() {
+    let (code, text, errors) = explain(&["ksvc", "cart", "--knative-version=1.12"], DUMP, &[]);
+    assert!(code == 1 && text.starts_with("Service shop/cart is not ready: "), "{text}");
+    assert!(errors.starts_with("warning: ") && errors.contains("this is 1.12"), "{errors}");
+}
+
+#[test]
+fn without_pods_nothing_is_said_to_be_going_well() {
+    let revision = "apiVersion: serving.knative.dev/v1\nkind: Revision\nmetadata: {name: cart-1, generation: 1}
+status: {observedGeneration: 1, conditions: [{type: Ready, status: Unknown, reason: Deploying}]}";
+    let (_, text, _) = explain(&["rev/cart-1"], revision, &[]);
+    assert!(text.contains("is not ready: the cause is not known, as no deployments or pods could be read"), "{text}");
+}

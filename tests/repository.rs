@@ -123,6 +123,8 @@ fn a_broken_file_that_is_plainly_knatives_is_an_error() {
         "// The shop\n{\"kind\": \"Route\", \"apiVersion\": \"serving.knative.dev/v1\"}".into(),
         "{kind: Route, apiVersion: serving.knative.dev/v1".into(),
         features("["),
+        format!("{GOOD}          env:\n            - name: A\n             value: ${{FOO}}\n"),
+        format!("{GOOD}          args: [sh, -c, \"echo ${{HOME}}\"\n"),
     ];
     for text in forms {
         assert_eq!(Repository::of(&[("a.yaml", &text)]).findings("", ""), ["a.yaml yaml"], "{text}");
@@ -254,8 +256,8 @@ fn the_nearest_toml_counts_with_paths_from_itself_and_flags_win() {
     assert_eq!(repository.findings("app", "-n shop"), CLEAN);
     let flags = "-n shop --config ../.other --rule visibility-public=warn";
     assert_eq!(repository.findings("app", flags), ["a.yaml knative", "b.yaml visibility-public"]);
-    assert!(repository.run("check").1.contains("Knative 1.20"));
-    assert!(repository.run("check --knative-version 1.21").1.contains("Knative 1.21"));
+    assert!(repository.run("check").1.contains("Knative 1.20, from kn-usher.toml"));
+    assert!(repository.run("check --knative-version 1.21").1.contains("Knative 1.21, from --knative-version"));
     assert_eq!(repository.run("migrate --check .").0, 0);
     repository.write("app/kn-usher.toml", "");
     assert_eq!(repository.findings("app", "").len(), 3);
@@ -278,7 +280,8 @@ fn a_fault_in_the_toml_has_its_line() {
 #[test]
 fn a_baseline_survives_moves_and_hides_nothing_new() {
     let repository = Repository::of(&[("app/a.yaml", &bad()), ("ci/.keep", "")]);
-    assert_eq!(repository.run("check --baseline ci/known.json").0, 2);
+    let (code, output) = repository.run("check --baseline ci/known.json");
+    assert!(code == 2 && output.starts_with("error: cannot read ci/known.json"), "{output}");
     assert_eq!(repository.run("check --write-baseline ci/known.json").0, 0);
     repository.write("kn-usher.toml", "baseline = 'ci/known.json'");
     let sidecar_first =
@@ -347,4 +350,54 @@ fn sarif_carries_each_fix() {
         log["runs"][0]["results"][0]["fixes"][0]["artifactChanges"],
         json!([{"artifactLocation": {"uri": "my%20app/a.yaml"}, "replacements": [replacement]}])
     );
+}
+
+#[test]
+fn a_template_hides_no_other_document() {
+    let secret = |rest: &str| format!("apiVersion: v1\nkind: Secret\nstringData:\n  s: {rest}\n");
+    for template in [
+        secret("{{ pw }}"),
+        secret("#@ data.values.pw"),
+        secret("[a.${DOMAIN}]"),
+        secret("{a: ${B}}"),
+        secret("a\n  ${MORE}\n  t: b"),
+        format!("#@overlay/match by=overlay.all\n---\n{PATCH}"),
+    ] {
+        let repository = Repository::of(&[("a.yaml", &format!("{template}---\n{}", bad()))]);
+        assert_eq!(repository.findings("", ""), ["a.yaml knative"], "{template}");
+        assert!(repository.run("check").1.contains("Skipped 1 template (a.yaml). Render"), "{template}");
+        repository.write("a.yaml", &format!("{template}---\n{SERVING}"));
+        assert!(repository.run("migrate --check").1.contains("Would migrate 1 object\n"), "{template}");
+    }
+    for text in ["# see #@ docs", "          args:\n            - |\n              #@ a", "          args: ['a #@ b']"]
+    {
+        assert_eq!(Repository::of(&[("a.yaml", &format!("{}{text}\n", bad()))]).findings("", ""), ["a.yaml knative"]);
+    }
+    let template = GOOD.replace("name: shop", "name: {{ name }}");
+    let repository = Repository::of(&["a.yml", "b.yml", "c.yml", "d.yml"].map(|name| (name, &*template)));
+    assert!(repository.run("check").1.contains("Skipped 4 templates (a.yml, b.yml, c.yml and 1 more)"));
+}
+
+#[test]
+fn two_knative_servings_with_other_settings_are_a_warning() {
+    let serving = |spec: &str| {
+        format!("apiVersion: operator.knative.dev/v1beta1\nkind: KnativeServing\nmetadata: {{name: a}}\nspec: {spec}\n")
+    };
+    for spec in ["{version: '1.22'}", "{config: {autoscaler: {stable-window: 90s}}}"] {
+        let repository = Repository::of(&[("dev/a.yaml", &serving("{}")), ("prod/a.yaml", &serving(spec))]);
+        assert_eq!(repository.findings("", ""), ["prod/a.yaml config-duplicate"]);
+        assert!(repository.run("check").1.contains("in prod/a.yaml differs from the one before it, in dev/a.yaml"));
+        assert_eq!(repository.findings("", "--config prod"), CLEAN);
+    }
+}
+
+#[test]
+fn an_image_that_kustomize_replaces_is_a_placeholder() {
+    let repository = Repository::of(&[
+        ("base/a.yaml", &GOOD.replace("example.com/shop", "IMAGE:v1")),
+        ("base/b.yaml", &bad()),
+        ("prod/kustomization.yaml", "resources: [../base]\nimages: [{name: IMAGE, newName: example.com/shop}]"),
+    ]);
+    assert_eq!(repository.findings("", ""), ["base/a.yaml placeholder", "base/b.yaml knative"]);
+    assert_eq!(repository.findings("", "--stock-only"), ["base/a.yaml knative", "base/b.yaml knative"]);
 }

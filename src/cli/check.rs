@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 use super::flags::{PolicyFlags, ReleaseFlag};
 use super::project::{Project, SearchFlags};
 use super::verdict::{ReportFlags, Verdict, tell};
+use crate::config::detection;
 use crate::files::{Source, is_standard_input};
 use crate::finding::Severity;
 use crate::manifest::check::{Options, check, fix};
@@ -100,6 +101,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         _ => check(&sources, &options),
     };
     outcome.skip(Skipped::LinkedFolders, linked_folders);
+    outcome.is_piped = reads_input;
+    if args.release.knative_version.is_none() && project.knative_version.is_some() {
+        outcome.release.iter_mut().for_each(|release| release.source = detection::Source::Project);
+    }
     if let Some(path) = &args.write_baseline {
         baseline::write(path, &outcome)?;
         accepted = Some(baseline::read(path)?);
@@ -134,7 +139,7 @@ impl Args {
             policy,
             stock_only: self.stock_only,
             release,
-            namespace: self.namespace.as_deref().or(project.namespace.as_deref()).unwrap_or("default").into(),
+            namespace: self.namespace.as_ref().or(project.namespace.as_ref()).cloned(),
             config,
             describes_fixes: self.report.format == Format::Sarif,
         })

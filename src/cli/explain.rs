@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde_json::json;
 
 use super::flags::{ClusterFlags, PolicyFlags, ReleaseFlag, block_on};
-use super::verdict::to_stdout;
+use super::verdict::{tell, to_stdout};
 use crate::api::{Kind, Object};
 use crate::cluster::inquiry::Inquiry;
 use crate::config::Settings;
@@ -35,8 +35,11 @@ const KINDS: [(Kind, &[&str]); 6] = [
 #[derive(clap::Args)]
 pub struct Args {
     /// A Service's name, or KIND/NAME for a route, configuration, revision, domainmapping or knativeserving
-    #[arg(value_name = "[KIND/]NAME", value_parser = target)]
-    target: (Kind, String),
+    #[arg(value_name = "[KIND/]NAME")]
+    target: String,
+
+    /// The name, if the first word is only a kind, as in `explain ksvc cart`
+    name: Option<String>,
 
     /// Its namespace [default: the context's, or the one in which the dump has it]
     #[arg(short, long, value_name = "NS", value_parser = namespace)]
@@ -93,9 +96,14 @@ fn namespace(text: &str) -> Result<String, &'static str> {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
+    let written = args.name.as_ref().map_or(args.target.clone(), |name| format!("{}/{name}", args.target));
+    let target = target(&written).map_err(|cause| anyhow!("cannot explain {}: {cause}", Quoted(&written)))?;
+    if let Some(warning) = Settings::of_flag(args.release.knative_version).detected().warning() {
+        tell(format_args!("warning: {warning}"));
+    }
     let explained = match &args.from {
-        Some(path) => from_dump(args, path)?,
-        None => block_on(from_cluster(args))?,
+        Some(path) => from_dump(args, &target, path)?,
+        None => block_on(from_cluster(args, &target))?,
     };
     to_stdout(|out| match args.format {
         Format::Text => explained.write_text(out),
@@ -104,14 +112,17 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     Ok(ExitCode::from(u8::from(!explained.explanation.diagnosis.ready)))
 }
 
-async fn from_cluster(args: &Args) -> Result<Explained> {
-    let (client, (kind, name), now) = (args.cluster.client().await?, &args.target, Timestamp::now());
+async fn from_cluster(args: &Args, (kind, name): &(Kind, String)) -> Result<Explained> {
+    let (client, now) = (args.cluster.client().await?, Timestamp::now());
     let usual = if *kind == Kind::KnativeServing { &args.knative_namespace } else { client.default_namespace() };
     let object = Id::new(*kind, args.namespace.as_deref().unwrap_or(usual), name);
     let mut inquiry = Inquiry::new(&client);
     match (inquiry.settle(|snapshot, queries| args.explain(&object, snapshot, queries, now)).await?, &inquiry.refusals)
     {
-        (Ok(explanation), refusals) => Ok(Explained::new(explanation, refusals.values().cloned().collect())),
+        (Ok(mut explanation), refusals) => {
+            explanation.diagnosis.allow_for(&Vec::from_iter(refusals.keys().copied()));
+            Ok(Explained::new(explanation, refusals.values().cloned().collect()))
+        }
         (Err(error), refusals) => match refusals.get(kind) {
             Some(refusal) => bail!("cannot read {object}: {refusal}"),
             None if inquiry.snapshot.lister().lacks(*kind, &object.namespace, name) => Err(error),
@@ -120,8 +131,8 @@ async fn from_cluster(args: &Args) -> Result<Explained> {
     }
 }
 
-fn from_dump(args: &Args, path: &Path) -> Result<Explained> {
-    let ((kind, name), mut snapshot) = (&args.target, Snapshot::of_whole_objects());
+fn from_dump(args: &Args, (kind, name): &(Kind, String), path: &Path) -> Result<Explained> {
+    let mut snapshot = Snapshot::of_whole_objects();
     let assumed = args.namespace.as_deref().unwrap_or("default");
     for object in manifest::load(&[path.into()], |object| object.kind != Kind::Secret.name())? {
         let document = Document::of(&object)?;
@@ -145,13 +156,15 @@ fn from_dump(args: &Args, path: &Path) -> Result<Explained> {
         _ => assumed,
     };
     let queries = Queries::default();
-    let explanation = args.explain(&Id::new(*kind, namespace, name), &snapshot, &queries, Timestamp::now())?;
+    let mut explanation = args.explain(&Id::new(*kind, namespace, name), &snapshot, &queries, Timestamp::now())?;
 
     // A dump without Pods may be of a namespace without Pods, so that is worth a word only if the cause is in doubt.
     let is_in_doubt = explanation.diagnosis.causes.first().is_some_and(|cause| cause.standing > Standing::Known);
     let wanted = BTreeSet::from_iter(queries.into_inner().into_iter().map(|query| query.kind));
     let lacking = wanted.into_iter().filter(|kind| is_in_doubt && snapshot.store(*kind).entries().next().is_none());
-    let lacking = Vec::from_iter(lacking.filter(|kind| !kind.is_optional()).map(Kind::plural));
+    let lacking = Vec::from_iter(lacking.filter(|kind| !kind.is_optional()));
+    explanation.diagnosis.allow_for(&lacking);
+    let lacking = Vec::from_iter(lacking.into_iter().map(Kind::plural));
     let unread = (!lacking.is_empty()).then(|| format!("the dump has no {}", Listed(&lacking)));
     Ok(Explained::new(explanation, Vec::from_iter(unread)))
 }

@@ -16,8 +16,8 @@ use crate::report::{Outcome, Skipped, counted, write_text};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Files, folders, or - for standard input
-    #[arg(required = true, value_name = "PATH")]
+    /// Files, folders, or - for standard input [default with --check: .]
+    #[arg(required_unless_present = "check", value_name = "PATH")]
     paths: Vec<PathBuf>,
 
     /// Rewrite the files, instead of printing them
@@ -35,7 +35,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let reads_input = args.paths.iter().any(|path| is_standard_input(path));
     ensure!(!(args.in_place && reads_input), "standard input cannot be rewritten. Leave out --in-place");
-    let listing = args.search.search(&Project::find()?)?.list(&args.paths);
+    let paths = if args.paths.is_empty() { vec![".".into()] } else { args.paths.clone() };
+    let listing = args.search.search(&Project::find()?)?.list(&paths);
     let (mut verdict, mut outcome) = (Verdict::default(), Outcome::default());
     outcome.skip(Skipped::LinkedFolders, listing.linked_folders);
 
@@ -45,12 +46,15 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         // A stream must have every file.
         let is_wanted = |source: &Source| stream.is_some() || source.entry.is_named || source.text.contains("knative");
         let Some(Some(source)) = verdict.readable(entry.and_then(|entry| entry.read_if(is_wanted))) else { continue };
-        if let Some(template) = (!source.entry.is_named).then(|| triage::template_in(&source)).flatten() {
-            outcome.skip(template, 1);
+        if !source.entry.is_named && triage::is_helm_template(&source) {
+            outcome.skip(Skipped::HelmTemplates, 1);
             stream.iter_mut().try_for_each(|stream| stream.print(&source, &source.text))?;
             continue;
         }
         let migration = migrate(&source);
+        if migration.skips_templates {
+            outcome.skip_template(source.name());
+        }
         write_text(&migration.diagnostics, &mut anstream::stderr().lock()).unwrap_or_default();
         verdict.failed |= migration.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
         if let Some(stream) = &mut stream {
@@ -66,7 +70,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         }
         outcome.objects += migration.migrated;
     }
-    outcome.skipped.iter().for_each(|(what, count)| tell(what.line(*count)));
+    outcome.skipped_lines().for_each(tell);
     let rest = if verdict.failed { ". What has an error is as it was" } else { "" };
     let verb = if args.check { "Would migrate" } else { "Migrated" };
     tell(format_args!("{verb} {}{rest}", counted(outcome.objects, "object")));

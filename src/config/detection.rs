@@ -22,6 +22,8 @@ pub struct Clues {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Source {
     Flag,
+    /// `kn-usher.toml`, in the flag's place.
+    Project,
     Label(ConfigMap),
     KnativeServing,
     Default,
@@ -66,7 +68,7 @@ impl Clues {
 impl Source {
     pub fn name(self) -> &'static str {
         match self {
-            Self::Flag => "flag",
+            Self::Flag | Self::Project => "flag",
             Self::Label(_) => "label",
             Self::KnativeServing => "knativeserving",
             Self::Default => "default",
@@ -78,6 +80,7 @@ impl fmt::Display for Source {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Flag => f.write_str("from --knative-version"),
+            Self::Project => f.write_str("from kn-usher.toml"),
             Self::Label(map) => write!(f, "from the version label of {map}"),
             Self::KnativeServing => f.write_str("from the KnativeServing's version"),
             Self::Default => f.write_str("the newest known"),

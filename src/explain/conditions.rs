@@ -152,3 +152,16 @@ pub fn last_resort(found: &Found, worst: &Condition) -> Cause {
         _ => Cause::unknown(id, if reason.is_empty() { &worst.kind } else { reason }, &worst.message),
     }
 }
+
+/// From above, a Pod that crashes looks like one that starts. `unread` has the kinds that would tell them apart.
+pub fn doubt(cause: &mut Cause, unread: &[&str]) {
+    // These two wait for no Pod.
+    if cause.standing == Standing::Starting && ![ROLLING_OUT, "ResolvingDigests"].contains(&cause.reason.as_str()) {
+        let (kind, name, unread) = (cause.object.kind, Quoted(&cause.object.name), unread.join(" or "));
+        cause.message = format!(
+            "the cause is not known, as no {unread} could be read. The {kind} {name} may be starting or failing"
+        );
+        cause.fix = "Ask again with the right to list them, or with a dump that has them".into();
+        cause.standing = Standing::Unknown;
+    }
+}

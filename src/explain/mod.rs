@@ -71,12 +71,34 @@ pub fn diagnose(object: &Id, cluster: Lister) -> Option<Diagnosis> {
     causes.sort_by_key(|cause| cause.standing);
     let serving = scope.serving(&found);
     causes.iter_mut().for_each(|cause| cause.set_against(&serving));
-    let summary = match causes.first() {
+    Some(Diagnosis {
+        object: object.clone(),
+        ready: causes.is_empty(),
+        summary: summary(object, &causes),
+        causes,
+        path,
+    })
+}
+
+fn summary(object: &Id, causes: &[Cause]) -> String {
+    match causes.first() {
         None => format!("{object} is ready"),
         Some(cause) if cause.standing == Standing::Starting => format!("{object} is not ready yet: {}", cause.message),
         Some(cause) => format!("{object} is not ready: {}", cause.message),
-    };
-    Some(Diagnosis { object: object.clone(), ready: causes.is_empty(), summary, causes, path })
+    }
+}
+
+impl Diagnosis {
+    /// Takes back that nothing has gone wrong, if the kinds that would show it are among those that were not read.
+    pub fn allow_for(&mut self, unread: &[Kind]) {
+        let telling = [Kind::Revision, Kind::Deployment, Kind::Pod].into_iter().filter(|kind| unread.contains(kind));
+        let telling = Vec::from_iter(telling.map(Kind::plural));
+        if !telling.is_empty() {
+            self.causes.iter_mut().for_each(|cause| conditions::doubt(cause, &telling));
+            self.causes.sort_by_key(|cause| cause.standing);
+            self.summary = summary(&self.object, &self.causes);
+        }
+    }
 }
 
 /// As [`diagnose`], with all else that there is to say.

@@ -1,4 +1,4 @@
-//! Which files are kustomize patches. A patch is part of an object, and no cluster sees it alone.
+//! What kustomize will change before a cluster sees it.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -12,22 +12,34 @@ pub fn is_kustomization(path: &Path) -> bool {
     FILE_NAMES.iter().any(|name| path.ends_with(name))
 }
 
-/// The real paths of the patches that the kustomizations in and above the sources' folders name.
-pub fn patches<'s>(sources: impl Iterator<Item = &'s Source>) -> HashSet<PathBuf> {
-    let paths = sources.map(|source| &source.entry.real_path).filter(|path| path.is_absolute());
-    let folders: BTreeSet<&Path> = paths.flat_map(|path| path.ancestors().skip(1)).collect();
-    let (mut patches, mut resources) = (HashSet::new(), HashSet::new());
-    for folder in folders {
-        let file = FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file());
-        let Some(source) = file.and_then(|file| Entry::named(&file).read().ok()) else { continue };
-        let documents = yaml::split(&source.text).into_iter().flatten();
-        for root in documents.filter_map(|span| yaml::parse(&source.text, span).ok()) {
-            let files = |list| files_in(&root, list).filter_map(|file| folder.join(file).canonicalize().ok());
-            patches.extend(["patches", "patchesStrategicMerge", "patchesJson6902"].into_iter().flat_map(files));
-            resources.extend(files("resources"));
+pub struct Kustomized {
+    /// Real paths. A patch is part of an object, and no cluster sees it alone.
+    pub patches: HashSet<PathBuf>,
+    /// The names of the images that are replaced.
+    pub images: HashSet<String>,
+}
+
+impl Kustomized {
+    /// From the kustomizations in and above the sources' folders.
+    pub fn around<'s>(sources: impl Iterator<Item = &'s Source>) -> Self {
+        let paths = sources.map(|source| &source.entry.real_path).filter(|path| path.is_absolute());
+        let folders: BTreeSet<&Path> = paths.flat_map(|path| path.ancestors().skip(1)).collect();
+        let (mut patches, mut resources, mut images) = (HashSet::new(), HashSet::new(), HashSet::new());
+        for folder in folders {
+            let file = FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file());
+            let Some(source) = file.and_then(|file| Entry::named(&file).read().ok()) else { continue };
+            let documents = yaml::split(&source.text).into_iter().flatten();
+            for root in documents.filter_map(|span| yaml::parse(&source.text, span).ok()) {
+                let files = |list| files_in(&root, list).filter_map(|file| folder.join(file).canonicalize().ok());
+                patches.extend(["patches", "patchesStrategicMerge", "patchesJson6902"].into_iter().flat_map(files));
+                resources.extend(files("resources"));
+                let replaced =
+                    root.at(&["images"]).into_iter().flat_map(Node::items).map(|image| image.text_of("name"));
+                images.extend(replaced.filter(|name| !name.is_empty()).map(String::from));
+            }
         }
+        Self { patches: &patches - &resources, images }
     }
-    &patches - &resources
 }
 
 fn files_in<'n>(kustomization: &'n Node, list: &str) -> impl Iterator<Item = &'n str> {

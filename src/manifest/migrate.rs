@@ -17,12 +17,18 @@ pub struct Migration {
     pub text: String,
     pub migrated: usize,
     pub diagnostics: Vec<Diagnostic>,
+    /// Whether some documents were left alone as templates.
+    pub skips_templates: bool,
 }
 
 pub fn migrate(source: &Source) -> Migration {
     let (mut migration, mut found, mut done) = (Migration::default(), Vec::new(), 0);
     let is_ours = source.entry.is_named || triage::is_plainly_knatives(&source.text);
     for span in yaml::split(&source.text) {
+        if is_ours && !source.entry.is_named && triage::is_template(&source.text, &span) {
+            migration.skips_templates = true;
+            continue;
+        }
         let document = span.and_then(|span| migrate_document(source, span.clone()).map(|document| (span, document)));
         match document {
             Ok((_, document)) if !is_ours && document.text.is_none() => {}

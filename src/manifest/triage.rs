@@ -10,9 +10,8 @@ use super::{identity, kustomize};
 use crate::api::Kind;
 use crate::config;
 use crate::files::{Listing, Source};
-use crate::report::Skipped;
 use crate::rules::guards::Guard;
-use crate::yaml::{self, Broken, Node};
+use crate::yaml::{self, Broken, Content, Node, Span};
 
 /// Reads the files that can matter, and drops each of the others at once, unparsed.
 pub fn read(listing: Listing) -> Vec<anyhow::Result<Source>> {
@@ -76,20 +75,62 @@ pub fn is_helm_template(source: &Source) -> bool {
     source.text.contains("{{") && source.entry.real_path.ancestors().any(is_a_charts)
 }
 
-/// Go's, Jinja's, ERB's or a shell's, if it is their syntax that breaks the file.
-pub fn is_template<'b>(text: &str, mut faults: impl Iterator<Item = &'b Broken>) -> bool {
-    faults.any(|broken| {
-        let at = text.floor_char_boundary(broken.span.start);
-        let [start, end] = [at.saturating_sub(200), at + 200].map(|edge| text.floor_char_boundary(edge));
-        let line =
-            [text[start..at].rsplit('\n').next(), text[at..end].split('\n').next()].map(Option::unwrap_or_default);
-        ["{{", "{%", "${", "<%"].iter().any(|opening| line.concat().contains(opening))
-    })
+/// Go's, Jinja's and ERB's.
+const OPENINGS: [&str; 3] = ["{{", "{%", "<%"];
+
+/// Whether one of the documents that [`yaml::split`] finds in `text` has yet to be rendered.
+pub fn is_template(text: &str, document: &Result<Span, Broken>) -> bool {
+    let span = match document {
+        Ok(span) => span.clone(),
+        Err(broken) => return is_broken_by_template(text, broken),
+    };
+    let may_be_one = OPENINGS.iter().chain(&["${", "#@"]).any(|mark| text[span.clone()].contains(mark));
+    ends_in_ytt_annotation(&text[..span.start])
+        || may_be_one
+            && match yaml::parse_leading(text, span.clone()) {
+                Ok((root, _)) => has_ytt_directive(text, span, &root),
+                Err(broken) => is_broken_by_template(text, &broken),
+            }
+}
+
+fn is_broken_by_template(text: &str, broken: &Broken) -> bool {
+    let at = text.floor_char_boundary(broken.span.start);
+    let [start, end] = [at.saturating_sub(200), at + 200].map(|edge| text.floor_char_boundary(edge));
+    let [before, after] =
+        [text[start..at].rsplit('\n').next(), text[at..end].split('\n').next()].map(Option::unwrap_or_default);
+    let line = [before, after].concat();
+    // A shell's `${X}` is valid YAML, except in place of a key, or bare within brackets, where its brace is the fault.
+    OPENINGS.iter().any(|opening| line.contains(opening))
+        || line.trim_start().starts_with("${")
+        || before.ends_with('$') && after.starts_with('{')
 }
 
 /// ytt's directives are comments, so its templates are valid YAML with values missing.
-pub fn is_ytt_template(text: &str) -> bool {
-    text.contains("#@ ") || text.contains("#@overlay/")
+fn has_ytt_directive(text: &str, document: Span, root: &Node) -> bool {
+    let (mut strings, mut comment_end) = (Vec::new(), 0);
+    collect_strings(root, &mut strings);
+    strings.sort_by_key(|string| string.start);
+    text[document.clone()].match_indices('#').map(|(at, _)| document.start + at).any(|at| {
+        let last = strings[..strings.partition_point(|string| string.start <= at)].last();
+        let follows_a_word = text[..at].ends_with(|letter: char| !letter.is_whitespace());
+        if at < comment_end || follows_a_word || last.is_some_and(|string| string.contains(&at)) {
+            return false;
+        }
+        comment_end = text[at..].find('\n').map_or(text.len(), |length| at + length);
+        ["#@ ", "#@overlay/"].iter().any(|opening| text[at..].starts_with(opening))
+    })
+}
+
+fn collect_strings(node: &Node, strings: &mut Vec<Span>) {
+    strings.extend(matches!(node.content, Content::Text(_)).then(|| node.span.clone()));
+    node.items().iter().for_each(|item| collect_strings(item, strings));
+    node.members().iter().for_each(|member| collect_strings(&member.value, strings));
+}
+
+/// ytt marks a document as an overlay above its `---`.
+fn ends_in_ytt_annotation(before: &str) -> bool {
+    let above = || before.lines().rev().skip(1).take_while(|line| line.trim().is_empty() || line.starts_with('#'));
+    before.ends_with('\n') && above().any(|line| line.starts_with("#@overlay/"))
 }
 
 /// Cloud Run takes Knative's `apiVersion`, with other limits and features.
@@ -107,18 +148,6 @@ fn has_googles_key(map: &Node) -> bool {
     map.members()
         .iter()
         .any(|it| it.name.starts_with("run.googleapis.com/") || it.name == "cloud.googleapis.com/location")
-}
-
-/// For `migrate`, which leaves a template alone unless it is named.
-pub fn template_in(source: &Source) -> Option<Skipped> {
-    if is_helm_template(source) {
-        return Some(Skipped::HelmTemplates);
-    }
-    let text = &source.text;
-    let faults =
-        || yaml::split(text).into_iter().filter_map(|span| span.and_then(|span| yaml::parse(text, span)).err());
-    (is_plainly_knatives(text) && (is_ytt_template(text) || is_template(text, Vec::from_iter(faults()).iter())))
-        .then_some(Skipped::OtherTemplates)
 }
 
 /// Other tools have a Service, a Route or an Ingress too, and some write them with no `apiVersion`.

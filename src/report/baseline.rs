@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Diagnostic, Outcome, name_of};
@@ -94,8 +94,10 @@ pub struct Allowance {
 }
 
 pub fn read(path: &Path) -> Result<Allowance> {
+    let source =
+        Entry::named(path).read().map_err(|cause| anyhow!("{cause:#}. Make a baseline with --write-baseline"))?;
     let read = || {
-        let baseline: Baseline = serde_json::from_str(&Entry::named(path).read()?.text)?;
+        let baseline: Baseline = serde_json::from_str(&source.text)?;
         ensure!(baseline.version == VERSION, "it has version {}, and this kn-usher knows {VERSION}", baseline.version);
         let counts = baseline.findings.into_iter().map(|it| (it.identity, it.count)).collect();
         Ok(Allowance { frame: Frame::of(path)?, counts })

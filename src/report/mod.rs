@@ -199,6 +199,10 @@ pub struct Outcome {
     /// The release whose rules judged them.
     pub release: Option<Detected>,
     pub skipped: BTreeMap<Skipped, usize>,
+    /// The files that count as [`Skipped::OtherTemplates`].
+    pub templates: Vec<String>,
+    /// Whether standard input was read, which `--fix` cannot rewrite.
+    pub is_piped: bool,
     /// How many findings the baseline had, and how many were fixed. Neither are among the diagnostics.
     pub baselined: usize,
     pub fixed: usize,
@@ -209,6 +213,11 @@ impl Outcome {
         if count > 0 {
             *self.skipped.entry(what).or_default() += count;
         }
+    }
+
+    pub fn skip_template(&mut self, file: String) {
+        self.skip(Skipped::OtherTemplates, 1);
+        self.templates.push(file);
     }
 
     pub fn count(&self, severity: Severity) -> usize {

@@ -47,15 +47,29 @@ impl Skipped {
             Self::LinkedFolders => "Links to folders are followed only when named: `kn-usher check LINK`",
         }
     }
+}
 
-    pub fn line(self, count: usize) -> String {
-        format!("Skipped {}. {}", counted(count, self.noun()), self.advice())
+impl Outcome {
+    pub fn skipped_lines(&self) -> impl Iterator<Item = String> {
+        const NAMED: usize = 3;
+        self.skipped.iter().map(|(what, count)| {
+            // These are told by their syntax alone, so the reader should be able to see a wrong guess.
+            let names = match what {
+                Skipped::OtherTemplates => {
+                    let (first, rest) = self.templates.split_at(self.templates.len().min(NAMED));
+                    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+                    format!(" ({}{more})", first.join(", "))
+                }
+                _ => String::new(),
+            };
+            format!("Skipped {}{names}. {}", counted(*count, what.noun()), what.advice())
+        })
     }
 }
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.skipped.iter().try_for_each(|(what, count)| writeln!(f, "{}", what.line(*count)))?;
+        self.skipped_lines().try_for_each(|line| writeln!(f, "{line}"))?;
         if self.baselined > 0 {
             writeln!(f, "Left out {} that the baseline has", counted(self.baselined, "finding"))?;
         }
@@ -63,7 +77,11 @@ impl fmt::Display for Outcome {
             writeln!(f, "Fixed {}", counted(self.fixed, "finding"))?;
         }
         if let fixable @ 1.. = self.diagnostics.iter().filter(|diagnostic| diagnostic.fixable).count() {
-            writeln!(f, "--fix can mend {}, and --diff shows how", counted(fixable, "finding"))?;
+            let fixable = counted(fixable, "finding");
+            match self.is_piped {
+                true => writeln!(f, "--diff shows how to mend {fixable}")?,
+                false => writeln!(f, "--fix can mend {fixable}, and --diff shows how")?,
+            }
         }
         let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
         let objects = counted(self.objects, "Knative object");

@@ -5,7 +5,7 @@ use std::io;
 
 use serde_json::Value;
 
-use super::placeholder::{Placeholders, Unknowns};
+use super::placeholder::{Placeholders, Unfilled, Unknowns};
 use super::relocation;
 use super::repeats::repeated_keys;
 use crate::api::{Kind, Object};
@@ -28,6 +28,9 @@ pub struct Cluster<'a> {
     pub context: Context<'a>,
     pub has_guards: bool,
     pub namespace: &'a str,
+    /// Otherwise `namespace` is a guess.
+    pub knows_namespace: bool,
+    pub unfilled: &'a Unfilled,
 }
 
 struct Findings<'p> {
@@ -61,8 +64,9 @@ impl Findings<'_> {
 
 impl Cluster<'_> {
     pub fn create(&self, kind: Kind, object: &yaml::Object) -> Vec<(Stage, Finding)> {
-        let placeholders = Placeholders::of(object.node);
-        let mut findings = Findings { list: Vec::new(), unknowns: Unknowns::new(&placeholders, self.has_guards) };
+        let placeholders = Placeholders::of(object.node, &self.unfilled.images);
+        let unknowns = Unknowns::new(&placeholders, self.unfilled, self.has_guards);
+        let mut findings = Findings { list: Vec::new(), unknowns };
         if let Err(cause) = self.decode_and_admit(kind, object, &mut findings) {
             findings.about_whole(Stage::Schema, Severity::Error, format!("{cause}. Make it smaller"));
         }
@@ -71,6 +75,11 @@ impl Cluster<'_> {
         let of_text = findings.unknowns.warnings().map(|it| (&placeholder::GUARD, it));
         let of_text = Vec::from_iter(of_text.chain(repeats.into_iter().map(|it| (&duplicate_key::GUARD, it))));
         let mut list = findings.list;
+        relocation::merge_with_guards(&mut list);
+        // It may well be applied to the namespace that it refers to.
+        if self.has_guards && !self.knows_namespace && object.metadata("namespace").is_empty() {
+            list.retain(|(stage, it)| *stage != Stage::Knative || !is_of_foreign_target(it));
+        }
         if !of_text.is_empty() || list.iter().any(|(_, finding)| is_of_insecure_defaults(finding)) {
             let tune = |written: Field| {
                 let own = of_text.into_iter().filter_map(|(guard, it)| self.context.policy.grade(guard, it, written));
@@ -173,6 +182,11 @@ impl Cluster<'_> {
 fn is_of_insecure_defaults(finding: &Finding) -> bool {
     let is_there = matches!(finding.path.0.last(), Some(Step::Key(key)) if key == "securityContext");
     is_there && finding.rule.is_none() && !finding.is_error()
+}
+
+/// Knative holds a DomainMapping's target to the mapping's own namespace.
+fn is_of_foreign_target(finding: &Finding) -> bool {
+    finding.rule.is_none() && finding.path.0 == ["spec", "ref", "namespace"].map(|key| Step::Key(key.into()))
 }
 
 /// Takes that many bytes, and keeps none.

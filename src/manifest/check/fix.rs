@@ -12,7 +12,7 @@ use crate::report::Replacement;
 use crate::yaml::{self, Node};
 
 /// Trying fixes one by one reads the document once for each. It stops after this much, so that time stays linear.
-const MAX_BYTES_TRIED: usize = 8 << 20;
+pub const MAX_BYTES_TRIED: usize = 8 << 20;
 
 pub enum Fix {
     /// For the object at that JSON Pointer.

@@ -12,6 +12,7 @@ use crate::yaml::{self, Broken, Node, Span};
 pub struct Parsed<'s> {
     pub span: Span,
     pub root: Node<'s>,
+    pub is_template: bool,
 }
 
 pub struct Input<'s> {
@@ -21,36 +22,42 @@ pub struct Input<'s> {
     pub faults: Found,
     /// What the file is, if it is no finished manifest.
     pub unfinished: Option<Skipped>,
+    /// Whether some of its documents were left out as templates.
+    pub skips_templates: bool,
 }
 
 impl<'s> Input<'s> {
     pub fn parse(source: &'s Source, is_patch: bool) -> Self {
         let (text, is_named) = (source.text.as_str(), source.entry.is_named);
-        let mut input = Self { source, documents: Vec::new(), faults: Vec::new(), unfinished: None };
+        let mut input =
+            Self { source, documents: Vec::new(), faults: Vec::new(), unfinished: None, skips_templates: false };
         if triage::is_helm_template(source) {
             input.unfinished = Some(Skipped::HelmTemplates);
             if !is_named {
                 return input;
             }
         }
-        let parse =
-            |span: Result<Span, Broken>| span.and_then(|span| Ok((span.clone(), yaml::parse_leading(text, span)?)));
+        let parse = |span: Result<Span, Broken>| {
+            let is_template = triage::is_template(text, &span);
+            (is_template, span.and_then(|span| Ok((span.clone(), yaml::parse_leading(text, span)?))))
+        };
+        let mut documents: Vec<_> = yaml::split(text).into_par_iter().map(parse).collect();
+        if !is_named && documents.iter().any(|(is_template, _)| *is_template) && triage::is_plainly_knatives(text) {
+            documents.retain(|(is_template, _)| !is_template);
+            input.skips_templates = true;
+        }
         let (mut broken, mut unread) = (Vec::new(), Vec::new());
-        for document in yaml::split(text).into_par_iter().map(parse).collect::<Vec<_>>() {
+        for (is_template, document) in documents {
             match document {
                 Ok((span, (root, rest))) => {
                     broken.extend(identity::bare_list(&root));
                     unread.extend(rest);
-                    input.documents.push(Parsed { span, root });
+                    input.documents.push(Parsed { span, root, is_template });
                 }
                 Err(fault) => broken.push(fault),
             }
         }
-        let is_template = triage::is_ytt_template(text) || triage::is_template(text, broken.iter());
-        let is_in_doubt = is_template || is_patch || !broken.is_empty() || !unread.is_empty();
-        if is_in_doubt && (is_named || triage::is_plainly_knatives(text)) {
-            let unfinished = if is_template { Some(Skipped::OtherTemplates) } else { None };
-            input.unfinished = input.unfinished.or(unfinished);
+        if !(broken.is_empty() && unread.is_empty()) && (is_named || triage::is_plainly_knatives(text)) {
             input.faults.extend(broken.into_iter().map(Diagnostic::broken));
             let warning = |it: Broken| (it.span, Diagnostic::new(Stage::Yaml, Severity::Warning, it.message));
             input.faults.extend(unread.into_iter().map(warning));

@@ -1,21 +1,24 @@
 //! Judges the objects of one file, and says what the file's reader needs to know of each finding.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
 use super::creation::Cluster;
 use super::fix::{Fix, Fixed, Fixer};
 use super::input::{Input, Parsed};
+use super::rehearsal;
 use super::surroundings::Surroundings;
 use super::{Found, Mended, Options};
 use crate::api::Kind;
 use crate::config::ConfigMap;
 use crate::convert::upgrade::{kind_meant, upgrade};
-use crate::finding::Severity;
+use crate::finding::{Finding, Severity};
 use crate::json::Path;
 use crate::manifest::{identity, triage};
 use crate::report::{Diagnostic, Skipped, Stage, Subject, locate};
-use crate::rules::guards::Context;
 use crate::rules::guards::settings::sections::Section;
+use crate::rules::guards::{Context, Policy};
 use crate::yaml;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -66,8 +69,7 @@ impl Judge<'_> {
             return Judged { skipped: Some((what, usize::from(is_ours))), ..Judged::default() };
         }
         let (source, mut faults) = (input.source, std::mem::take(&mut input.faults));
-        // Any other template is named by the parser's message.
-        if let Some(what) = input.unfinished.filter(|what| *what != Skipped::OtherTemplates) {
+        if let Some(what) = input.unfinished {
             faults.iter_mut().for_each(|(_, fault)| fault.note(&what.note()));
         }
         // By value, so that each document is freed on the thread that has just read it.
@@ -98,7 +100,9 @@ impl Judge<'_> {
 
     fn document(&self, document: &Parsed, input: &Input) -> (Tally, Option<Fixed>) {
         let objects = document.root.objects().into_par_iter();
-        let mut tally = objects.map(|object| self.object(&object, input)).reduce(Tally::default, Tally::and);
+        let unfinished = input.unfinished.or(document.is_template.then_some(Skipped::OtherTemplates));
+        let mut tally =
+            objects.map(|object| self.object(&object, input, unfinished)).reduce(Tally::default, Tally::and);
         let mut fixes = std::mem::take(&mut tally.fixes);
         fixes.sort_by_key(|(position, _)| tally.found[*position].0.start);
         if fixes.is_empty() || self.fixing == Fixing::Off {
@@ -129,7 +133,7 @@ impl Judge<'_> {
         identity::of(object, &self.options.policy.knative_namespace).or_else(is_astray)
     }
 
-    fn object(&self, object: &yaml::Object, input: &Input) -> Tally {
+    fn object(&self, object: &yaml::Object, input: &Input, unfinished: Option<Skipped>) -> Tally {
         let is_named = input.source.entry.is_named;
         let Some(identity) = self.identity(object).filter(|_| is_named || triage::is_meant_for_knative(object)) else {
             return Tally::default();
@@ -138,7 +142,7 @@ impl Judge<'_> {
         if is_cloud_runs && !is_named {
             return Tally { cloud_run_services: 1, ..Tally::default() };
         }
-        let unfit = input.unfinished.or(is_cloud_runs.then_some(Skipped::CloudRunServices));
+        let unfit = unfinished.or(is_cloud_runs.then_some(Skipped::CloudRunServices));
         let (subject, mut tally) = (Subject::written(object), Tally { objects: 1, ..Tally::default() });
         let mut add = |mut diagnostic: Diagnostic, path: &Path, fix: Option<Fix>| {
             match unfit {
@@ -152,8 +156,12 @@ impl Judge<'_> {
         };
         match identity {
             Ok(kind) => {
-                for (stage, finding) in self.cluster().create(kind, object) {
+                let mut findings = self.cluster(&self.options.policy).create(kind, object);
+                let mut withdrawn = self.withdraw_unsafe_fixes(kind, object, &mut findings);
+                withdrawn.retain(|_, _| self.fixing == Fixing::Make && unfit.is_none());
+                for (position, (stage, finding)) in findings.into_iter().enumerate() {
                     let mut diagnostic = Diagnostic::of(&finding, stage);
+                    withdrawn.get(&position).inspect(|cause| diagnostic.note(&format!("Not fixed: {cause}")));
                     if ![Kind::ConfigMap, Kind::KnativeServing].contains(&kind) {
                         self.surroundings.assumption_behind(&finding).inspect(|note| diagnostic.note(note));
                     }
@@ -169,9 +177,37 @@ impl Judge<'_> {
         tally
     }
 
-    fn cluster(&self) -> Cluster<'_> {
-        let (Surroundings { settings, snapshot, .. }, options) = (self.surroundings, self.options);
-        let context = Context { settings, policy: &options.policy, snapshot };
-        Cluster { context, has_guards: !options.stock_only, namespace: &options.namespace }
+    /// Gives the cause for each, by the position of its finding.
+    fn withdraw_unsafe_fixes(
+        &self,
+        kind: Kind,
+        object: &yaml::Object,
+        findings: &mut [(Stage, Finding)],
+    ) -> HashMap<usize, &'static str> {
+        let mut positions = Vec::from_iter((0..findings.len()).filter(|at| findings[*at].1.fix.is_some()));
+        if positions.is_empty() {
+            return HashMap::new();
+        }
+        // The order in which they are made.
+        positions.sort_by_cached_key(|at| object.node.span_of(&findings[*at].1.path).start);
+        let fixes = Vec::from_iter(positions.iter().filter_map(|at| findings[*at].1.fix.as_ref()));
+        // What the user has turned down to a warning breaks Knative all the same.
+        let policy = Policy { knative_namespace: self.options.policy.knative_namespace.clone(), ..Policy::default() };
+        let objections = rehearsal::objections(&self.cluster(&policy), kind, object, &fixes);
+        let withdrawn = positions.into_iter().zip(objections).filter_map(|(at, cause)| Some((at, cause?)));
+        let withdrawn: HashMap<_, _> = withdrawn.collect();
+        withdrawn.keys().for_each(|at| findings[*at].1.fix = None);
+        withdrawn
+    }
+
+    fn cluster<'c>(&'c self, policy: &'c Policy) -> Cluster<'c> {
+        let (Surroundings { settings, snapshot, unfilled }, options) = (self.surroundings, self.options);
+        Cluster {
+            context: Context { settings, policy, snapshot },
+            has_guards: !options.stock_only,
+            namespace: options.namespace(),
+            knows_namespace: options.namespace.is_some(),
+            unfilled,
+        }
     }
 }

@@ -12,6 +12,7 @@ mod input;
 mod judge;
 mod patching;
 mod placeholder;
+mod rehearsal;
 mod relocation;
 mod repeats;
 mod surroundings;
@@ -24,7 +25,7 @@ use serde_json::Value;
 use self::input::Input;
 use self::judge::{Fixing, Judge, Judged};
 use self::surroundings::Surroundings;
-use super::kustomize;
+use super::kustomize::Kustomized;
 use crate::api::release::Release;
 use crate::files::Source;
 use crate::finding::{Finding, Severity};
@@ -41,12 +42,18 @@ pub struct Options {
     pub stock_only: bool,
     /// `None` finds it among the objects.
     pub release: Option<Release>,
-    /// For objects that name none.
-    pub namespace: String,
+    /// For objects that name none, if the user has said.
+    pub namespace: Option<String>,
     /// Objects that stand for the cluster. They are not judged, and their settings win.
     pub config: Vec<Value>,
     /// Whether each finding is to have its fix as text.
     pub describes_fixes: bool,
+}
+
+impl Options {
+    fn namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or("default")
+    }
 }
 
 type Found = Vec<(Span, Diagnostic)>;
@@ -90,16 +97,17 @@ pub fn fix(sources: &[Source], options: &Options) -> anyhow::Result<(Outcome, Ve
 }
 
 fn round(sources: &[Source], options: &Options, fixing: Fixing) -> (Outcome, Vec<Mended>) {
-    let patches = kustomize::patches(sources.iter());
+    let Kustomized { patches, images } = Kustomized::around(sources.iter());
 
     let inputs: Vec<Input> =
         sources.par_iter().map(|it| Input::parse(it, patches.contains(&it.entry.real_path))).collect();
-    let (surroundings, duplicates) = Surroundings::of(&inputs, options);
+    let (surroundings, duplicates) = Surroundings::of(&inputs, images, options);
+    let mut outcome = Outcome { release: Some(surroundings.settings.detected()), ..Outcome::default() };
+    inputs.iter().filter(|input| input.skips_templates).for_each(|input| outcome.skip_template(input.source.name()));
     let judge = Judge { options, surroundings: &surroundings, fixing };
     let files: Vec<Judged> =
         inputs.into_par_iter().zip(duplicates).map(|(input, found)| judge.file(input, found)).collect();
 
-    let mut outcome = Outcome { release: Some(surroundings.settings.detected()), ..Outcome::default() };
     let mut mended = Vec::new();
     for file in files {
         outcome.objects += file.objects;

@@ -1,11 +1,11 @@
 //! The cluster that the inputs describe: its settings, and its other objects.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::input::Input;
-use super::placeholder::Placeholders;
+use super::placeholder::{Placeholders, Unfilled};
 use super::{Found, Options};
 use crate::api::{Kind, Object};
 use crate::config::{self, ConfigMap, Settings};
@@ -21,19 +21,25 @@ use crate::yaml;
 pub struct Surroundings {
     pub settings: Settings,
     pub snapshot: Snapshot,
+    pub unfilled: Unfilled,
 }
 
 impl Surroundings {
-    /// With the ConfigMaps that contradict an earlier one, for each input.
-    pub fn of(inputs: &[Input], options: &Options) -> (Self, Vec<Found>) {
+    /// With the settings that contradict an earlier one, for each input.
+    pub fn of(inputs: &[Input], images: HashSet<String>, options: &Options) -> (Self, Vec<Found>) {
+        let mut unfilled = Unfilled::new(if options.stock_only { HashSet::new() } else { images });
         let (mut snapshot, mut configuring, mut patches) = (Snapshot::default(), Vec::new(), Vec::new());
         let mut namesakes = Namesakes { options, last: HashMap::new() };
         let mut duplicates = Vec::from_iter(inputs.iter().map(|_| Found::new()));
         for (input, duplicates) in inputs.iter().zip(&mut duplicates) {
             let is_patch = input.unfinished == Some(Skipped::KustomizePatches);
+            let may_hold_placeholders = input.source.text.contains('$') || input.source.text.contains("{{");
             for object in input.objects().filter(|_| is_patch || !input.is_skipped()) {
+                if may_hold_placeholders {
+                    unfilled.note(object.node);
+                }
                 if !is_patch && (input.source.entry.is_named || !triage::is_cloud_runs(&object)) {
-                    object.read(|object| snapshot.add(object, &options.namespace)).unwrap_or_default();
+                    object.read(|object| snapshot.add(object, options.namespace())).unwrap_or_default();
                 }
                 let is_a_setting =
                     [Kind::ConfigMap, Kind::KnativeServing].iter().any(|kind| kind.name() == object.kind);
@@ -42,7 +48,7 @@ impl Surroundings {
                 }
                 let mut value = object.to_value();
                 if !options.stock_only {
-                    Placeholders::of(object.node).remove_from(&mut value);
+                    Placeholders::of(object.node, &HashSet::new()).remove_from(&mut value);
                 }
                 if is_patch {
                     patches.push(value);
@@ -54,11 +60,11 @@ impl Surroundings {
         }
         patches.into_iter().for_each(|patch| apply_patch(patch, &mut configuring));
         for object in &options.config {
-            snapshot.add(Document::of(object).unwrap_or_default().root(), &options.namespace);
+            snapshot.add(Document::of(object).unwrap_or_default().root(), options.namespace());
         }
         // A fault in the inputs' settings is found again when they are judged, with its place.
         let (settings, _) = lay_over(lay_over(Settings::of_flag(options.release), &configuring).0, &options.config);
-        (Self { settings, snapshot }, duplicates)
+        (Self { settings, snapshot, unfilled }, duplicates)
     }
 
     /// A denial of Knative's that a setting could lift names the ConfigMap of that setting.
@@ -76,6 +82,7 @@ fn configures(object: &Value, name: &'static str) -> bool {
     let document = Document::of(object).unwrap_or_default();
     match document.root().kind() {
         Some(Kind::ConfigMap) => document.root().name() == name,
+        Some(Kind::KnativeServing) if name == Kind::KnativeServing.name() => true,
         Some(Kind::KnativeServing) => config::section_of(document.root(), name).exists(),
         _ => false,
     }
@@ -93,7 +100,7 @@ fn apply_patch(patch: Value, objects: &mut Vec<Value>) {
 
 struct Namesakes<'o> {
     options: &'o Options,
-    /// The data and the file of the last ConfigMap of each name.
+    /// The settings and the file of the last ConfigMap of each name, and of the last KnativeServing.
     last: HashMap<&'static str, (Value, String)>,
 }
 
@@ -104,19 +111,22 @@ impl Namesakes<'_> {
         value: &Value,
         input: &Input,
     ) -> Option<(yaml::Span, Diagnostic)> {
-        let name = config::NAMES
-            .iter()
-            .find(|name| object.kind == Kind::ConfigMap.name() && **name == object.metadata("name"))?;
-        let mut data = value["data"].as_object().cloned().unwrap_or_default();
-        data.remove(config::EXAMPLE);
-        let (data, here) = (Value::from(data), input.source.name());
+        let (name, data) = if object.kind == Kind::KnativeServing.name() {
+            let config = value["spec"]["config"].as_object().cloned().unwrap_or_default();
+            (Kind::KnativeServing.name(), json!([config, value["spec"]["version"]]))
+        } else {
+            let mut data = value["data"].as_object().cloned().unwrap_or_default();
+            data.remove(config::EXAMPLE);
+            (*config::NAMES.iter().find(|name| **name == object.metadata("name"))?, data.into())
+        };
+        let here = input.source.name();
         let (_, there) =
             self.last.insert(name, (data.clone(), here.clone())).filter(|(earlier, _)| *earlier != data)?;
         if self.options.config.iter().any(|object| configures(object, name)) {
             return None;
         }
         let message = format!(
-            "{name} in {here} differs from the one before it, in {there}, and only the last one counts. Check each \
+            "{name} in {here} differs from the one before it, in {there}, and the last one wins. Check each \
              environment in a run of its own, or choose one with --config"
         );
         let path = Path(["metadata", "name"].map(|key| Step::Key(key.into())).into());

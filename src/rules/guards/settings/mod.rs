@@ -3,7 +3,7 @@
 mod config_conflict;
 mod config_example_edited;
 mod config_incomplete;
-mod config_invalid;
+pub mod config_invalid;
 mod config_key_misplaced;
 mod config_key_retired;
 mod config_key_shadowed;

@@ -10,7 +10,7 @@ mod probe_conflict;
 mod quantity_unit;
 pub mod resources_conflict;
 mod scale_conflict;
-mod template_key_misplaced;
+pub mod template_key_misplaced;
 mod timeout_conflict;
 
 // What several of them share.
