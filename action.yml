@@ -10,7 +10,7 @@ inputs:
     description: More flags for `kn-usher check`, separated by spaces, such as --deny-warnings
     default: ""
   version:
-    description: The release to download, such as 0.1.0. By default, the one that this action belongs to
+    description: The release to download, such as 0.2.0. By default, the one that this action belongs to
     default: ""
 
 runs:

@@ -14,4 +14,4 @@ labels:
 images:
   - name: kn-usher
     newName: kn-usher # Where you pushed it.
-    newTag: 0.1.0
+    newTag: 0.2.0

@@ -54,7 +54,16 @@ pub fn all() -> Vec<Body> {
     let unprintable = |mebibytes: usize| json!("\x7f".repeat(mebibytes << 20));
     let with_targets = |count| with_spec(json!({"traffic": vec![json!({}); count]}));
     let small_maps = mapping(json!(vec![json!({"a": 0}); 49_000]));
+    let selector: Value = (0..1000).map(|index| (format!("k{index}"), json!([1]))).collect();
+    let domain = json!({"config": {"domain": {"d".repeat(400_000): format!("selector: {selector}")}}});
+    let serving = json!({"group": "operator.knative.dev", "version": "v1beta1", "kind": "KnativeServing"});
     let all = [
+        (
+            "faults under a long key",
+            "/validate",
+            review(json!({"kind": serving, "object": {"spec": domain}})),
+            "faults",
+        ),
         ("many maps", "/defaulting", update_with_maps(99_000), ALLOWED),
         ("maps in a short body", "/defaulting", update_with_maps(2_400), ALLOWED),
         ("many defaults", "/defaulting", with_targets(24_000), ALLOWED),

@@ -12,6 +12,14 @@ pub enum Scope {
     Cluster,
 }
 
+/// Whether an install must grant the right to list a kind. A new kind is optional, as older installs lack that right.
+#[derive(PartialEq)]
+enum Right {
+    Required,
+    /// Without the right, guards that read the kind say nothing.
+    Optional,
+}
+
 /// What a snapshot keeps of an object's text, for guards to read. It always has the name, the owner and the like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Keep {
@@ -20,12 +28,12 @@ pub enum Keep {
     /// These paths, such as `&[&["metadata", "labels"], &["spec"]]`. A path goes through lists.
     Fields(&'static [&'static [&'static str]]),
     NoText,
-    /// The API server is asked for metadata alone, and may refuse. Guards that read the kind then say nothing.
+    /// As `NoText`, and the API server is asked for metadata alone.
     Names,
 }
 
 macro_rules! kinds {
-    ($($(#[$doc:meta])* $variant:ident: $name:literal $api_version:literal $plural:literal $scope:ident $keep:expr,)*) => {
+    ($($(#[$doc:meta])* $variant:ident: $name:literal $api_version:literal $plural:literal $scope:ident $right:ident $keep:expr,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Kind { $($(#[$doc])* $variant),* }
 
@@ -37,6 +45,7 @@ macro_rules! kinds {
             pub fn api_version(self) -> &'static str { match self { $(Self::$variant => $api_version),* } }
             pub fn plural(self) -> &'static str { match self { $(Self::$variant => $plural),* } }
             pub fn scope(self) -> Scope { match self { $(Self::$variant => $scope),* } }
+            fn right(self) -> Right { match self { $(Self::$variant => Right::$right),* } }
             pub fn keep(self) -> Keep { match self { $(Self::$variant => $keep),* } }
         }
     };
@@ -44,33 +53,33 @@ macro_rules! kinds {
 
 kinds! {
     /// One of Knative's, by its name.
-    ConfigMap: "ConfigMap" "v1" "configmaps" Namespaced AllButStatus,
-    KnativeServing: "KnativeServing" "operator.knative.dev/v1beta1" "knativeservings" Namespaced AllButStatus,
-    Service: "Service" "serving.knative.dev/v1" "services" Namespaced AllButStatus,
-    Route: "Route" "serving.knative.dev/v1" "routes" Namespaced AllButStatus,
-    Configuration: "Configuration" "serving.knative.dev/v1" "configurations" Namespaced AllButStatus,
-    Revision: "Revision" "serving.knative.dev/v1" "revisions" Namespaced Fields(ROUTING_MARKS),
-    DomainMapping: "DomainMapping" "serving.knative.dev/v1beta1" "domainmappings" Namespaced AllButStatus,
-    PodAutoscaler: "PodAutoscaler" "autoscaling.internal.knative.dev/v1alpha1" "podautoscalers" Namespaced NoText,
-    Metric: "Metric" "autoscaling.internal.knative.dev/v1alpha1" "metrics" Namespaced NoText,
-    Ingress: "Ingress" "networking.internal.knative.dev/v1alpha1" "ingresses" Namespaced AllButStatus,
-    Certificate: "Certificate" "networking.internal.knative.dev/v1alpha1" "certificates" Namespaced AllButStatus,
-    ServerlessService: "ServerlessService" "networking.internal.knative.dev/v1alpha1" "serverlessservices" Namespaced NoText,
-    ClusterDomainClaim: "ClusterDomainClaim" "networking.internal.knative.dev/v1alpha1" "clusterdomainclaims" Cluster NoText,
+    ConfigMap: "ConfigMap" "v1" "configmaps" Namespaced Required AllButStatus,
+    KnativeServing: "KnativeServing" "operator.knative.dev/v1beta1" "knativeservings" Namespaced Required AllButStatus,
+    Service: "Service" "serving.knative.dev/v1" "services" Namespaced Required AllButStatus,
+    Route: "Route" "serving.knative.dev/v1" "routes" Namespaced Required AllButStatus,
+    Configuration: "Configuration" "serving.knative.dev/v1" "configurations" Namespaced Required AllButStatus,
+    Revision: "Revision" "serving.knative.dev/v1" "revisions" Namespaced Required Fields(ROUTING_MARKS),
+    DomainMapping: "DomainMapping" "serving.knative.dev/v1beta1" "domainmappings" Namespaced Required AllButStatus,
+    PodAutoscaler: "PodAutoscaler" "autoscaling.internal.knative.dev/v1alpha1" "podautoscalers" Namespaced Required NoText,
+    Metric: "Metric" "autoscaling.internal.knative.dev/v1alpha1" "metrics" Namespaced Required NoText,
+    Ingress: "Ingress" "networking.internal.knative.dev/v1alpha1" "ingresses" Namespaced Required AllButStatus,
+    Certificate: "Certificate" "networking.internal.knative.dev/v1alpha1" "certificates" Namespaced Required AllButStatus,
+    ServerlessService: "ServerlessService" "networking.internal.knative.dev/v1alpha1" "serverlessservices" Namespaced Required NoText,
+    ClusterDomainClaim: "ClusterDomainClaim" "networking.internal.knative.dev/v1alpha1" "clusterdomainclaims" Cluster Required NoText,
 
-    CoreService: "Service" "v1" "services" Namespaced NoText,
-    Deployment: "Deployment" "apps/v1" "deployments" Namespaced NoText,
-    ReplicaSet: "ReplicaSet" "apps/v1" "replicasets" Namespaced NoText,
-    Pod: "Pod" "v1" "pods" Namespaced NoText,
-    Event: "Event" "v1" "events" Namespaced NoText,
-    Secret: "Secret" "v1" "secrets" Namespaced Names,
+    CoreService: "Service" "v1" "services" Namespaced Required NoText,
+    Deployment: "Deployment" "apps/v1" "deployments" Namespaced Required NoText,
+    ReplicaSet: "ReplicaSet" "apps/v1" "replicasets" Namespaced Required NoText,
+    Pod: "Pod" "v1" "pods" Namespaced Required NoText,
+    Event: "Event" "v1" "events" Namespaced Required NoText,
+    Secret: "Secret" "v1" "secrets" Namespaced Optional Names,
     /// One of any name, which a Pod can refer to.
-    AnyConfigMap: "ConfigMap" "v1" "configmaps" Namespaced Names,
-    ServiceAccount: "ServiceAccount" "v1" "serviceaccounts" Namespaced Names,
-    PersistentVolumeClaim: "PersistentVolumeClaim" "v1" "persistentvolumeclaims" Namespaced Names,
-    LimitRange: "LimitRange" "v1" "limitranges" Namespaced Names,
-    ClusterIssuer: "ClusterIssuer" "cert-manager.io/v1" "clusterissuers" Cluster Names,
-    CustomResourceDefinition: "CustomResourceDefinition" "apiextensions.k8s.io/v1" "customresourcedefinitions" Cluster Fields(VERSIONS),
+    AnyConfigMap: "ConfigMap" "v1" "configmaps" Namespaced Optional Names,
+    ServiceAccount: "ServiceAccount" "v1" "serviceaccounts" Namespaced Optional Names,
+    PersistentVolumeClaim: "PersistentVolumeClaim" "v1" "persistentvolumeclaims" Namespaced Optional Names,
+    LimitRange: "LimitRange" "v1" "limitranges" Namespaced Optional Names,
+    ClusterIssuer: "ClusterIssuer" "cert-manager.io/v1" "clusterissuers" Cluster Optional Names,
+    CustomResourceDefinition: "CustomResourceDefinition" "apiextensions.k8s.io/v1" "customresourcedefinitions" Cluster Required Fields(VERSIONS),
 }
 
 /// There are many Revisions, and the rest of each was judged as its Service's template.
@@ -124,7 +133,7 @@ impl Kind {
 
     /// Whether an install may lack the right to list it.
     pub fn is_optional(self) -> bool {
-        self.keep() == Names
+        self.right() == Right::Optional
     }
 }
 

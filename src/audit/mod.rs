@@ -95,7 +95,8 @@ impl Audit {
         let subject = Subject::new(meta.kind.api_version(), meta.kind.name(), &meta.namespace, &meta.name);
         let diagnostics = report.findings.iter().map(|it| Diagnostic::of(it, Stage::Knative).about(&subject, &it.path));
         self.outcome.diagnostics.extend(diagnostics);
-        self.outcome.objects += usize::from(meta.kind.is_knatives());
+        let is_a_namesake = meta.kind == Kind::ConfigMap && *meta.namespace != *context.policy.knative_namespace;
+        self.outcome.objects += usize::from(meta.kind.is_knatives() && !(is_a_namesake && report.findings.is_empty()));
     }
 
     async fn list_settings(&mut self, client: &Client, namespace: &str, objects: &mut Snapshot) -> Result<Vec<Value>> {

@@ -8,7 +8,7 @@ use kube::{Api, Client};
 
 use super::watch::{Watch, WatchEvent, list_pages, named};
 use super::{Cache, Notice, Raw, api_of, code};
-use crate::api::{Kind, Object};
+use crate::api::{Keep, Kind, Object};
 use crate::config::ConfigMap;
 use crate::json::Field;
 use crate::snapshot::{Selection, Snapshot};
@@ -34,7 +34,7 @@ pub fn follow(client: &Client, cache: &Arc<Cache>, kinds: &BTreeSet<Kind>) {
     for selection in kinds.iter().copied().flat_map(selections) {
         cache.update(|snapshot| snapshot.awaited.push(selection));
         let informer = Informer { cache: cache.clone(), selection, unconfirmed: HashSet::new() };
-        if selection.0.is_optional() {
+        if selection.0.keep() == Keep::Names {
             tokio::spawn(informer.run::<true>(client.clone()));
         } else {
             tokio::spawn(informer.run::<false>(client.clone()));
@@ -53,7 +53,9 @@ impl Informer {
     async fn run<const METADATA_ONLY: bool>(mut self, client: Client) {
         let (kind, cache) = (self.selection.0, self.cache.clone());
         let (api, config) = (api_of::<METADATA_ONLY>(&client, kind, ""), config_of(self.selection));
-        Watch { api, config, kind: kind.name() }.run(&cache, &mut |event| self.on(event)).await;
+        let map = self.selection.1.and_then(ConfigMap::named);
+        let is_optional = kind.is_optional() || map.is_some_and(|map| !map.is_essential());
+        Watch { api, config, kind: kind.name() }.run_as(is_optional, &cache, &mut |event| self.on(event)).await;
     }
 
     fn on(&mut self, event: WatchEvent) {
@@ -61,24 +63,24 @@ impl Informer {
         let change = match event {
             WatchEvent::Applied(object) => cache.update(|snapshot| snapshot.insert(kind, object)),
             WatchEvent::Deleted(gone) => cache.update(|snapshot| snapshot.remove(kind, gone.namespace(), gone.name())),
-            WatchEvent::ListBegins => return self.doubt_everything(),
+            WatchEvent::ListBegins => return self.begin_relist(),
             WatchEvent::Listed(object) => {
                 self.unconfirmed.remove(&(object.namespace().into(), object.name().into()));
                 return drop(cache.update(|snapshot| snapshot.insert(kind, object)));
             }
             WatchEvent::ListEnds => return self.end_list(true),
             WatchEvent::NotInstalled => {
-                self.doubt_everything();
+                self.begin_relist();
                 return self.end_list(false);
             }
-            // What was last seen stands. A kind that was never seen stays awaited, unless we may do without it.
-            WatchEvent::Forbidden if kind.is_optional() => return self.stop_awaiting(false),
+            // What was last seen stands, and a kind that was never seen stays awaited.
             WatchEvent::Forbidden => None,
+            WatchEvent::NotGranted => return self.stop_awaiting(false),
         };
         change.into_iter().for_each(|change| cache.announce(&Notice::Changed(change)));
     }
 
-    fn doubt_everything(&mut self) {
+    fn begin_relist(&mut self) {
         let ((kind, only), snapshot) = (self.selection, self.cache.snapshot());
         let entries = only.map_or_else(|| snapshot.store(kind).entries(), |it| snapshot.store(kind).entries_named(it));
         self.unconfirmed = entries.map(|it| (it.meta.namespace.to_string(), it.meta.name.to_string())).collect();
@@ -111,7 +113,7 @@ pub async fn list(
 ) -> kube::Result<bool> {
     let ((kind, only), config) = (selection, config_of(selection));
     let keep = |object: Field| drop(snapshot.insert(kind, object));
-    let is_installed = if kind.is_optional() {
+    let is_installed = if kind.keep() == Keep::Names {
         each(&api_of::<true>(client, kind, namespace), config, keep).await?
     } else {
         each(&api_of::<false>(client, kind, namespace), config, keep).await?

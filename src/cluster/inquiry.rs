@@ -8,7 +8,7 @@ use kube::Client;
 use kube::api::ListParams;
 
 use super::{api_of, cause, code};
-use crate::api::{Kind, Scope};
+use crate::api::{Keep, Kind, Scope};
 use crate::snapshot::{Filter, Queries, Query, Snapshot};
 
 const REQUESTS_AT_ONCE: usize = 8;
@@ -48,7 +48,8 @@ impl<'a> Inquiry<'a> {
     fn fresh(&self, queries: BTreeSet<Query>) -> Vec<Query> {
         let widened = |query: &Query| Query { filter: Filter::All, ..query.clone() };
         let is_fresh = |query: &Query| !self.asked.contains(query) && !self.asked.contains(&widened(query));
-        let fresh = Vec::from_iter(queries.into_iter().filter(|query| !query.kind.is_optional() && is_fresh(query)));
+        let fresh =
+            Vec::from_iter(queries.into_iter().filter(|query| query.kind.keep() != Keep::Names && is_fresh(query)));
         let groups = fresh.chunk_by(|a, b| (a.kind, &a.namespace) == (b.kind, &b.namespace));
         groups
             .flat_map(|all| if all.len() > MAX_NARROW_QUERIES { vec![widened(&all[0])] } else { all.to_vec() })

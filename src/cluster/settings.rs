@@ -60,7 +60,7 @@ async fn follow_one(watch: Watch, is_essential: bool, cache: Arc<Cache>, adopt: 
             report_release(&cache);
         }
     };
-    watch.run(&cache, &mut on).await;
+    watch.run_as(!is_essential, &cache, &mut on).await;
 }
 
 fn adopt(map: ConfigMap, object: Option<Field>, cache: &Cache) {

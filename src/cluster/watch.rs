@@ -31,6 +31,8 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .without_max_times();
 /// For a kind that we are not expected to be allowed: each refusal is a line in the cluster's audit log.
 const OPTIONAL_RETRY: Duration = Duration::from_secs(600);
+/// Longer than an API server that has just started refuses everyone.
+const OPTIONAL_PATIENCE: Duration = Duration::from_secs(10);
 /// A page is in memory twice while it is read, and a Deployment is some 10 kB.
 const PAGE: u32 = 200;
 
@@ -45,6 +47,8 @@ pub enum WatchEvent<'a> {
     /// 403, which says nothing about the objects: an API server that has just started refuses everyone for a moment.
     /// A new list begins once we may look again.
     Forbidden,
+    /// An optional watch has been refused for so long that it must be meant.
+    NotGranted,
 }
 
 type On<'a> = &'a mut (dyn FnMut(WatchEvent) + Send);
@@ -80,6 +84,12 @@ pub async fn list_pages<const METADATA_ONLY: bool>(
 
 impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
     pub async fn run(self, cache: &Cache, on: On<'_>) {
+        self.run_as(false, cache, on).await;
+    }
+
+    /// An install need not grant the right to an optional watch, so being refused one is no error.
+    pub async fn run_as(self, is_optional: bool, cache: &Cache, on: On<'_>) {
+        let mut refused_since = None;
         let (kind, mut backoff, mut last_complaint, mut was_allowed) = (self.kind, BACKOFF.build(), None, false);
         loop {
             on(WatchEvent::ListBegins);
@@ -106,9 +116,12 @@ impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
                     _ if is_passing => {}
                     Some(404) if is_news => tracing::info!(kind, "not installed. Waiting for it"),
                     Some(404) => {}
-                    Some(403) if METADATA_ONLY && !was_allowed => {
-                        tracing::debug!(kind, "not allowed to look");
-                        pause = OPTIONAL_RETRY;
+                    Some(403) if is_optional && !was_allowed => {
+                        if refused_since.get_or_insert_with(Instant::now).elapsed() > OPTIONAL_PATIENCE {
+                            tracing::debug!(kind, cause = cause(&error), "not allowed to look");
+                            on(WatchEvent::NotGranted);
+                            pause = OPTIONAL_RETRY;
+                        }
                     }
                     _ => {
                         cache.metrics.watch_errors(kind).inc();

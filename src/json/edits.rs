@@ -125,14 +125,16 @@ fn member(parent: &mut Value, step: Step) -> &mut Value {
 }
 
 fn pointer(field: Field) -> PointerBuf {
-    let mut pointer = PointerBuf::new();
-    for step in field.path().0 {
-        match step {
-            Step::Key(key) => pointer.push_back(key),
-            Step::Index(index) => pointer.push_back(index),
+    fn write(field: Field, text: &mut String) {
+        if let Some(parent) = field.parent() {
+            write(parent, text);
+            field.write_token(text);
         }
     }
-    pointer
+    let mut text = String::with_capacity(96);
+    write(field, &mut text);
+    // Cannot fail: each token is escaped.
+    PointerBuf::parse(text).unwrap_or_default()
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use json_patch::jsonptr::Token;
 use serde::ser::{Serialize, Serializer};
 
 use super::document::{Document, Gap, Key, Node, Value};
@@ -183,6 +184,17 @@ impl<'a> Field<'a> {
             Some(Key::Index(index)) => Step::Index(*index as usize),
             None => Step::Key(self.document.gaps.borrow()[(self.at ^ GAP) as usize].name.to_string()),
         }
+    }
+
+    /// That step as part of a JSON Pointer. Every default has one, so it is not copied on the way.
+    pub(super) fn write_token(self, pointer: &mut String) {
+        let gaps = self.document.gaps.borrow();
+        let token = match self.node().map(|node| &node.key) {
+            Some(Key::Name(name)) => Token::new(&**name),
+            Some(Key::Index(index)) => Token::from(*index as usize),
+            None => Token::new(&*gaps[(self.at ^ GAP) as usize].name),
+        };
+        pointer.extend(["/", token.encoded()]);
     }
 
     pub fn path(self) -> Path {

@@ -48,12 +48,12 @@ impl<'a> Candidate<'a> {
     pub async fn run(&mut self) {
         let (worker, mut earlier, mut last_complaint) = (self.worker, None, None);
         // Stock's Leases have no names until the ConfigMaps are read, and to hold one without working is an outage.
-        while !self.is_informed() {
+        while !self.has_synced() {
             sleep(Duration::from_millis(50)).await;
         }
         loop {
             let election = self.election(earlier.as_ref());
-            let complaint = if !self.is_informed() {
+            let complaint = if !self.has_synced() {
                 Some("a kind that it needs cannot be listed".into())
             } else if worker.queue.longest_pass() > election.renew_deadline {
                 Some("a pass is wedged".into())
@@ -73,9 +73,9 @@ impl<'a> Candidate<'a> {
         }
     }
 
-    fn is_informed(&self) -> bool {
+    fn has_synced(&self) -> bool {
         let cache = &self.worker.options.cache;
-        cache.has_settings() && cache.with_context(|context| self.worker.reconciler.is_informed(context.snapshot))
+        cache.has_settings() && cache.with_context(|context| self.worker.reconciler.has_synced(context.snapshot))
     }
 
     fn election(&self, earlier: Option<&Election>) -> Election {

@@ -26,6 +26,7 @@ pub async fn pass(worker: &Worker, key: &Key) -> Result<Plan, Failure> {
         _ if mapping.meta.terminating => (Err(String::new()), false),
         Ok(target) => {
             let address = match resolve(worker, &target).await {
+                Err(Failure::Refused { cause, .. }) if !is_resolved(&mapping) => Err(cause),
                 Err(failure) if !is_resolved(&mapping) => {
                     trouble = Err(failure);
                     Err(target.fault("cannot be read, as its API fails. kn-usher's log has the cause"))
@@ -56,7 +57,8 @@ fn watched_plural(target: &TargetName) -> Option<&'static str> {
     WATCHED.into_iter().find(is_its_kind).map(Kind::plural)
 }
 
-/// Fails only where the API server is in trouble, which is no reason to call a working mapping broken.
+/// Fails where the API server is in trouble, or refuses us as it does everyone after a restart. Neither is a
+/// reason to call a working mapping broken.
 async fn resolve(worker: &Worker, target: &TargetName) -> Result<Address, Failure> {
     let client = &worker.options.client;
     let unknown = || Ok(Err(target.fault("is of a kind that this cluster does not serve")));
@@ -68,23 +70,26 @@ async fn resolve(worker: &Worker, target: &TargetName) -> Result<Address, Failur
             Err(error @ (kube::Error::Service(_) | kube::Error::HyperError(_))) => {
                 return Err(Failure::Trouble(cause(&error)));
             }
-            Err(error) if matches!(code(&error), Some(429 | 500..)) => return Err(Failure::Trouble(cause(&error))),
+            Err(error) if matches!(code(&error), Some(401 | 403 | 429 | 500..)) => {
+                return Err(Failure::Trouble(cause(&error)));
+            }
             Err(_) => return unknown(),
         },
     };
     let found: kube::Result<Raw> = api(client, &resource, &target.namespace).get(&target.name).await;
     match found {
         Ok(object) => Ok(target.address_in(object.document().root(), &worker.options.cache.settings().cluster_domain)),
-        Err(error) => {
-            match code(&error) {
-                Some(403) => Ok(Err(target
-                    .fault("is not ours to read. Grant that in a ClusterRole labelled duck.knative.dev/addressable"))),
-                Some(400 | 404) => Ok(Err(target.fault("does not exist. Create it, or correct spec.ref"))),
-                None if matches!(error, kube::Error::BuildRequest(_)) => {
-                    Ok(Err(target.fault("has no valid name. Correct spec.ref")))
-                }
-                _ => Err(Failure::Trouble(cause(&error))),
+        Err(error) => match code(&error) {
+            Some(403) => Err(Failure::Refused {
+                kind: Kind::DomainMapping,
+                cause: target
+                    .fault("is not ours to read. Grant that in a ClusterRole labelled duck.knative.dev/addressable"),
+            }),
+            Some(400 | 404) => Ok(Err(target.fault("does not exist. Create it, or correct spec.ref"))),
+            None if matches!(error, kube::Error::BuildRequest(_)) => {
+                Ok(Err(target.fault("has no valid name. Correct spec.ref")))
             }
-        }
+            _ => Err(Failure::Trouble(cause(&error))),
+        },
     }
 }

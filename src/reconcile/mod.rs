@@ -87,11 +87,11 @@ impl Reconciler {
     }
 
     /// Whether the kinds that it cannot work without are listed.
-    fn is_informed(self, snapshot: &Snapshot) -> bool {
+    fn has_synced(self, snapshot: &Snapshot) -> bool {
         match self {
             Self::Health => true,
-            Self::Labeler => labeler::is_informed(snapshot),
-            Self::DomainMapping => plan::mapping::is_informed(snapshot),
+            Self::Labeler => labeler::has_synced(snapshot),
+            Self::DomainMapping => plan::mapping::has_synced(snapshot),
         }
     }
 
@@ -158,7 +158,7 @@ impl Worker {
     /// Plans one object and carries the plan out. Gives the plan back, for its timers.
     async fn pass(&self, key: &Key, pending_since: Option<Timestamp>) -> Result<Plan, Failure> {
         let (cache, now) = (&self.options.cache, Timestamp::now());
-        if !cache.with_context(|context| self.reconciler.is_informed(context.snapshot)) {
+        if !cache.with_context(|context| self.reconciler.has_synced(context.snapshot)) {
             return Ok(Plan::default());
         }
         let plan = match self.reconciler {

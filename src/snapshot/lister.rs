@@ -108,8 +108,13 @@ impl<'a> Lister<'a> {
     }
 
     /// Whether a kind was asked for that is watched, and that we have not been able to list.
-    pub fn has_missed_something(self) -> bool {
+    pub fn read_unsynced_kind(self) -> bool {
         self.reads.is_some_and(|reads| reads.is_partial.get())
+    }
+
+    /// Whether the kind is watched and has not been listed, so that to find none of it means nothing.
+    pub fn awaits(self, kind: Kind) -> bool {
+        self.snapshot.awaits(kind, None)
     }
 
     /// An object of any kind, with the fields that its row keeps.

@@ -131,3 +131,28 @@ fn waits_for_the_crds_spares_the_healthy_and_passes_to_another_replica() {
     becomes("True", || cluster.state("ksvc/public", "RoutingValid"));
     assert_eq!(second.leases("health", "leading"), 1.0);
 }
+
+#[test]
+fn a_fault_clears_under_rbac_that_names_fewer_config_maps() {
+    let cluster = Cluster::start(&[]);
+    let mut role: Value =
+        serde_json::from_str(&cluster.kubectl(&["get", "clusterrole/kn-usher", "-o=json"], "").unwrap()).unwrap();
+    for names in role["rules"].as_array_mut().unwrap().iter_mut().filter_map(|rule| rule.get_mut("resourceNames")) {
+        names.as_array_mut().unwrap().retain(|name| name != "config-gc");
+    }
+    cluster.kubectl(&["replace", "-f", "-"], &role.to_string()).unwrap();
+    let (serving, class) = (
+        "knative-serving:knativeservings/main",
+        |class| json!({"spec": {"config": {"network": {"ingress-class": class}}}}),
+    );
+    cluster.create(
+        serving,
+        merged(class("kourier"), json!({"spec": {"config": {"gc": {"min-non-active-revisions": "1"}}}})),
+    );
+    cluster.configure("config-network", json!({}));
+    let server = cluster.serve(&[]);
+    becomes("False IngressClassTypo", || cluster.state(serving, "IngressConfigured"));
+    cluster.patch(serving, class("istio.ingress.networking.knative.dev"));
+    becomes("True", || cluster.state(serving, "IngressConfigured"));
+    assert_eq!(server.metric("watch_errors_total"), 0.0);
+}

@@ -139,6 +139,12 @@ fn targets_resolve_and_the_ingress_decides_readiness() {
     cluster.create("brokers/events", json!({"status": {"address": {"url": "http://broker.shop.svc.cluster.local"}}}));
     addressable.shows("ReferenceResolved", "True", "");
 
+    // A refusal says nothing about a target that was found.
+    cluster.kubectl(&["delete", "clusterrole,clusterrolebinding", "brokers.example.com"], "").unwrap();
+    eventually("a refused pass", || server.process.log().contains("is not ours to read").then_some(()));
+    assert_eq!(cluster.state(&addressable.1, "ReferenceResolved"), "True");
+    cluster.grant("get", "brokers.example.com");
+
     // A second version, behind a conversion webhook that is down.
     let webhook = json!({"conversionReviewVersions": ["v1"], "clientConfig": {"service": {"namespace": "shop", "name": "absent"}}});
     let broken = json!([

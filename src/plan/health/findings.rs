@@ -29,11 +29,11 @@ pub fn verdict(pass: &Pass, stored: Option<&Condition>) -> Verdict {
 }
 
 /// What we cannot see could be the very cause of a stored fault, so that stands until we can.
-pub fn unless_blind(verdict: Verdict, pass: &Pass, stored: Option<&Condition>) -> Verdict {
+pub fn keep_stored_if_unsynced(verdict: Verdict, pass: &Pass, stored: Option<&Condition>) -> Verdict {
     let is_milder = |stored: &Condition| match verdict {
         Verdict::Bad(_) => false,
         Verdict::Warning(_) => !stored.is_true(),
         _ => !stored.is_true() || !stored.reason.is_empty(),
     };
-    if pass.cluster.has_missed_something() && stored.is_some_and(is_milder) { Verdict::Silent } else { verdict }
+    if pass.cluster.read_unsynced_kind() && stored.is_some_and(is_milder) { Verdict::KeepStored } else { verdict }
 }

@@ -70,9 +70,9 @@ enum Verdict {
     Pending(Fault),
     Unknown(Fault),
     /// Whatever is stored stands.
-    Silent,
+    KeepStored,
     /// The condition has no meaning for this object.
-    Void,
+    Remove,
 }
 
 impl Fault {
@@ -140,8 +140,8 @@ fn update_conditions(pass: &Pass) -> Vec<Action> {
     for condition_type in CONDITIONS.iter().filter(|it| it.on.contains(&pass.object.meta.kind)) {
         let stored = before.get(condition_type.name);
         let (state, fault) = match (condition_type.verdict)(pass, stored) {
-            Verdict::Silent => continue,
-            Verdict::Void => {
+            Verdict::KeepStored => continue,
+            Verdict::Remove => {
                 conditions.remove(condition_type.name);
                 continue;
             }

@@ -1,6 +1,6 @@
 //! `RoutingValid`.
 
-use super::findings::{self, unless_blind};
+use super::findings::{self, keep_stored_if_unsynced};
 use super::{ConditionType, Fault, Pass, Verdict};
 use crate::api::condition::Condition;
 use crate::api::ingress_class::Plugin;
@@ -21,10 +21,10 @@ fn verdict(pass: &Pass, stored: Option<&Condition>) -> Verdict {
     let verdict = match (findings::verdict(pass, stored), ingress_not_picked_up(pass)) {
         (Verdict::Bad(fault), _) => Verdict::Bad(fault),
         (_, Some(fault)) if pass.is_past_grace() => Verdict::Bad(fault),
-        (_, Some(_)) if stored.is_some_and(|stored| &*stored.reason == NOT_PICKED_UP) => Verdict::Silent,
+        (_, Some(_)) if stored.is_some_and(|stored| &*stored.reason == NOT_PICKED_UP) => Verdict::KeepStored,
         (milder, _) => milder,
     };
-    unless_blind(verdict, pass, stored)
+    keep_stored_if_unsynced(verdict, pass, stored)
 }
 
 fn ingress_not_picked_up(pass: &Pass) -> Option<Fault> {

@@ -1,6 +1,6 @@
 //! `IngressConfigured` and `WorkloadsHealthy`.
 
-use super::findings::{self, unless_blind};
+use super::findings::{self, keep_stored_if_unsynced};
 use super::{ConditionType, Fault, Pass, Verdict};
 use crate::api::condition::{Condition, State};
 use crate::api::ingress_class::Plugin;
@@ -25,7 +25,7 @@ fn ingress(pass: &Pass, stored: Option<&Condition>) -> Verdict {
         (Verdict::Good, of_the_class) => of_the_class,
         (warning, _) => warning,
     };
-    unless_blind(verdict, pass, stored)
+    keep_stored_if_unsynced(verdict, pass, stored)
 }
 
 fn class_applied(pass: &Pass) -> Verdict {
@@ -35,7 +35,7 @@ fn class_applied(pass: &Pass) -> Verdict {
         Lookup::Absent => {
             return Verdict::Unknown(Fault::new("ConfigMapMissing", "the operator has not made config-network yet"));
         }
-        Lookup::Unknown => return Verdict::Silent,
+        Lookup::Unknown => return Verdict::KeepStored,
     };
     let document = pass.object.document();
     let asked = section_of(document.root(), "config-network").first_of(keys::INGRESS_CLASS_SETTING);
@@ -54,10 +54,10 @@ fn class_applied(pass: &Pass) -> Verdict {
 
 fn workloads(pass: &Pass, _: Option<&Condition>) -> Verdict {
     if is_remote(pass) {
-        return Verdict::Void;
+        return Verdict::Remove;
     }
     if !pass.context.snapshot.deployments.listed {
-        return Verdict::Silent;
+        return Verdict::KeepStored;
     }
     let owned: Vec<_> = pass.cluster.deployments_of(pass.object.meta).collect();
     let lagging: Vec<_> = owned

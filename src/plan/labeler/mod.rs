@@ -30,7 +30,7 @@ const FINALIZER: &str = "routes.serving.knative.dev";
 
 pub const KINDS_READ: [Kind; 3] = [Kind::Route, Kind::Configuration, Kind::Revision];
 
-pub fn is_informed(snapshot: &Snapshot) -> bool {
+pub fn has_synced(snapshot: &Snapshot) -> bool {
     snapshot.routes.listed && snapshot.configurations.listed && snapshot.revisions.listed
 }
 

@@ -65,7 +65,7 @@ pub const KINDS_READ: [Kind; 7] = [
     Kind::CoreService,
 ];
 
-pub fn is_informed(snapshot: &Snapshot) -> bool {
+pub fn has_synced(snapshot: &Snapshot) -> bool {
     snapshot.mappings.listed && snapshot.claims.listed && snapshot.ingresses.listed && snapshot.certificates.listed
 }
 

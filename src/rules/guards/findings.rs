@@ -41,24 +41,24 @@ pub struct Findings {
 
 impl Findings {
     /// The message says what would happen, and then the fix. Users' text goes in `Quoted`, or is the `Field` itself.
-    pub fn flag(&mut self, field: Field, message: impl Display) -> Flagged<'_> {
+    pub fn flag(&mut self, field: Field, message: impl Display) -> FindingBuilder<'_> {
         let is_fixable = self.guard.fixable;
         if self.flags.len() >= MAX_KEPT {
-            return Flagged { flag: None, is_fixable };
+            return FindingBuilder { flag: None, is_fixable };
         }
         let finding = Finding::new(Severity::Warning, field, message);
         let finding = Finding { rule: Some(self.guard.rule()), subject: bounded(field), ..finding };
-        Flagged { flag: Some(self.flags.push_mut(Flag { finding, weight: Weight::Certain })), is_fixable }
+        FindingBuilder { flag: Some(self.flags.push_mut(Flag { finding, weight: Weight::Certain })), is_fixable }
     }
 }
 
 /// Says more of the finding that was just made.
-pub struct Flagged<'a> {
+pub struct FindingBuilder<'a> {
     flag: Option<&'a mut Flag>,
     is_fixable: bool,
 }
 
-impl Flagged<'_> {
+impl FindingBuilder<'_> {
     fn with(mut self, change: impl FnOnce(&mut Flag)) -> Self {
         self.flag.as_deref_mut().map(change);
         self

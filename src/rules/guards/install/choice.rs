@@ -9,14 +9,14 @@ use crate::rules::Occasion;
 use crate::rules::guards::Subject;
 use crate::snapshot::{KnativeConfigMap, Lookup};
 
-pub struct Choice<'a> {
+pub struct IngressSelection<'a> {
     pub ingress: Field<'a>,
     pub plugins: Vec<Plugin>,
     pub network: Field<'a>,
     pub class: Option<&'a str>,
 }
 
-impl<'a> Choice<'a> {
+impl<'a> IngressSelection<'a> {
     pub fn of(serving: Field<'a>) -> Self {
         let network = section_of(serving, "config-network");
         let class = network.first_of(INGRESS_CLASS).and_then(Field::as_str).map(str::trim);
@@ -44,7 +44,7 @@ impl<'a> Choice<'a> {
 /// The class in the `config-network` beside a KnativeServing, unless the operator put it there for that object.
 /// The operator leaves such a key alone, so it stays in effect.
 pub fn class_set_by_hand<'a>(serving: &Subject<'a>) -> Option<&'a str> {
-    if Choice::of(serving.old).class.is_some() {
+    if IngressSelection::of(serving.old).class.is_some() {
         return None;
     }
     match serving.cluster.get::<KnativeConfigMap>(serving.namespace, "config-network") {

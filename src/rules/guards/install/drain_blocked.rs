@@ -43,11 +43,14 @@ fn check(serving: &Subject, findings: &mut Findings) {
 }
 
 fn blocking_budget(workload: &Workload, replicas: Field, serving: &Subject) -> Option<&'static str> {
-    let (budget, replicas) = (workload.budget?, replicas.as_i64().filter(|count| (2..=1000).contains(count))?);
+    let (budget, replicas) = (workload.budget?, replicas.as_i64().filter(|count| (1..=1000).contains(count))?);
     let share = |percent: i64| (percent.clamp(0, 100) * replicas + 99) / 100;
     let pods = |field: Field| field.as_i64().or_else(|| field.text().strip_suffix('%')?.parse().ok().map(share));
     let own = serving.spec.get("podDisruptionBudgets").items().filter(|it| it.get("name").text() == budget).last();
     let [min, max] = ["minAvailable", "maxUnavailable"].map(|key| own.and_then(|own| pods(own.get(key))));
+    if replicas == 1 && min <= Some(1) {
+        return None;
+    }
     max.map_or(min.unwrap_or(share(SHIPPED_PERCENT)) >= replicas, |max| max == 0).then_some(budget)
 }
 

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::choice::{Choice, class_set_by_hand, configures_istio};
+use super::choice::{IngressSelection, class_set_by_hand, configures_istio};
 use crate::api::ingress_class::{Plugin, is_on_openshift};
 use crate::api::release::V1_22;
 use crate::config::network::INGRESS_CLASS;
@@ -40,7 +40,7 @@ guard! {
 const FOR_THE_PLUGIN: &str = "so that Routes use the one enabled plugin";
 
 fn check(serving: &Subject, findings: &mut Findings) {
-    let (new, by_hand) = (Choice::of(serving.object), class_set_by_hand(serving));
+    let (new, by_hand) = (IngressSelection::of(serving.object), class_set_by_hand(serving));
     // A third party's controller may be serving every Route, beside the plugin.
     let has_third_party = by_hand.is_some_and(|class| Plugin::of_class(class).is_none());
     match serving.operation {
@@ -50,7 +50,7 @@ fn check(serving: &Subject, findings: &mut Findings) {
     }
 }
 
-fn on_create(serving: &Subject, new: Choice, by_hand: Option<&str>, findings: &mut Findings) {
+fn on_create(serving: &Subject, new: IngressSelection, by_hand: Option<&str>, findings: &mut Findings) {
     let is_a_change = |class: &&str| !class.is_empty() && *class != Plugin::Istio.class();
     if let Some(plugin) = plugin_without_class(&new) {
         return set_class(&new, plugin.class(), FOR_THE_PLUGIN, findings);
@@ -75,8 +75,8 @@ fn on_create(serving: &Subject, new: Choice, by_hand: Option<&str>, findings: &m
 }
 
 /// Never adds a `spec.ingress` that was not there: that would uninstall net-istio from a running cluster.
-fn on_update<'a>(serving: &Subject<'a>, mut new: Choice<'a>, findings: &mut Findings) {
-    let old = Choice::of(serving.old);
+fn on_update<'a>(serving: &Subject<'a>, mut new: IngressSelection<'a>, findings: &mut Findings) {
+    let old = IngressSelection::of(serving.old);
     let hidden = newly_hidden_class(serving, &new, &old);
     if let Some((section, class)) = hidden {
         let message = "removed, as the new section config-network hides it. The class stays in effect there";
@@ -89,15 +89,17 @@ fn on_update<'a>(serving: &Subject<'a>, mut new: Choice<'a>, findings: &mut Find
         new.class = new.class.or(Some(class));
     }
     let needed = new.class.and_then(Plugin::of_class).filter(|plugin| *plugin != Plugin::Istio);
+    let is_the_same_third_party = new.class == old.class && new.class.is_some_and(|it| Plugin::of_class(it).is_none());
+    let still_needs_it = needed.is_some_and(|plugin| old.plugins.contains(&plugin))
+        || (is_the_same_third_party && !old.plugins.contains(&Plugin::Istio) && !configures_istio(serving));
     if let Some(plugin) = plugin_without_class(&new) {
         if new.plugins != old.plugins || old.class.is_some() {
             set_class(&new, plugin.class(), FOR_THE_PLUGIN, findings);
         }
-    } else if let Some(plugin) = needed.filter(|plugin| !new.ingress.exists() && old.plugins.contains(plugin))
-        && !is_on_openshift(serving.old)
-    {
+    } else if !new.ingress.exists() && old.ingress.exists() && still_needs_it && !is_on_openshift(serving.old) {
+        let needs = needed.map_or("Istio off", Plugin::name);
         let message = format_args!(
-            "kept as stored, since the class still needs {plugin}. To go back to Istio, remove the class too"
+            "kept as stored, since the class still needs {needs}. To go back to Istio, remove the class too"
         );
         findings.flag(new.ingress, message).fix(|edits| edits.set(new.ingress, old.ingress.to_value()));
     } else if let (Some(was), Some(now)) = (old.only_plugin(), new.only_plugin())
@@ -110,20 +112,24 @@ fn on_update<'a>(serving: &Subject<'a>, mut new: Choice<'a>, findings: &mut Find
 }
 
 /// The one plugin that is on, if Routes would not reach it for want of a class.
-fn plugin_without_class(choice: &Choice) -> Option<Plugin> {
+fn plugin_without_class(choice: &IngressSelection) -> Option<Plugin> {
     let is_written = |plugin: &Plugin| choice.ingress.get(plugin.name()).get("enabled").is_true();
     choice.only_plugin().filter(|plugin| *plugin != Plugin::Istio && choice.class.is_none()).filter(is_written)
 }
 
 /// A section `network` that holds only the stored class may be ours and not in the user's Git, so they cannot remove it.
-fn newly_hidden_class<'a>(serving: &Subject<'a>, new: &Choice, old: &Choice<'a>) -> Option<(Field<'a>, &'a str)> {
+fn newly_hidden_class<'a>(
+    serving: &Subject<'a>,
+    new: &IngressSelection,
+    old: &IngressSelection<'a>,
+) -> Option<(Field<'a>, &'a str)> {
     let (section, class) = (serving.spec.get("config").get("network"), old.class?);
     let is_the_class = |(key, value): (&str, Field)| INGRESS_CLASS.contains(&key) && value.text().trim() == class;
     let is_newly_hidden = new.network.key() == "config-network" && old.network.key() == "network";
     (is_newly_hidden && !section.is_empty() && section.members().all(is_the_class)).then_some((section, class))
 }
 
-fn set_class(choice: &Choice, class: &str, why: &str, findings: &mut Findings) {
+fn set_class(choice: &IngressSelection, class: &str, why: &str, findings: &mut Findings) {
     let field = choice.class_field();
     findings.flag(field, format_args!("set to {}, {why}", Quoted(class))).fix(|edits| {
         edits.set(field, class);
@@ -133,7 +139,7 @@ fn set_class(choice: &Choice, class: &str, why: &str, findings: &mut Findings) {
     });
 }
 
-fn set_plugins(choice: &Choice, plugin: Option<Plugin>, findings: &mut Findings) {
+fn set_plugins(choice: &IngressSelection, plugin: Option<Plugin>, findings: &mut Findings) {
     let on = plugin.map_or(String::new(), |plugin| format!(" and {plugin} on"));
     findings.flag(choice.ingress, format_args!("set to istio off{on}, to match the class")).fix(|edits| {
         edits.set(choice.ingress.get(Plugin::Istio.name()), json!({"enabled": false}));

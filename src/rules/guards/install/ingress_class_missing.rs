@@ -1,5 +1,5 @@
-use crate::api::Object;
 use crate::api::ingress_class::Plugin;
+use crate::api::{Kind, Object};
 use crate::config::ConfigMap;
 use crate::config::table::network::INGRESS_CLASS;
 use crate::rules::Occasion;
@@ -43,6 +43,9 @@ fn check(subject: &Subject, findings: &mut Findings) {
     };
     if !lacks_class || subject.object.controller().is_some() || subject.cluster.all::<KnativeServing>().next().is_some()
     {
+        return;
+    }
+    if subject.cluster.awaits(Kind::KnativeServing) {
         return;
     }
     let is_installed =

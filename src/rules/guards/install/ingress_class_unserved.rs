@@ -1,4 +1,4 @@
-use super::choice::{Choice, class_set_by_hand};
+use super::choice::{IngressSelection, class_set_by_hand};
 use crate::api::ingress_class::{Plugin, is_on_openshift};
 use crate::api::{Kind, keys};
 use crate::rules::guards::{Findings, Subject, Weight};
@@ -38,7 +38,7 @@ fn check(subject: &Subject, findings: &mut Findings) {
 }
 
 fn check_setting(serving: &Subject, findings: &mut Findings) {
-    let choice = Choice::of(serving.object);
+    let choice = IngressSelection::of(serving.object);
     let (needed, origin, weight) = match (choice.class, class_set_by_hand(serving)) {
         (Some(class), _) => (Plugin::of_class(class), "", Weight::Certain),
         // OpenShift's operator sets the class itself.

@@ -1,4 +1,4 @@
-use super::choice::Choice;
+use super::choice::IngressSelection;
 use crate::rules::guards::{Findings, Subject};
 
 guard! {
@@ -23,7 +23,7 @@ guard! {
 }
 
 fn check(serving: &Subject, findings: &mut Findings) {
-    let choice = Choice::of(serving.object);
+    let choice = IngressSelection::of(serving.object);
     for plugin in choice.undecided_plugins().filter(|plugin| !choice.plugins.contains(plugin)) {
         let message = format_args!(
             "{plugin} would not be installed, so these settings do nothing. Add enabled: true, or enabled: false if that is meant"

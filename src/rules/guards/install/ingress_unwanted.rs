@@ -1,4 +1,4 @@
-use super::choice::{Choice, class_set_by_hand, configures_istio};
+use super::choice::{IngressSelection, class_set_by_hand, configures_istio};
 use crate::api::ingress_class::{Plugin, is_on_openshift};
 use crate::rules::guards::routing::ingress_class_typo::fault_in;
 use crate::rules::guards::{Findings, Subject};
@@ -31,7 +31,7 @@ guard! {
 }
 
 fn check(serving: &Subject, findings: &mut Findings) {
-    let choice = Choice::of(serving.object);
+    let choice = IngressSelection::of(serving.object);
     if choice.ingress.exists() || is_on_openshift(serving.object) || configures_istio(serving) {
         return;
     }

@@ -1,7 +1,7 @@
 use super::workloads::{PER_CONTAINER, WORKLOADS, Workload};
 use crate::json::Field;
 use crate::rules::guards::{Findings, Subject, or_did_you_mean};
-use crate::syntax::resemblance::likeliest;
+use crate::syntax::resemblance::{is_near, likeliest};
 use crate::syntax::{Listed, Quoted};
 
 guard! {
@@ -103,7 +103,10 @@ fn check_images(serving: &Subject, findings: &mut Findings) {
             continue;
         }
         let parent = key.split('/').next().unwrap_or(key);
-        let certain = Workload::named(parent).map(Workload::image_key);
+        // Under a workload's name there could also be a sidecar's image.
+        let is_meant =
+            |it: &&Workload| key.split_once('/').is_none_or(|(_, name)| name == it.name || is_near(name, it.container));
+        let certain = Workload::named(parent).filter(is_meant).map(Workload::image_key);
         let meant = certain.as_deref().or_else(|| likeliest(key, keys.iter().map(|key| &**key)));
         let advice = match MERGED.iter().find(|(old, _)| *old == parent) {
             Some((_, new)) => format!("It is now part of {new}"),

@@ -71,8 +71,12 @@ fn check_route(route: &Subject, findings: &mut Findings) {
     }
     for field in route.spec.get("traffic").items() {
         let target = Target::read(field);
+        // A Revision that is not at hand has its Service's name, and a generation.
+        let by_its_name =
+            || Some(target.revision.as_deref()?.rsplit_once('-').filter(|(_, end)| end.parse::<u32>().is_ok())?.0);
         let is_reachable = target.percent > 0 || !field.get("tag").text().is_empty();
-        if let Some(name) = route.cluster.configuration_of(route.namespace, &target).filter(|_| is_reachable)
+        if let Some(name) =
+            route.cluster.configuration_of(route.namespace, &target).or_else(by_its_name).filter(|_| is_reachable)
             && is_meant_private(Kind::Service, name, route)
         {
             let message = format_args!(

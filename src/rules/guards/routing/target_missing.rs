@@ -4,6 +4,7 @@ use crate::json::Field;
 use crate::rules::guards::{Findings, Subject, Weight, or_did_you_mean};
 use crate::rules::{Occasion, Operation};
 use crate::syntax::Quoted;
+use crate::syntax::resemblance::is_near;
 
 guard! {
     /// A traffic target, or a DomainMapping's target, does not exist
@@ -78,7 +79,7 @@ fn check_mapping(mapping: &Subject, findings: &mut Findings) {
         {
             &[Kind::CoreService]
         }
-        Some(Kind::Configuration | Kind::Revision) => {
+        Some(Kind::Configuration | Kind::Revision | Kind::Deployment | Kind::Pod) => {
             findings.flag(
                 kind,
                 format_args!(
@@ -86,6 +87,13 @@ fn check_mapping(mapping: &Subject, findings: &mut Findings) {
                     kind.text()
                 ),
             );
+            return;
+        }
+        None if let Some(meant) = ["Service", "Route"].into_iter().find(|it| is_near(kind.text(), it))
+            && Kind::named(reference.get("apiVersion").text(), meant).is_some() =>
+        {
+            findings
+                .flag(kind, format_args!("there is no kind {kind}, so the domain would not be served. Use {meant}"));
             return;
         }
         _ => return,

@@ -1,6 +1,6 @@
 use super::hosts::is_the_clusters;
 use crate::config::table::domain::DOMAINS;
-use crate::config::table::network::{DOMAIN_TEMPLATE, WILDCARD_SELECTOR};
+use crate::config::table::network::{DOMAIN_TEMPLATE, EXTERNAL_DOMAIN_TLS, WILDCARD_SELECTOR};
 use crate::config::{ConfigMap, Settings, embedded};
 use crate::finding::MAX_KEPT;
 use crate::rules::guards::{Findings, Subject};
@@ -52,6 +52,13 @@ fn check(subject: &Subject, findings: &mut Findings) {
             Quoted(&host)
         );
         findings.flag(subject.written(DOMAIN_TEMPLATE).unwrap_or(selector), message);
+    }
+    let tls = settings.get(EXTERNAL_DOMAIN_TLS);
+    if let Some(selector) = selector.filter(|_| tls.is_written() && !tls.is_on()) {
+        findings.flag(
+            selector,
+            "external-domain-tls is off, so no Route would use these certificates. Turn that on, or remove this key",
+        );
     }
     let type_of = |text| embedded::value(text, DOMAIN).unwrap_or_default()["type"].take();
     // Whoever gave one domain the type has chosen not to give it to the others.

@@ -1,7 +1,7 @@
-use crate::config::Key;
 use crate::config::defaults::RESOURCES;
 use crate::config::setting::Setting;
-use crate::config::table::{autoscaler, leader_election};
+use crate::config::table::{autoscaler, istio, leader_election};
+use crate::config::{ConfigMap, Key};
 use crate::rules::guards::workload::effective::{Effective, over_limit};
 use crate::rules::guards::workload::resources_conflict::SIDECAR;
 use crate::rules::guards::{Findings, Subject};
@@ -55,7 +55,7 @@ fn pairs() -> impl Iterator<Item = Pair> {
             leader_election::RETRY_PERIOD,
             leader_election::RENEW_DEADLINE,
             |retry, renew| seconds(retry) * 1.2 >= seconds(renew),
-            NO_LEADER,
+            "every controller would exit at its next restart, as the second must be over 1.2 times the first",
         ),
     ];
     let is_over: fn(Setting, Setting) -> bool = |request, limit| over_limit(request.text, limit.text).is_some();
@@ -67,6 +67,23 @@ fn seconds(setting: Setting) -> f64 {
 }
 
 fn check(subject: &Subject, findings: &mut Findings) {
+    if let Some(list) = subject.written(istio::EXTERNAL_GATEWAYS).or_else(|| subject.written(istio::LOCAL_GATEWAYS))
+        && let settings = subject.settings_after(&[ConfigMap::Istio])
+        && [istio::NAMED_GATEWAYS, istio::NAMED_LOCAL_GATEWAYS]
+            .iter()
+            .any(|key| settings.values(key.map).all(key).next().is_some())
+    {
+        let message = "net-istio cannot load this list beside keys that start with gateway. or local-gateway. Move those into the lists";
+        findings.flag(list, message);
+    }
+    if let Some(field) = subject.written(autoscaler::POD_RETENTION)
+        && let settings = subject.settings_after(&[ConfigMap::Autoscaler])
+        && !settings.get(autoscaler::SCALE_TO_ZERO).is_on()
+        && seconds(settings.get(autoscaler::POD_RETENTION)) > 0.0
+    {
+        findings
+            .flag(field, "enable-scale-to-zero is false, so this has no effect. Remove it, or use scale-down-delay");
+    }
     for (low, high, is_too_high, effect) in pairs() {
         let Some(field) = subject.written(low).or_else(|| subject.written(high)) else { continue };
         let settings = subject.settings_after(&[low.map]);

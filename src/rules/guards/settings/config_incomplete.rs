@@ -26,7 +26,9 @@ guard! {
 }
 
 /// A key, the key that it needs, and what happens without that.
-const COMPANIONS: [(&Key, &Key, &str); 5] = [
+const COMPANIONS: [(&Key, &Key, &str); 7] = [
+    (observability::REQUEST_LOG_TEMPLATE, observability::REQUEST_LOG, "no request would be logged"),
+    (observability::TRACING_PROTOCOL, observability::SAMPLING_RATE, "no request would be traced"),
     (features::VOLUME_CLAIM_WRITE, features::VOLUME_CLAIM, "no Service could mount a volume claim at all"),
     (kourier::AUTH_HOST, kourier::AUTH_PROTOCOL, "Kourier would exit at its next restart"),
     (kourier::CERTS_SECRET, kourier::CERTS_NAMESPACE, "Kourier would not use the certificate"),
@@ -37,7 +39,8 @@ const COMPANIONS: [(&Key, &Key, &str); 5] = [
 fn check(subject: &Subject, findings: &mut Findings) {
     let is_set = |setting: Setting| {
         setting.is_on()
-            || (setting.is_written() && !["", "false", "disabled"].contains(&&*setting.text.to_ascii_lowercase()))
+            || (setting.is_written()
+                && !["", "false", "disabled", "none"].contains(&&*setting.text.to_ascii_lowercase()))
     };
     for section in subject.sections() {
         let settings = LazyCell::new(|| subject.settings_after(&[section.map]));
@@ -45,8 +48,11 @@ fn check(subject: &Subject, findings: &mut Findings) {
         for (key, companion, effect) in
             read_beside.chain(COMPANIONS.into_iter().filter(|(key, ..)| key.map == section.map))
         {
-            if let Some(field) =
-                subject.written(key).filter(|_| is_set(settings.get(key)) && !is_set(settings.get(companion)))
+            // Whoever wrote the companion's off has chosen that.
+            let is_chosen = || companion.map == ConfigMap::Observability && settings.get(companion).is_written();
+            if let Some(field) = subject
+                .written(key)
+                .filter(|_| is_set(settings.get(key)) && !is_set(settings.get(companion)) && !is_chosen())
             {
                 findings.flag(field, format_args!("{} is not set, so {effect}. Set that too", companion.name()));
             }

@@ -1,7 +1,8 @@
-use crate::config::table::{network, observability};
+use crate::config::table::{defaults, network, observability};
 use crate::json::Field;
 use crate::rules::guards::{Findings, Subject, or_did_you_mean};
 use crate::syntax::Quoted;
+use crate::syntax::names::{is_dns_label, is_dns_subdomain};
 use crate::syntax::resemblance::likeliest;
 use crate::syntax::template::{Input, Template};
 
@@ -24,6 +25,7 @@ guard! {
 "#,
 }
 
+const LOG_ROOTS: [&str; 4] = ["Request", "Response", "Revision", "TraceID"];
 const LOG_FIELDS: [(&str, &[&str]); 2] = [
     (".Response.", &["Code", "Size", "Latency"]),
     (".Revision.", &["Name", "Namespace", "Service", "Configuration", "PodName", "PodIP"]),
@@ -31,7 +33,8 @@ const LOG_FIELDS: [(&str, &[&str]); 2] = [
 
 fn check(subject: &Subject, findings: &mut Findings) {
     type Fault = fn(&str) -> Option<String>;
-    let templates: [(_, Fault); 3] = [
+    let templates: [(_, Fault); 4] = [
+        (defaults::CONTAINER_NAME, container_fault),
         (network::DOMAIN_TEMPLATE, domain_fault),
         (network::TAG_TEMPLATE, tag_fault),
         (observability::REQUEST_LOG_TEMPLATE, log_fault),
@@ -52,8 +55,28 @@ fn domain_fault(source: &str) -> Option<String> {
             ("Domain", Input::Text("example.com")),
         ])
     };
-    (host("a").ok()? == host("b").ok()?).then(|| {
+    let first = host("a").ok()?;
+    if !is_dns_subdomain(&first) {
+        return Some(format!(
+            "this gives hosts such as {}, which is no DNS name, so no Route would become ready. Use lower case, dashes and dots",
+            Quoted(&first)
+        ));
+    }
+    (first == host("b").ok()?).then(|| {
         "this gives every Route of a namespace the same host, so only one would be served. Use {{.Name}} in it. A domain goes in config-domain".into()
+    })
+}
+
+fn container_fault(source: &str) -> Option<String> {
+    let name = Template::parse(source)
+        .ok()?
+        .render(&[("Name", Input::Text("web")), ("Namespace", Input::Text("shop"))])
+        .ok()?;
+    (!name.is_empty() && !is_dns_label(&name)).then(|| {
+        format!(
+            "this gives {}, which cannot name a container, so no Revision would start. Use lower case and dashes",
+            Quoted(&name)
+        )
     })
 }
 
@@ -81,6 +104,13 @@ fn log_fault(source: &str) -> Option<String> {
         |action: &str| action.contains("index .Request.Header") && action.trim_end_matches([')', ' ']).ends_with(" 0");
     if !is_guarded && actions().any(takes_first_value) {
         return Some("this fails for each request that lacks the header, and that request would not be logged. Use .Request.Header.Get \"Name\"".into());
+    }
+    let words = actions().flat_map(|action| action.split([' ', '(', ')', '|']));
+    let mut roots = words.filter_map(|word| word.strip_prefix('.')?.split('.').next()).filter(|root| !root.is_empty());
+    if let Some(root) = roots.find(|root| !is_guarded && !LOG_ROOTS.contains(root)) {
+        let advice =
+            or_did_you_mean(likeliest(root, LOG_ROOTS.into_iter()), format_args!("It has {}", LOG_ROOTS.join(", ")));
+        return Some(format!("the template has no field {}, so no request would be logged. {advice}", Quoted(root)));
     }
     LOG_FIELDS.iter().find_map(|(parent, known)| {
         let names = actions().flat_map(|action| action.split(parent).skip(1));

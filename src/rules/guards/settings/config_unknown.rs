@@ -1,12 +1,13 @@
 use crate::config::ConfigMap;
+use crate::json::Field;
 use crate::rules::guards::{Findings, Subject};
 use crate::syntax::resemblance::nearest;
 
 guard! {
     /// A section of spec.config is a near miss of a known one
     ///
-    /// The operator ignores a section that matches no ConfigMap. A name within two edits of a known one is reported.
-    /// Other names may belong to a plugin, and pass.
+    /// The operator ignores a section that matches no ConfigMap. A name within two edits of a known one is reported,
+    /// and so is one whose keys all belong to one known ConfigMap. Other names may belong to a plugin, and pass.
     id: "config-unknown",
     judges: &[KnativeServing],
     fixable: true,
@@ -27,7 +28,10 @@ const PREFIX: &str = "config-";
 
 fn check(serving: &Subject, findings: &mut Findings) {
     let sections = serving.spec.get("config");
-    for (section, meant) in sections.members().filter_map(|(name, section)| Some((section, section_meant_by(name)?))) {
+    for (section, meant) in sections
+        .members()
+        .filter_map(|(name, section)| Some((section, section_meant_by(name).or_else(|| home_of_keys(name, section))?)))
+    {
         let message =
             format_args!("no ConfigMap has this name, so the operator would ignore the section. Rename it to {meant}");
         let short = meant.trim_start_matches(PREFIX);
@@ -37,6 +41,16 @@ fn check(serving: &Subject, findings: &mut Findings) {
             }
         });
     }
+}
+
+/// The one ConfigMap that reads every key of an unknown section. A plugin's own, such as `acme-logging`, passes.
+fn home_of_keys(name: &str, section: Field) -> Option<&'static str> {
+    let reads_them = |map: &&ConfigMap| map.is_closed() && section.members().all(|(key, _)| map.key(key).is_some());
+    let is_known = ConfigMap::ALL.iter().any(|map| map.short_name() == name.trim_start_matches(PREFIX));
+    let homes =
+        Vec::from_iter(ConfigMap::SERVING.iter().filter(|_| !is_known && !section.is_empty()).filter(reads_them));
+    let [home] = homes[..] else { return None };
+    (!name.contains(home.short_name()) || name.starts_with(home.short_name())).then_some(home.short_name())
 }
 
 fn section_meant_by(name: &str) -> Option<&'static str> {

@@ -4,12 +4,12 @@ use crate::api::release::Release;
 use crate::config::form::{Allowed, Form};
 use crate::config::key::IfInvalid;
 use crate::config::table::{certmanager, deployment, domain, logging, network};
-use crate::config::{Key, embedded};
+use crate::config::{ConfigMap, Key, embedded};
 use crate::json::{Document, Field};
 use crate::rules::guards::{Findings, Subject, or_did_you_mean};
 use crate::schema::Shape;
 use crate::syntax::names::is_dns_subdomain;
-use crate::syntax::resemblance::{is_near, nearest, squash};
+use crate::syntax::resemblance::{is_near, likeliest, nearest, squash};
 use crate::syntax::{Listed, Quoted, boolean};
 
 guard! {
@@ -82,7 +82,12 @@ fn check_meaning(key: &Key, field: Field, release: Release, findings: &mut Findi
         Form::Yaml(shape) => {
             unread_field(text, shape).or_else(|| yaml_fault(key, field.key(), &embedded::value(text, shape)?))
         }
-        _ if key == deployment::SKIPPED_REGISTRIES => text.split(',').map(str::trim).find_map(registry_fault),
+        _ if key == deployment::SKIPPED_REGISTRIES => {
+            let entries = || text.split(',').map(str::trim);
+            let has_docker_hub = entries().any(|it| it == "index.docker.io");
+            entries().filter(|it| !(has_docker_hub && *it == "docker.io")).find_map(registry_fault)
+        }
+        _ if key.map == ConfigMap::Istio => service_fault(text),
         _ if key == network::CERTIFICATE_CLASS => certificate_class_meant_by(text)
             .map(|meant| format!("nothing serves the class {field}, so no certificate would be issued. Use {meant}")),
         _ if key == network::EXTERNAL_SCHEME && !["http", "https", ""].contains(&&*text.to_ascii_lowercase()) => {
@@ -132,9 +137,39 @@ fn yaml_fault(key: &Key, name: &str, value: &Value) -> Option<String> {
         Some(format!("Knative would pass over the type {}. The only type is wildcard", Quoted(text("type"))))
     } else if key.map == certmanager::EXTERNAL_ISSUER.map && value.is_object() && text("name").is_empty() {
         Some("without a name, Knative would ask its self-signed issuer. Add the issuer's name".into())
+    } else if key.map == certmanager::EXTERNAL_ISSUER.map {
+        let meant = likeliest(text("kind"), ["ClusterIssuer", "Issuer"].into_iter())
+            .filter(|it| is_near(&squash(text("kind")), &squash(it)));
+        let meant = meant.filter(|meant| *meant != text("kind") && ["", "cert-manager.io"].contains(&text("group")))?;
+        Some(format!(
+            "cert-manager has no kind {}, so no certificate would be issued. Use {meant}",
+            Quoted(text("kind"))
+        ))
     } else {
-        None
+        value.as_array()?.iter().find_map(|gateway| gateway_fault(key.map, gateway))
     }
+}
+
+const UNLOADABLE: &str = "so the plugin could not load this ConfigMap";
+
+fn gateway_fault(map: ConfigMap, gateway: &Value) -> Option<String> {
+    let text = |member: &str| gateway[member].as_str().unwrap_or_default();
+    let required: &[&str] =
+        if map == ConfigMap::Istio { &["name", "namespace", "service"] } else { &["class", "gateway"] };
+    if let Some(member) = required.iter().find(|member| text(member).is_empty()) {
+        return Some(format!("a gateway has no {member}, {UNLOADABLE}. Add it"));
+    }
+    if map == ConfigMap::Istio {
+        return service_fault(text("service"));
+    }
+    let name =
+        [text("gateway"), text("service")].into_iter().find(|it| !it.is_empty() && it.matches('/').count() != 1)?;
+    Some(format!("{} lacks its namespace, {UNLOADABLE}. Use namespace/name", Quoted(name)))
+}
+
+fn service_fault(host: &str) -> Option<String> {
+    (!is_dns_subdomain(host.trim_end_matches('.')))
+        .then(|| format!("{} is not a Service's host, {UNLOADABLE}. Give it with no scheme and no port", Quoted(host)))
 }
 
 /// Knative compares each entry with the registry of an image, exactly.

@@ -8,6 +8,7 @@ use crate::config::detection::Source;
 use crate::config::{ConfigMap, EXAMPLE, Key, Settings, section_of};
 use crate::finding::Report;
 use crate::json::{Document, Field};
+use crate::rules::Occasion;
 use crate::rules::guards::{Subject, Weight};
 use crate::snapshot::Entry;
 use crate::syntax::names::is_dns_subdomain;
@@ -74,11 +75,13 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// What this object gives for one ConfigMap, in whichever namespace.
+    /// What this object gives for one ConfigMap. At admission, that can be one in any namespace.
     pub fn settings_for(&self, config_map: &'static str) -> Option<Field<'a>> {
         match self.kind {
             Kind::KnativeServing => Some(section_of(self.object, config_map)),
-            Kind::ConfigMap if self.name.text() == config_map => Some(self.object.get("data")),
+            Kind::ConfigMap if self.name.text() == config_map => {
+                (self.occasion == Occasion::Admission || !self.sections().is_empty()).then(|| self.object.get("data"))
+            }
             _ => None,
         }
     }

@@ -106,6 +106,7 @@ fn on_update_only_what_just_changed_is_followed() {
         (kourier.clone(), merged(on("istio"), both_spellings(KOURIER)), both_spellings(ISTIO)),
         (kourier.clone(), class(KOURIER), on("kourier")),
         (kourier, json!({}), json!({})),
+        (merged(istio_off(), class("kong")), class("kong"), istio_off()),
         (on("kourier"), on("kourier"), json!({})),
         (json!({}), class(KOURIER), json!({})),
     ] {

@@ -230,7 +230,10 @@ fn settings() {
         (
             "config-template",
             "Did you mean Code?",
-            map("observability", "logging.request-log-template: '{{.Response.code}}'"),
+            map(
+                "observability",
+                "logging.enable-request-log: 'true', logging.request-log-template: '{{.Response.code}}'",
+            ),
         ),
         (
             "",
@@ -342,5 +345,41 @@ fn references_names_and_hosts() {
             routed("") + &mapping("a.example", "labels: {networking.knative.dev/visibility: cluster-local}"),
         ),
         ("", "", map("domain", "svc.cluster.local: ''") + &routed("") + &mapping("a.example", "")),
+    ]);
+}
+
+#[test]
+fn gateways_issuers_and_templates() {
+    let mapping =
+        |reference: &str| knative("DomainMapping", "name: a.example", &format!("ref: {{name: a, {reference}}}"));
+    let private = knative("Service", "name: cart, labels: {networking.knative.dev/visibility: cluster-local}", "");
+    let gateway = "'[{name: a, namespace: b, service: a.b.svc.cluster.local}]'";
+    assert_cases(&[
+        ("", "", map("deployment", "registries-skipping-tag-resolving: 'docker.io,index.docker.io'")),
+        ("", "", map("istio", &format!("external-gateways: {gateway}"))),
+        ("config-conflict", "net-istio", map("istio", &format!("external-gateways: {gateway}, gateway.b.a: a.b"))),
+        ("config-value-misread", "no scheme", map("istio", "gateway.b.a: 'http://a.b'")),
+        ("config-value-misread", "no service", map("istio", "local-gateways: '[{name: a, namespace: b}]'")),
+        ("config-value-misread", "namespace/name", map("gateway", "external-gateways: '[{class: a, gateway: b}]'")),
+        (
+            "config-value-misread",
+            "Use ClusterIssuer",
+            map("certmanager", "issuerRef: '{kind: clusterissuer, name: a}'"),
+        ),
+        ("", "", map("certmanager", "issuerRef: '{kind: AWSPCAClusterIssuer, name: a}'")),
+        ("config-incomplete", "traced", map("observability", "tracing-protocol: stdout")),
+        ("", "", map("observability", "tracing-protocol: stdout, tracing-sampling-rate: '0'")),
+        ("config-template", "no DNS name", map("network", "domain-template: '{{.Name}}_{{.Namespace}}.{{.Domain}}'")),
+        ("config-template", "a container", map("defaults", "container-name-template: '{{.Name}}_app'")),
+        ("config-unknown", "to autoscaler", serving("config: {autoscaling: {min-scale: '1'}}")),
+        ("", "", serving("config: {acme-logging: {loglevel.controller: info}}")),
+        ("autoscaler-incomplete", "1%", hpa("target: '0.7'")),
+        ("target-missing", "Use Service", mapping("apiVersion: serving.knative.dev/v1, kind: service")),
+        ("target-missing", "no address", mapping("apiVersion: apps/v1, kind: Deployment")),
+        (
+            "private-published",
+            "publish",
+            private + &knative("Route", "name: web", "traffic: [{revisionName: cart-00001, percent: 100}]"),
+        ),
     ]);
 }

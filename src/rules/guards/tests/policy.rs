@@ -1,6 +1,9 @@
+use proptest::prelude::*;
+
 use super::*;
 use crate::api::keys::{ROUTES, WAIVER};
-use crate::testing::{merged, owned_by};
+use crate::finding::Finding;
+use crate::testing::{merged, owned_by, seeded};
 
 const TYPO: &str = "ingress-class-typo";
 
@@ -98,11 +101,27 @@ fn another_controllers_service_is_denied_only_for_visibility() {
         .is_denied("visibility-public", "");
 }
 
-#[test]
-fn findings_hold_no_more_than_a_fixed_number_of_bytes_each() {
-    let faults = (0..1500).map(|index| format!("k{index}: [1]")).collect::<Vec<_>>().join(", ");
-    let domain = json!({"config": {"domain": {"d".repeat(400_000): format!("selector: {{{faults}}}")}}});
-    let findings = create(serving(domain)).run(check).findings;
-    let bytes = |it: &crate::finding::Finding| format!("{:?}", it.path).len() + it.message.len() + it.subject.len();
-    assert!(findings.len() >= 1000 && findings.iter().all(|finding| bytes(finding) < 8192));
+proptest! {
+    #![proptest_config(seeded(24))]
+
+    /// A finding can lie under a key of any length, and there can be a thousand of them.
+    #[test]
+    fn the_bytes_that_findings_hold_do_not_grow_with_a_key(length in 1..300_000_usize, faults in 1..1200_usize, place in 0..4) {
+        let (key, each) = ("k".repeat(length), |item: &dyn Fn(usize) -> (String, Value)| Value::from_iter((0..faults).map(item)));
+        let object = match place {
+            0 => serving(json!({"config": {"domain": {key: format!("selector: {}", each(&|it| (format!("k{it}"), json!([1]))))}}})),
+            1 => serving(json!({"config": {"gc": each(&|it| (format!("k{it}"), json!(""))), key: {}}})),
+            2 => annotated(Kind::Route, merged(each(&|it| (format!("serving.knative.dev/k{it}"), json!(""))), json!({WAIVER: key}))),
+            _ => {
+                let header = json!({key: each(&|it| (format!("{}{}", ["e", "E"][it % 2], "xact"), json!(it)))});
+                object(Kind::Ingress, "a", json!({"spec": {"rules": [{"http": {"paths": [{"headers": header}]}}]}}))
+            }
+        };
+        let report = create(object).run(|request, context, report| {
+            check(request, context, report);
+            crate::rules::stock::validate(request, context.settings, report);
+        });
+        let bytes = |it: &Finding| format!("{:?}", it.path).len() + it.message.len() + it.subject.len();
+        prop_assert!(!report.findings.is_empty() && report.findings.iter().all(|finding| bytes(finding) < 8192));
+    }
 }

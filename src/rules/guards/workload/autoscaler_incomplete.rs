@@ -58,6 +58,12 @@ fn check(subject: &Subject, findings: &mut Findings) {
                 meant.unwrap_or_default()
             ),
         ),
+        ("cpu", Some(..1.0)) => (
+            target,
+            format!(
+                "{target} is read as 1% of the request, so the Revision would scale out at any load. Use a percentage, such as 70"
+            ),
+        ),
         ("cpu", Some(_)) => return check_cpu_requests(subject, findings),
         ("cpu", None) => return,
         // A sample's blank, to be filled in.
