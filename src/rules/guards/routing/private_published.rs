@@ -2,7 +2,6 @@ use super::hosts::{is_private, is_the_clusters};
 use super::visibility_public::{means_cluster_local, means_visibility};
 use crate::api::keys::{CLUSTER_LOCAL, VISIBILITY};
 use crate::api::{Kind, Object};
-use crate::config::ConfigMap;
 use crate::rules::guards::{Findings, Subject};
 use crate::snapshot::Target;
 use crate::syntax::Quoted;
@@ -64,9 +63,7 @@ fn check_mapping(mapping: &Subject, findings: &mut Findings) {
 }
 
 fn check_route(route: &Subject, findings: &mut Findings) {
-    let settings = route.settings;
-    let has_no_domain = settings.has_seen(ConfigMap::Domain) && settings.domains.for_labels(route.labels).is_none();
-    if has_no_domain || is_private(route.labels, settings) {
+    if is_private(route.labels, route.settings) {
         return;
     }
     for field in route.spec.get("traffic").items() {

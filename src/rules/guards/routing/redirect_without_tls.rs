@@ -21,6 +21,11 @@ guard! {
     reads: &[ConfigMap, KnativeServing],
     check,
     example: r#"
+ apiVersion: v1
+ kind: ConfigMap
+ metadata: {name: config-network, namespace: knative-serving}
+ data: {ingress-class: kourier.ingress.networking.knative.dev}
+ ---
  apiVersion: serving.knative.dev/v1
  kind: Service
  metadata:

@@ -168,7 +168,8 @@ fn gateway_fault(map: ConfigMap, gateway: &Value) -> Option<String> {
 }
 
 fn service_fault(host: &str) -> Option<String> {
-    (!is_dns_subdomain(host.trim_end_matches('.')))
+    // A sample's blank is yet to be filled in.
+    (!is_dns_subdomain(host.trim_end_matches('.')) && !host.contains('<'))
         .then(|| format!("{} is not a Service's host, {UNLOADABLE}. Give it with no scheme and no port", Quoted(host)))
 }
 
