@@ -9,7 +9,7 @@ pub const CLUSTER_LOCAL: &str = "cluster-local";
 
 pub const CREATOR: &str = "serving.knative.dev/creator";
 pub const LAST_MODIFIER: &str = "serving.knative.dev/lastModifier";
-pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+pub use crate::json::LAST_APPLIED;
 
 pub const CONFIGURATION_GENERATION: &str = "serving.knative.dev/configurationGeneration";
 pub const ROUTE: &str = "serving.knative.dev/route";

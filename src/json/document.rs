@@ -1,6 +1,6 @@
 //! Decodes an object into one flat list that borrows its text from the input.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::cell::RefCell;
 use std::fmt;
 
@@ -13,6 +13,8 @@ const MAX_VALUES: usize = 250_000;
 
 /// A few rules copy an object into a tree, where even a map of one member takes most of a kilobyte.
 const MAX_MAPS: usize = 100_000;
+
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// Holds a typical Service without growing.
 const USUAL_VALUES: usize = 128;
@@ -68,10 +70,33 @@ impl<'a> Document<'a> {
     }
 }
 
+/// A document without kubectl's copy of the object, and with only the `version` of its status. The guards read no more
+/// of a stored object either.
+#[derive(Default)]
+pub struct LeanDocument<'a>(Document<'a>);
+
+impl<'a> Borrow<Document<'a>> for LeanDocument<'a> {
+    fn borrow(&self) -> &Document<'a> {
+        &self.0
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for LeanDocument<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Document::read(deserializer, true).map(Self)
+    }
+}
+
 impl<'de: 'a, 'a> Deserialize<'de> for Document<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::read(deserializer, false)
+    }
+}
+
+impl<'a> Document<'a> {
+    fn read<'de: 'a, D: Deserializer<'de>>(deserializer: D, is_lean: bool) -> Result<Self, D::Error> {
         let mut nodes = Vec::with_capacity(USUAL_VALUES);
-        Append { nodes: &mut nodes, key: Key::Index(0), parent: 0 }.deserialize(deserializer)?;
+        Append { nodes: &mut nodes, key: Key::Index(0), parent: 0, is_lean }.deserialize(deserializer)?;
         if nodes.len() > MAX_MAPS && nodes.iter().filter(|node| matches!(node.value, Value::Map)).count() > MAX_MAPS {
             return Err(de::Error::custom(format_args!("the object has more than {MAX_MAPS} maps")));
         }
@@ -84,6 +109,7 @@ struct Append<'n, 'a> {
     nodes: &'n mut Vec<Node<'a>>,
     key: Key<'a>,
     parent: u32,
+    is_lean: bool,
 }
 
 impl<'n, 'a> Append<'n, 'a> {
@@ -145,9 +171,10 @@ impl<'de: 'a, 'a> Visitor<'de> for Append<'_, 'a> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        let is_lean = self.is_lean;
         let (nodes, parent) = self.push(Value::List)?;
         let mut index = 0;
-        while items.next_element_seed(Append { nodes, key: Key::Index(index), parent })?.is_some() {
+        while items.next_element_seed(Append { nodes, key: Key::Index(index), parent, is_lean })?.is_some() {
             index += 1;
         }
         nodes[parent as usize].end = nodes.len() as u32;
@@ -155,14 +182,16 @@ impl<'de: 'a, 'a> Visitor<'de> for Append<'_, 'a> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
-        let is_metadata = self.parent == 0 && matches!(&self.key, Key::Name(name) if name == "metadata");
+        let is_top = |part| self.parent == 0 && matches!(&self.key, Key::Name(name) if name == part);
+        let (is_metadata, is_status, is_lean) = (is_top("metadata"), is_top("status"), self.is_lean);
         let (nodes, parent) = self.push(Value::Map)?;
         while let Some(Name(name)) = members.next_key()? {
             // Often half of the object, and no rule reads it.
-            if is_metadata && name == "managedFields" {
+            let is_unread = is_metadata && name == "managedFields";
+            if is_unread || is_lean && (name == LAST_APPLIED || is_status && name != "version") {
                 members.next_value::<IgnoredAny>()?;
             } else {
-                members.next_value_seed(Append { nodes, key: Key::Name(name), parent })?;
+                members.next_value_seed(Append { nodes, key: Key::Name(name), parent, is_lean })?;
             }
         }
         nodes[parent as usize].end = nodes.len() as u32;
@@ -187,6 +216,17 @@ mod tests {
             document.root().to_value(),
             serde_json::json!({"metadata": {"labels": {"managedFields": "x"}}, "spec": {"managedFields": 2}})
         );
+    }
+
+    #[test]
+    fn a_lean_document_drops_only_what_no_guard_reads() {
+        let object = |annotations, status| serde_json::json!({"metadata": {"annotations": annotations}, "spec": {"status": {"a": 1}}, "status": status});
+        let whole = object(
+            serde_json::json!({LAST_APPLIED: "{}", "a": "b"}),
+            serde_json::json!({"version": "1.2", "url": "u"}),
+        );
+        let lean = object(serde_json::json!({"a": "b"}), serde_json::json!({"version": "1.2"}));
+        assert_eq!(LeanDocument::deserialize(&whole).unwrap().0.root().to_value(), lean);
     }
 
     #[test]

@@ -12,7 +12,7 @@ mod edits;
 mod field;
 mod path;
 
-pub use document::Document;
+pub use document::{Document, LAST_APPLIED, LeanDocument};
 pub use edits::Edits;
 pub use field::Field;
 pub use path::{Path, Step};
