@@ -118,7 +118,7 @@ fn a_configuration_belongs_to_one_route() {
 
     let both = ["till", "cart"].map(|name| json!({"configurationName": name, "percent": 50}));
     cluster.create("routes/second", json!({"spec": {"traffic": both}}));
-    becomes("False ConfigurationInUse", || cluster.state("routes/second", "RoutingValid"));
+    becomes("True ConfigurationInUse", || cluster.state("routes/second", "RoutingValid"));
     let note = eventually("the Event", || cluster.warnings("ConfigurationInUse").pop());
     assert!(["\"first\"", "\"second\"", "\"cart\""].iter().all(|name| note.contains(name)), "{note}");
     becomes("second", || cluster.marks("configurations/till"));
