@@ -16,8 +16,8 @@ use serde_json::{Value, json};
 
 use support::{Server, Tls, becomes, handshake, sample, without_a_failure};
 
-/// `deploy/` allows 384 MiB, and the caches need the rest.
-const MEMORY_CEILING: u64 = 340 << 20;
+/// `deploy/` allows 384, and the caches need the rest.
+const MAX_MEBIBYTES: f64 = 200.0;
 
 fn connect(server: &Server) -> Tls {
     handshake(server.port, "localhost", &fs::read(server.folder.path().join("certs/ca.crt")).unwrap()).unwrap()
@@ -150,7 +150,6 @@ fn the_worst_bodies_stay_under_the_ceiling_of_memory() {
         });
     };
     without_a_failure(|| server.answers(), flood);
-    let status = fs::read_to_string(format!("/proc/{}/status", server.process.id())).unwrap();
-    let peak: u64 = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap();
-    assert!(peak * 1024 < MEMORY_CEILING, "{peak} KiB");
+    let peak = server.process.mebibytes("VmHWM");
+    assert!(peak < MAX_MEBIBYTES, "{peak} MiB");
 }

@@ -1,12 +1,17 @@
-//! Measures a server's cost for each request, over HTTP/1.1 and TLS, in turns with a peer. Needs Linux's `/proc`.
+//! Measures a server's cost for each request, over HTTP/1.1 and TLS, in turns with the floor and a peer.
+//! Needs Linux's `/proc`.
 //!
 //! `cargo bench --bench server -- --help`
 
 mod bodies;
+mod floor;
 mod load;
 mod server;
 
+use std::env;
+use std::net::SocketAddr;
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -45,6 +50,10 @@ struct Args {
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..))]
     rounds: u8,
 
+    /// Be the floor, at this address.
+    #[arg(long, hide = true)]
+    floor: Option<SocketAddr>,
+
     /// Passed by `cargo bench`.
     #[arg(long, hide = true)]
     bench: bool,
@@ -53,6 +62,10 @@ struct Args {
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let args = Args::parse();
+    if let Some(address) = args.floor {
+        return floor::serve(address).await;
+    }
+    let floor = Server::spawn("floor", Command::new(env::current_exe()?).arg("--floor")).await?;
     let ours = Server::start(&args.bin).await?;
     let peer = args.peer.clone().zip(args.peer_pid).map(|(url, pid)| Server::peer(url, pid));
     let servers: Vec<_> = [&ours].into_iter().chain(&peer).collect();
@@ -63,7 +76,7 @@ async fn main() -> Result<()> {
         "body", "server", "path", "CPU µs", "req/s", "p50 ms", "p99 ms", "ratio"
     );
     for body in &if args.bodies.is_empty() { bodies::own() } else { args.bodies.clone() } {
-        compare(&args, body, &ours, peer.as_ref()).await?;
+        compare(&args, body, &floor, &ours, peer.as_ref()).await?;
     }
     for (server, idle) in servers.iter().zip(idle) {
         println!("{}: {idle:.1} MiB idle, {:.1} MiB at its peak", server.name, server.mebibytes("VmHWM")?);
@@ -71,9 +84,9 @@ async fn main() -> Result<()> {
     Ok(())
 }
 
-async fn compare(args: &Args, body: &Body, ours: &Server, peer: Option<&Server>) -> Result<()> {
-    let turns =
-        [Some((ours, &*body.path)), body.guard_path().map(|path| (ours, path)), peer.map(|peer| (peer, &*body.path))];
+async fn compare(args: &Args, body: &Body, floor: &Server, ours: &Server, peer: Option<&Server>) -> Result<()> {
+    let (path, guards) = (&*body.path, body.guard_path().map(|path| (ours, path)));
+    let turns = [Some((floor, path)), Some((ours, path)), guards, peer.map(|peer| (peer, path))];
     let mut turns: Vec<_> = turns.into_iter().flatten().map(|turn| (turn, Vec::new())).collect();
     for _ in 0..args.rounds {
         for ((server, path), samples) in &mut turns {

@@ -29,18 +29,18 @@ impl Server {
 
     /// With its default logging, into a file.
     pub async fn start(binary: &Path) -> Result<Self> {
+        Self::spawn("kn-usher", Command::new(binary).args(["serve", "--listen"])).await
+    }
+
+    /// The command is given its address as one more argument.
+    pub async fn spawn(name: &'static str, command: &mut Command) -> Result<Self> {
         let (folder, address) = (TempDir::new()?, TcpListener::bind("127.0.0.1:0")?.local_addr()?);
-        let (mut command, log) = (Command::new(binary), folder.path().join("log"));
-        command.args(["serve", "--listen", &address.to_string(), "--cert-dir"]).arg(folder.path());
+        let log = folder.path().join("log");
+        command.arg(address.to_string()).env("KN_USHER_CERT_DIR", folder.path());
         let mut child = command.stdout(Stdio::null()).stderr(File::create(&log)?).spawn()?;
         tokio::time::sleep(SETTLE).await;
         ensure!(child.try_wait()?.is_none(), "the server did not start: {}", fs::read_to_string(log)?);
-        Ok(Self {
-            name: "kn-usher",
-            url: format!("https://{address}").parse()?,
-            pid: child.id(),
-            started: Some((child, folder)),
-        })
+        Ok(Self { name, url: format!("https://{address}").parse()?, pid: child.id(), started: Some((child, folder)) })
     }
 
     /// User and system time, of all threads.

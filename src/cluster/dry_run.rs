@@ -5,10 +5,10 @@ use std::time::Duration;
 use kube::Client;
 use kube::api::PostParams;
 use parking_lot::Mutex;
-use serde_json::Value;
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::{Raw, api, cause, post_params, resource};
+use crate::rules::stock::Pod;
 
 /// Twenty a second, so that a flood of dry runs does not come back at the API server doubled.
 const SPACING: Duration = Duration::from_millis(50);
@@ -20,18 +20,6 @@ pub struct DryRun {
     next_turn: Mutex<Instant>,
 }
 
-/// As text, which is far smaller than the tree while it waits its turn.
-pub struct Pod {
-    namespace: String,
-    object: kube::Result<Raw>,
-}
-
-impl From<Value> for Pod {
-    fn from(pod: Value) -> Self {
-        Self { namespace: pod["metadata"]["namespace"].as_str().unwrap_or_default().into(), object: Raw::of(&pod) }
-    }
-}
-
 impl DryRun {
     pub fn new(client: Client) -> Self {
         Self { client, next_turn: Mutex::new(Instant::now()) }
@@ -40,7 +28,8 @@ impl DryRun {
     pub async fn create(&self, pod: Pod) -> Result<(), String> {
         sleep_until(self.take_turn().ok_or("too many dry runs at once. Try again")?).await;
         let pods = api(&self.client, &resource("v1", "Pod", "pods"), &pod.namespace);
-        let create = async { pods.create(&PostParams { dry_run: true, ..post_params() }, &pod.object?).await };
+        let pod: Raw = serde_json::from_str(&pod.json).map_err(|error| error.to_string())?;
+        let create = async { pods.create(&PostParams { dry_run: true, ..post_params() }, &pod).await };
         let created =
             timeout(PATIENCE, create).await.map_err(|_| "the API server did not answer in time. Try again")?;
         created.map(drop).map_err(|error| cause(&error))

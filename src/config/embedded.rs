@@ -13,7 +13,7 @@ pub fn read(field: Field, text: &str, shape: Shape, report: &mut Report) -> Opti
     let value = parse(text, shape).and_then(|value| {
         let document = Document::of(&value).map_err(|error| error.to_string())?;
         shape.wrong_types(document.root(), &mut faults);
-        Ok(shape.respelt(document.root()))
+        Ok(Document::build(|copy| shape.respell(document.root(), copy)).root().to_value())
     });
     for fault in &faults.findings {
         report.error(field, format_args!("in this YAML, {fault}"));
@@ -27,7 +27,7 @@ pub fn value(text: &str, shape: Shape) -> Option<Value> {
     read(Document::default().root(), text, shape, &mut Report::default())
 }
 
-/// As it is written, with the keys that Knative passes over.
+/// With the keys as they are written, and those that Knative passes over.
 pub fn parse(text: &str, shape: Shape) -> Result<Value, String> {
     let root = yaml::parse_embedded(text).map_err(|broken| {
         let line = text.bytes().take(broken.span.start).filter(|byte| *byte == b'\n').count() + 1;
@@ -36,13 +36,14 @@ pub fn parse(text: &str, shape: Shape) -> Result<Value, String> {
     decode(&root, Some(shape)).ok_or_else(|| ".inf and .nan are not allowed. Put them in quotes".into())
 }
 
-/// Where Knative reads text, it takes a number or a boolean too. Anywhere else a number must be finite.
+/// Where Knative reads text, it takes a number or a boolean too. Anywhere else a number must be finite. What has no
+/// shape becomes `null`, as aliases could make it a very large tree.
 fn decode(node: &Node, shape: Option<Shape>) -> Option<Value> {
     let inner = |name: &str| match shape? {
         Shape::List(inner) | Shape::Map(inner) => Some(*inner),
         shape => Some(shape.member_in_any_case(name)?.shape),
     };
-    Some(match (&node.content, shape) {
+    let value = match (&node.content, shape) {
         (Content::List(items), _) => items.iter().map(|item| decode(item, inner(""))).collect::<Option<_>>()?,
         (Content::Map(members), _) => {
             let members = members.iter().map(|it| Some((&*it.name, decode(&it.value, inner(&it.name))?)));
@@ -54,7 +55,8 @@ fn decode(node: &Node, shape: Option<Shape>) -> Option<Value> {
         (Content::Float(number), Some(Shape::Text)) => number.to_string().into(),
         (Content::Float(number), _) if !number.is_finite() => return None,
         _ => node.to_value(),
-    })
+    };
+    Some(shape.map_or(Value::Null, |_| value))
 }
 
 /// The labels that the member `selector` asks for.

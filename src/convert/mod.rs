@@ -10,7 +10,7 @@ pub mod upgrade;
 
 use serde_json::{Map, Value};
 
-use self::memo::Memo;
+use self::memo::{Copied, Memo};
 use crate::api::Kind;
 use crate::syntax::Quoted;
 
@@ -35,7 +35,7 @@ pub fn convert(object: &mut Value, desired: &str) -> Result<(), Unconvertible> {
     let memo = Memo::take(object)?;
     let memo = match to {
         Version::Beta => to_beta(kind, object, memo)?,
-        Version::Alpha => to_alpha(kind, object, memo),
+        Version::Alpha => to_alpha(kind, object, memo)?,
     };
     object["apiVersion"] = desired.into();
     memo.attach(object)
@@ -63,17 +63,21 @@ fn to_beta(kind: Kind, object: &mut Value, from_beta: Memo) -> Result<Memo, Unco
     let mut memo = Memo::default();
     if kind == Kind::KnativeServing {
         memo.gateways = gateways::nest(object)?;
-        memo.resources = object["spec"].get("resources").filter(|_| !from_beta.holds_resources).cloned();
+        memo.resources = object["spec"].get("resources").filter(|_| !from_beta.holds_resources).and_then(Copied::of);
     }
-    memo.undeclared = schema.strip(&mut object.clone(), &Value::Null);
+    if let Some(undeclared) = schema.strip(object, &Value::Null) {
+        memo.undeclared = Copied::of(&undeclared);
+        schema.restore(object, undeclared);
+    }
     if let Some(fields) = from_beta.fields {
         schema.restore(object, fields);
     }
     Ok(memo)
 }
 
-fn to_alpha(kind: Kind, object: &mut Value, mut from_alpha: Memo) -> Memo {
-    let fields = v1alpha1::schema(kind).strip(object, &from_alpha.undeclared.unwrap_or_default());
+fn to_alpha(kind: Kind, object: &mut Value, mut from_alpha: Memo) -> Result<Memo, Unconvertible> {
+    let undeclared = from_alpha.undeclared.map(Copied::into_value).transpose()?;
+    let fields = v1alpha1::schema(kind).strip(object, &undeclared.unwrap_or_default());
     if fields.as_ref().is_some_and(|fields| fields.pointer("/spec/ingress").is_some()) {
         // Moving the gateways out could take away the parents that those fields go back into.
         from_alpha.gateways.moved.clear();
@@ -84,11 +88,11 @@ fn to_alpha(kind: Kind, object: &mut Value, mut from_alpha: Memo) -> Memo {
     {
         gateways::unnest(spec, from_alpha.gateways);
         match from_alpha.resources {
-            Some(resources) => drop(spec.entry("resources").or_insert(resources)),
+            Some(resources) => drop(spec.entry("resources").or_insert(resources.into_value()?)),
             None => memo.holds_resources = spec.contains_key("resources"),
         }
     }
-    memo
+    Ok(memo)
 }
 
 /// The map at that path, made if it is absent.

@@ -118,6 +118,7 @@ fn what_cannot_be_converted_says_why() {
     };
     let cases = [
         (with_memo("{".into()), BETA, "is damaged"),
+        (with_memo(" ".repeat(256 << 10) + "{}"), BETA, "over the 256 KiB"),
         (with_memo(json!("x".repeat(9_000)).to_string()), BETA, "Restore it or remove it"),
         (serving(ALPHA, json!(7)), BETA, "spec is not a map"),
         (

@@ -8,7 +8,7 @@ use std::fmt;
 pub use report::{MAX_KEPT, Report};
 pub use rule::{Level, Rule};
 
-use crate::json::{Field, Path};
+use crate::json::{Edits, Field, Path};
 
 /// Of a message or a subject. With the limits on a path's keys and on the number of findings, it bounds a report.
 const MAX_TEXT_BYTES: usize = 4096;
@@ -30,7 +30,7 @@ pub struct Finding {
     /// What a guard found at the path. With the rule and the path, it tells one fault from another.
     pub subject: String,
     /// Puts the object right, where that is certain. It removes and adds members of maps, never items of lists.
-    pub fix: Option<json_patch::Patch>,
+    pub fix: Option<Edits>,
 }
 
 impl Finding {

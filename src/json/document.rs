@@ -1,30 +1,18 @@
-//! Decodes an object into one flat list that borrows its text from the input.
+//! An object as one flat list that borrows its text.
 
-use std::borrow::{Borrow, Cow};
+use std::borrow::Cow;
 use std::cell::RefCell;
-use std::fmt;
-
-use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::Field;
-
-/// Bounds memory at 14 MB a document. etcd stores 1.5 MiB, which is about 100,000 values of real manifests.
-const MAX_VALUES: usize = 250_000;
-
-/// A few rules copy an object into a tree, where even a map of one member takes most of a kilobyte.
-const MAX_MAPS: usize = 100_000;
-
-pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-
-/// Holds a typical Service without growing.
-const USUAL_VALUES: usize = 128;
 
 /// The default is `null`, in which every field is absent.
 #[derive(Default)]
 pub struct Document<'a> {
     /// In document order, so a value's descendants follow it directly.
     pub(super) nodes: Vec<Node<'a>>,
-    /// Members that were asked for and are not there. Remembered so that they have a path too.
+    /// All the text that cannot be borrowed, as the input has it with escapes.
+    unescaped: String,
+    /// The ways to members that were asked for and are not there. Remembered so that they have a path too.
     pub(super) gaps: RefCell<Vec<Gap>>,
 }
 
@@ -36,204 +24,139 @@ pub(super) struct Node<'a> {
     pub end: u32,
 }
 
+#[derive(Clone, Copy)]
 pub(super) enum Key<'a> {
-    Name(Cow<'a, str>),
+    Name(Text<'a>),
     Index(u32),
 }
 
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Value<'a> {
     Null,
     Bool(bool),
     Integer(i64),
     Float(f64),
-    Text(Cow<'a, str>),
+    Text(Text<'a>),
     List,
     Map,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Text<'a> {
+    Borrowed(&'a str),
+    Unescaped { start: u32, end: u32 },
+}
+
+#[derive(PartialEq)]
 pub(super) struct Gap {
-    pub parent: u32,
+    /// The way to its parent, if that is absent too.
+    pub parent: Option<u32>,
     pub name: Cow<'static, str>,
 }
 
 impl<'a> Document<'a> {
-    pub fn parse(json: &'a str) -> Result<Self, serde_json::Error> {
-        serde_json::from_str(json)
+    /// A document that is put together from parts of others.
+    pub fn build(fill: impl FnOnce(Slot<'_, 'a>)) -> Self {
+        let mut document = Self::default();
+        fill(document.push(0, Key::Index(0)));
+        document
     }
 
-    pub fn of(value: &'a serde_json::Value) -> Result<Self, serde_json::Error> {
-        Self::deserialize(value)
+    pub fn map_of(members: impl IntoIterator<Item = (&'a str, Field<'a>)>) -> Self {
+        Self::build(|root| root.map(members, |slot, value| slot.copy(value)))
     }
 
     pub fn root(&self) -> Field<'_> {
         Field::root(self)
     }
-}
 
-/// A document without kubectl's copy of the object, and with only the `version` of its status. The guards read no more
-/// of a stored object either.
-#[derive(Default)]
-pub struct LeanDocument<'a>(Document<'a>);
-
-impl<'a> Borrow<Document<'a>> for LeanDocument<'a> {
-    fn borrow(&self) -> &Document<'a> {
-        &self.0
+    #[inline]
+    pub(super) fn push(&mut self, parent: u32, key: Key<'a>) -> Slot<'_, 'a> {
+        let end = self.nodes.len() as u32 + 1;
+        self.nodes.push(Node { key, value: Value::Null, parent, end });
+        Slot(self)
     }
-}
 
-impl<'de: 'a, 'a> Deserialize<'de> for LeanDocument<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Document::read(deserializer, true).map(Self)
+    pub(super) fn keep(&mut self, text: &str) -> Text<'a> {
+        let start = self.unescaped.len() as u32;
+        self.unescaped.push_str(text);
+        Text::Unescaped { start, end: self.unescaped.len() as u32 }
     }
-}
 
-impl<'de: 'a, 'a> Deserialize<'de> for Document<'a> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::read(deserializer, false)
-    }
-}
-
-impl<'a> Document<'a> {
-    fn read<'de: 'a, D: Deserializer<'de>>(deserializer: D, is_lean: bool) -> Result<Self, D::Error> {
-        let mut nodes = Vec::with_capacity(USUAL_VALUES);
-        Append { nodes: &mut nodes, key: Key::Index(0), parent: 0, is_lean }.deserialize(deserializer)?;
-        if nodes.len() > MAX_MAPS && nodes.iter().filter(|node| matches!(node.value, Value::Map)).count() > MAX_MAPS {
-            return Err(de::Error::custom(format_args!("the object has more than {MAX_MAPS} maps")));
+    #[inline]
+    pub(super) fn text(&self, text: Text<'a>) -> &str {
+        match text {
+            Text::Borrowed(text) => text,
+            Text::Unescaped { start, end } => &self.unescaped[start as usize..end as usize],
         }
-        Ok(Self { nodes, gaps: RefCell::default() })
     }
 }
 
-/// Appends the next value of the input, and all inside it.
-struct Append<'n, 'a> {
-    nodes: &'n mut Vec<Node<'a>>,
-    key: Key<'a>,
-    parent: u32,
-    is_lean: bool,
-}
+/// The last value of a document that is being written. It is `null` until it is filled.
+pub struct Slot<'d, 'a>(pub(super) &'d mut Document<'a>);
 
-impl<'n, 'a> Append<'n, 'a> {
-    fn push<E: de::Error>(self, value: Value<'a>) -> Result<(&'n mut Vec<Node<'a>>, u32), E> {
-        if self.nodes.len() >= MAX_VALUES {
-            return Err(E::custom(format_args!("the object has more than {MAX_VALUES} values")));
+impl<'a> Slot<'_, 'a> {
+    pub fn copy(self, field: Field<'a>) {
+        match field.value() {
+            Value::List => self.list(field.items(), |slot, item| slot.copy(item)),
+            Value::Map => self.map(field.members(), |slot, member| slot.copy(member)),
+            Value::Text(_) => self.set(Value::Text(Text::Borrowed(field.text()))),
+            scalar => self.set(*scalar),
         }
-        let at = self.nodes.len() as u32;
-        self.nodes.push(Node { key: self.key, value, parent: self.parent, end: at + 1 });
-        Ok((self.nodes, at))
     }
 
-    fn scalar<E: de::Error>(self, value: Value<'a>) -> Result<(), E> {
-        self.push(value).map(drop)
-    }
-}
-
-impl<'de: 'a, 'a> DeserializeSeed<'de> for Append<'_, 'a> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
-        deserializer.deserialize_any(self)
-    }
-}
-
-impl<'de: 'a, 'a> Visitor<'de> for Append<'_, 'a> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("any JSON value")
+    pub fn list<T>(self, items: impl IntoIterator<Item = T>, mut fill: impl FnMut(Slot<'_, 'a>, T)) {
+        self.nest(Value::List, |document, list| {
+            (0..).zip(items).for_each(|(index, item)| fill(document.push(list, Key::Index(index)), item));
+        });
     }
 
-    fn visit_unit<E: de::Error>(self) -> Result<(), E> {
-        self.scalar(Value::Null)
-    }
-
-    fn visit_bool<E: de::Error>(self, value: bool) -> Result<(), E> {
-        self.scalar(Value::Bool(value))
-    }
-
-    fn visit_i64<E: de::Error>(self, value: i64) -> Result<(), E> {
-        self.scalar(Value::Integer(value))
-    }
-
-    fn visit_u64<E: de::Error>(self, value: u64) -> Result<(), E> {
-        self.scalar(i64::try_from(value).map_or(Value::Float(value as f64), Value::Integer))
-    }
-
-    fn visit_f64<E: de::Error>(self, value: f64) -> Result<(), E> {
-        self.scalar(Value::Float(value))
-    }
-
-    fn visit_borrowed_str<E: de::Error>(self, value: &'de str) -> Result<(), E> {
-        self.scalar(Value::Text(Cow::Borrowed(value)))
-    }
-
-    fn visit_str<E: de::Error>(self, value: &str) -> Result<(), E> {
-        self.scalar(Value::Text(Cow::Owned(value.to_owned())))
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
-        let is_lean = self.is_lean;
-        let (nodes, parent) = self.push(Value::List)?;
-        let mut index = 0;
-        while items.next_element_seed(Append { nodes, key: Key::Index(index), parent, is_lean })?.is_some() {
-            index += 1;
-        }
-        nodes[parent as usize].end = nodes.len() as u32;
-        Ok(())
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
-        let is_top = |part| self.parent == 0 && matches!(&self.key, Key::Name(name) if name == part);
-        let (is_metadata, is_status, is_lean) = (is_top("metadata"), is_top("status"), self.is_lean);
-        let (nodes, parent) = self.push(Value::Map)?;
-        while let Some(Name(name)) = members.next_key()? {
-            // Often half of the object, and no rule reads it.
-            let is_unread = is_metadata && name == "managedFields";
-            if is_unread || is_lean && (name == LAST_APPLIED || is_status && name != "version") {
-                members.next_value::<IgnoredAny>()?;
-            } else {
-                members.next_value_seed(Append { nodes, key: Key::Name(name), parent, is_lean })?;
+    pub fn map<T>(
+        self,
+        members: impl IntoIterator<Item = (impl Into<Cow<'a, str>>, T)>,
+        mut fill: impl FnMut(Slot<'_, 'a>, T),
+    ) {
+        self.nest(Value::Map, |document, map| {
+            for (name, member) in members {
+                let name = match name.into() {
+                    Cow::Borrowed(name) => Text::Borrowed(name),
+                    Cow::Owned(name) => document.keep(&name),
+                };
+                fill(document.push(map, Key::Name(name)), member);
             }
+        });
+    }
+
+    #[inline]
+    pub(super) fn set(self, value: Value<'a>) {
+        if let Some(node) = self.0.nodes.last_mut() {
+            node.value = value;
         }
-        nodes[parent as usize].end = nodes.len() as u32;
-        Ok(())
+    }
+
+    /// Makes it a list or a map, whose position `fill` is given to push the children under.
+    #[inline]
+    pub(super) fn nest<T>(self, value: Value<'a>, fill: impl FnOnce(&mut Document<'a>, u32) -> T) -> T {
+        let at = self.0.nodes.len() - 1;
+        self.0.nodes[at].value = value;
+        let filled = fill(self.0, at as u32);
+        self.0.nodes[at].end = self.0.nodes.len() as u32;
+        filled
     }
 }
-
-/// A bare `Cow` always copies. This one borrows unless the key holds an escape.
-#[derive(serde::Deserialize)]
-#[serde(transparent)]
-struct Name<'a>(#[serde(borrow)] Cow<'a, str>);
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
-    fn only_the_objects_own_managed_fields_are_skipped() {
-        let json = r#"{"metadata":{"managedFields":[1],"labels":{"managedFields":"x"}},"spec":{"managedFields":2}}"#;
-        let document = Document::parse(json).unwrap();
-        assert_eq!(
-            document.root().to_value(),
-            serde_json::json!({"metadata": {"labels": {"managedFields": "x"}}, "spec": {"managedFields": 2}})
-        );
-    }
-
-    #[test]
-    fn a_lean_document_drops_only_what_no_guard_reads() {
-        let object = |annotations, status| serde_json::json!({"metadata": {"annotations": annotations}, "spec": {"status": {"a": 1}}, "status": status});
-        let whole = object(
-            serde_json::json!({LAST_APPLIED: "{}", "a": "b"}),
-            serde_json::json!({"version": "1.2", "url": "u"}),
-        );
-        let lean = object(serde_json::json!({"a": "b"}), serde_json::json!({"version": "1.2"}));
-        assert_eq!(LeanDocument::deserialize(&whole).unwrap().0.root().to_value(), lean);
-    }
-
-    #[test]
-    fn size_and_depth_are_bounded() {
-        let wide = format!("[{}0]", "0,".repeat(MAX_VALUES));
-        assert!(Document::parse(&wide).err().unwrap().to_string().contains("more than 250000 values"));
-        let deep = "[".repeat(10_000);
-        assert!(Document::parse(&deep).err().unwrap().to_string().contains("recursion limit"));
+    fn a_copy_has_every_value_under_its_new_path() {
+        let source = Document::parse(r#"{"a\n":[null,true,1,0.5,"x\ty",{"b\"":{}}],"c":"plain"}"#).unwrap();
+        let copy = Document::map_of([("first", source.root()), ("second", source.root().get("c"))]);
+        let first = json!({"a\n": [null, true, 1, 0.5, "x\ty", {"b\"": {}}], "c": "plain"});
+        assert_eq!(copy.root().to_value(), json!({"first": first, "second": "plain"}));
+        assert_eq!(copy.root().get("first").get("c").path().to_string(), "first.c");
     }
 }

@@ -3,11 +3,10 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
-use json_patch::jsonptr::PointerBuf;
-use json_patch::{AddOperation, Patch, PatchOperation, RemoveOperation, ReplaceOperation};
-use serde_json::{Map, Value};
+use serde::Serialize;
+use serde_json::value::RawValue;
 
-use super::{Field, Step};
+use super::Field;
 
 /// Two bytes of a list can call for several changes, each a hundred times that size.
 const MAX_CHANGES: usize = 50_000;
@@ -17,62 +16,60 @@ const MAX_CHANGES: usize = 50_000;
 pub struct TooManyEdits;
 
 /// Fields keep reading the object as it came; an edit shows only in the patch.
-#[derive(Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Edits {
-    /// Sorted, which puts a parent before its children.
-    changes: BTreeMap<PointerBuf, Change>,
+    /// By JSON Pointer. Sorted, which puts a parent before its children.
+    pub(super) changes: BTreeMap<Box<str>, Change>,
 }
 
-enum Change {
+/// A value is held as JSON text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Change {
     /// Of a map's member: adds or overwrites.
-    Add(Value),
+    Add(Box<[u8]>),
     /// Of a list's item, where "add" would insert.
-    Replace(Value),
+    Replace(Box<[u8]>),
     Remove,
 }
 
 impl Edits {
     /// Sets a field, and makes whichever of its parents the object lacks.
-    pub fn set(&mut self, field: Field, value: impl Into<Value>) {
-        if self.is_past_the_limit() {
-            return;
-        }
-        let (mut outermost, mut below) = (field, Vec::new());
-        while let Some(parent) = outermost.parent().filter(|parent| !parent.is_map() && !outermost.is_item()) {
-            below.push(outermost.step());
-            outermost = parent;
+    pub fn set(&mut self, field: Field, value: impl Serialize) {
+        let mut json = Vec::new();
+        write(&mut json, &value);
+        self.set_json(field, json);
+    }
+
+    fn set_json(&mut self, mut field: Field, mut json: Vec<u8>) {
+        while let Some(parent) = field.parent().filter(|parent| !parent.is_map() && !field.is_item()) {
+            json = map_of([(field.name(), json)]);
+            field = parent;
         }
         // An empty map that was to go must stay, now that it gets a member.
-        if let Some(parent) = outermost.parent().filter(|parent| parent.is_empty())
-            && let Entry::Occupied(change) = self.changes.entry(pointer(parent))
-            && matches!(change.get(), Change::Remove)
+        if let Some(parent) = field.parent().filter(|parent| parent.is_empty())
+            && let Entry::Occupied(change) = self.changes.entry(pointer(parent).into())
+            && *change.get() == Change::Remove
         {
             change.remove();
         }
-        let fresh = || if outermost.is_item() { Change::Replace(Value::Null) } else { Change::Add(Value::Null) };
-        let change = self.changes.entry(pointer(outermost)).or_insert_with(fresh);
-        if matches!(change, Change::Remove) {
-            *change = fresh();
-        }
-        if let Change::Add(whole) | Change::Replace(whole) = change {
-            *below.into_iter().rev().fold(whole, member) = value.into();
-        }
+        let change = if field.is_item() { Change::Replace } else { Change::Add };
+        self.record(pointer(field).into(), change(json.into()));
     }
 
     /// Removes a member of a map, if it is there.
     pub fn remove(&mut self, field: Field) {
-        if field.is_written() && !self.is_past_the_limit() {
-            self.changes.insert(pointer(field), Change::Remove);
+        if field.is_written() {
+            self.record(pointer(field).into(), Change::Remove);
         }
     }
 
     /// Renames a member of a map, or moves it to another map.
     pub fn relocate(&mut self, from: Field, to: Field) {
-        self.replace(from, to, from.to_value());
+        self.replace(from, to, from);
     }
 
     /// Removes one member, with the maps that it leaves empty, and sets another.
-    pub fn replace(&mut self, mut old: Field, new: Field, value: impl Into<Value>) {
+    pub fn replace(&mut self, mut old: Field, new: Field, value: impl Serialize) {
         let kept = new.path();
         let can_go = |map: &Field| map.members().count() == 1 && !map.is_item() && !kept.0.starts_with(&map.path().0);
         while let Some(parent) = old.parent().filter(can_go) {
@@ -82,72 +79,109 @@ impl Edits {
         self.set(new, value);
     }
 
-    /// Takes in a patch that other edits to the same object gave. Both may make the same parent.
-    pub fn include(&mut self, patch: Patch) {
-        for operation in patch.0 {
-            let (path, change) = match operation {
-                PatchOperation::Add(AddOperation { path, value }) => (path, Change::Add(value)),
-                PatchOperation::Replace(ReplaceOperation { path, value }) => (path, Change::Replace(value)),
-                other => (other.path().to_buf(), Change::Remove),
+    /// Takes in other edits to the same object.
+    pub fn include(&mut self, others: Self) {
+        others.changes.into_iter().for_each(|(pointer, change)| self.record(pointer, change));
+    }
+
+    /// Two changes can make the same parent, which then gets the members of both.
+    fn record(&mut self, pointer: Box<str>, mut change: Change) {
+        if self.check_size().is_err() {
+            return;
+        }
+        let earlier = self.changes.entry(pointer).or_insert(Change::Remove);
+        if let (Change::Add(first) | Change::Replace(first), Change::Add(last) | Change::Replace(last)) =
+            (&*earlier, &mut change)
+        {
+            *last = merged(first, last).into();
+        }
+        *earlier = change;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty()
+    }
+
+    /// Past the limit, further edits have been dropped.
+    pub fn check_size(&self) -> Result<(), TooManyEdits> {
+        if self.changes.len() > MAX_CHANGES { Err(TooManyEdits) } else { Ok(()) }
+    }
+
+    /// The JSON Patch, as text.
+    pub fn to_json(&self) -> Vec<u8> {
+        let mut patch = Vec::with_capacity(1024);
+        patch.push(b'[');
+        for (pointer, change) in &self.changes {
+            let (operation, value_key, value): (_, _, &[u8]) = match change {
+                Change::Add(json) => ("add", r#","value":"#, json),
+                Change::Replace(json) => ("replace", r#","value":"#, json),
+                Change::Remove => ("remove", "", b""),
             };
-            match (self.changes.get_mut(&path), change) {
-                (Some(Change::Add(earlier)), Change::Add(later)) => json_patch::merge(earlier, &later),
-                (_, change) => drop(self.changes.insert(path, change)),
-            }
+            let comma = if patch.len() > 1 { "," } else { "" };
+            [comma, r#"{"op":""#, operation, r#"","path":"#].iter().for_each(|part| patch.extend(part.as_bytes()));
+            write(&mut patch, pointer);
+            [value_key.as_bytes(), value, b"}"].iter().for_each(|part| patch.extend(*part));
         }
+        patch.push(b']');
+        patch
     }
 
-    fn is_past_the_limit(&self) -> bool {
-        self.changes.len() > MAX_CHANGES
-    }
-
-    pub fn into_patch(self) -> Result<Patch, TooManyEdits> {
-        if self.is_past_the_limit() {
-            return Err(TooManyEdits);
-        }
-        let operations = self.changes.into_iter().map(|(path, change)| match change {
-            Change::Add(value) => PatchOperation::Add(AddOperation { path, value }),
-            Change::Replace(value) => PatchOperation::Replace(ReplaceOperation { path, value }),
-            Change::Remove => PatchOperation::Remove(RemoveOperation { path }),
-        });
-        Ok(Patch(operations.collect()))
+    pub fn to_patch(&self) -> json_patch::Patch {
+        // Cannot fail: it is a patch, and no deeper than the object that its values come from.
+        serde_json::from_slice(&self.to_json()).unwrap_or_default()
     }
 }
 
-fn member(parent: &mut Value, step: Step) -> &mut Value {
-    if !parent.is_object() {
-        *parent = Value::Object(Map::new());
-    }
-    match (parent, step) {
-        (Value::Object(members), Step::Key(key)) => members.entry(key).or_insert(Value::Null),
-        (other, _) => other,
-    }
+fn write(json: &mut Vec<u8>, value: &impl Serialize) {
+    // Cannot fail: the writer is memory and every key is a string.
+    serde_json::to_writer(json, value).unwrap_or_default();
 }
 
-fn pointer(field: Field) -> PointerBuf {
-    fn write(field: Field, text: &mut String) {
-        if let Some(parent) = field.parent() {
-            write(parent, text);
-            field.write_token(text);
-        }
+fn map_of(members: impl IntoIterator<Item = (impl Serialize, Vec<u8>)>) -> Vec<u8> {
+    let mut json = Vec::with_capacity(128);
+    json.push(b'{');
+    for (name, value) in members {
+        json.extend((json.len() > 1).then_some(b','));
+        write(&mut json, &name);
+        json.push(b':');
+        json.extend(value);
     }
-    let mut text = String::with_capacity(96);
-    write(field, &mut text);
-    // Cannot fail: each token is escaped.
-    PointerBuf::parse(text).unwrap_or_default()
+    json.push(b'}');
+    json
+}
+
+/// The members of both, where both are maps, and else the last.
+fn merged(first: &[u8], last: &[u8]) -> Vec<u8> {
+    let members = |json| serde_json::from_slice::<BTreeMap<String, &RawValue>>(json).ok();
+    let Some((first, last_members)) = members(first).zip(members(last)) else { return last.into() };
+    let mut all = BTreeMap::from_iter(first.into_iter().map(|(name, value)| (name, Vec::from(value.get()))));
+    for (name, value) in last_members {
+        let value = value.get().as_bytes();
+        all.entry(name).and_modify(|earlier| *earlier = merged(earlier, value)).or_insert_with(|| value.into());
+    }
+    map_of(all)
+}
+
+pub(super) fn pointer(field: Field) -> String {
+    let Some(parent) = field.parent() else { return String::with_capacity(96) };
+    let mut text = pointer(parent);
+    field.write_token(&mut text);
+    text
 }
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
+    use serde_json::{Value, json};
 
     use super::*;
     use crate::json::Document;
 
     fn edited(mut object: Value, edit: impl Fn(Field, &mut Edits)) -> Value {
-        let mut edits = Edits::default();
-        edit(Document::of(&object).unwrap().root(), &mut edits);
-        json_patch::patch(&mut object, &edits.into_patch().unwrap()).unwrap();
+        let (document, mut edits) = (Document::of(&object).unwrap(), Edits::default());
+        edit(document.root(), &mut edits);
+        let foreseen = edits.applied_to(document.root()).to_document().root().to_value();
+        json_patch::patch(&mut object, &edits.to_patch()).unwrap();
+        assert_eq!(foreseen, object);
         object
     }
 
@@ -177,5 +211,16 @@ mod tests {
             edits.remove(root.get("c"));
         });
         assert_eq!(result, json!({"b": 2}));
+    }
+
+    #[test]
+    fn included_edits_share_the_parents_that_they_make() {
+        let result = edited(json!({"old": {"k\"": ["\n"]}}), |root, edits| {
+            edits.set(root.get("a").get("b").get("x"), 1);
+            let mut others = Edits::default();
+            others.relocate(root.get("old"), root.get("a").get("b").get("y\""));
+            edits.include(others);
+        });
+        assert_eq!(result, json!({"a": {"b": {"x": 1, "y\"": {"k\"": ["\n"]}}}}));
     }
 }

@@ -1,6 +1,7 @@
 //! A cursor into a document.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 
 use json_patch::jsonptr::Token;
@@ -10,8 +11,8 @@ use super::document::{Document, Gap, Key, Node, Value};
 use super::{Path, Step};
 use crate::syntax::Quoted;
 
-/// Marks a position as an index into the document's gaps, not its nodes.
-const GAP: u32 = 1 << 31;
+/// A loop over a long list misses the same members again and again. Past this many gaps, the latest are used anew.
+const FEW_GAPS: usize = 256;
 
 /// A place in an object, whether or not it holds a value.
 ///
@@ -19,7 +20,9 @@ const GAP: u32 = 1 << 31;
 #[derive(Clone, Copy)]
 pub struct Field<'a> {
     document: &'a Document<'a>,
-    at: u32,
+    /// The low half is the nearest node. The high half is zero, or one more than the gap that leads from there to here.
+    /// One word, so that a field fits in two registers.
+    at: u64,
 }
 
 impl<'a> Field<'a> {
@@ -33,27 +36,41 @@ impl<'a> Field<'a> {
     }
 
     fn node(self) -> Option<&'a Node<'a>> {
-        self.document.nodes.get(self.at as usize)
+        self.document.nodes.get(usize::try_from(self.at).ok()?)
     }
 
-    fn value(self) -> &'a Value<'a> {
+    pub(super) fn value(self) -> &'a Value<'a> {
         self.node().map_or(&Value::Null, |node| &node.value)
     }
 
     fn children(self) -> impl Iterator<Item = (Self, &'a Node<'a>)> + Clone {
-        let (mut at, end) = self.node().map_or((0, 0), |node| (self.at + 1, node.end));
+        let (mut at, end) = self.node().map_or((0, 0), |node| (self.at as u32 + 1, node.end));
         std::iter::from_fn(move || {
             let node = self.document.nodes[..end as usize].get(at as usize)?;
-            let child = Self { at, ..self };
+            let child = Self { at: at.into(), ..self };
             at = node.end;
             Some((child, node))
         })
     }
 
     fn gap(self, name: Cow<'static, str>) -> Self {
-        let mut gaps = self.document.gaps.borrow_mut();
-        gaps.push(Gap { parent: self.at, name });
-        Self { at: GAP | (gaps.len() as u32 - 1), ..self }
+        let (mut gaps, gap) = (self.document.gaps.borrow_mut(), Gap { parent: self.gap_index(), name });
+        let latest = gaps.len().checked_sub(FEW_GAPS);
+        let known = latest.and_then(|start| Some(start + gaps[start..].iter().rposition(|known| *known == gap)?));
+        let index = known.unwrap_or_else(|| {
+            gaps.push(gap);
+            gaps.len() - 1
+        });
+        self.through(Some(index as u32))
+    }
+
+    fn gap_index(self) -> Option<u32> {
+        ((self.at >> 32) as u32).checked_sub(1)
+    }
+
+    /// From the same node, by another gap or by none.
+    fn through(self, gap: Option<u32>) -> Self {
+        Self { at: u64::from(gap.map_or(0, |index| index + 1)) << 32 | u64::from(self.at as u32), ..self }
     }
 
     /// The member of that name, there or not.
@@ -77,8 +94,8 @@ impl<'a> Field<'a> {
     }
 
     pub fn members(self) -> impl Iterator<Item = (&'a str, Self)> + Clone {
-        self.children().map_while(|(child, node)| match &node.key {
-            Key::Name(name) => Some((&**name, child)),
+        self.children().map_while(|(child, node)| match node.key {
+            Key::Name(name) => Some((child.document.text(name), child)),
             Key::Index(_) => None,
         })
     }
@@ -90,7 +107,7 @@ impl<'a> Field<'a> {
     /// The name under which the value is written down; empty for anything else.
     pub fn key(self) -> &'a str {
         match self.node() {
-            Some(Node { key: Key::Name(name), .. }) => name,
+            Some(Node { key: Key::Name(name), .. }) => self.document.text(*name),
             _ => "",
         }
     }
@@ -127,7 +144,7 @@ impl<'a> Field<'a> {
 
     pub fn as_str(self) -> Option<&'a str> {
         match self.value() {
-            Value::Text(text) => Some(text),
+            Value::Text(text) => Some(self.document.text(*text)),
             _ => None,
         }
     }
@@ -163,38 +180,55 @@ impl<'a> Field<'a> {
         self.as_bool() == Some(true)
     }
 
+    /// Whether both hold the same JSON, with the members of maps in any order.
+    pub fn equals(self, other: Self) -> bool {
+        let sorted = |map: Self| BTreeMap::from_iter(map.members());
+        match (self.value(), other.value()) {
+            (Value::Text(_), Value::Text(_)) => self.text() == other.text(),
+            (Value::List, Value::List) => {
+                self.items().count() == other.items().count()
+                    && self.items().zip(other.items()).all(|(a, b)| a.equals(b))
+            }
+            (Value::Map, Value::Map) => {
+                let (own, others) = (sorted(self), sorted(other));
+                own.keys().eq(others.keys()) && own.values().zip(others.values()).all(|(a, b)| a.equals(*b))
+            }
+            (own, others) => own == others,
+        }
+    }
+
     pub fn to_value(self) -> serde_json::Value {
         // Cannot fail: every key is a string.
         serde_json::to_value(self).unwrap_or_default()
     }
 
     pub fn parent(self) -> Option<Self> {
-        let at = match self.node() {
-            _ if self.at == 0 => return None,
-            Some(node) => node.parent,
-            None => self.document.gaps.borrow()[(self.at ^ GAP) as usize].parent,
-        };
-        Some(Self { at, ..self })
+        match self.gap_index() {
+            Some(gap) => Some(self.through(self.document.gaps.borrow()[gap as usize].parent)),
+            None => self.node().filter(|_| self.at != 0).map(|node| Self { at: node.parent.into(), ..self }),
+        }
+    }
+
+    /// The name of a member, there or not.
+    pub(super) fn name(self) -> Cow<'a, str> {
+        self.gap_index().map_or(self.key().into(), |gap| self.document.gaps.borrow()[gap as usize].name.clone())
     }
 
     /// The step from the parent to here.
     pub(super) fn step(self) -> Step {
-        match self.node().map(|node| &node.key) {
-            Some(Key::Name(name)) => Step::Key(name.to_string()),
-            Some(Key::Index(index)) => Step::Index(*index as usize),
-            None => Step::Key(self.document.gaps.borrow()[(self.at ^ GAP) as usize].name.to_string()),
+        match self.node().map(|node| node.key) {
+            Some(Key::Index(index)) => Step::Index(index as usize),
+            _ => Step::Key(self.name().into_owned()),
         }
     }
 
     /// That step as part of a JSON Pointer. Every default has one, so it is not copied on the way.
     pub(super) fn write_token(self, pointer: &mut String) {
-        let gaps = self.document.gaps.borrow();
-        let token = match self.node().map(|node| &node.key) {
-            Some(Key::Name(name)) => Token::new(&**name),
-            Some(Key::Index(index)) => Token::from(*index as usize),
-            None => Token::new(&*gaps[(self.at ^ GAP) as usize].name),
-        };
-        pointer.extend(["/", token.encoded()]);
+        pointer.push('/');
+        match self.node().map(|node| node.key) {
+            Some(Key::Index(index)) => pointer.push_str(Token::from(index as usize).encoded()),
+            _ => pointer.push_str(Token::new(self.name()).encoded()),
+        }
     }
 
     pub fn path(self) -> Path {
@@ -228,7 +262,7 @@ impl Serialize for Field<'_> {
             Value::Bool(value) => serializer.serialize_bool(*value),
             Value::Integer(number) => serializer.serialize_i64(*number),
             Value::Float(number) => serializer.serialize_f64(*number),
-            Value::Text(text) => serializer.serialize_str(text),
+            Value::Text(_) => serializer.serialize_str(self.text()),
             Value::List => serializer.collect_seq(self.items()),
             Value::Map => serializer.collect_map(self.members()),
         }
@@ -243,7 +277,7 @@ impl fmt::Display for Field<'_> {
             Value::Bool(value) => value.fmt(f),
             Value::Integer(number) => number.fmt(f),
             Value::Float(number) => write!(f, "{number:?}"),
-            Value::Text(text) => Quoted(text).fmt(f),
+            Value::Text(_) => Quoted(self.text()).fmt(f),
             Value::List => f.write_str("a list"),
             Value::Map => f.write_str("a map"),
         }
@@ -277,5 +311,29 @@ mod tests {
         let (list, map) = (document.root().get("list"), document.root().get("map"));
         assert_eq!((list.items().count(), list.members().count()), (2, 0));
         assert_eq!((map.items().count(), map.members().count()), (0, 1));
+    }
+
+    #[test]
+    fn what_is_missed_in_a_long_list_keeps_its_path_and_takes_no_more_room() {
+        let json = serde_json::to_string(&vec![serde_json::json!({}); 10_000]).unwrap();
+        let document = Document::parse(&json).unwrap();
+        let missed = Vec::from_iter(document.root().items().map(|item| [item.get("a").get("b"), item.entry("b")]));
+        for (index, fields) in missed.into_iter().enumerate() {
+            assert_eq!(
+                fields.map(|field| field.path().to_string()),
+                [format!("[{index}].a.b"), format!("[{index}].b")]
+            );
+        }
+        assert!(document.gaps.borrow().len() < 2 * FEW_GAPS);
+    }
+
+    #[test]
+    fn fields_are_equal_where_their_trees_are() {
+        let all = r#"[null,0,0.0,false,"","a","\u0061",[],[0],[0,0],[1],{},{"a":null},{"a":1,"b":[2]},{"b":[2],"a":1},
+            {"a":1,"b":[3]},{"a":1,"c":[2]}]"#;
+        let document = Document::parse(all).unwrap();
+        for a in document.root().items() {
+            document.root().items().for_each(|b| assert_eq!(a.equals(b), a.to_value() == b.to_value()));
+        }
     }
 }

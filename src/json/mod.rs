@@ -1,4 +1,4 @@
-//! A Kubernetes object as the rules see it: decoded once, never copied, and always aware of where a value sits.
+//! A Kubernetes object as the rules see it: decoded once, never made into a tree, and always aware of where a value sits.
 //!
 //! ```text
 //! bytes ──serde──▶ Document ──root()──▶ Field ──path()──▶ Path   for a finding
@@ -6,13 +6,20 @@
 //! ```
 //!
 //! Any JSON decodes, so a newer Knative never trips a rule and no patch can drop an unknown field.
+//!
+//! In a `serde_json::Value`, even a map of one member takes most of a kilobyte. So what judges a review never calls
+//! [`Field::to_value`]: it sets, compares and copies fields as they are.
 
+mod decode;
 mod document;
+mod edited;
 mod edits;
 mod field;
 mod path;
 
-pub use document::{Document, LAST_APPLIED, LeanDocument};
+pub use decode::{LAST_APPLIED, Reviewed};
+pub use document::{Document, Slot};
+pub use edited::Edited;
 pub use edits::Edits;
 pub use field::Field;
 pub use path::{Path, Step};

@@ -45,7 +45,7 @@ pub fn new_serving(
         &mut edits,
         &mut Report::default(),
     );
-    json_patch::patch(&mut object, &edits.into_patch()?)?;
+    json_patch::patch(&mut object, &edits.to_patch())?;
     guards::check(&Request::create(kind, namespace, Document::of(&object)?.root()), context, &mut report);
     Ok((object, report))
 }

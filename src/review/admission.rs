@@ -1,6 +1,6 @@
 //! Reads an AdmissionReview and runs the rules of one endpoint on it.
 
-use std::borrow::{Borrow, Cow};
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer};
 use super::answer::{Answer, Version};
 use super::terse_errors;
 use crate::api::Kind;
-use crate::json::{Document, Edits, LeanDocument};
+use crate::json::{Edits, Reviewed};
 use crate::rules::guards::{self, Context};
 use crate::rules::{Occasion, Operation, Request, stock};
 use crate::syntax::Quoted;
@@ -125,18 +125,7 @@ struct UserInfo<'a> {
 
 pub fn decide<'a>(endpoint: Endpoint, body: &'a [u8], context: &Context) -> Result<Answer<'a>, NotAReview> {
     let body = std::str::from_utf8(body)?;
-    if endpoint.is_guard() {
-        decide_on::<LeanDocument>(endpoint, body, context)
-    } else {
-        decide_on::<Document>(endpoint, body, context)
-    }
-}
-
-fn decide_on<'a, O>(endpoint: Endpoint, body: &'a str, context: &Context) -> Result<Answer<'a>, NotAReview>
-where
-    O: Default + Deserialize<'a> + Borrow<Document<'a>>,
-{
-    match terse_errors::from_str::<Review<O>>(body) {
+    match terse_errors::from_str::<Review<Reviewed>>(body) {
         Ok(review) => {
             Ok(answer(endpoint, &review, |kind, answer| run_rules(endpoint, kind, &review.request, context, answer)))
         }
@@ -189,10 +178,10 @@ fn cannot_judge(endpoint: Endpoint, answer: &mut Answer, message: impl Display) 
     if endpoint.is_guard() { answer.warn(message) } else { answer.deny(message) }
 }
 
-fn run_rules<'a, O: Default + Borrow<Document<'a>>>(
+fn run_rules(
     endpoint: Endpoint,
     kind: Kind,
-    request: &AdmissionRequest<O>,
+    request: &AdmissionRequest<Reviewed>,
     context: &Context,
     answer: &mut Answer,
 ) {
@@ -210,8 +199,8 @@ fn run_rules<'a, O: Default + Borrow<Document<'a>>>(
         namespace: text(&request.namespace),
         user: request.user_info.as_ref().map_or("", |user| text(&user.username)),
         dry_run: request.dry_run == Some(true),
-        object: request.object.borrow().root(),
-        old: request.old_object.borrow().root(),
+        object: request.object.0.root(),
+        old: request.old_object.0.root(),
     };
     if operation != Operation::Delete && !request.object.is_map() {
         return answer.deny(format_args!("the object cannot be decoded: expected a {kind}, found {}", request.object));
@@ -234,8 +223,8 @@ fn run_rules<'a, O: Default + Borrow<Document<'a>>>(
     {
         answer.warn(warning);
     }
-    match edits.into_patch() {
-        Ok(patch) => answer.patch = patch,
+    match edits.check_size() {
+        Ok(()) => answer.patch = edits,
         Err(cause) => cannot_judge(endpoint, answer, format_args!("{cause}. Make it smaller")),
     }
 }

@@ -5,12 +5,13 @@ use std::fmt::Display;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use json_patch::Patch;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
 use crate::api::Kind;
 use crate::finding::{Report, Severity};
-use crate::json::Document;
+use crate::json::{Document, Edits};
+use crate::rules::stock::Pod;
 
 /// More than anyone reads, and half of what we promise never to exceed.
 const MAX_MESSAGE: usize = 32 * 1024;
@@ -32,9 +33,9 @@ pub struct Answer<'a> {
     pub namespace: Cow<'a, str>,
     pub name: Cow<'a, str>,
     pub report: Report,
-    pub patch: Patch,
+    pub patch: Edits,
     /// A Pod that the API server must accept on a dry run before the verdict stands.
-    pub pod_to_try: Option<serde_json::Value>,
+    pub pod_to_try: Option<Pod>,
     pub panicked: bool,
 }
 
@@ -56,7 +57,7 @@ struct Response<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     patch_type: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    patch: Option<String>,
+    patch: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
 }
@@ -102,7 +103,7 @@ impl<'a> Answer<'a> {
 
     pub fn to_json(&self) -> Vec<u8> {
         let allowed = self.is_allowed();
-        let patch = (allowed && !self.patch.is_empty()).then(|| BASE64_STANDARD.encode(to_json(&self.patch)));
+        let patch = (allowed && !self.patch.is_empty()).then(|| in_base64(self.patch.to_json())).flatten();
         // With the reason Invalid, kubectl would hide the message.
         let denial = || Status { status: "Failure", code: 400, reason: "BadRequest", message: self.message() };
         let response = Response {
@@ -113,7 +114,11 @@ impl<'a> Answer<'a> {
             patch,
             warnings: self.report.lines(Severity::Warning, MAX_WARNINGS),
         };
-        to_json(&Review { api_version: self.version, kind: "AdmissionReview", response })
+        let mut json = Vec::with_capacity(1024 + response.patch.as_ref().map_or(0, |patch| patch.get().len()));
+        // Cannot fail: the writer is memory and every key is a string.
+        serde_json::to_writer(&mut json, &Review { api_version: self.version, kind: "AdmissionReview", response })
+            .unwrap_or_default();
+        json
     }
 
     /// kubectl prints this after words of its own, so several faults start on a fresh line.
@@ -125,11 +130,12 @@ impl<'a> Answer<'a> {
     }
 }
 
-fn to_json(value: &impl Serialize) -> Vec<u8> {
-    let mut json = Vec::with_capacity(1024);
-    // Cannot fail: the writer is memory and every key is a string.
-    serde_json::to_writer(&mut json, value).unwrap_or_default();
-    json
+/// Already in quotes, so that it is not searched byte by byte for something to escape.
+fn in_base64(bytes: Vec<u8>) -> Option<Box<RawValue>> {
+    let mut text = String::with_capacity(bytes.len().div_ceil(3) * 4 + 2);
+    text.push('"');
+    BASE64_STANDARD.encode_string(bytes, &mut text);
+    RawValue::from_string(text + "\"").ok()
 }
 
 #[cfg(test)]
@@ -140,7 +146,7 @@ mod tests {
 
     fn response(fill: impl FnOnce(&mut Answer)) -> Value {
         let mut answer = Answer::allow(Version::V1, "u".into(), None, "".into(), "".into());
-        answer.patch = serde_json::from_value(json!([{"op": "remove", "path": "/a"}])).unwrap();
+        answer.patch.remove(Document::parse(r#"{"a":1}"#).unwrap().root().get("a"));
         fill(&mut answer);
         serde_json::from_slice::<Value>(&answer.to_json()).unwrap()["response"].take()
     }

@@ -14,7 +14,8 @@ use crate::syntax::Quoted;
 
 const KIND: &str = "ConversionReview";
 const API_VERSIONS: [&str; 2] = ["apiextensions.k8s.io/v1", "apiextensions.k8s.io/v1beta1"];
-/// As a tree, each part of an object can take most of a kilobyte.
+/// An object is converted as a tree, in which a map takes most of a kilobyte, and any other part far less.
+const MAX_MAPS: usize = 50_000;
 const MAX_PARTS: usize = 100_000;
 /// An object is copied several times on its way. The API server takes none over 3 MiB.
 const MAX_MIB: usize = 8;
@@ -181,6 +182,9 @@ fn convert_one(object: &RawValue, desired: &str) -> Result<Vec<u8>, String> {
     if object.get().bytes().filter(|byte| b",[{".contains(byte)).count() > MAX_PARTS {
         return Err(format!("it has more than {MAX_PARTS} commas and opening brackets. Use v1beta1 alone"));
     }
+    if memchr::memchr_iter(b'{', object.get().as_bytes()).count() > MAX_MAPS {
+        return Err(format!("it has more than {MAX_MAPS} opening braces. Use v1beta1 alone"));
+    }
     let mut object: Value = serde_json::from_str(object.get()).map_err(|error| error.to_string())?;
     convert::convert(&mut object, desired).map_err(|cause| {
         let [namespace, name] = ["namespace", "name"].map(|key| object["metadata"][key].as_str().unwrap_or_default());
@@ -245,9 +249,11 @@ mod tests {
 
     #[test]
     fn too_wide_or_too_large_an_object_is_a_failure() {
-        for (object, cause) in
-            [(json!(vec![0; MAX_PARTS + 1]), "more than 100000"), (json!("x".repeat(8 << 20)), "larger than 8 MiB")]
-        {
+        for (object, cause) in [
+            (json!(vec![0; MAX_PARTS + 1]), "more than 100000"),
+            (json!(vec![json!({"a": {}}); MAX_MAPS / 2 + 1]), "more than 50000"),
+            (json!("x".repeat(8 << 20)), "larger than 8 MiB"),
+        ] {
             let (review, _) = ask(API_VERSIONS[0], json!([object]));
             assert!(review["response"]["result"]["message"].as_str().unwrap().contains(cause), "{cause}");
         }

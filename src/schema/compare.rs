@@ -4,8 +4,8 @@
 use std::collections::HashMap;
 
 use super::decode::quantity_text;
-use super::table::{Member, Shape};
-use crate::json::Field;
+use super::table::{Mark, Member, Shape};
+use crate::json::{Edited, Field};
 use crate::syntax::quantity::Quantity;
 use crate::syntax::time::Time;
 use crate::syntax::url;
@@ -30,8 +30,8 @@ impl Shape {
             }
             Self::List(_) => false,
             Self::Map(shape) => return shape.entries_differ(new, old, empty, until),
-            // The tables do not describe its inside. It is rare, so the copies do no harm.
-            Self::Struct([]) => new.to_value() == old.to_value(),
+            // The tables do not describe its inside.
+            Self::Struct([]) => new.equals(old),
             Self::Struct(members) => return members.iter().any(|member| member.differs(new, old, empty, until)),
             Self::Text => new.text() == old.text(),
             Self::Url => {
@@ -54,6 +54,11 @@ impl Shape {
         !same && until(new, old)
     }
 
+    /// Whether the two differ at all, each with its own edits applied. What is empty counts as absent.
+    pub fn differs_once_edited(self, new: Edited, old: Edited) -> bool {
+        Member::new("", self).marked(Mark::Always).differs_once_edited(new, old)
+    }
+
     fn entries_differ<'a>(self, new: Field<'a>, old: Field<'a>, empty: Empty, until: Until<'_, 'a>) -> bool {
         let keys = |map: Field<'a>| map.members().map(|(key, _)| key);
         // The API server sorts keys, so this is the usual case.
@@ -72,6 +77,7 @@ impl Shape {
     pub fn is_zero(self, field: Field, empty: Empty) -> bool {
         match self {
             _ if !field.exists() => true,
+            Self::Text => field.text().is_empty(),
             Self::List(_) | Self::Map(_) => empty == Empty::Absent && field.is_empty(),
             Self::Struct(_) => {
                 field.members().all(|(key, value)| self.member(key).is_none_or(|member| !member.is_set(value, empty)))
@@ -93,9 +99,28 @@ impl Member {
                 (new.unwrap_or_else(|| new_parent.get(self.name)), old.unwrap_or_else(|| Field::absent(old_parent)))
             }
         };
+        self.values_differ(new, old, empty, until)
+    }
+
+    fn values_differ<'a>(&self, new: Field<'a>, old: Field<'a>, empty: Empty, until: Until<'_, 'a>) -> bool {
         if self.tells_zero_from_absent() && new.exists() != old.exists() {
             return until(new, old);
         }
         self.shape.differs(new, old, empty, until)
+    }
+
+    /// Follows the edits down, so that only the places where they land are copied.
+    fn differs_once_edited(&self, new: Edited, old: Edited) -> bool {
+        let is_on_the_way = (new.is_changed() || old.is_changed()) && !new.is_replaced() && !old.is_replaced();
+        match self.shape {
+            Shape::List(item) if is_on_the_way => {
+                new.items().count() != old.items().count()
+                    || new.items().zip(old.items()).any(|(new, old)| item.differs_once_edited(new, old))
+            }
+            Shape::Struct(members @ [_, ..]) if is_on_the_way && new.field.is_map() && old.field.is_map() => {
+                members.iter().any(|member| member.differs_once_edited(new.get(member.name), old.get(member.name)))
+            }
+            _ => new.read(|new| old.read(|old| self.values_differ(new, old, Empty::Absent, &mut |_, _| true))),
+        }
     }
 }

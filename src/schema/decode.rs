@@ -1,10 +1,8 @@
-//! What Go's JSON decoder makes of an object: the types that it refuses, and the keys that it takes in any letter case.
+//! The types that Go's JSON decoder refuses.
 
 use std::borrow::Cow;
 
-use serde_json::{Map, Value};
-
-use super::table::{Member, Shape};
+use super::table::Shape;
 use crate::finding::Report;
 use crate::json::Field;
 use crate::syntax::quantity::{self, Quantity};
@@ -49,44 +47,6 @@ impl Shape {
         }
     }
 
-    pub fn member_in_any_case(self, key: &str) -> Option<&'static Member> {
-        self.members().iter().find(|member| member.name.eq_ignore_ascii_case(key))
-    }
-
-    /// A copy in which each known field has its proper key. Of two keys for one field, the later is laid over the
-    /// earlier.
-    pub fn respelt(self, field: Field) -> Value {
-        let mut copy = Value::Null;
-        self.lay_over(field, &mut copy);
-        copy
-    }
-
-    fn lay_over(self, field: Field, copy: &mut Value) {
-        match (self, &mut *copy) {
-            (Self::List(shape), Value::Array(items)) if field.is_list() => {
-                items.resize(field.items().count(), Value::Null);
-                field.items().zip(items).for_each(|(item, copy)| shape.lay_over(item, copy));
-            }
-            (Self::Map(shape), Value::Object(entries)) if field.is_map() => {
-                entries.extend(field.members().map(|(key, value)| (key.to_owned(), shape.respelt(value))));
-            }
-            (Self::Struct(_), Value::Object(members)) if field.is_map() => {
-                for (key, value) in field.members() {
-                    match self.member_in_any_case(key) {
-                        Some(member) if !value.exists() && !member.can_be_null() => {}
-                        Some(member) => member.shape.lay_over(value, members.entry(member.name).or_insert(Value::Null)),
-                        None => drop(members.insert(key.to_owned(), value.to_value())),
-                    }
-                }
-            }
-            (Self::List(_), _) if field.is_list() => self.lay_over(field, emptied(copy, Value::Array(Vec::new()))),
-            (Self::Map(_) | Self::Struct(_), _) if field.is_map() => {
-                self.lay_over(field, emptied(copy, Value::Object(Map::new())));
-            }
-            _ => *copy = field.to_value(),
-        }
-    }
-
     fn admits(self, field: Field) -> bool {
         match self {
             Self::Text => field.as_str().is_some(),
@@ -116,11 +76,6 @@ impl Shape {
             Self::Map(_) | Self::Struct(_) => "a map",
         }
     }
-}
-
-fn emptied(copy: &mut Value, empty: Value) -> &mut Value {
-    *copy = empty;
-    copy
 }
 
 /// A quantity may be a bare number, or have spaces around it. Go never unescapes one, so a tab or newline spoils it.

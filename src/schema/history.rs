@@ -2,12 +2,10 @@
 //!
 //! A place is a path with dots. `*` is any item or member, and `a|b` is either name.
 
-use serde_json::Value;
-
 use crate::api::release::{Release, V1_21, V1_22};
 use crate::api::{Kind, Object};
 use crate::finding::Report;
-use crate::json::{Field, Path, Step};
+use crate::json::{Edits, Field, Path, Step};
 
 /// Fields of a Pod that Knative does not support, by the first release whose Kubernetes types have them. An older one
 /// drops them unseen.
@@ -54,20 +52,16 @@ const OPERATOR_DEMANDS: &[(Release, &str)] = &[
     (V1_22, "spec.ingress.istio.*.servers.*.tls.mode"),
 ];
 
-/// The object as that release decodes it, if it has a field of a Pod that is younger.
-pub fn without_later_fields(kind: Kind, object: Field, release: Release) -> Option<Value> {
-    let mut later = Vec::new();
+/// Removes the fields of a Pod that are younger than the release.
+pub fn drop_later_fields(kind: Kind, object: Field, release: Release, edits: &mut Edits) {
     for (_, place) in POD_FIELDS.iter().filter(|(first, _)| release < *first) {
         let pod = match kind {
             Kind::Service | Kind::Configuration => object.spec().get("template").spec(),
             Kind::Revision => object.spec(),
-            _ => return None,
+            _ => return,
         };
-        each_at(pod, place, &mut |field| later.push(field.path()));
+        each_at(pod, place, &mut |field| edits.remove(field));
     }
-    let mut pruned = (!later.is_empty()).then(|| object.to_value())?;
-    later.iter().for_each(|path| drop(remove(&mut pruned, &path.0)));
-    Some(pruned)
 }
 
 /// An operator also installs the three releases before its own, so Serving's release only says how old it may be.
@@ -103,14 +97,5 @@ fn each_at<'a>(parent: Field<'a>, place: &str, visit: &mut dyn FnMut(Field<'a>))
     let children = parent.members().map(|(_, member)| member).chain(parent.items());
     for child in children.filter(|child| matches(names, child.key())) {
         if rest.is_empty() { visit(child) } else { each_at(child, rest, visit) }
-    }
-}
-
-fn remove(value: &mut Value, steps: &[Step]) -> Option<Value> {
-    match steps {
-        [Step::Key(key)] => value.as_object_mut()?.remove(key),
-        [Step::Key(key), rest @ ..] => remove(value.get_mut(key)?, rest),
-        [Step::Index(index), rest @ ..] => remove(value.get_mut(index)?, rest),
-        [] => None,
     }
 }

@@ -12,6 +12,7 @@ pub mod kinds;
 mod operator;
 pub mod pod;
 mod crd;
+mod respell;
 mod table;
 #[cfg(test)]
 mod tests;

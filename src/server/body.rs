@@ -61,23 +61,32 @@ impl Share {
         }
     }
 
-    /// An answer keeps its request's share until it has been sent. What is past that needs room of its own, now: answers
-    /// that waited for it would pile up.
-    pub fn pass_to(self, answer: impl AsRef<[u8]> + Send + 'static) -> Result<Bytes, Refusal> {
+    /// For what a request holds after its body, such as its answer. What is past its share needs room of its own, now:
+    /// requests that waited for it would pile up.
+    pub fn cover(&mut self, length: usize) -> Result<(), Refusal> {
+        let covered = 2 * SMALL + self.permit.as_ref().map_or(0, SemaphorePermit::num_permits);
+        if let Some(excess) = length.checked_sub(covered) {
+            let is_full = |_| Refusal::new("503", "too many large answers are on their way. Try again");
+            let mut permit = self.budget.room.try_acquire_many(excess as u32).map_err(is_full)?;
+            self.permit.take().into_iter().for_each(|earlier| permit.merge(earlier));
+            self.permit = Some(permit);
+        }
+        Ok(())
+    }
+
+    /// An answer keeps its request's share until it has been sent.
+    pub fn pass_to(mut self, answer: impl AsRef<[u8]> + Send + 'static) -> Result<Bytes, Refusal> {
         struct Held<T> {
             answer: T,
-            _permits: [Option<SemaphorePermit<'static>>; 2],
+            _share: Share,
         }
         impl<T: AsRef<[u8]>> AsRef<[u8]> for Held<T> {
             fn as_ref(&self) -> &[u8] {
                 self.answer.as_ref()
             }
         }
-        let covered = 2 * SMALL + self.permit.as_ref().map_or(0, SemaphorePermit::num_permits);
-        let excess = answer.as_ref().len().checked_sub(covered);
-        let excess = excess.map(|excess| self.budget.room.try_acquire_many(excess as u32)).transpose();
-        let excess = excess.map_err(|_| Refusal::new("503", "too many large answers are on their way. Try again"))?;
-        Ok(Bytes::from_owner(Held { answer, _permits: [self.permit, excess] }))
+        self.cover(answer.as_ref().len())?;
+        Ok(Bytes::from_owner(Held { answer, _share: self }))
     }
 }
 

@@ -9,12 +9,14 @@ use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use rustls::ServerConfig;
-use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::io::{AsyncRead, AsyncWrite, BufReader};
 use tokio::net::{TcpListener, TcpStream};
+use tokio::runtime::Builder;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 use tokio_io_timeout::TimeoutWriter;
 use tokio_rustls::TlsAcceptor;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::{Webhook, routes};
 use crate::cluster::Cache;
@@ -29,10 +31,21 @@ const WRITE_TIMEOUT: Duration = Duration::from_secs(10);
 const IDLE_TIMEOUT: Duration = Duration::from_secs(120);
 /// For each connection. Also the limit on a request's headers.
 const MAX_BUFFER: usize = 64 * 1024;
+/// A TLS record. rustls alone would take it from the kernel in four reads.
+const READ_AHEAD: usize = 17 * 1024;
 
 /// Runs until it is dropped. Connections that are open by then go on.
+///
+/// All connections share one thread, which answers many times what an API server can send. No watch or reconciler
+/// holds it up, and it spends no time on waking others.
 pub async fn serve(listener: TcpListener, tls: ServerConfig, webhook: Webhook) -> Result<()> {
-    accept(listener, MAX_CONNECTIONS, Some(Arc::new(tls).into()), routes::router(webhook)).await
+    let thread = Builder::new_multi_thread().worker_threads(1).thread_name("reviews").enable_all().build()?;
+    // Never dropped, which async code may not do to a runtime.
+    let (thread, listener) = (Box::leak(Box::new(thread)), listener.into_std()?);
+    let (tls, router) = (Some(Arc::new(tls).into()), routes::router(webhook));
+    let accepting =
+        thread.spawn(async { accept(TcpListener::from_std(listener)?, MAX_CONNECTIONS, tls, router).await });
+    AbortOnDropHandle::new(accepting).await?
 }
 
 /// `/metrics` and nothing else, without TLS.
@@ -65,7 +78,7 @@ async fn accept(listener: TcpListener, at_once: usize, tls: Option<TlsAcceptor>,
 
 async fn converse(stream: TcpStream, tls: Option<TlsAcceptor>, router: Router) -> Result<()> {
     stream.set_nodelay(true)?;
-    let mut stream = TimeoutWriter::new(stream);
+    let mut stream = TimeoutWriter::new(BufReader::with_capacity(READ_AHEAD, stream));
     stream.set_timeout(Some(WRITE_TIMEOUT));
     match tls {
         Some(tls) => answer(timeout(HANDSHAKE_TIMEOUT, tls.accept(Box::pin(stream))).await??, router).await,

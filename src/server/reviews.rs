@@ -7,9 +7,9 @@ use axum::body::{Body, Bytes};
 use super::body::{Buffer, Share};
 use super::slow_lane::Failure;
 use super::{Refusal, Webhook};
-use crate::cluster::dry_run::Pod;
 use crate::finding::{Rule, Severity};
 use crate::review::{self, Answer, Endpoint, conversion};
+use crate::rules::stock::Pod;
 use crate::syntax::Quoted;
 use crate::telemetry::Metrics;
 
@@ -17,8 +17,8 @@ use crate::telemetry::Metrics;
 const MAX_WAIT: Duration = Duration::from_secs(10);
 /// Even a large Service's review is smaller.
 const HUGE: usize = 128 * 1024;
-/// A map takes a few bytes of a body, and most of a kilobyte where a rule copies it into a tree.
-const MANY_MAPS: usize = 5_000;
+/// A value can take two bytes of a body, and with its defaults some hundreds in memory.
+const MANY_VALUES: usize = 5_000;
 
 #[derive(Clone, Copy)]
 pub enum Job {
@@ -70,7 +70,7 @@ async fn in_slow_lane<T: Send + 'static>(
 }
 
 fn is_costly(body: &[u8]) -> bool {
-    body.len() > HUGE || (body.len() > 3 * MANY_MAPS && memchr::memchr_iter(b'{', body).count() > MANY_MAPS)
+    body.len() > HUGE || (body.len() > 2 * MANY_VALUES && memchr::memchr_iter(b',', body).count() > MANY_VALUES)
 }
 
 async fn admit(webhook: &'static Webhook, endpoint: Endpoint, body: Body) -> Result<Reply, Refusal> {
@@ -93,11 +93,14 @@ async fn admit(webhook: &'static Webhook, endpoint: Endpoint, body: Body) -> Res
     reply(webhook, endpoint, &answer, share)
 }
 
-fn judge(webhook: &Webhook, endpoint: Endpoint, body: &[u8], share: Share) -> Result<Judged, Refusal> {
+fn judge(webhook: &Webhook, endpoint: Endpoint, body: &[u8], mut share: Share) -> Result<Judged, Refusal> {
     let answer = webhook.cache.with_context(|context| review::decide(endpoint, body, context));
     let mut answer = answer.map_err(|error| Refusal::new("400", error))?;
-    match answer.pod_to_try.take() {
-        Some(pod) => Ok(Judged::UnlessItsPodFails(Box::new((answer.into_owned(), pod.into(), share)))),
+    match answer.pod_to_try.take().filter(|_| webhook.dry_run.is_some()) {
+        Some(pod) => {
+            share.cover(pod.json.len())?;
+            Ok(Judged::UnlessItsPodFails(Box::new((answer.into_owned(), pod, share))))
+        }
         None => reply(webhook, endpoint, &answer, share).map(Judged::Final),
     }
 }

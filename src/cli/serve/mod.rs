@@ -34,8 +34,8 @@ use crate::reconcile::{self, Reconciler};
 use crate::server::{self, Drain, TlsOptions, Webhook};
 use crate::{manifest, telemetry};
 
-/// Each can be decoding the largest review, so their number bounds memory. One answers tens of thousands a second.
-const MAX_THREADS: usize = 4;
+/// For the watches and the reconcilers. One can renew a Lease while the other decodes a long list.
+const MAX_THREADS: usize = 2;
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     telemetry::logs::start(args.log_format, args.log_level);

@@ -214,7 +214,8 @@ fn mutate(
     let request = Request::create(kind, document.root().namespace(), document.root());
     let passed = findings.stage(Stage::Knative, |report| webhook(&request, &mut edits, report));
     drop(document);
-    json_patch::patch_unsafe(object, &edits.into_patch()?)?;
+    edits.check_size()?;
+    json_patch::patch_unsafe(object, &edits.to_patch())?;
     Ok(passed)
 }
 

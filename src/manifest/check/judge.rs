@@ -165,7 +165,8 @@ impl Judge<'_> {
                     if ![Kind::ConfigMap, Kind::KnativeServing].contains(&kind) {
                         self.surroundings.assumption_behind(&finding).inspect(|note| diagnostic.note(note));
                     }
-                    add(diagnostic, &finding.path, finding.fix.map(|patch| Fix::Patch(object.pointer.clone(), patch)));
+                    let fix = finding.fix.map(|edits| Fix::Patch(object.pointer.clone(), edits.to_patch()));
+                    add(diagnostic, &finding.path, fix);
                 }
             }
             Err((path, message)) => {
@@ -190,10 +191,10 @@ impl Judge<'_> {
         }
         // The order in which they are made.
         positions.sort_by_cached_key(|at| object.node.span_of(&findings[*at].1.path).start);
-        let fixes = Vec::from_iter(positions.iter().filter_map(|at| findings[*at].1.fix.as_ref()));
+        let fixes = Vec::from_iter(positions.iter().filter_map(|at| Some(findings[*at].1.fix.as_ref()?.to_patch())));
         // What the user has turned down to a warning breaks Knative all the same.
         let policy = Policy { knative_namespace: self.options.policy.knative_namespace.clone(), ..Policy::default() };
-        let objections = rehearsal::objections(&self.cluster(&policy), kind, object, &fixes);
+        let objections = rehearsal::objections(&self.cluster(&policy), kind, object, &Vec::from_iter(&fixes));
         let withdrawn = positions.into_iter().zip(objections).filter_map(|(at, cause)| Some((at, cause?)));
         let withdrawn: HashMap<_, _> = withdrawn.collect();
         withdrawn.keys().for_each(|at| findings[*at].1.fix = None);

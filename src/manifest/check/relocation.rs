@@ -26,7 +26,7 @@ pub fn offer(object: Field, denial: &mut Finding) {
         // Only the author knows which value is meant.
         Some(_) => return,
     }
-    denial.fix = edits.into_patch().ok();
+    denial.fix = Some(edits);
 }
 
 /// Where Knative refuses the key, the guard would tell of the same mistake again. Only its fix is kept.

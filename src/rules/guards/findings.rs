@@ -79,7 +79,7 @@ impl FindingBuilder<'_> {
         self.with(|flag| {
             let mut edits = Edits::default();
             edit(&mut edits);
-            flag.finding.fix = edits.into_patch().ok().filter(|patch| !patch.is_empty());
+            flag.finding.fix = (!edits.is_empty()).then_some(edits);
         })
     }
 }

@@ -1,5 +1,7 @@
 //! The Pod that a dry run tries on the API server, which knows rules that Knative does not.
 
+use serde::ser::{SerializeMap, SerializeSeq};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::defaults;
@@ -7,33 +9,71 @@ use crate::api::{Kind, Object, keys};
 use crate::config::Settings;
 use crate::config::table::features::DRY_RUN;
 use crate::finding::Report;
+use crate::json::{Document, Edits, Field};
 use crate::rules::{Operation, Request};
 
 const DEFAULT_PORT: i64 = 8080;
 /// The fields of a Revision's spec that a Pod lacks, but for `timeoutSeconds`.
 const KNATIVES_OWN: [&str; 3] = ["containerConcurrency", "responseStartTimeoutSeconds", "idleTimeoutSeconds"];
 
+pub struct Pod {
+    pub namespace: String,
+    pub json: String,
+}
+
 /// For a dry run of a valid Service, or of a Configuration that no Service owns. It has no queue-proxy.
-pub fn pod(request: &Request, settings: &Settings) -> Option<Value> {
-    if !is_asked_for(request, settings) || request.operation == Operation::Delete {
+pub fn pod(request: &Request, settings: &Settings) -> Option<Pod> {
+    if !is_asked_for(request, settings) || request.operation == Operation::Delete || !is_tried(request) {
         return None;
     }
-    let object = is_tried(request).then(|| defaults::applied(request, settings))?;
-    let mut spec = object.pointer("/spec/template/spec")?.as_object()?.clone();
-    spec.retain(|key, _| !KNATIVES_OWN.contains(&key.as_str()));
-    if let Some(timeout) = spec.remove("timeoutSeconds") {
-        spec.insert("terminationGracePeriodSeconds".into(), timeout);
-    }
-    let containers = spec.get_mut("containers")?.as_array_mut()?;
-    let is_alone = containers.len() == 1;
-    for container in containers.iter_mut().filter(|container| container.is_object()) {
-        if is_alone || container.pointer("/ports/0").is_some() {
-            serve(container);
+    let spec = request.object.spec().get("template").spec();
+    spec.find("containers")?;
+    let (defaults, namespace) = (defaults::of(request, settings), request.object.namespace());
+    let json = defaults.applied_to(spec).read(|spec| {
+        let metadata = json!({"generateName": "dry-run-validation", "namespace": namespace});
+        serde_json::to_string(&Manifest { api_version: "v1", kind: "Pod", metadata, spec })
+    });
+    Some(Pod { namespace: namespace.into(), json: json.ok()? })
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Manifest<'a> {
+    api_version: &'a str,
+    kind: &'a str,
+    metadata: Value,
+    #[serde(serialize_with = "pod_spec")]
+    spec: Field<'a>,
+}
+
+fn pod_spec<S: Serializer>(spec: &Field, serializer: S) -> Result<S::Ok, S::Error> {
+    let mut pod = serializer.serialize_map(None)?;
+    for (name, value) in spec.members() {
+        match name {
+            "containers" => pod.serialize_entry(name, &Containers(value))?,
+            "timeoutSeconds" => pod.serialize_entry("terminationGracePeriodSeconds", &value)?,
+            "terminationGracePeriodSeconds" if spec.find("timeoutSeconds").is_some() => {}
+            _ if KNATIVES_OWN.contains(&name) => {}
+            _ => pod.serialize_entry(name, &value)?,
         }
-        manage(container);
     }
-    let metadata = json!({"generateName": "dry-run-validation", "namespace": request.object.namespace()});
-    Some(json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec}))
+    pod.end()
+}
+
+/// Written one at a time, as each grows to many times its size.
+struct Containers<'a>(Field<'a>);
+
+impl Serialize for Containers<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (mut list, is_alone) = (serializer.serialize_seq(None)?, self.0.items().nth(1).is_none());
+        for container in self.0.items() {
+            let mut edits = Edits::default();
+            let port = (is_alone || !container.get("ports").is_empty()).then(|| serve(container, &mut edits));
+            manage(container, port, &mut edits);
+            edits.applied_to(container).read(|container| list.serialize_element(&container))?;
+        }
+        list.end()
+    }
 }
 
 /// Without an API server: the common reasons for which it would refuse that Pod.
@@ -53,7 +93,7 @@ fn is_asked_for(request: &Request, settings: &Settings) -> bool {
         flag => flag == "enabled",
     };
     let (template, before) = (request.object.spec().get("template"), request.old.spec().get("template"));
-    is_on && (request.operation != Operation::Update || template.to_value() != before.to_value())
+    is_on && (request.operation != Operation::Update || !template.equals(before))
 }
 
 fn is_tried(request: &Request) -> bool {
@@ -64,37 +104,32 @@ fn is_tried(request: &Request) -> bool {
     }
 }
 
-/// What Knative does to the container that takes the requests.
-fn serve(container: &mut Value) {
-    let port = container
-        .pointer("/ports/0/containerPort")
-        .and_then(Value::as_i64)
-        .filter(|port| *port != 0)
-        .unwrap_or(DEFAULT_PORT);
-    container["ports"] = json!([{"name": "user-port", "containerPort": port}]);
-    add_variable(container, json!({"name": "PORT", "value": port.to_string()}));
-    for handler in ["/livenessProbe/httpGet", "/livenessProbe/tcpSocket"] {
-        if let Some(Value::Object(handler)) = container.pointer_mut(handler) {
-            handler.insert("port".into(), port.into());
+/// What Knative does to the container that takes the requests. Gives its port.
+fn serve(container: Field, edits: &mut Edits) -> i64 {
+    let port = container.get("ports").items().next().and_then(|port| port.get("containerPort").as_i64());
+    let port = port.filter(|port| *port != 0).unwrap_or(DEFAULT_PORT);
+    edits.set(container.get("ports"), json!([{"name": "user-port", "containerPort": port}]));
+    for handler in ["httpGet", "tcpSocket"].map(|name| container.get("livenessProbe").get(name)) {
+        if handler.is_map() {
+            edits.set(handler.get("port"), port);
         }
     }
+    port
 }
 
 /// What Knative does to every container.
-fn manage(container: &mut Value) {
-    for name in ["K_REVISION", "K_CONFIGURATION", "K_SERVICE"] {
-        add_variable(container, json!({"name": name}));
+fn manage(container: Field, port: Option<i64>, edits: &mut Edits) {
+    let port = port.map(|port| json!({"name": "PORT", "value": port.to_string()}));
+    let names = ["K_REVISION", "K_CONFIGURATION", "K_SERVICE"].map(|name| json!({"name": name}));
+    let added = Value::from_iter(port.into_iter().chain(names));
+    let (variables, added) = (container.get("env"), Document::of(&added).unwrap_or_default());
+    edits.set(variables, Vec::from_iter(variables.items().chain(added.root().items())));
+    edits.set(container.get("lifecycle"), json!({"preStop": {"httpGet": {"path": "/wait-for-drain", "port": 8022}}}));
+    if !container.get("terminationMessagePolicy").exists() {
+        edits.set(container.get("terminationMessagePolicy"), "FallbackToLogsOnError");
     }
-    let Value::Object(container) = container else { return };
-    container.insert("lifecycle".into(), json!({"preStop": {"httpGet": {"path": "/wait-for-drain", "port": 8022}}}));
-    container.entry("terminationMessagePolicy").or_insert("FallbackToLogsOnError".into());
     // queue-proxy runs the readiness probes that go over the network.
-    container.retain(|key, value| key != "readinessProbe" || !value["exec"].is_null());
-}
-
-fn add_variable(container: &mut Value, variable: Value) {
-    match &mut container["env"] {
-        Value::Array(variables) => variables.push(variable),
-        absent => *absent = json!([variable]),
+    if !container.get("readinessProbe").get("exec").exists() {
+        edits.remove(container.get("readinessProbe"));
     }
 }

@@ -21,14 +21,12 @@ mod serving;
 mod tests;
 mod traffic;
 
-use serde_json::Value;
-
 pub use self::config_map::validate as validate_config_map;
 use super::{Operation, Request};
 use crate::api::{Kind, Object};
 use crate::config::Settings;
 use crate::finding::{Report, Severity};
-use crate::json::{Document, Edits, Field};
+use crate::json::{Document, Edits};
 use crate::schema::{self, Keys, Shape, history};
 
 /// The kinds that Knative's webhook defaults and validates.
@@ -49,9 +47,9 @@ pub fn apply_defaults(request: &Request, settings: &Settings, edits: &mut Edits,
     if_decodable(request, settings, report, |decoded, spec, _| {
         shape_of(request.kind).normalise(decoded.object, edits);
         defaults::apply(decoded, settings, edits);
-        // Last, so that this copy and those of the defaults are not in memory together. The patch still has it first.
+        // Last, as the defaults are compared with the spec that they were made for. The patch still has it first.
         if spec == Spec::Rewritten {
-            edits.set(request.object.spec(), decoded.object.spec().to_value());
+            edits.set(request.object.spec(), decoded.object.spec());
         }
     });
 }
@@ -72,7 +70,7 @@ pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
     });
 }
 
-pub use self::dry_run::{foresee as foresee_dry_run, pod as dry_run_pod};
+pub use self::dry_run::{Pod, foresee as foresee_dry_run, pod as dry_run_pod};
 
 /// Whether Go decodes the spec into another than was written.
 #[derive(Clone, Copy, PartialEq)]
@@ -92,11 +90,13 @@ fn if_decodable(
     if request.operation == Operation::Delete {
         return;
     }
-    let Some(known) = history::without_later_fields(request.kind, request.object, settings.release) else {
-        return if_well_typed(request, Spec::AsWritten, report, rules);
-    };
-    let document = Document::of(&known).unwrap_or_default();
-    if_well_typed(&Request { object: document.root(), ..*request }, Spec::Rewritten, report, rules);
+    let mut later = Edits::default();
+    history::drop_later_fields(request.kind, request.object, settings.release, &mut later);
+    if let Err(cause) = later.check_size() {
+        return report.error(request.object, cause);
+    }
+    let spec = if later.is_empty() { Spec::AsWritten } else { Spec::Rewritten };
+    later.applied_to(request.object).read(|object| if_well_typed(&Request { object, ..*request }, spec, report, rules));
 }
 
 fn if_well_typed(request: &Request, spec: Spec, report: &mut Report, rules: impl FnOnce(&Request, Spec, &mut Report)) {
@@ -109,17 +109,13 @@ fn if_well_typed(request: &Request, spec: Spec, report: &mut Report, rules: impl
     if keys == Keys::Exact || !request.object.spec().is_map() {
         return rules(request, spec, report);
     }
-    match Document::parse(&respelt(request)) {
-        Ok(document) => rules(&Request { object: document.root(), ..*request }, Spec::Rewritten, report),
-        Err(cause) => report.error(request.object, cause),
-    }
-}
-
-/// As text, which is far smaller than the tree while the rules run.
-fn respelt(request: &Request) -> String {
-    let shape = spec_shape(request.kind);
-    let member = |(key, value): (_, Field)| (key, if key == "spec" { shape.respelt(value) } else { value.to_value() });
-    Value::from_iter(request.object.members().map(member)).to_string()
+    let respelt = Document::build(|copy| {
+        copy.map(request.object.members(), |copy, member| match member.key() {
+            "spec" => spec_shape(request.kind).respell(member, copy),
+            _ => copy.copy(member),
+        });
+    });
+    rules(&Request { object: respelt.root(), ..*request }, Spec::Rewritten, report);
 }
 
 fn shape_of(kind: Kind) -> Shape {

@@ -101,7 +101,7 @@ fn on_update<'a>(serving: &Subject<'a>, mut new: IngressSelection<'a>, findings:
         let message = format_args!(
             "kept as stored, since the class still needs {needs}. To go back to Istio, remove the class too"
         );
-        findings.flag(new.ingress, message).fix(|edits| edits.set(new.ingress, old.ingress.to_value()));
+        findings.flag(new.ingress, message).fix(|edits| edits.set(new.ingress, old.ingress));
     } else if let (Some(was), Some(now)) = (old.only_plugin(), new.only_plugin())
         && was != now
         && new.class == Some(was.class())

@@ -28,11 +28,11 @@ guard! {
 }
 
 fn check(serving: &Subject, findings: &mut Findings) {
-    let (own, target) = ((serving.namespace, serving.name.text()), serving.spec.get("clusterProfileRef").to_value());
+    let (own, target) = ((serving.namespace, serving.name.text()), serving.spec.get("clusterProfileRef"));
     let is_a_rival = |other: &&Cached<KnativeServing>| {
         (&*other.meta.namespace, &*other.meta.name) != own
             && !other.meta.terminating
-            && other.document().root().spec().get("clusterProfileRef").to_value() == target
+            && other.document().root().spec().get("clusterProfileRef").equals(target)
     };
     if let Some(other) = serving.cluster.all::<KnativeServing>().find(is_a_rival) {
         let other = format!("{}/{}", other.meta.namespace, other.meta.name);

@@ -85,7 +85,7 @@ fn lacks_tls(settings: &Settings, class: &str) -> bool {
 /// In a load balancer, or in Kourier with one certificate for all hosts.
 fn ends_tls_elsewhere(subject: &Subject, settings: &Settings) -> bool {
     let gives_a_certificate = |serving: Field| {
-        let spec = serving.get("spec").to_value().to_string();
+        let spec = serde_json::to_string(&serving.get("spec")).unwrap_or_default();
         is_on_openshift(serving)
             || ["CERTS_SECRET_NAME", "KOURIER_HTTPOPTION_DISABLED", CERTS_SECRET.name()]
                 .iter()

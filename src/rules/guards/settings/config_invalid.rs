@@ -38,10 +38,9 @@ fn check(subject: &Subject, findings: &mut Findings) {
             continue;
         }
         let is_certain = is_validated && (!is_config_map || subject.occasion == Occasion::File);
-        let data =
-            section.data.members().filter(|(_, value)| value.exists()).map(|(key, value)| (key, value.to_value()));
-        let (data, mut faults) = (data.collect(), Report::default());
-        config::validate(section.map, Document::of(&data).unwrap_or_default().root(), release, &mut faults);
+        let data = Document::map_of(section.data.members().filter(|(_, value)| value.exists()));
+        let mut faults = Report::default();
+        config::validate(section.map, data.root(), release, &mut faults);
         for fault in faults.findings.iter().filter(|fault| fault.is_error()) {
             let field =
                 if let Some(Step::Key(key)) = fault.path.0.first() { section.data.entry(key) } else { section.data };

@@ -1,6 +1,6 @@
 //! Knative's settings, as a ConfigMap or a KnativeServing gives them.
 
-use serde_json::{Map, Value};
+use std::collections::BTreeMap;
 
 use crate::api::release::Release;
 use crate::api::{Kind, Object};
@@ -115,13 +115,11 @@ impl<'a> Subject<'a> {
         }
         maps.iter().fold(self.settings.in_release(self.release()), |settings, map| {
             let stored = self.config_map(*map).map(Entry::document).unwrap_or_default();
-            let mut data: Map<_, _> =
-                stored.root().get("data").members().map(|(key, it)| (key.into(), it.to_value())).collect();
+            let mut data = BTreeMap::from_iter(stored.root().get("data").members());
             // The operator takes back the keys that its object no longer has.
-            section_of(self.old, map.name()).members().for_each(|(key, _)| drop(data.remove(key)));
-            let section = section_of(self.object, map.name()).members().filter(|(_, value)| value.exists());
-            data.extend(section.map(|(key, value)| (key.into(), value.to_value())));
-            settings.with(map.name(), Document::of(&Value::Object(data)).unwrap_or_default().root(), unreported)
+            section_of(self.old, map.name()).members().for_each(|(key, _)| _ = data.remove(key));
+            data.extend(section_of(self.object, map.name()).members().filter(|(_, value)| value.exists()));
+            settings.with(map.name(), Document::map_of(data).root(), unreported)
         })
     }
 

@@ -57,7 +57,7 @@ fn the_fix_for_a_mistake_gives_its_correction() {
     for guard in Guard::all().filter(|guard| guard.fixable && !guard.judges.is_empty()) {
         let mut objects = manifests(&guard.bad_example());
         let (position, finding) = findings(guard, &objects).remove(0);
-        json_patch::patch(&mut objects[position], &finding.fix.expect(guard.id)).unwrap();
+        json_patch::patch(&mut objects[position], &finding.fix.expect(guard.id).to_patch()).unwrap();
         assert_eq!(objects, manifests(&guard.good_example()), "{}", guard.id);
     }
 }

@@ -117,7 +117,7 @@ impl Case {
         let (mut edits, mut object) = (Edits::default(), self.new.clone());
         let report = self.run(|request, context, report| apply_defaults(request, context, &mut edits, report));
         assert!(!report.has_errors());
-        json_patch::patch(&mut object, &edits.into_patch().unwrap()).unwrap();
+        json_patch::patch(&mut object, &edits.to_patch()).unwrap();
         (object, !report.findings.is_empty())
     }
 

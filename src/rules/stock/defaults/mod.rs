@@ -2,7 +2,8 @@
 
 mod revision;
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 
 use super::serving::keeps_revision_name;
 use super::{metadata, spec_shape};
@@ -10,7 +11,7 @@ use crate::api::keys::{CREATOR, LAST_MODIFIER, autoscaling};
 use crate::api::{Kind, Object};
 use crate::config::Settings;
 use crate::config::autoscaler::{HPA, KPA};
-use crate::json::{Document, Edits, Field};
+use crate::json::{Edits, Field};
 use crate::rules::{Operation, Request};
 use crate::schema::Empty;
 
@@ -21,7 +22,7 @@ pub fn apply(request: &Request, settings: &Settings, edits: &mut Edits) {
     }
     let authors: &[_] = match request.operation {
         Operation::Create => &[CREATOR, LAST_MODIFIER],
-        _ if changes_spec(request, settings) => &[LAST_MODIFIER],
+        _ if changes_spec(request, settings, edits) => &[LAST_MODIFIER],
         _ => &[],
     };
     for author in authors.iter().map(|key| request.object.annotations().get(key)) {
@@ -31,39 +32,20 @@ pub fn apply(request: &Request, settings: &Settings, edits: &mut Edits) {
     }
 }
 
-/// A copy of the object with its defaults.
-pub fn applied(request: &Request, settings: &Settings) -> Value {
-    let mut object = request.object.to_value();
-    // The patch was made for this very object, so it fits.
-    json_patch::patch_unsafe(&mut object, &patch(request, settings)).ok();
-    object
-}
-
-fn patch(request: &Request, settings: &Settings) -> json_patch::Patch {
+/// The defaults alone. An object that needs too many never gets past `/defaulting`.
+pub fn of(request: &Request, settings: &Settings) -> Edits {
     let mut edits = Edits::default();
     fill(request, settings, &mut edits);
-    // An object that needs too many never gets past `/defaulting`.
-    edits.into_patch().unwrap_or_default()
+    edits
 }
 
 /// Whether the specs differ once both have today's defaults, so that leaving a default out is no change.
-fn changes_spec(request: &Request, settings: &Settings) -> bool {
-    let shape = spec_shape(request.kind);
-    let mut differs = false;
+fn changes_spec(request: &Request, settings: &Settings, defaults: &Edits) -> bool {
+    let (shape, new, old) = (spec_shape(request.kind), request.object.spec(), request.old.spec());
     // No default replaces text, so two texts settle it.
-    let differs_for_good = shape.differs(request.object.spec(), request.old.spec(), Empty::Absent, &mut |new, old| {
-        differs = true;
-        !new.text().is_empty() && !old.text().is_empty()
-    });
-    let stored = Request { object: request.old, old: Field::absent(request.old), ..*request };
-    if differs_for_good || [request, &stored].iter().all(|side| patch(side, settings).is_empty()) {
-        return differs;
-    }
-    // As text, so that only one of them is a tree at a time.
-    let [new, old] = [request, &stored].map(|side| applied(side, settings).to_string());
-    match (Document::parse(&new), Document::parse(&old)) {
-        (Ok(new), Ok(old)) => shape.differs(new.root().spec(), old.root().spec(), Empty::Absent, &mut |_, _| true),
-        _ => differs,
+    shape.differs(new, old, Empty::Absent, &mut |new, old| !new.text().is_empty() && !old.text().is_empty()) || {
+        let stored = Request { object: request.old, old: Field::absent(request.old), ..*request };
+        shape.differs_once_edited(defaults.applied_to(new), of(&stored, settings).applied_to(old))
     }
 }
 
@@ -118,7 +100,7 @@ fn ingress_rule(rule: Field, edits: &mut Edits) {
     }
 }
 
-fn if_absent(field: Field, default: impl Into<Value>, edits: &mut Edits) {
+fn if_absent(field: Field, default: impl Serialize, edits: &mut Edits) {
     if !field.exists() {
         edits.set(field, default);
     }

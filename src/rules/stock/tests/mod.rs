@@ -73,10 +73,15 @@ impl Case {
         )
     }
 
-    fn defaulted(&self) -> Self {
-        let (mut next, mut edits) = (self.clone(), Edits::default());
+    fn edits(&self) -> Edits {
+        let mut edits = Edits::default();
         self.run(|request, settings| apply_defaults(request, settings, &mut edits, &mut Report::default()));
-        json_patch::patch(&mut next.object, &edits.into_patch().unwrap()).unwrap();
+        edits
+    }
+
+    fn defaulted(&self) -> Self {
+        let mut next = self.clone();
+        json_patch::patch(&mut next.object, &self.edits().to_patch()).unwrap();
         next
     }
 
@@ -145,8 +150,10 @@ fn an_edited_example_is_refused() {
 
 #[test]
 fn a_dry_run_tries_the_pod_that_knative_would_make() {
-    let tried =
-        |case: &Case, dry_run| case.run(|request, settings| dry_run_pod(&Request { dry_run, ..*request }, settings));
+    let tried = |case: &Case, dry_run| {
+        let pod = case.run(|request, settings| dry_run_pod(&Request { dry_run, ..*request }, settings))?;
+        Some(serde_json::from_str::<Value>(&pod.json).unwrap())
+    };
     let container =
         json!({"image": "cart", "ports": [{"name": "h2c", "containerPort": 81}], "livenessProbe": {"tcpSocket": {}}});
     let service = Case::service(json!({"spec": {"template": {"spec": {"containers": [container]}}}}));

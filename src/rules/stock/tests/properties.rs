@@ -1,10 +1,11 @@
 //! What holds for any object that decodes.
 
 use proptest::prelude::*;
-use proptest::sample::select;
+use proptest::sample::{Index, select};
 
 use super::*;
-use crate::schema::Mark;
+use crate::json::Field;
+use crate::schema::{Empty, Mark};
 
 const UNKNOWN: &str = "fieldOfANewerKnative";
 
@@ -49,6 +50,16 @@ fn demanding(kind: Kind, object: Value) -> Case {
     Case { object, ..Case::new(kind, json!({})) }.under("config-defaults", defaults).enabling(&["secure-pod-defaults"])
 }
 
+/// With one of the values in its spec, at any depth, made `null`.
+fn without_one(object: &Value, cut: Index) -> Value {
+    fn all(field: Field) -> Vec<Field> {
+        field.members().map(|(_, member)| member).chain(field.items()).flat_map(all).chain([field]).collect()
+    }
+    let (document, mut edits) = (Document::of(object).unwrap(), Edits::default());
+    edits.set(*cut.get(&all(document.root().spec())), ());
+    edits.applied_to(document.root()).to_document().root().to_value()
+}
+
 proptest! {
     #![proptest_config(crate::testing::seeded(200))]
 
@@ -59,6 +70,22 @@ proptest! {
         let unknown = |case: &Case| case.object.to_string().matches(UNKNOWN).count();
         prop_assert_eq!(unknown(&once), unknown(&case));
         prop_assert_eq!(&once.defaulted().object, &once.object);
+    }
+
+    #[test]
+    fn edits_are_compared_as_if_they_had_been_applied((kind, object) in cases(), cuts in any::<[Index; 3]>()) {
+        let case = demanding(kind, object);
+        let stored = case.defaulted();
+        let variants = [&case, &stored].map(|case| cuts.map(|cut| Case { object: without_one(&case.object, cut), ..case.clone() }));
+        for (new, old) in variants.iter().flatten().flat_map(|variant| [(variant, &case), (&stored, variant)]) {
+            let [applied_new, applied_old] = [new, old].map(|side| side.defaulted().object);
+            let [applied_new, applied_old] = [&applied_new, &applied_old].map(|side| Document::of(side).unwrap());
+            let shape = spec_shape(kind);
+            let differs = shape.differs(applied_new.root().spec(), applied_old.root().spec(), Empty::Absent, &mut |_, _| true);
+            let [new, old] = [new, old].map(|side| (Document::of(&side.object).unwrap(), side.edits()));
+            let [new, old] = [&new, &old].map(|(document, edits)| edits.applied_to(document.root().spec()));
+            prop_assert_eq!(shape.differs_once_edited(new, old), differs);
+        }
     }
 
     #[test]
