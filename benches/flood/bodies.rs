@@ -48,7 +48,7 @@ fn to_default() -> Vec<Row> {
 
 fn to_validate() -> Vec<Row> {
     let faults = with_containers(json!([{"image": "a", "env": times(99_000, json!({"name": "K_SERVICE"}))}]));
-    let mut containers: Value = (0..83_000).map(|index| json!({"name": format!("c{index}"), "image": "a"})).collect();
+    let mut containers: Value = (0..83_000).map(|index| json!({"name": format!("c{index}"), "image": "app"})).collect();
     let empty = with_spec(with_containers(times(99_000, json!({}))));
     containers[0]["ports"] = json!([{"containerPort": 8080}]);
     let mut dry_run = json!({"dryRun": true, "object": {"spec": with_containers(containers)}});
@@ -74,12 +74,14 @@ fn of_settings() -> Vec<Row> {
     let wrong_types: Value = (0..1000).map(|index| (format!("k{index}"), json!([1]))).collect();
     let long_key = json!({"domain": {"d".repeat(400_000): format!("selector: {wrong_types}")}});
     let selector = format!("selector: {{{}}}", Vec::from_iter((0..7000).map(|index| format!("{index:x}"))).join(","));
-    let domains: Value = (0..32).map(|index| (format!("d{index}.example.com"), &*selector)).collect();
+    let domains: Value = (0..48).map(|index| (format!("d{index}.example.com"), &*selector)).collect();
+    let keys: Value = (0..68_000).map(|index| (format!("k{index:x}"), "")).collect();
     let nested = format!("{}0{}", "{a: ".repeat(90), "}".repeat(90));
     let aliases = format!("x: &x {nested}\ny: [{}]\n#{}", "*x, ".repeat(380), "-".repeat(30_000));
     vec![
         ("faults under a long key", "/validate", serving(long_key), DENIED),
         ("many selectors", "/validate", serving(json!({"domain": domains})), "uid"),
+        ("many settings", "/validate", serving(json!({"domain": keys, "network": keys, "features": keys})), "uid"),
         ("YAML that expands", "/validate", serving(json!({"domain": {"example.com": aliases}})), "uid"),
         ("maps for a setting", "/validate", serving(json!({"network": {"a": times(99_000, json!({"a": 0}))}})), "uid"),
     ]

@@ -103,7 +103,7 @@ impl Settings {
         let mut next = self.clone();
         let Some(map) = ConfigMap::named(name) else { return next };
         validate(map, data, self.release, report);
-        let entries = Arc::new(setting::entries(data));
+        let entries = Arc::new(setting::entries(data.members()));
         let values = Values { entries: Some(&entries), release: self.release };
         match map {
             ConfigMap::Autoscaler => next.autoscaler = Arc::new(Autoscaler::new(values)),

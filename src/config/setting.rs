@@ -15,8 +15,8 @@ use crate::syntax::template::Template;
 /// A ConfigMap's `data`, less its documentation.
 pub(super) type Entries = BTreeMap<String, String>;
 
-pub(super) fn entries(data: Field) -> Entries {
-    let members = data.members().filter(|(key, _)| *key != EXAMPLE);
+pub(super) fn entries<'a>(members: impl Iterator<Item = (&'a str, Field<'a>)>) -> Entries {
+    let members = members.filter(|(key, _)| *key != EXAMPLE);
     members.map(|(key, value)| (key.to_owned(), value.text().to_owned())).collect()
 }
 

@@ -12,7 +12,8 @@ use crate::json::Field;
 use crate::syntax::template::Template;
 
 pub fn validate(map: ConfigMap, fields: Field, release: Release, report: &mut Report) {
-    let entries = entries(fields);
+    let spellings = map.keys().flat_map(|key| key.spellings);
+    let entries = entries(spellings.filter_map(|name| Some((*name, fields.find(name)?))));
     let data = &mut Data { fields, values: Values { entries: Some(&entries), release }, report };
     for key in map.keys().filter(|key| key.if_invalid == IfInvalid::Refused && key.is_validated(release)) {
         data.check(key);

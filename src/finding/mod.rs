@@ -12,6 +12,7 @@ use crate::json::{Edits, Field, Path};
 
 /// Of a message or a subject. With the limits on a path's keys and on the number of findings, it bounds a report.
 const MAX_TEXT_BYTES: usize = 4096;
+const USUAL_TEXT_BYTES: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Severity {
@@ -54,7 +55,7 @@ pub fn bounded(text: impl fmt::Display) -> String {
             if fits == part.len() { Ok(()) } else { Err(fmt::Error) }
         }
     }
-    let mut out = Bounded(String::new());
+    let mut out = Bounded(String::with_capacity(USUAL_TEXT_BYTES));
     if fmt::write(&mut out, format_args!("{text}")).is_err() {
         out.0.push_str("...");
     }

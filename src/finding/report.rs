@@ -1,6 +1,6 @@
 //! Collects findings.
 
-use std::fmt::Display;
+use std::fmt::{Display, Write};
 
 use super::{Finding, Severity};
 use crate::json::Field;
@@ -52,9 +52,11 @@ impl Report {
 
     /// One line for each finding of that severity, as far as `budget` bytes go, and a last one that counts the rest.
     pub fn lines(&self, severity: Severity, mut budget: usize) -> Vec<String> {
-        let mut lines = Vec::new();
+        let (mut lines, mut text) = (Vec::new(), String::new());
         for finding in self.findings.iter().filter(|finding| finding.severity == severity) {
-            let line = OneLine(&finding.to_string()).to_string();
+            text.clear();
+            write!(text, "{finding}").unwrap_or_default();
+            let line = OneLine(&text).to_string();
             if line.len() > budget {
                 if lines.is_empty() {
                     lines.push(format!("{}...", &line[..line.floor_char_boundary(budget)]));

@@ -5,10 +5,8 @@ use std::fmt;
 use serde::de::{self, Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::document::{Document, Key, Slot, Text, Value};
+use super::document::{Document, Key, MAX_VALUES, Slot, Text, Value};
 
-/// Bounds memory at 14 MB a document. etcd stores 1.5 MiB, which is about 100,000 values of real manifests.
-const MAX_VALUES: usize = 250_000;
 /// `check` and `migrate` copy an object into a tree.
 const MAX_MAPS: usize = 100_000;
 /// Holds a typical Service without growing.

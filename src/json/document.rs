@@ -5,6 +5,11 @@ use std::cell::RefCell;
 
 use super::Field;
 
+/// Bounds memory at 14 MB a document. etcd stores 1.5 MiB, which is about 100,000 values of real manifests.
+pub(super) const MAX_VALUES: usize = 250_000;
+/// Past this, a document takes room for the most at once. Growing step by step would leave as much again in holes.
+const MANY_VALUES: usize = 16_384;
+
 /// The default is `null`, in which every field is absent.
 #[derive(Default)]
 pub struct Document<'a> {
@@ -72,6 +77,9 @@ impl<'a> Document<'a> {
 
     #[inline]
     pub(super) fn push(&mut self, parent: u32, key: Key<'a>) -> Slot<'_, 'a> {
+        if self.nodes.len() == MANY_VALUES {
+            self.nodes.reserve_exact(MAX_VALUES.next_power_of_two() - MANY_VALUES);
+        }
         let end = self.nodes.len() as u32 + 1;
         self.nodes.push(Node { key, value: Value::Null, parent, end });
         Slot(self)

@@ -1,6 +1,7 @@
 //! A field as it will be once some edits are applied.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Bound::{Included, Unbounded};
 
 use json_patch::jsonptr::Token;
@@ -77,11 +78,12 @@ impl<'a> Edited<'a> {
 
     fn members(self) -> impl Iterator<Item = (Cow<'a, str>, Self)> {
         let written = self.field.members().map(move |(name, field)| (name.into(), self.child(field)));
-        let set = self.edits.inside(pointer(self.field)).filter_map(move |(rest, change)| {
-            let name = Token::from_encoded(rest).ok().filter(|_| *change != Change::Remove)?.decoded().into_owned();
-            Some((name.into(), Self { own_change: Some(change), ..self }))
-        });
-        written.filter(|(_, member)| !member.is_replaced()).chain(set)
+        let mut added = BTreeMap::from_iter(self.edits.inside(pointer(self.field)).filter_map(|(rest, change)| {
+            let name = Token::from_encoded(rest).ok()?.decoded().into_owned();
+            Some((Cow::Owned(name), Self { own_change: Some(change), ..self }))
+        }));
+        self.field.members().for_each(|(name, _)| _ = added.remove(name));
+        written.chain(added).filter(|(_, member)| member.own_change != Some(&Change::Remove))
     }
 }
 

@@ -10,6 +10,8 @@ use super::Field;
 
 /// Two bytes of a list can call for several changes, each a hundred times that size.
 const MAX_CHANGES: usize = 50_000;
+/// Holds most pointers and values without growing.
+const USUAL_BYTES: usize = 128;
 
 #[derive(Debug, thiserror::Error)]
 #[error("the object needs more than {MAX_CHANGES} defaults")]
@@ -35,16 +37,14 @@ pub(super) enum Change {
 impl Edits {
     /// Sets a field, and makes whichever of its parents the object lacks.
     pub fn set(&mut self, field: Field, value: impl Serialize) {
-        let mut json = Vec::new();
+        let mut json = Vec::with_capacity(USUAL_BYTES);
+        let (outermost, made) = open_missing_parents(field, &mut json);
         write(&mut json, &value);
-        self.set_json(field, json);
+        json.resize(json.len() + made, b'}');
+        self.set_json(outermost, fitted(json));
     }
 
-    fn set_json(&mut self, mut field: Field, mut json: Vec<u8>) {
-        while let Some(parent) = field.parent().filter(|parent| !parent.is_map() && !field.is_item()) {
-            json = map_of([(field.name(), json)]);
-            field = parent;
-        }
+    fn set_json(&mut self, field: Field, json: Box<[u8]>) {
         // An empty map that was to go must stay, now that it gets a member.
         if let Some(parent) = field.parent().filter(|parent| parent.is_empty())
             && let Entry::Occupied(change) = self.changes.entry(pointer(parent).into())
@@ -52,14 +52,13 @@ impl Edits {
         {
             change.remove();
         }
-        let change = if field.is_item() { Change::Replace } else { Change::Add };
-        self.record(pointer(field).into(), change(json.into()));
+        self.record(&pointer(field), if field.is_item() { Change::Replace(json) } else { Change::Add(json) });
     }
 
     /// Removes a member of a map, if it is there.
     pub fn remove(&mut self, field: Field) {
         if field.is_written() {
-            self.record(pointer(field).into(), Change::Remove);
+            self.record(&pointer(field), Change::Remove);
         }
     }
 
@@ -81,19 +80,19 @@ impl Edits {
 
     /// Takes in other edits to the same object.
     pub fn include(&mut self, others: Self) {
-        others.changes.into_iter().for_each(|(pointer, change)| self.record(pointer, change));
+        others.changes.into_iter().for_each(|(pointer, change)| self.record(&pointer, change));
     }
 
     /// Two changes can make the same parent, which then gets the members of both.
-    fn record(&mut self, pointer: Box<str>, mut change: Change) {
+    fn record(&mut self, pointer: &str, mut change: Change) {
         if self.check_size().is_err() {
             return;
         }
-        let earlier = self.changes.entry(pointer).or_insert(Change::Remove);
+        let earlier = self.changes.entry(pointer.into()).or_insert(Change::Remove);
         if let (Change::Add(first) | Change::Replace(first), Change::Add(last) | Change::Replace(last)) =
             (&*earlier, &mut change)
         {
-            *last = merged(first, last).into();
+            *last = fitted(merged(first, last));
         }
         *earlier = change;
     }
@@ -137,33 +136,37 @@ fn write(json: &mut Vec<u8>, value: &impl Serialize) {
     serde_json::to_writer(json, value).unwrap_or_default();
 }
 
-fn map_of(members: impl IntoIterator<Item = (impl Serialize, Vec<u8>)>) -> Vec<u8> {
-    let mut json = Vec::with_capacity(128);
+/// A copy, as shrinking in place would leave the heap full of scraps.
+fn fitted(json: Vec<u8>) -> Box<[u8]> {
+    json.as_slice().into()
+}
+
+/// Writes the start of each map that must be made on the way to the field. Gives the outermost, and their number.
+fn open_missing_parents<'a>(field: Field<'a>, json: &mut Vec<u8>) -> (Field<'a>, usize) {
+    let Some(parent) = field.parent().filter(|parent| !parent.is_map() && !field.is_item()) else { return (field, 0) };
+    let (outermost, made) = open_missing_parents(parent, json);
     json.push(b'{');
-    for (name, value) in members {
-        json.extend((json.len() > 1).then_some(b','));
-        write(&mut json, &name);
-        json.push(b':');
-        json.extend(value);
-    }
-    json.push(b'}');
-    json
+    write(json, &field.name());
+    json.push(b':');
+    (outermost, made + 1)
 }
 
 /// The members of both, where both are maps, and else the last.
 fn merged(first: &[u8], last: &[u8]) -> Vec<u8> {
-    let members = |json| serde_json::from_slice::<BTreeMap<String, &RawValue>>(json).ok();
-    let Some((first, last_members)) = members(first).zip(members(last)) else { return last.into() };
-    let mut all = BTreeMap::from_iter(first.into_iter().map(|(name, value)| (name, Vec::from(value.get()))));
-    for (name, value) in last_members {
-        let value = value.get().as_bytes();
-        all.entry(name).and_modify(|earlier| *earlier = merged(earlier, value)).or_insert_with(|| value.into());
+    fn members(json: &[u8]) -> Option<BTreeMap<String, &RawValue>> {
+        json.starts_with(b"{").then(|| serde_json::from_slice(json).ok())?
     }
-    map_of(all)
+    let Some((mut earlier, later)) = members(first).zip(members(last)) else { return last.into() };
+    let shared = Vec::from_iter(later.iter().filter_map(|(name, last)| {
+        let both = merged(earlier.get(name)?.get().as_bytes(), last.get().as_bytes());
+        Some((name.clone(), serde_json::from_slice::<Box<RawValue>>(&both).ok()?))
+    }));
+    earlier.extend(later.into_iter().chain(shared.iter().map(|(name, both)| (name.clone(), &**both))));
+    serde_json::to_vec(&earlier).unwrap_or_default()
 }
 
 pub(super) fn pointer(field: Field) -> String {
-    let Some(parent) = field.parent() else { return String::with_capacity(96) };
+    let Some(parent) = field.parent() else { return String::with_capacity(USUAL_BYTES) };
     let mut text = pointer(parent);
     field.write_token(&mut text);
     text

@@ -244,7 +244,7 @@ impl<'a> Field<'a> {
     }
 
     fn path_of(self, step: impl Fn(Self) -> Step) -> Path {
-        let mut steps = Vec::new();
+        let mut steps = Vec::with_capacity(8);
         let mut field = self;
         while let Some(parent) = field.parent() {
             steps.push(step(field));

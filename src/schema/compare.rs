@@ -1,8 +1,6 @@
 //! Compares values as Knative does once it has decoded them: a zero is as good as absent, quantities, times and URLs
 //! go by value, and unknown fields do not count.
 
-use std::collections::HashMap;
-
 use super::decode::quantity_text;
 use super::table::{Mark, Member, Shape};
 use crate::json::{Edited, Field};
@@ -65,12 +63,16 @@ impl Shape {
         if keys(new).eq(keys(old)) {
             return new.members().zip(old.members()).any(|((_, new), (_, old))| self.differs(new, old, empty, until));
         }
-        let mut unmatched: HashMap<_, _> = old.members().collect();
-        let is_written_differently = new.members().any(|(key, value)| match unmatched.remove(key) {
-            Some(before) => self.differs(value, before, empty, until),
-            None => until(value, Field::absent(old)),
+        let (mut stored, mut matched) = (Vec::from_iter(old.members()), 0);
+        stored.sort_unstable_by_key(|(key, _)| *key);
+        let is_written_differently = new.members().any(|(key, value)| {
+            let Ok(at) = stored.binary_search_by_key(&key, |(key, _)| key) else {
+                return until(value, Field::absent(old));
+            };
+            matched += 1;
+            self.differs(value, stored[at].1, empty, until)
         });
-        is_written_differently || (!unmatched.is_empty() && until(new, old))
+        is_written_differently || (matched < stored.len() && until(new, old))
     }
 
     /// Whether the value is the zero of its type.

@@ -39,6 +39,10 @@ pub struct OneLine<'a>(pub &'a str);
 
 impl fmt::Display for OneLine<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        // Without a branch for each byte, as nearly all text passes.
+        if self.0.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
+            return f.write_str(self.0);
+        }
         let mut rest = self.0;
         while let Some((at, control)) = rest.char_indices().find(|(_, letter)| letter.is_control()) {
             write!(f, "{}{}", &rest[..at], control.escape_debug())?;

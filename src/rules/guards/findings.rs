@@ -40,10 +40,15 @@ pub struct Findings {
 }
 
 impl Findings {
+    /// Further findings are dropped, so a guard whose messages take work can stop.
+    pub fn is_full(&self) -> bool {
+        self.flags.len() >= MAX_KEPT
+    }
+
     /// The message says what would happen, and then the fix. Users' text goes in `Quoted`, or is the `Field` itself.
     pub fn flag(&mut self, field: Field, message: impl Display) -> FindingBuilder<'_> {
         let is_fixable = self.guard.fixable;
-        if self.flags.len() >= MAX_KEPT {
+        if self.is_full() {
             return FindingBuilder { flag: None, is_fixable };
         }
         let finding = Finding::new(Severity::Warning, field, message);

@@ -103,7 +103,8 @@ fn run(guards: &[&'static Guard], request: &Request, context: &Context, cluster:
 
 fn unwaived(mut flags: Vec<Flag>, request: &Request) -> Vec<Flag> {
     if !flags.is_empty() {
-        let waived: HashSet<_> = policy::waivers(request.judged()).collect();
+        let known = policy::waivers(request.judged()).filter(|id| Guard::all().any(|guard| guard.id == *id));
+        let waived: HashSet<_> = known.collect();
         flags.retain(|flag| flag.finding.rule.is_none_or(|rule| !waived.contains(rule.id)));
     }
     flags

@@ -71,7 +71,8 @@ fn check(subject: &Subject, findings: &mut Findings) {
     {
         let Some((domain, name)) = key.split_once('/') else { continue };
         let is_closed = CLOSED.contains(&domain);
-        if !(is_closed || domain == "knative.dev" || CLOSED.iter().any(|it| is_near(domain, it)))
+        if findings.is_full()
+            || !(is_closed || domain == "knative.dev" || CLOSED.iter().any(|it| is_near(domain, it)))
             || is_spoken_for(key, field, subject)
         {
             continue;

@@ -61,6 +61,7 @@ fn check(subject: &Subject, findings: &mut Findings) {
                 Some(_) => {}
                 // `config-key-misplaced` has the word.
                 None if Key::anywhere(name).next().is_some() => {}
+                None if findings.is_full() => return,
                 None => {
                     let names = map.keys_in(release.nearest_known()).map(Key::name).filter(|name| !name.ends_with('*'));
                     // An annotation is often pasted whole.

@@ -14,6 +14,11 @@ use crate::snapshot::Entry;
 use crate::syntax::names::is_dns_subdomain;
 use crate::syntax::resemblance::nearest;
 
+/// etcd's limit on an object. Kubernetes lets the values of a ConfigMap have 1 MiB of that.
+const MAX_STORED_BYTES: usize = 3 << 19;
+/// For a map's entry, beside its text. With it the limit also bounds their number.
+const ENTRY_BYTES: usize = 16;
+
 /// A ConfigMap's `data`, or the section of `spec.config` that the operator lays over it.
 #[derive(Clone, Copy)]
 pub struct Section<'a> {
@@ -111,9 +116,12 @@ impl<'a> Subject<'a> {
     pub fn settings_after(&self, maps: &[ConfigMap]) -> Settings {
         let unreported = &mut Report::default();
         if self.kind == Kind::ConfigMap {
-            return self.settings.with(self.name.text(), self.object.get("data"), unreported);
+            let data = Some(self.object.get("data")).filter(|data| can_be_stored(*data));
+            return data
+                .map_or_else(|| self.settings.clone(), |it| self.settings.with(self.name.text(), it, unreported));
         }
-        maps.iter().fold(self.settings.in_release(self.release()), |settings, map| {
+        let storable = maps.iter().filter(|map| can_be_stored(section_of(self.object, map.name())));
+        storable.fold(self.settings.in_release(self.release()), |settings, map| {
             let stored = self.config_map(*map).map(Entry::document).unwrap_or_default();
             let mut data = BTreeMap::from_iter(stored.root().get("data").members());
             // The operator takes back the keys that its object no longer has.
@@ -127,4 +135,9 @@ impl<'a> Subject<'a> {
     pub fn weight_across_config_maps(&self) -> Weight {
         if self.kind == Kind::KnativeServing { Weight::Certain } else { Weight::Transient }
     }
+}
+
+/// What no cluster would store never comes into effect. Parsed, it could take twenty times its size.
+fn can_be_stored(data: Field) -> bool {
+    data.members().map(|(key, value)| key.len() + value.text().len() + ENTRY_BYTES).sum::<usize>() <= MAX_STORED_BYTES
 }
