@@ -16,8 +16,8 @@ use serde_json::{Value, json};
 
 use support::{Server, Tls, becomes, handshake, sample, without_a_failure};
 
-/// `deploy/` allows 384, and the caches need the rest.
-const MAX_MEBIBYTES: f64 = 200.0;
+/// Over an idle server, whose size depends on the build. With the 8 MiB of a release build, that is under 200.
+const MAX_GROWTH_MEBIBYTES: f64 = 190.0;
 
 fn connect(server: &Server) -> Tls {
     handshake(server.port, "localhost", &fs::read(server.folder.path().join("certs/ca.crt")).unwrap()).unwrap()
@@ -138,6 +138,7 @@ fn an_answer_that_is_never_read_gives_its_room_back() {
 #[test]
 fn the_worst_bodies_stay_under_the_ceiling_of_memory() {
     let (server, bodies) = (Server::start(&[], &[]), bodies::all());
+    let idle = server.process.mebibytes("VmRSS");
     let send = |body: &bodies::Body| server.post(body.path, &body.json).map(|(_, text)| format!("{text:.300}"));
     let flood = || {
         for body in &bodies {
@@ -151,5 +152,5 @@ fn the_worst_bodies_stay_under_the_ceiling_of_memory() {
     };
     without_a_failure(|| server.answers(), flood);
     let peak = server.process.mebibytes("VmHWM");
-    assert!(peak < MAX_MEBIBYTES, "{peak} MiB");
+    assert!(peak - idle < MAX_GROWTH_MEBIBYTES, "from {idle} to {peak} MiB");
 }

@@ -88,10 +88,11 @@ fn of_settings() -> Vec<Row> {
 }
 
 fn to_convert() -> Vec<Row> {
-    let resources = json!({"resources": [{"x": times(49_000, json!({"a": 0}))}]});
+    let maps = times(980, (0..100).fold(json!(0), |inner, _| json!({"a": inner})));
+    let resources = json!({"resources": [{"x": maps}]});
     let serving = json!({"apiVersion": "operator.knative.dev/v1alpha1", "kind": "KnativeServing", "spec": resources});
     let rows = [
-        ("maps to convert", conversion_of(json!([mapping(times(49_000, json!({"a": 0})))])), "Success"),
+        ("maps to convert", conversion_of(json!([mapping(maps)])), "Success"),
         ("maps to remember", conversion_to("operator.knative.dev/v1beta1", json!([serving])), "256 KiB"),
         ("a long list", conversion_of_mebibytes(63), "Success"),
         ("too large an object", conversion_of(json!([mapping("x".repeat(63 << 20).into())])), "larger than"),

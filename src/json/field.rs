@@ -138,7 +138,7 @@ impl<'a> Field<'a> {
         self.node().is_some()
     }
 
-    pub(super) fn is_item(self) -> bool {
+    pub fn is_item(self) -> bool {
         self.at != 0 && matches!(self.node(), Some(Node { key: Key::Index(_), .. }))
     }
 

@@ -88,7 +88,7 @@ pub async fn work(worker: &Worker, inbox: Inbox) {
                 }
             }
         }
-        // Passes that write nothing never wait, and thousands in a row would keep admissions off this thread.
+        // Passes that write nothing never wait, and thousands in a row would keep the watches off this thread.
         tokio::task::consume_budget().await;
     }
 }

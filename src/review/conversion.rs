@@ -1,5 +1,6 @@
 //! ConversionReview, v1 and v1beta1, which differ only in name.
 
+use std::ops::Range;
 use std::panic::catch_unwind;
 
 use serde::de::{Error as _, IgnoredAny};
@@ -14,8 +15,7 @@ use crate::syntax::Quoted;
 
 const KIND: &str = "ConversionReview";
 const API_VERSIONS: [&str; 2] = ["apiextensions.k8s.io/v1", "apiextensions.k8s.io/v1beta1"];
-/// An object is converted as a tree, in which a map takes most of a kilobyte, and any other part far less.
-const MAX_MAPS: usize = 50_000;
+/// An object is converted as a tree, in which a map takes most of a kilobyte.
 const MAX_PARTS: usize = 100_000;
 /// An object is copied several times on its way. The API server takes none over 3 MiB.
 const MAX_MIB: usize = 8;
@@ -25,11 +25,13 @@ const MAX_NAME: usize = 1024;
 const MAX_MESSAGE: usize = 32 * 1024;
 /// How much a long list may grow.
 const MAX_GROWTH_MIB: usize = 16;
+/// The most of a buffer that [`answer`] touches, so the longest lists may grow less.
+pub const MAX_BUFFER_MIB: usize = 68;
 
 pub struct Converted {
     pub uid: String,
-    /// Of the answer, which is at the start of the buffer.
-    pub length: usize,
+    /// Where in the buffer the answer is.
+    pub answer: Range<usize>,
     pub succeeded: bool,
     pub panicked: bool,
 }
@@ -120,21 +122,22 @@ pub fn answer(buffer: &mut [u8], start: usize) -> Result<Converted, serde_json::
     };
     let success = envelope(Outcome::Success)?;
     let (opening, closing) = success.split_at(success.len() - "]}}".len());
-    let mut rewrite = Rewrite { buffer, written: 0 };
+    let first = buffer.len().saturating_sub(MAX_BUFFER_MIB << 20);
+    let mut rewrite = Rewrite { buffer, written: first };
     rewrite.write(opening);
     let failure = list.and_then(|list| rewrite.convert_list(list, &desired_api_version).err());
     if let Some(Failure { message, .. }) = &failure {
-        rewrite.written = 0;
+        rewrite.written = first;
         let message = message[..message.floor_char_boundary(MAX_MESSAGE)].into();
         rewrite.write(&envelope(Outcome::Failure { message })?);
     } else {
         rewrite.write(closing);
     }
     let (succeeded, panicked) = (failure.is_none(), failure.is_some_and(|failure| failure.panicked));
-    Ok(Converted { uid, length: rewrite.written, succeeded, panicked })
+    Ok(Converted { uid, answer: first..rewrite.written, succeeded, panicked })
 }
 
-/// The answer grows from the start of the buffer, and never overtakes what is still to be read.
+/// The answer grows from in front of the body, and never overtakes what is still to be read.
 struct Rewrite<'a> {
     buffer: &'a mut [u8],
     written: usize,
@@ -162,9 +165,8 @@ impl Rewrite<'_> {
                 .map_err(|_| failure("kn-usher failed on it. Please report this bug", true))?
                 .map_err(|cause| failure(&cause, false))?;
             if self.written + converted.len() >= at {
-                let cause =
-                    format!("the list would grow to twice its size, or by {MAX_GROWTH_MIB} MiB. Use v1beta1 alone");
-                return Err(failure(&cause, false));
+                let limits = format!("to twice its size, by {MAX_GROWTH_MIB} MiB, or past {MAX_BUFFER_MIB} MiB");
+                return Err(failure(&format!("the list would grow {limits}. Use v1beta1 alone"), false));
             }
             if index > 0 {
                 self.write(b",");
@@ -181,9 +183,6 @@ fn convert_one(object: &RawValue, desired: &str) -> Result<Vec<u8>, String> {
     }
     if object.get().bytes().filter(|byte| b",[{".contains(byte)).count() > MAX_PARTS {
         return Err(format!("it has more than {MAX_PARTS} commas and opening brackets. Use v1beta1 alone"));
-    }
-    if memchr::memchr_iter(b'{', object.get().as_bytes()).count() > MAX_MAPS {
-        return Err(format!("it has more than {MAX_MAPS} opening braces. Use v1beta1 alone"));
     }
     let mut object: Value = serde_json::from_str(object.get()).map_err(|error| error.to_string())?;
     convert::convert(&mut object, desired).map_err(|cause| {
@@ -206,8 +205,8 @@ mod tests {
 
     fn answer(body: &[u8]) -> Result<Answered, serde_json::Error> {
         let mut buffer = [&vec![0; headroom(body.len())], body].concat();
-        let Converted { length, succeeded, .. } = super::answer(&mut buffer, headroom(body.len()))?;
-        Ok(Answered { json: buffer[..length].into(), succeeded })
+        let Converted { answer, succeeded, .. } = super::answer(&mut buffer, headroom(body.len()))?;
+        Ok(Answered { json: buffer[answer].into(), succeeded })
     }
 
     fn mapping(version: &str, name: &str) -> Value {
@@ -249,11 +248,9 @@ mod tests {
 
     #[test]
     fn too_wide_or_too_large_an_object_is_a_failure() {
-        for (object, cause) in [
-            (json!(vec![0; MAX_PARTS + 1]), "more than 100000"),
-            (json!(vec![json!({"a": {}}); MAX_MAPS / 2 + 1]), "more than 50000"),
-            (json!("x".repeat(8 << 20)), "larger than 8 MiB"),
-        ] {
+        for (object, cause) in
+            [(json!(vec![0; MAX_PARTS + 1]), "more than 100000"), (json!("x".repeat(8 << 20)), "larger than 8 MiB")]
+        {
             let (review, _) = ask(API_VERSIONS[0], json!([object]));
             assert!(review["response"]["result"]["message"].as_str().unwrap().contains(cause), "{cause}");
         }
@@ -277,8 +274,8 @@ mod tests {
         let all = |version| Value::from_iter((0..500).map(|index| mapping(version, &format!("],{index}"))));
         let mut buffer =
             [&[0; 200], review_of(&format!("{:#}", all("v1alpha1")).replace("},", "} ,")).as_bytes()].concat();
-        let length = super::answer(&mut buffer, 200).unwrap().length;
-        let review: Value = serde_json::from_slice(&buffer[..length]).unwrap();
+        let answer = super::answer(&mut buffer, 200).unwrap().answer;
+        let review: Value = serde_json::from_slice(&buffer[answer]).unwrap();
         assert_eq!(review["response"]["convertedObjects"], all("v1beta1"));
     }
 
@@ -292,6 +289,17 @@ mod tests {
         let response = serde_json::from_slice::<Value>(&converted.json).unwrap()["response"].take();
         assert!(response["result"]["message"].as_str().unwrap().contains("object 1: the list would grow"));
         assert_eq!((converted.succeeded, &response["convertedObjects"]), (false, &json!([])));
+    }
+
+    #[test]
+    fn only_the_end_of_a_vast_buffer_is_touched() {
+        let (body, start) = (review_of(&json!([mapping("v1alpha1", "a")]).to_string()), (MAX_BUFFER_MIB + 1) << 20);
+        let mut buffer = vec![0; start + body.len()];
+        buffer[start..].copy_from_slice(body.as_bytes());
+        let answer = super::answer(&mut buffer, start).unwrap().answer;
+        assert_eq!(buffer.len() - answer.start, MAX_BUFFER_MIB << 20);
+        let review: Value = serde_json::from_slice(&buffer[answer]).unwrap();
+        assert_eq!(review["response"]["convertedObjects"], json!([mapping("v1beta1", "a")]));
     }
 
     #[test]

@@ -29,7 +29,7 @@ impl Shape {
             Self::List(_) => false,
             Self::Map(shape) => return shape.entries_differ(new, old, empty, until),
             // The tables do not describe its inside.
-            Self::Struct([]) => new.equals(old),
+            Self::Struct([]) => new.equals(old) || (new.is_empty() && old.is_empty()),
             Self::Struct(members) => return members.iter().any(|member| member.differs(new, old, empty, until)),
             Self::Text => new.text() == old.text(),
             Self::Url => {

@@ -1,6 +1,6 @@
 //! How the fields of older releases differ from the tables, which are the newest release's.
 //!
-//! A place is a path with dots. `*` is any item or member, and `a|b` is either name.
+//! A place is a path with dots. `*` is any item or member, `#` is any item, and `a|b` is either name.
 
 use crate::api::release::{Release, V1_21, V1_22};
 use crate::api::{Kind, Object};
@@ -8,12 +8,12 @@ use crate::finding::Report;
 use crate::json::{Edits, Field, Path, Step};
 
 /// Fields of a Pod that Knative does not support, by the first release whose Kubernetes types have them. An older one
-/// drops them unseen.
+/// drops them unseen. No `*` here, as each removal would hold a copy of a key of any length.
 const POD_FIELDS: &[(Release, &str)] = &[
     (V1_21, "hostnameOverride"),
-    (V1_21, "containers|initContainers.*.restartPolicyRules"),
-    (V1_21, "containers|initContainers.*.env.*.valueFrom.fileKeyRef"),
-    (V1_21, "volumes.*.projected.sources.*.podCertificate"),
+    (V1_21, "containers|initContainers.#.restartPolicyRules"),
+    (V1_21, "containers|initContainers.#.env.#.valueFrom.fileKeyRef"),
+    (V1_21, "volumes.#.projected.sources.#.podCertificate"),
     (V1_22, "workloadRef"),
 ];
 
@@ -95,7 +95,25 @@ fn matches(names: &str, key: &str) -> bool {
 fn each_at<'a>(parent: Field<'a>, place: &str, visit: &mut dyn FnMut(Field<'a>)) {
     let (names, rest) = place.split_once('.').unwrap_or((place, ""));
     let children = parent.members().map(|(_, member)| member).chain(parent.items());
-    for child in children.filter(|child| matches(names, child.key())) {
+    for child in children.filter(|child| if names == "#" { child.is_item() } else { matches(names, child.key()) }) {
         if rest.is_empty() { visit(child) } else { each_at(child, rest, visit) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::api::release::V1_20;
+    use crate::json::Document;
+
+    #[test]
+    fn later_fields_are_dropped_from_lists_but_not_from_under_a_users_key() {
+        let container = json!({"restartPolicyRules": []});
+        let revision = json!({"spec": {"containers": [container], "initContainers": {"any": container}}});
+        let mut edits = Edits::default();
+        drop_later_fields(Kind::Revision, Document::of(&revision).unwrap().root(), V1_20, &mut edits);
+        assert_eq!(json!(edits.to_patch()), json!([{"op": "remove", "path": "/spec/containers/0/restartPolicyRules"}]));
     }
 }

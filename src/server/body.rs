@@ -27,6 +27,8 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 /// Room for the large bodies of one kind of request. Those that do not fit wait their turn.
 pub struct Budget {
     room: Semaphore,
+    /// All the room, which no one body passes.
+    size: usize,
     limit: usize,
     /// What a body of some length needs in front of it, to be answered in place.
     headroom: fn(usize) -> usize,
@@ -66,7 +68,7 @@ impl Share {
     pub fn cover(&mut self, length: usize) -> Result<(), Refusal> {
         let covered = 2 * SMALL + self.permit.as_ref().map_or(0, SemaphorePermit::num_permits);
         if let Some(excess) = length.checked_sub(covered) {
-            let is_full = |_| Refusal::new("503", "too many large answers are on their way. Try again");
+            let is_full = |_| Refusal::new("503", "too many large requests are under way. Try again");
             let mut permit = self.budget.room.try_acquire_many(excess as u32).map_err(is_full)?;
             self.permit.take().into_iter().for_each(|earlier| permit.merge(earlier));
             self.permit = Some(permit);
@@ -92,12 +94,15 @@ impl Share {
 
 impl Budget {
     pub fn for_admissions() -> Self {
-        Self { room: Semaphore::new(2 * MAX_REVIEW), limit: MAX_REVIEW, headroom: |_| 0 }
+        Self::new(2 * MAX_REVIEW, MAX_REVIEW, |_| 0)
     }
 
     pub fn for_conversions() -> Self {
-        let (limit, headroom) = (MAX_CONVERSION, conversion::headroom);
-        Self { room: Semaphore::new(limit + headroom(limit)), limit, headroom }
+        Self::new(conversion::MAX_BUFFER_MIB * MIB, MAX_CONVERSION, conversion::headroom)
+    }
+
+    fn new(size: usize, limit: usize, headroom: fn(usize) -> usize) -> Self {
+        Self { room: Semaphore::new(size), size, limit, headroom }
     }
 
     pub async fn receive(&'static self, body: Body) -> Result<(Buffer, Share), Refusal> {
@@ -121,7 +126,8 @@ impl Budget {
             let capacity = declared.unwrap_or(self.limit);
             // Taken once, and whole: bodies that each held a part could wait for one another for ever.
             if length > SMALL && share.permit.is_none() {
-                share.permit = self.room.acquire_many((capacity + (self.headroom)(capacity)) as u32).await.ok();
+                let needed = self.size.min(capacity + (self.headroom)(capacity));
+                share.permit = self.room.acquire_many(needed as u32).await.ok();
                 pages = (capacity > ON_HEAP).then(|| self.pages(&heap, capacity)).transpose()?;
             }
             if let Some(pages) = &mut pages {

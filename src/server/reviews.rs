@@ -119,7 +119,7 @@ fn convert(webhook: &Webhook, body: Buffer, share: Share) -> Result<Reply, Refus
     if converted.panicked {
         note_panic(&webhook.cache.metrics);
     }
-    pages.used = 0..converted.length;
+    pages.used = converted.answer;
     Ok(Reply { json: share.pass_to(pages)?, allowed: converted.succeeded })
 }
 

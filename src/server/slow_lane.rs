@@ -1,12 +1,15 @@
 //! Work that can take a hundred times its input in memory, and long enough to hold up ordinary admissions.
 
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Mutex;
 use tokio::task::JoinError;
 use tokio::time::timeout;
+
+/// A job this quick has touched too little memory to be worth a walk through the heap.
+const BRIEF: Duration = Duration::from_millis(5);
 
 #[derive(Debug)]
 pub enum Failure {
@@ -35,10 +38,24 @@ impl SlowLane {
     ) -> Result<T, Failure> {
         let turn = timeout(patience, self.turn.lock()).await.map_err(|_| Failure::NoTurn)?;
         let job = move || {
-            let _turn = turn;
-            job()
+            let (_turn, start) = (turn, Instant::now());
+            let outcome = job();
+            if start.elapsed() > BRIEF {
+                return_free_memory();
+            }
+            outcome
         };
         self.thread.spawn_blocking(job).await.map_err(Failure::Panicked)
+    }
+}
+
+/// glibc would keep it, and the holes that one job leaves seldom fit the next.
+#[allow(unsafe_code, reason = "only libc has this call")]
+fn return_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: it takes no pointer, and locks each heap that it walks.
+    unsafe {
+        libc::malloc_trim(0);
     }
 }
 

@@ -149,6 +149,13 @@ fn the_modifier_changes_only_with_the_defaulted_spec() {
 }
 
 #[test]
+fn a_null_item_that_stays_is_no_change() {
+    let spec = json!({"template": {"spec": {"securityContext": {"sysctls": [null]}}}});
+    let stored = Case::service(json!({"metadata": {"annotations": {LAST_MODIFIER: "al"}}, "spec": spec}));
+    stored.then(json!({})).gets("/metadata/annotations", json!({LAST_MODIFIER: "al"}));
+}
+
+#[test]
 fn the_other_kinds_get_their_defaults() {
     Case::new(Kind::Route, json!({"spec": {"traffic": [{"revisionName": "a"}, {"percent": 5}]}})).gets(
         "/spec/traffic",
