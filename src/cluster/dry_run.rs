@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use kube::Client;
-use kube::api::PostParams;
+use kube::api::{PostParams, Request};
+use kube::{Api, Client};
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep_until, timeout};
 
@@ -27,9 +27,11 @@ impl DryRun {
 
     pub async fn create(&self, pod: Pod) -> Result<(), String> {
         sleep_until(self.take_turn().ok_or("too many dry runs at once. Try again")?).await;
-        let pods = api(&self.client, &resource("v1", "Pod", "pods"), &pod.namespace);
-        let pod: Raw = serde_json::from_str(&pod.json).map_err(|error| error.to_string())?;
-        let create = async { pods.create(&PostParams { dry_run: true, ..post_params() }, &pod).await };
+        let pods: Api<Raw> = api(&self.client, &resource("v1", "Pod", "pods"), &pod.namespace);
+        // As text, since `Api::create` would hold two more copies of it.
+        let params = PostParams { dry_run: true, ..post_params() };
+        let request = Request::new(pods.resource_url()).create(&params, pod.json.into());
+        let create = self.client.request_text(request.map_err(|error| error.to_string())?);
         let created =
             timeout(PATIENCE, create).await.map_err(|_| "the API server did not answer in time. Try again")?;
         created.map(drop).map_err(|error| cause(&error))
