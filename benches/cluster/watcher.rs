@@ -1,11 +1,11 @@
-//! The memory that a replica takes to watch many Services, each with its Configuration, Route, Revision and Deployment.
+//! The memory that a replica takes to watch many ready Services, each with its Configuration, Route, Revision and Deployment.
 
 use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::harness::objects::{deployment, following};
+use crate::harness::objects::{conditions, deployment, following, with_pods};
 use crate::harness::{Cluster, merged, owned_by};
 
 /// Each fills a namespace of its own.
@@ -27,7 +27,7 @@ pub fn measure(services: usize) {
     });
     cluster.deploy(&[]);
 
-    // Nothing makes these Services ready. The grace period keeps the watcher from writing that on each.
+    // No Route has an Ingress. The grace period keeps the watcher from writing that on each.
     let (start, server) = (Instant::now(), cluster.admit(cluster.launch(&["--grace=1h"])));
     let (mut passes, mut last_pass) = (0.0, Instant::now());
     while passes < services as f64 || last_pass.elapsed() < QUIET {
@@ -47,20 +47,31 @@ pub fn measure(services: usize) {
 
 fn add(cluster: &Cluster, namespace: &str, index: usize) {
     let name = format!("service-{index}");
-    let create =
-        |plural: &str, suffix: &str, rest| cluster.create(&format!("{namespace}:{plural}/{name}{suffix}"), rest);
+    let create = |plural: &str, suffix: &str, rest, status| {
+        let target = format!("{namespace}:{plural}/{name}{suffix}");
+        let object = cluster.create(&target, rest);
+        cluster.set_status(&target, status);
+        object
+    };
+    let ready = |others: &[&str], rest| merged(conditions(&[others, &["Ready True"]].concat()), rest);
+    let first = format!("{name}-00001");
+    let latest = json!({"latestCreatedRevisionName": first, "latestReadyRevisionName": first});
+    let traffic = json!({"traffic": [{"revisionName": first, "latestRevision": true, "percent": 100}]});
     let (template, labels) = (typical_template(), json!({"app.kubernetes.io/name": name, "team": namespace}));
     let templated = json!({"metadata": {"labels": labels}, "spec": {"template": template}});
     let marks = json!({
         "annotations": {"serving.knative.dev/routes": name},
         "labels": {"serving.knative.dev/routingState": "active", "serving.knative.dev/configuration": name},
     });
-    let service = create("ksvc", "", templated.clone());
-    let configuration = create("configurations", "", owned_by(&service, templated));
-    create("routes", "", owned_by(&service, following(&name)));
-    let revision =
-        create("revisions", "-00001", owned_by(&configuration, merged(template, json!({"metadata": marks}))));
-    create("deployments", "-00001-deployment", owned_by(&revision, deployment()));
+    let status = ready(&["ConfigurationsReady True", "RoutesReady True"], merged(latest.clone(), traffic.clone()));
+    let service = create("ksvc", "", templated.clone(), status);
+    let configuration = create("configurations", "", owned_by(&service, templated), ready(&[], latest));
+    let parts = ["AllTrafficAssigned True", "CertificateProvisioned True TLSNotEnabled", "IngressReady True"];
+    create("routes", "", owned_by(&service, following(&name)), ready(&parts, traffic));
+    let status = ready(&["Active True", "ContainerHealthy True", "ResourcesAvailable True"], json!({}));
+    let revision = owned_by(&configuration, merged(template, json!({"metadata": marks})));
+    let revision = create("revisions", "-00001", revision, status);
+    create("deployments", "-00001-deployment", owned_by(&revision, deployment()), with_pods(1));
 }
 
 /// An application with 20 variables and a sidecar: about 2.5 KB of JSON.

@@ -65,7 +65,7 @@ fn tags(route: &Found, revision: &str) -> Vec<String> {
 fn is_latest_ready(revision: &Cached<Revision>, reach: &Reach) -> bool {
     let owner = revision.meta.controlled_by(Kind::Configuration);
     let owner = owner.and_then(|name| reach.scope.cluster.get::<Configuration>(reach.scope.namespace, name).found());
-    owner.is_some_and(|owner| owner.latest_ready.as_ref() == Some(&revision.meta.name))
+    owner.is_some_and(|owner| owner.latest_ready.as_deref() == Some(&revision.meta.name))
 }
 
 fn is_preserved(revision: &Cached<Revision>) -> bool {

@@ -23,7 +23,11 @@ impl Reference {
 
     pub fn of(meta: &Meta) -> Self {
         let Meta { kind, namespace, name, uid, resource_version, .. } = meta;
-        Self { uid: uid.clone(), resource_version: resource_version.clone(), ..Self::absent(*kind, namespace, name) }
+        Self {
+            uid: uid.clone(),
+            resource_version: resource_version.as_str().into(),
+            ..Self::absent(*kind, namespace, name)
+        }
     }
 
     pub fn absent(kind: Kind, namespace: &str, name: &str) -> Self {

@@ -1,6 +1,7 @@
-//! Part of an object, kept as compact text so that the guards can judge it later.
+//! Part of an object, kept as compressed JSON so that the guards can judge it later.
 
-use serde::{Serialize, Serializer};
+use lz4_flex::block::{compress_prepend_size, decompress_size_prepended, uncompressed_size};
+use serde::{Deserialize, Serialize, Serializer};
 
 use crate::api::{Keep, keys};
 use crate::json::{Document, Field};
@@ -8,7 +9,7 @@ use crate::json::{Document, Field};
 const UNWRITTEN: &[&[&str]] = &[&["status"], &["metadata", "annotations", keys::LAST_APPLIED]];
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Excerpt(Box<str>);
+pub struct Excerpt(Box<[u8]>);
 
 impl Excerpt {
     pub(super) fn of(object: Field, keep: Keep) -> Option<Self> {
@@ -17,20 +18,23 @@ impl Excerpt {
             Keep::Fields(paths) => Part { field: object, paths: paths.to_vec(), keeps_them: true },
             Keep::NoText | Keep::Names => return None,
         };
-        serde_json::to_string(&part).ok().map(|text| Self(text.into()))
+        Self::whole(part)
     }
 
-    pub(super) fn whole(object: Field) -> Option<Self> {
-        serde_json::to_string(&object).ok().map(|text| Self(text.into()))
+    pub(super) fn whole(value: impl Serialize) -> Option<Self> {
+        // A copy, as shrinking in place would leave the heap full of scraps.
+        Some(Self(compress_prepend_size(&serde_json::to_vec(&value).ok()?)[..].into()))
     }
 
+    /// Of the JSON.
     pub fn bytes(&self) -> usize {
-        self.0.len()
+        uncompressed_size(&self.0).map_or(0, |(size, _)| size)
     }
 
-    pub fn document(&self) -> Document<'_> {
-        // Cannot fail: the text was written from a document.
-        Document::parse(&self.0).unwrap_or_default()
+    pub fn document(&self) -> Document<'static> {
+        // Neither step can fail, as we wrote this from a document. From a reader, the document owns its text.
+        let json = decompress_size_prepended(&self.0).unwrap_or_default();
+        Document::deserialize(&mut serde_json::Deserializer::from_reader(&json[..])).unwrap_or_default()
     }
 }
 

@@ -48,6 +48,7 @@ impl Reads {
         let mut dependencies = self.dependencies.into_inner();
         dependencies.sort_unstable();
         dependencies.dedup();
+        dependencies.shrink_to_fit();
         dependencies
     }
 }

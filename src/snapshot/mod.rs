@@ -120,7 +120,7 @@ impl Snapshot {
     /// Adds or replaces an object that the API server sent. `None` if that changes nothing.
     pub fn insert(&mut self, kind: Kind, object: Field) -> Option<Change> {
         let meta = Meta::read(kind, object, "");
-        let (namespace, name) = (meta.namespace.clone(), meta.name.clone());
+        let [namespace, name] = [&*meta.namespace, &meta.name].map(Box::from);
         let is_whole = self.keeps_whole_objects;
         self.store_mut(kind).insert(meta, object, is_whole).map(|links| Change { kind, namespace, name, links })
     }

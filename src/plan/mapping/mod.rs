@@ -96,7 +96,7 @@ fn release_claim(mapping: &Cached<DomainMapping>, context: &Context) -> Option<A
     let domain = Some(&mapping.meta.name).filter(|_| context.settings.network.autocreate_claims)?;
     match context.snapshot.claims.get("", domain) {
         Some(claim) => {
-            (claim.made_by_us && claim.holder == mapping.meta.namespace).then(|| Action::Delete(Reference::to(claim)))
+            (claim.made_by_us && *claim.holder == *mapping.meta.namespace).then(|| Action::Delete(Reference::to(claim)))
         }
         // One made a moment ago would be left behind for good.
         None => Some(Action::Confirm(Reference::absent(Kind::ClusterDomainClaim, "", domain))),
