@@ -1,5 +1,6 @@
 //! Status conditions, with Knative's semantics.
 
+use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -20,7 +21,7 @@ pub enum State {
 #[serde(rename_all = "camelCase")]
 pub struct Condition {
     #[serde(rename = "type")]
-    pub kind: Box<str>,
+    pub kind: CompactString,
     #[serde(rename = "status")]
     pub state: State,
     /// Empty for a condition on which Ready depends; otherwise `Info` or `Warning`.

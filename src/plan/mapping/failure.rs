@@ -12,7 +12,7 @@ pub enum Failure {
     /// The mapping, or another object, is at fault.
     Fault(Condition),
     /// The API server refused a child, in these words.
-    Refusal(Condition, String),
+    Refusal(Condition, Box<str>),
 }
 
 impl From<Condition> for Failure {
