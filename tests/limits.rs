@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use support::{Server, Tls, becomes, handshake, sample, without_a_failure};
 
-/// Over an idle server, whose size depends on the build. With the 8 MiB of a release build, that is under 200.
+/// Over an idle server, whose size depends on the build. A release build with no cluster idles at 9 MiB.
 const MAX_GROWTH_MEBIBYTES: f64 = 190.0;
 
 fn connect(server: &Server) -> Tls {

@@ -15,7 +15,7 @@ const MANY_VALUES: usize = 16_384;
 pub struct Document<'a> {
     /// In document order, so a value's descendants follow it directly.
     pub(super) nodes: Vec<Node<'a>>,
-    /// The text that cannot be borrowed, because the input spells it with escapes.
+    /// The text that cannot be borrowed: it has escapes, or came from a reader.
     unescaped: String,
     /// The ways to members that were asked for and are not there. Remembered so that they have a path too.
     pub(super) gaps: RefCell<Vec<Gap>>,

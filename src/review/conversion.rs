@@ -25,7 +25,7 @@ const MAX_NAME: usize = 1024;
 const MAX_MESSAGE: usize = 32 * 1024;
 /// How much a long list may grow.
 const MAX_GROWTH_MIB: usize = 16;
-/// The most of a buffer that [`answer`] touches, so the longest lists may grow less.
+/// [`answer`] touches only this much, at the end of its buffer. So the longest list may grow by about 4 MiB.
 pub const MAX_BUFFER_MIB: usize = 68;
 
 pub struct Converted {

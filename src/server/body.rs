@@ -27,7 +27,7 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 /// Room for the large bodies of one kind of request. Those that do not fit wait their turn.
 pub struct Budget {
     room: Semaphore,
-    /// All the room, which no one body passes.
+    /// The room's total, which caps one body's share.
     size: usize,
     limit: usize,
     /// What a body of some length needs in front of it, to be answered in place.

@@ -26,7 +26,7 @@ impl Excerpt {
         Some(Self(compress_prepend_size(&serde_json::to_vec(&value).ok()?)[..].into()))
     }
 
-    /// Of the JSON.
+    /// The length of the JSON, uncompressed.
     pub fn bytes(&self) -> usize {
         uncompressed_size(&self.0).map_or(0, |(size, _)| size)
     }
