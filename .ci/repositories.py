@@ -1,48 +1,18 @@
 #!/usr/bin/env python3
 """Runs `check` and `migrate` in each of the small repositories, and holds them to what its about.txt expects.
 
-usage: repositories.py BINARY FOLDER, where FOLDER holds a folder for each case.
+usage: repositories.py BINARY FOLDER [CASE...], where FOLDER holds a folder for each case.
 """
 
 import json
 import re
-import shlex
-import shutil
-import subprocess
 import sys
-import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
-HOOKS: list[str] = re.findall(r"entry: kn-usher (.*)", (Path(__file__).parent.parent / ".pre-commit-hooks.yaml").read_text())
+from cases import Copy, run_on_copies
 
-
-@dataclass
-class Copy:
-    """A repository that may be written to."""
-
-    binary: Path
-    folder: Path
-
-    def expect(self, command: str, code: int, *present: str, absent: str = "\0", stdin: str = "") -> None:
-        run = subprocess.run(
-            [self.binary, *shlex.split(command)],
-            cwd=self.folder,
-            input=stdin,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            timeout=60,
-            check=False,
-        )
-        faults = [f"no {text!r}" for text in present if text not in run.stdout]
-        faults += [f"has {absent!r}"] * (absent in run.stdout)
-        faults += [f"exit code {run.returncode}"] * (run.returncode != code)
-        assert not faults, f"{command}: {', '.join(faults)}\n{run.stdout}"
-
-    def read(self, name: str) -> str:
-        return (self.folder / name).read_text()
+HOOKS: list[str] = re.findall(r"entry: scripts/hook (.*)", (Path(__file__).parent.parent / ".pre-commit-hooks.yaml").read_text())
 
 
 def hooks_pass(copy: Copy) -> None:
@@ -93,23 +63,5 @@ CASES: dict[str, Callable[[Copy], None]] = {
     "waiver-typo": lambda it: it.expect("check .", 1, '"visibility-pubic"', "1 error, 1 warning"),
 }
 
-
-def main(binary: Path, folder: Path) -> int:
-    cases = sorted(about.parent for about in folder.glob("*/about.txt"))
-    passed = 0
-    for case in cases:
-        with tempfile.TemporaryDirectory() as scratch:
-            try:
-                assert case.name in CASES, "this script does not know the case"
-                CASES[case.name](Copy(binary, Path(shutil.copytree(case, Path(scratch) / case.name))))
-                passed += 1
-            except (AssertionError, ValueError, LookupError) as fault:
-                print(f"{case.name}: {fault}")
-    print(f"{passed} of {len(cases)} repositories do what is expected")
-    return 0 if cases and passed == len(cases) else 1
-
-
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    sys.exit(main(Path(sys.argv[1]).resolve(), Path(sys.argv[2])))
+    sys.exit(run_on_copies(__doc__, CASES, "repositories do what is expected"))

@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
 """Holds `kn-usher explain` to dumps of objects whose trouble is known.
 
-usage: stuck.py BINARY FOLDER, where each folder in FOLDER holds cluster.yaml and about.yaml.
+usage: stuck.py BINARY FOLDER [CASE...], where each folder in FOLDER holds cluster.yaml and about.yaml.
 """
 
 import json
 import subprocess
 import sys
 from pathlib import Path
+
+from cases import arguments, folders_with, tally
 
 import yaml
 
@@ -27,19 +29,10 @@ def faults(binary: str, case: Path) -> list[str]:
     return [f"{name!r} is not in {text}" for name in about["names"] if name not in text]
 
 
-def main(binary: str, folder: Path) -> int:
-    cases = sorted(about.parent for about in folder.glob("*/about.yaml"))
-    right = 0
-    for case in cases:
-        found = faults(binary, case)
-        right += not found
-        for fault in found:
-            print(f"{case.name}: {fault}")
-    print(f"{right} of {len(cases)} dumps got the right answer")
-    return 0 if cases and right == len(cases) else 1
+def main(binary: Path, folder: Path, names: list[str]) -> int:
+    names = names or folders_with(folder, "about.yaml")
+    return tally(names, lambda name: faults(str(binary), folder / name), "dumps got the right answer")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    sys.exit(main(sys.argv[1], Path(sys.argv[2])))
+    sys.exit(main(*arguments(__doc__)))

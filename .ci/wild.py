@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Compares `kn-usher check --stock-only` with a real cluster's verdicts on public manifests.
 
-usage: wild.py BINARY FOLDER, where FOLDER holds verdicts.tsv and files/.
+usage: wild.py BINARY FOLDER [FILE...], where FOLDER holds verdicts.tsv and files/.
 """
 
 import csv
@@ -11,6 +11,8 @@ import subprocess
 import sys
 from collections import defaultdict
 from pathlib import Path
+
+from cases import arguments, tally
 
 RULE_OF_STAGE: dict[str, str] = {
     "yaml": "yaml",
@@ -58,23 +60,17 @@ def disagreements(binary: str, file: Path, rows: list[dict[str, str]]) -> list[s
     return faults
 
 
-def main(binary: str, folder: Path) -> int:
+def main(binary: Path, folder: Path, names: list[str]) -> int:
     rows_of: dict[str, list[dict[str, str]]] = defaultdict(list)
     with (folder / "verdicts.tsv").open(encoding="utf-8", newline="") as table:
         for row in csv.DictReader(table, delimiter="\t"):
             rows_of[row["file"]].append(row)
 
-    agreed = 0
-    for name, rows in rows_of.items():
-        faults = disagreements(binary, folder / "files" / name, rows)
-        agreed += not faults
-        for fault in faults:
-            print(f"{name}: {fault}")
-    print(f"{agreed} of {len(rows_of)} files got the recorded verdict")
-    return 0 if rows_of and agreed == len(rows_of) else 1
+    def faults(name: str) -> list[str]:
+        return disagreements(str(binary), folder / "files" / name, rows_of[name])
+
+    return tally(names or rows_of, faults, "files got the recorded verdict")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
-        sys.exit(__doc__)
-    sys.exit(main(sys.argv[1], Path(sys.argv[2])))
+    sys.exit(main(*arguments(__doc__)))
