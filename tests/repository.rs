@@ -2,10 +2,12 @@
 
 #![allow(clippy::unwrap_used, reason = "the helpers of a test may panic too")]
 
+#[path = "support/repository.rs"]
+mod repository;
+
 use std::fs;
 
-use assert_cmd::Command;
-use assert_cmd::cargo::cargo_bin_cmd;
+use repository::Repository;
 use serde_json::{Value, json};
 
 const GOOD: &str = "apiVersion: serving.knative.dev/v1
@@ -41,48 +43,6 @@ fn features(state: &str) -> String {
         "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: config-features, namespace: knative-serving}}
 data: {{kubernetes.podspec-nodeselector: {state}}}\n"
     )
-}
-
-struct Repository(tempfile::TempDir);
-
-impl Repository {
-    fn of(files: &[(&str, &str)]) -> Self {
-        let repository = Self(tempfile::tempdir().unwrap());
-        files.iter().for_each(|(path, text)| repository.write(path, text));
-        repository
-    }
-
-    fn write(&self, path: &str, text: &str) {
-        fs::create_dir_all(self.0.path().join(path).parent().unwrap()).unwrap();
-        fs::write(self.0.path().join(path), text).unwrap();
-    }
-
-    fn read(&self, path: &str) -> String {
-        fs::read_to_string(self.0.path().join(path)).unwrap()
-    }
-
-    fn command(&self, folder: &str, line: &str) -> Command {
-        let mut command = cargo_bin_cmd!("kn-usher");
-        command.current_dir(self.0.path().join(folder)).args(line.split_whitespace()).env_remove("INGRESS_CLASS");
-        command
-    }
-
-    /// The exit code, and both outputs.
-    fn run(&self, line: &str) -> (i32, String) {
-        let output = self.command("", line).output().unwrap();
-        (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
-    }
-
-    fn report(&self, folder: &str, flags: &str) -> Value {
-        let output = self.command(folder, &format!("check --format json {flags}")).output().unwrap();
-        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
-    }
-
-    /// Each as `file rule`.
-    fn findings(&self, folder: &str, flags: &str) -> Vec<String> {
-        let brief = |it: &Value| format!("{} {}", it["file"].as_str().unwrap_or("-"), it["rule"].as_str().unwrap());
-        self.report(folder, flags)["findings"].as_array().unwrap().iter().map(brief).collect()
-    }
 }
 
 const CLEAN: [&str; 0] = [];
@@ -221,8 +181,9 @@ fn a_linked_folder_is_counted_and_a_linked_file_read_once() {
 fn the_hooks_pass_over_what_is_not_knatives() {
     let repository =
         Repository::of(&[(".vscode/settings.json", "{\n\"a\": 1,\n// b\n\"c\": 2\n}"), ("a.yaml", &bad())]);
-    let hooks =
-        include_str!("../.pre-commit-hooks.yaml").lines().filter_map(|line| line.strip_prefix("  entry: kn-usher "));
+    let hooks = include_str!("../.pre-commit-hooks.yaml")
+        .lines()
+        .filter_map(|line| line.strip_prefix("  entry: scripts/hook "));
     let codes =
         hooks.map(|hook| [".vscode/settings.json", "a.yaml"].map(|file| repository.run(&format!("{hook} {file}")).0));
     assert_eq!(Vec::from_iter(codes), [[0, 1], [0, 0]]);

@@ -1,15 +1,15 @@
 //! `kn-usher check`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 
 use super::flags::{PolicyFlags, ReleaseFlag};
 use super::project::{Project, SearchFlags};
 use super::verdict::{ReportFlags, Verdict, tell};
 use crate::config::detection;
-use crate::files::{Source, is_standard_input};
+use crate::files::{Source, is_standard_input, name_of};
 use crate::finding::Severity;
 use crate::manifest::check::{Options, check, fix};
 use crate::manifest::{self, triage};
@@ -82,6 +82,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         !(args.fix && !args.diff && reads_input),
         "standard input cannot be rewritten. Use --diff to see the fixes"
     );
+    args.write_baseline.as_deref().map(baseline::ensure_replaceable).transpose()?;
     let project = Project::find()?;
     let options = args.options(&project)?;
     let accepted = args.baseline.as_ref().or(project.baseline.as_ref()).filter(|_| args.write_baseline.is_none());
@@ -97,7 +98,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
     let mut outcome = match (args.diff, args.fix) {
         (true, _) => print_fixes(&sources, &options, &mut verdict)?,
-        (_, true) => write_fixes(sources, &options, &mut verdict)?,
+        (_, true) => write_fixes(sources, &options, &mut verdict),
         _ => check(&sources, &options),
     };
     outcome.skip(Skipped::LinkedFolders, linked_folders);
@@ -106,8 +107,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         outcome.release.iter_mut().for_each(|release| release.source = detection::Source::Project);
     }
     if let Some(path) = &args.write_baseline {
-        baseline::write(path, &outcome)?;
-        accepted = Some(baseline::read(path)?);
+        accepted = record(path, &outcome, &mut verdict)?;
     }
     accepted.into_iter().for_each(|accepted| accepted.subtract_from(&mut outcome));
     outcome.diagnostics.extend(args.emptiness(&outcome, &options.policy));
@@ -157,20 +157,40 @@ impl Args {
     }
 }
 
+/// Part of a run would drop the findings of the rest from the baseline, as would a pipe whose producer has failed.
+fn record(path: &Path, outcome: &Outcome, verdict: &mut Verdict) -> Result<Option<baseline::Allowance>> {
+    let is_empty = outcome.objects == 0 && outcome.diagnostics.is_empty() && path.exists();
+    if verdict.is_incomplete || is_empty {
+        let cause = if verdict.is_incomplete { "a file could not be read or written" } else { "nothing was checked" };
+        return Ok(verdict.readable(Err(anyhow!("the baseline {} was not written, as {cause}", name_of(path)))));
+    }
+    baseline::write(path, outcome)?;
+    baseline::read(path).map(Some)
+}
+
 fn print_fixes(sources: &[Source], options: &Options, verdict: &mut Verdict) -> Result<Outcome> {
-    let (mut outcome, mended) = fix(sources, options)?;
+    let (mut outcome, mended) = fix(sources, options);
     for (source, file) in sources.iter().zip(mended) {
         let Some(text) = file.text else { continue };
         write_text(&file.remarks, &mut anstream::stderr().lock()).unwrap_or_default();
-        super::print(diff(source, &text))?;
+        let name = source.name();
+        match diff(source, &text) {
+            Some(diff) => {
+                super::print(diff.text)?;
+                if diff.context == 0 {
+                    tell(format_args!("note: {name} has a Secret next to a change, so git apply needs --unidiff-zero"));
+                }
+            }
+            None => tell(format_args!("note: the diff of {name} is left out, as it would show a Secret. Use --fix")),
+        }
         outcome.fixed += file.count;
         verdict.failed = true;
     }
     Ok(outcome)
 }
 
-fn write_fixes(mut sources: Vec<Source>, options: &Options, verdict: &mut Verdict) -> Result<Outcome> {
-    let ((outcome, mended), mut fixed, mut is_as_planned) = (fix(&sources, options)?, 0, true);
+fn write_fixes(mut sources: Vec<Source>, options: &Options, verdict: &mut Verdict) -> Outcome {
+    let ((outcome, mended), mut fixed, mut is_as_planned) = (fix(&sources, options), 0, true);
     for (source, file) in sources.iter_mut().zip(mended) {
         let Some(text) = file.text else { continue };
         if verdict.readable(source.replace(&text)).is_some() {
@@ -181,5 +201,5 @@ fn write_fixes(mut sources: Vec<Source>, options: &Options, verdict: &mut Verdic
             is_as_planned = false;
         }
     }
-    Ok(Outcome { fixed, ..if is_as_planned { outcome } else { check(&sources, options) } })
+    Outcome { fixed, ..if is_as_planned { outcome } else { check(&sources, options) } }
 }

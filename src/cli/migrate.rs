@@ -11,7 +11,7 @@ use super::verdict::{self, Verdict, tell};
 use crate::files::{Source, is_standard_input};
 use crate::finding::Severity;
 use crate::manifest::migrate::{migrate, separated};
-use crate::manifest::triage;
+use crate::manifest::{Builds, triage};
 use crate::report::{Outcome, Skipped, counted, write_text};
 
 #[derive(clap::Args)]
@@ -42,6 +42,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
     let mut stream =
         (!args.in_place && !args.check).then_some(Stream { is_alone: listing.entries.len() == 1, separator: "" });
+    let builds = Builds::around(listing.entries.iter().flatten());
     for entry in listing.entries {
         // A stream must have every file.
         let is_wanted = |source: &Source| stream.is_some() || source.entry.is_named || source.text.contains("knative");
@@ -51,7 +52,9 @@ pub fn run(args: &Args) -> Result<ExitCode> {
             stream.iter_mut().try_for_each(|stream| stream.print(&source, &source.text))?;
             continue;
         }
-        let migration = migrate(&source);
+        let is_only_shown = stream.is_some() && source.entry.is_named;
+        let migration = migrate(&source, (!is_only_shown).then_some(&builds));
+        migration.skipped.iter().for_each(|what| outcome.skip(*what, 1));
         if migration.skips_templates {
             outcome.skip_template(source.name());
         }

@@ -25,7 +25,7 @@ pub struct ReportFlags {
 #[derive(Default)]
 pub struct Verdict {
     pub failed: bool,
-    is_incomplete: bool,
+    pub is_incomplete: bool,
 }
 
 impl Verdict {

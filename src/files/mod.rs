@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
-pub use self::search::{Listing, Search};
+pub use self::search::{Listing, Search, all_under};
 pub use self::write::write;
 use crate::syntax::OneLine;
 

@@ -118,6 +118,13 @@ impl Search {
     }
 }
 
+/// The files that git does not ignore, hidden ones too, as far as they can be listed.
+pub fn all_under(folder: &Path, max_depth: Option<usize>) -> impl Iterator<Item = PathBuf> + use<> {
+    let mut walk = WalkBuilder::new(folder);
+    walk.standard_filters(false).git_ignore(true).max_depth(max_depth).filter_entry(|it| it.file_name() != ".git");
+    walk.build().flatten().map(DirEntry::into_path)
+}
+
 fn path_in(error: &ignore::Error) -> Option<&Path> {
     match error {
         ignore::Error::WithPath { path, .. } => Some(path),

@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use super::rewrite::{Change, Reach, rewrite, without_trailing_commas};
-use super::{identity, triage};
+use super::{Builds, identity, triage};
 use crate::convert::upgrade::{kind_meant, upgrade};
 use crate::files::Source;
 use crate::finding::Severity;
-use crate::report::{Diagnostic, Stage, Subject, locate};
+use crate::report::{Diagnostic, Skipped, Stage, Subject, locate};
 use crate::yaml::{self, Broken, Node, Span};
 
 pub const NOT_UTF_8: &str = "this file is not UTF-8, so rewriting it would lose text. Save it as UTF-8";
@@ -19,17 +19,35 @@ pub struct Migration {
     pub diagnostics: Vec<Diagnostic>,
     /// Whether some documents were left alone as templates.
     pub skips_templates: bool,
+    /// Each object that was left alone for another cause.
+    pub skipped: Vec<Skipped>,
 }
 
-pub fn migrate(source: &Source) -> Migration {
+/// `builds` is absent where the user has only asked to see the new form of this file, whatever it is.
+pub fn migrate(source: &Source, builds: Option<&Builds>) -> Migration {
     let (mut migration, mut found, mut done) = (Migration::default(), Vec::new(), 0);
     let is_ours = source.entry.is_named || triage::is_plainly_knatives(&source.text);
+    let is_helm_template = triage::is_helm_template(source);
     for span in yaml::split(&source.text) {
-        if is_ours && !source.entry.is_named && triage::is_template(&source.text, &span) {
-            migration.skips_templates = true;
+        let is_template = builds.is_some() && (is_helm_template || triage::is_template(&source.text, &span));
+        if is_template && !source.entry.is_named {
+            migration.skips_templates |= is_ours;
             continue;
         }
-        let document = span.and_then(|span| migrate_document(source, span.clone()).map(|document| (span, document)));
+        let choose = |object: &yaml::Object| {
+            let Some(builds) = builds else { return Choice::Migrate };
+            if is_template {
+                migration.skips_templates = true;
+            } else if builds.is_patch(&source.entry) {
+                migration.skipped.push(Skipped::KustomizePatches);
+            } else if triage::is_cloud_runs(object) {
+                migration.skipped.push(Skipped::CloudRunServices);
+            } else if source.entry.is_named || triage::is_meant_for_knative(object) {
+                return builds.objection_to_migration(&source.entry, object).map_or(Choice::Migrate, Choice::Refuse);
+            }
+            Choice::Skip
+        };
+        let document = span.and_then(|span| Ok((span.clone(), migrate_document(source, span, choose)?)));
         match document {
             Ok((_, document)) if !is_ours && document.text.is_none() => {}
             Ok((span, document)) => {
@@ -68,12 +86,23 @@ pub struct Migrated {
     pub remarks: Vec<(Span, Diagnostic)>,
 }
 
-fn migrate_document(source: &Source, span: Span) -> Result<Migrated, Broken> {
+/// What is to become of an object whose version is not served.
+pub enum Choice {
+    Migrate,
+    Skip,
+    Refuse(String),
+}
+
+fn migrate_document(
+    source: &Source,
+    span: Span,
+    choose: impl FnMut(&yaml::Object) -> Choice,
+) -> Result<Migrated, Broken> {
     let text = &source.text[span.clone()];
     let in_file = |at: Span| span.start + at.start..span.start + at.end;
     let (root, unread) =
         yaml::parse_leading(text, 0..text.len()).map_err(|it| Broken { span: in_file(it.span), ..it })?;
-    let (change, mut document) = plan(&root);
+    let (change, mut document) = plan(&root, choose);
     if document.migrated > 0 {
         let refusal = |message: &str| Broken { span: root.span_of(&Default::default()), message: message.into() };
         let rewritten = match unread {
@@ -92,21 +121,34 @@ pub fn write(text: &str, root: &Node, change: &Change, reach: Reach) -> Result<S
 }
 
 /// What a document is to become, and what there is to say of that.
-pub fn plan(root: &Node) -> (Change, Migrated) {
+pub fn plan(root: &Node, mut choose: impl FnMut(&yaml::Object) -> Choice) -> (Change, Migrated) {
     let (mut change, mut document) = (Change::none(root), Migrated::default());
     for object in root.objects() {
-        plan_object(&object, &mut change, &mut document);
+        plan_object(&object, &mut choose, &mut change, &mut document);
     }
     follow_items(root, &mut change.wanted);
     (change, document)
 }
 
-fn plan_object(object: &yaml::Object, change: &mut Change, document: &mut Migrated) {
+fn plan_object(
+    object: &yaml::Object,
+    choose: impl FnOnce(&yaml::Object) -> Choice,
+    change: &mut Change,
+    document: &mut Migrated,
+) {
     let Some(Err((path, message))) = identity::of(object, "") else { return };
     let subject = Subject::written(object);
-    let Some(kind) = kind_meant(object.api_version, object.kind) else {
-        let diagnostic = Diagnostic::new(Stage::ApiVersion, Severity::Error, message);
-        return document.remarks.push((object.node.span_of(&path), diagnostic.about(&subject, &path)));
+    let kind = match choose(object) {
+        Choice::Migrate => kind_meant(object.api_version, object.kind).ok_or((Stage::ApiVersion, message)),
+        Choice::Skip => return,
+        Choice::Refuse(cause) => Err((Stage::Migration, format!("not migrated, as {cause}"))),
+    };
+    let kind = match kind {
+        Ok(kind) => kind,
+        Err((stage, message)) => {
+            let diagnostic = Diagnostic::new(stage, Severity::Error, message);
+            return document.remarks.push((object.node.span_of(&path), diagnostic.about(&subject, &path)));
+        }
     };
     let draft = upgrade(kind, object.to_value());
     let is_refused = draft.is_refused();

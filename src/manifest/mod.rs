@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 
+pub use kustomize::Builds;
 pub use settings::{lay_over, settings, settings_of};
 
 use crate::api::Kind;

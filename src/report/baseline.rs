@@ -75,6 +75,22 @@ impl Frame {
     }
 }
 
+/// When its name is forgotten, the flag takes the first manifest for the baseline.
+pub fn ensure_replaceable(path: &Path) -> Result<()> {
+    let is_a_baseline = || {
+        let text = Entry::named(path).read()?.text;
+        anyhow::Ok(
+            text.trim().is_empty() || serde_json::from_str(&text).is_ok_and(|it: Baseline| it.version == VERSION),
+        )
+    };
+    ensure!(
+        !path.is_file() || is_a_baseline()?,
+        "{} is no baseline, so --write-baseline does not replace it. Name another file, or delete this one",
+        files::name_of(path)
+    );
+    Ok(())
+}
+
 /// Records every finding that is in a file.
 pub fn write(path: &Path, outcome: &Outcome) -> Result<()> {
     let write = || {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Diagnostic;
+use super::secrets::Secrets;
 use crate::files::{Source, is_standard_input};
 use crate::syntax::OneLine;
 use crate::yaml::Span;
@@ -84,10 +85,14 @@ fn helm_template_in(line: &str) -> Option<&str> {
     ((path.contains("/templates/") || path.contains("/crds/")) && !path.contains("://")).then_some(path)
 }
 
-/// Sorts one file's diagnostics, and places them.
+/// Sorts one file's diagnostics, and places them. None keeps any text of a Secret.
 pub fn locate(source: &Source, mut found: Vec<(Span, Diagnostic)>) -> Vec<Diagnostic> {
     found.sort_by_key(|(span, _)| span.start);
     let (text, name) = (source.text.as_str(), source.name());
+    let secrets = if found.is_empty() { Secrets::default() } else { Secrets::of(text) };
+    for (_, diagnostic) in &mut found {
+        diagnostic.replacement.take_if(|replacement| secrets.overlap(replacement.span.clone()));
+    }
     place_replacements(text, found.iter_mut().filter_map(|(_, diagnostic)| diagnostic.replacement.as_deref_mut()));
     let mut cursor = Cursor::new(text);
     let located = found.into_iter().map(|(span, mut diagnostic)| {
@@ -100,9 +105,9 @@ pub fn locate(source: &Source, mut found: Vec<(Span, Diagnostic)>) -> Vec<Diagno
         let ahead = &text[start..text.floor_char_boundary(start + CONTEXT)];
         let line_end = start + ahead.find(['\r', '\n']).unwrap_or(ahead.len());
         let end = text.floor_char_boundary(span.end).clamp(start, line_end);
-        let is_near = start - cursor.line_start <= CONTEXT;
+        let is_shown = start - cursor.line_start <= CONTEXT && !secrets.overlap(cursor.line_start..line_end);
         let excerpt =
-            is_near.then(|| excerpt([cursor.line_start..start, start..end, end..line_end].map(|it| &text[it])));
+            is_shown.then(|| excerpt([cursor.line_start..start, start..end, end..line_end].map(|it| &text[it])));
         let end_column = column + text[start..end].chars().count().max(1);
         Diagnostic { location: Some(Location { file, line, column, end_column, excerpt }), ..diagnostic }
     });

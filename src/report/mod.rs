@@ -6,6 +6,7 @@ mod explanation;
 mod github;
 mod location;
 mod sarif;
+mod secrets;
 mod summary;
 mod text;
 

@@ -1,23 +1,34 @@
 //! Turns the fixes of one document's findings into text.
 
+use std::collections::{HashMap, HashSet};
+
 use json_patch::Patch;
 
 use super::input::Parsed;
+use super::sift::sift;
 use super::{Found, patching};
 use crate::files::Source;
 use crate::finding::Severity;
-use crate::manifest::migrate;
+use crate::manifest::migrate::{self, Choice};
 use crate::manifest::rewrite::{Change, Reach, rewrite};
 use crate::report::Replacement;
 use crate::yaml::{self, Node};
 
-/// Trying fixes one by one reads the document once for each. It stops after this much, so that time stays linear.
-pub const MAX_BYTES_TRIED: usize = 8 << 20;
+/// Describing a fix reads its whole document. These limits keep time linear.
+const MAX_BYTES_DESCRIBED: usize = 8 << 20;
+const MAX_DESCRIBED_PER_OBJECT: usize = 20;
 
+/// Each is for the object at that JSON Pointer.
 pub enum Fix {
-    /// For the object at that JSON Pointer.
     Patch(String, Patch),
-    Migration,
+    Migration(String),
+}
+
+impl Fix {
+    fn object(&self) -> &str {
+        let (Self::Patch(object, _) | Self::Migration(object)) = self;
+        object
+    }
 }
 
 /// A document, and its fixes with the position of the finding that each is for.
@@ -43,32 +54,33 @@ impl<'f> Fixer<'f> {
         Ok(Self { source, text, offset: document.span.start, root, fixes })
     }
 
-    fn tries(&self) -> usize {
-        (MAX_BYTES_TRIED / self.text.len().max(1)).max(1)
-    }
-
     /// As many fixes as go together. The error says why none can be made.
     pub fn fix(&self) -> Result<Fixed, String> {
-        let all = Vec::from_iter(self.fixes.iter().map(|(_, fix)| fix));
-        let together = self.make(&all);
-        if together.is_ok() || all.len() == 1 {
-            return together.map_err(String::from);
+        let mut all = Vec::from_iter(self.fixes.iter().map(|(_, fix)| fix));
+        let mut result = self.make(&all);
+        if result.is_ok() || all.len() == 1 {
+            return result.map_err(String::from);
         }
-        // One that cannot be made must not hold up the others.
-        let (mut safe, mut result) = (Vec::new(), together);
-        for fix in all.into_iter().take(self.tries()) {
-            safe.push(fix);
-            match self.make(&safe) {
-                Ok(fixed) => result = Ok(fixed),
-                Err(_) => drop(safe.pop()),
-            }
-        }
+        // One that cannot be made must not hold up the others. Mostly an alias is in its way, so those go last.
+        let may_have_alias =
+            |it: &yaml::Object| [" &", " *"].iter().any(|mark| self.text[it.node.span.clone()].contains(mark));
+        let aliased: HashSet<_> = self.root.objects().into_iter().filter(may_have_alias).map(|it| it.pointer).collect();
+        all.sort_by_key(|fix| aliased.contains(fix.object()));
+        let plain = all.partition_point(|fix| !aliased.contains(fix.object()));
+        sift([0..plain, plain..all.len()], |kept, _| {
+            result = Ok(self.make(&Vec::from_iter(kept.iter().map(|at| all[*at])))?);
+            Ok(())
+        });
         result.map_err(String::from)
     }
 
     /// Gives each finding its own fix, as text.
     pub fn describe(&self, found: &mut Found) {
-        for (position, fix) in self.fixes.iter().take(self.tries()) {
+        let mut counts = HashMap::<_, usize>::new();
+        let early = self.fixes.iter().filter(|(_, fix)| {
+            *counts.entry(fix.object()).and_modify(|count| *count += 1).or_default() < MAX_DESCRIBED_PER_OBJECT
+        });
+        for (position, fix) in early.take((MAX_BYTES_DESCRIBED / self.text.len().max(1)).max(1)) {
             let (fixed, diagnostic) = (self.make(&[fix]).ok(), &mut found[*position].1);
             diagnostic.replacement = fixed.map(|it| Box::new(Replacement::between(self.text, &it.text, self.offset)));
         }
@@ -78,18 +90,21 @@ impl<'f> Fixer<'f> {
         if self.source.undecodable.is_some() {
             return Err(migrate::NOT_UTF_8);
         }
-        if fixes.iter().any(|fix| matches!(fix, Fix::Migration)) {
-            return self.migrate();
+        let old =
+            HashSet::from_iter(fixes.iter().filter(|fix| matches!(fix, Fix::Migration(_))).map(|fix| fix.object()));
+        if !old.is_empty() {
+            return self.migrate(&old);
         }
         let patches = Vec::from_iter(fixes.iter().filter_map(|fix| match fix {
             Fix::Patch(object, patch) => Some((object, patch)),
-            Fix::Migration => None,
+            Fix::Migration(_) => None,
         }));
         let (mut change, mut count) = (Change::none(&self.root), 0);
         for own in patches.chunk_by(|a, b| a.0 == b.0) {
             let applied = patching::apply(own.iter().map(|(_, patch)| *patch), own[0].0, &mut change);
             // Several findings may share one fix.
-            count += own.iter().filter(|(_, patch)| applied.iter().any(|at| own[*at].1 == *patch)).count();
+            let applied = HashSet::<_>::from_iter(applied.into_iter().map(|at| own[at].1.to_string()));
+            count += own.iter().filter(|(_, patch)| applied.contains(&patch.to_string())).count();
         }
         if count == 0 {
             return Err("this is about a default, which the file does not have. Edit it by hand");
@@ -97,8 +112,9 @@ impl<'f> Fixer<'f> {
         Ok(Fixed { text: rewrite(self.text, &self.root, &change, Reach::Members)?, count, remarks: Vec::new() })
     }
 
-    fn migrate(&self) -> Result<Fixed, &'static str> {
-        let (change, migrated) = migrate::plan(&self.root);
+    fn migrate(&self, objects: &HashSet<&str>) -> Result<Fixed, &'static str> {
+        let choose = |it: &yaml::Object| if objects.contains(&*it.pointer) { Choice::Migrate } else { Choice::Skip };
+        let (change, migrated) = migrate::plan(&self.root, choose);
         let remarks = migrated.remarks.into_iter().filter(|(_, remark)| remark.severity == Severity::Warning);
         let remarks = remarks.map(|(at, remark)| (self.offset + at.start..self.offset + at.end, remark)).collect();
         let text = migrate::write(self.text, &self.root, &change, Reach::Members)?;

@@ -1,24 +1,20 @@
 //! Judges the objects of one file, and says what the file's reader needs to know of each finding.
 
-use std::collections::HashMap;
-
 use rayon::prelude::*;
 
-use super::creation::Cluster;
 use super::fix::{Fix, Fixed, Fixer};
 use super::input::{Input, Parsed};
-use super::rehearsal;
+use super::neighbours::Vetoes;
 use super::surroundings::Surroundings;
 use super::{Found, Mended, Options};
 use crate::api::Kind;
 use crate::config::ConfigMap;
 use crate::convert::upgrade::{kind_meant, upgrade};
-use crate::finding::{Finding, Severity};
+use crate::finding::Severity;
 use crate::json::Path;
-use crate::manifest::{identity, triage};
+use crate::manifest::{Builds, identity, triage};
 use crate::report::{Diagnostic, Skipped, Stage, Subject, locate};
 use crate::rules::guards::settings::sections::Section;
-use crate::rules::guards::{Context, Policy};
 use crate::yaml;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,6 +27,10 @@ pub enum Fixing {
 pub struct Judge<'j> {
     pub options: &'j Options,
     pub surroundings: &'j Surroundings,
+    pub builds: &'j Builds,
+    /// Whether two of the inputs contradict each other, so that they must be for different clusters.
+    pub has_rival_settings: bool,
+    pub vetoes: Vetoes,
     pub fixing: Fixing,
 }
 
@@ -63,7 +63,7 @@ impl Tally {
 }
 
 impl Judge<'_> {
-    pub fn file(&self, mut input: Input, found: Found) -> Judged {
+    pub fn file(&self, position: usize, mut input: Input, found: Found) -> Judged {
         if let Some(what) = input.unfinished.filter(|_| input.is_skipped()) {
             let is_ours = what != Skipped::KustomizePatches || input.objects().any(|it| self.identity(&it).is_some());
             return Judged { skipped: Some((what, usize::from(is_ours))), ..Judged::default() };
@@ -74,7 +74,8 @@ impl Judge<'_> {
         }
         // By value, so that each document is freed on the thread that has just read it.
         let documents = std::mem::take(&mut input.documents).into_par_iter();
-        let documents: Vec<_> = documents.map(|document| (self.document(&document, &input), document.span)).collect();
+        let documents: Vec<_> =
+            documents.map(|document| (self.document(&document, &input, position), document.span)).collect();
 
         let mut tally = Tally { found: faults.into_iter().chain(found).collect(), ..Tally::default() };
         let (mut text, mut done, mut count, mut remarks) = (String::new(), 0, 0, Vec::new());
@@ -98,11 +99,11 @@ impl Judge<'_> {
         }
     }
 
-    fn document(&self, document: &Parsed, input: &Input) -> (Tally, Option<Fixed>) {
+    fn document(&self, document: &Parsed, input: &Input, file: usize) -> (Tally, Option<Fixed>) {
         let objects = document.root.objects().into_par_iter();
         let unfinished = input.unfinished.or(document.is_template.then_some(Skipped::OtherTemplates));
         let mut tally =
-            objects.map(|object| self.object(&object, input, unfinished)).reduce(Tally::default, Tally::and);
+            objects.map(|object| self.object(&object, input, file, unfinished)).reduce(Tally::default, Tally::and);
         let mut fixes = std::mem::take(&mut tally.fixes);
         fixes.sort_by_key(|(position, _)| tally.found[*position].0.start);
         if fixes.is_empty() || self.fixing == Fixing::Off {
@@ -123,7 +124,7 @@ impl Judge<'_> {
         (tally, fixed.ok())
     }
 
-    fn identity(&self, object: &yaml::Object) -> Option<Result<Kind, (Path, String)>> {
+    pub fn identity(&self, object: &yaml::Object) -> Option<Result<Kind, (Path, String)>> {
         // Knative does not read it, and a guard says so.
         let is_astray = || {
             let map = ConfigMap::named(object.metadata("name")).filter(|_| object.kind == Kind::ConfigMap.name())?;
@@ -133,7 +134,7 @@ impl Judge<'_> {
         identity::of(object, &self.options.policy.knative_namespace).or_else(is_astray)
     }
 
-    fn object(&self, object: &yaml::Object, input: &Input, unfinished: Option<Skipped>) -> Tally {
+    fn object(&self, object: &yaml::Object, input: &Input, file: usize, unfinished: Option<Skipped>) -> Tally {
         let is_named = input.source.entry.is_named;
         let Some(identity) = self.identity(object).filter(|_| is_named || triage::is_meant_for_knative(object)) else {
             return Tally::default();
@@ -156,8 +157,9 @@ impl Judge<'_> {
         };
         match identity {
             Ok(kind) => {
-                let mut findings = self.cluster(&self.options.policy).create(kind, object);
-                let mut withdrawn = self.withdraw_unsafe_fixes(kind, object, &mut findings);
+                let mut findings = self.findings(self.surroundings, kind, object);
+                let vetoes = self.vetoes.get(&(file, object.node.span.start)).map_or(&[][..], Vec::as_slice);
+                let mut withdrawn = self.withdraw_unsafe_fixes(kind, object, input, vetoes, &mut findings);
                 withdrawn.retain(|_, _| self.fixing == Fixing::Make && unfit.is_none());
                 for (position, (stage, finding)) in findings.into_iter().enumerate() {
                     let mut diagnostic = Diagnostic::of(&finding, stage);
@@ -171,44 +173,16 @@ impl Judge<'_> {
             }
             Err((path, message)) => {
                 let kind = kind_meant(object.api_version, object.kind);
-                let fix = kind.filter(|kind| !upgrade(*kind, object.to_value()).is_refused()).map(|_| Fix::Migration);
-                add(Diagnostic::new(Stage::ApiVersion, Severity::Error, message), &path, fix);
+                let mut diagnostic = Diagnostic::new(Stage::ApiVersion, Severity::Error, message);
+                let can_migrate = kind.is_some_and(|kind| !upgrade(kind, object.to_value()).is_refused());
+                let objection = can_migrate.then(|| self.objection_to_migration(object, input)).flatten();
+                if let Some(cause) = objection.as_ref().filter(|_| self.fixing == Fixing::Make && unfit.is_none()) {
+                    diagnostic.note(&format!("Not fixed: {cause}"));
+                }
+                let fix = (can_migrate && objection.is_none()).then(|| Fix::Migration(object.pointer.clone()));
+                add(diagnostic, &path, fix);
             }
         }
         tally
-    }
-
-    /// Gives the cause for each, by the position of its finding.
-    fn withdraw_unsafe_fixes(
-        &self,
-        kind: Kind,
-        object: &yaml::Object,
-        findings: &mut [(Stage, Finding)],
-    ) -> HashMap<usize, &'static str> {
-        let mut positions = Vec::from_iter((0..findings.len()).filter(|at| findings[*at].1.fix.is_some()));
-        if positions.is_empty() {
-            return HashMap::new();
-        }
-        // The order in which they are made.
-        positions.sort_by_cached_key(|at| object.node.span_of(&findings[*at].1.path).start);
-        let fixes = Vec::from_iter(positions.iter().filter_map(|at| Some(findings[*at].1.fix.as_ref()?.to_patch())));
-        // What the user has turned down to a warning breaks Knative all the same.
-        let policy = Policy { knative_namespace: self.options.policy.knative_namespace.clone(), ..Policy::default() };
-        let objections = rehearsal::objections(&self.cluster(&policy), kind, object, &Vec::from_iter(&fixes));
-        let withdrawn = positions.into_iter().zip(objections).filter_map(|(at, cause)| Some((at, cause?)));
-        let withdrawn: HashMap<_, _> = withdrawn.collect();
-        withdrawn.keys().for_each(|at| findings[*at].1.fix = None);
-        withdrawn
-    }
-
-    fn cluster<'c>(&'c self, policy: &'c Policy) -> Cluster<'c> {
-        let (Surroundings { settings, snapshot, unfilled }, options) = (self.surroundings, self.options);
-        Cluster {
-            context: Context { settings, policy, snapshot },
-            has_guards: !options.stock_only,
-            namespace: options.namespace(),
-            knows_namespace: options.namespace.is_some(),
-            unfilled,
-        }
     }
 }

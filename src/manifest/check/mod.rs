@@ -6,15 +6,18 @@
 //!    └──────────── with --fix, until nothing changes ◀── fix ◀──┘
 //! ```
 
+mod caution;
 mod creation;
 mod fix;
 mod input;
 mod judge;
+mod neighbours;
 mod patching;
 mod placeholder;
 mod rehearsal;
 mod relocation;
 mod repeats;
+mod sift;
 mod surroundings;
 #[cfg(test)]
 mod tests;
@@ -25,7 +28,8 @@ use serde_json::Value;
 use self::input::Input;
 use self::judge::{Fixing, Judge, Judged};
 use self::surroundings::Surroundings;
-use super::kustomize::Kustomized;
+use super::kustomize::{Builds, Kustomized};
+use crate::api::Kind;
 use crate::api::release::Release;
 use crate::files::Source;
 use crate::finding::{Finding, Severity};
@@ -54,6 +58,15 @@ impl Options {
     fn namespace(&self) -> &str {
         self.namespace.as_deref().unwrap_or("default")
     }
+
+    /// For trying fixes. What the user has turned down to a warning breaks Knative all the same.
+    fn strict_policy(&self) -> Policy {
+        Policy { knative_namespace: self.policy.knative_namespace.clone(), ..Policy::default() }
+    }
+}
+
+fn is_a_setting(kind: &str) -> bool {
+    [Kind::ConfigMap, Kind::KnativeServing].iter().any(|it| it.name() == kind)
 }
 
 type Found = Vec<(Span, Diagnostic)>;
@@ -65,7 +78,11 @@ fn finding(severity: Severity, path: Path, message: String) -> Finding {
 
 pub fn check(sources: &[Source], options: &Options) -> Outcome {
     let fixing = if options.describes_fixes { Fixing::Describe } else { Fixing::Off };
-    round(sources, options, fixing).0
+    round(sources, &builds_of(sources), options, fixing).0
+}
+
+fn builds_of(sources: &[Source]) -> Builds {
+    Builds::around(sources.iter().map(|source| &source.entry))
 }
 
 /// What fixing has made of one source.
@@ -78,12 +95,13 @@ pub struct Mended {
 }
 
 /// Gives the findings that are left, and what is to become of each source. Writes nothing.
-pub fn fix(sources: &[Source], options: &Options) -> anyhow::Result<(Outcome, Vec<Mended>)> {
+pub fn fix(sources: &[Source], options: &Options) -> (Outcome, Vec<Mended>) {
+    let builds = builds_of(sources);
     let (mut drafts, mut totals) = (sources.to_vec(), Vec::from_iter(sources.iter().map(|_| Mended::default())));
     for _ in 0..MAX_ROUNDS {
-        let (outcome, mended) = round(&drafts, options, Fixing::Make);
+        let (outcome, mended) = round(&drafts, &builds, options, Fixing::Make);
         if mended.iter().all(|file| file.text.is_none()) {
-            return Ok((outcome, totals));
+            return (outcome, totals);
         }
         for ((draft, total), file) in drafts.iter_mut().zip(&mut totals).zip(mended) {
             if let Some(text) = file.text {
@@ -93,10 +111,11 @@ pub fn fix(sources: &[Source], options: &Options) -> anyhow::Result<(Outcome, Ve
             }
         }
     }
-    anyhow::bail!("the fixes have not settled after {MAX_ROUNDS} rounds, so none was made. Fix fewer files at a time")
+    // Each fix so far was safe, and the report says what another run can mend.
+    (round(&drafts, &builds, options, Fixing::Off).0, totals)
 }
 
-fn round(sources: &[Source], options: &Options, fixing: Fixing) -> (Outcome, Vec<Mended>) {
+fn round(sources: &[Source], builds: &Builds, options: &Options, fixing: Fixing) -> (Outcome, Vec<Mended>) {
     let Kustomized { patches, images } = Kustomized::around(sources.iter());
 
     let inputs: Vec<Input> =
@@ -104,9 +123,12 @@ fn round(sources: &[Source], options: &Options, fixing: Fixing) -> (Outcome, Vec
     let (surroundings, duplicates) = Surroundings::of(&inputs, images, options);
     let mut outcome = Outcome { release: Some(surroundings.settings.detected()), ..Outcome::default() };
     inputs.iter().filter(|input| input.skips_templates).for_each(|input| outcome.skip_template(input.source.name()));
-    let judge = Judge { options, surroundings: &surroundings, fixing };
-    let files: Vec<Judged> =
-        inputs.into_par_iter().zip(duplicates).map(|(input, found)| judge.file(input, found)).collect();
+    let has_rival_settings = duplicates.iter().any(|found| !found.is_empty());
+    let mut judge =
+        Judge { options, surroundings: &surroundings, builds, has_rival_settings, vetoes: Default::default(), fixing };
+    judge.vetoes = neighbours::vetoes(&judge, &inputs);
+    let files = inputs.into_par_iter().zip(duplicates).enumerate();
+    let files: Vec<Judged> = files.map(|(position, (input, found))| judge.file(position, input, found)).collect();
 
     let mut mended = Vec::new();
     for file in files {

@@ -18,15 +18,17 @@ const GONE_WHEN_EMPTY: [&str; 3] = ["labels", "annotations", "metadata"];
 pub fn apply<'p>(fixes: impl Iterator<Item = &'p Patch>, object_at: &str, change: &mut Change) -> Vec<usize> {
     let (mut touched, mut applied) = (BTreeSet::<String>::new(), Vec::new());
     let Some(object) = change.wanted.pointer_mut(object_at) else { return applied };
-    let mut parents = Vec::new();
+    let (written, mut parents) = (object.clone(), Vec::new());
     for (position, fix) in fixes.enumerate() {
         let places = Vec::from_iter(fix.iter().map(|operation| format!("{}/", operation.path())));
-        if places.iter().any(|place| overlaps(&touched, place)) {
+        if places.iter().any(|place| overlaps(&touched, place)) || !would_change(fix, object) {
             continue;
         }
-        let mut draft = object.clone();
-        let Some(steps) = Steps::of(fix, &mut draft).filter(|_| draft != *object) else { continue };
-        *object = draft;
+        let Some(steps) = Steps::of(fix, object) else {
+            *object = written;
+            change.origins.retain(|to, _| !to.starts_with(&format!("{object_at}/")));
+            return Vec::new();
+        };
         change
             .origins
             .extend(steps.moves().map(|(to, from)| (format!("{object_at}{to}"), format!("{object_at}{from}"))));
@@ -44,6 +46,22 @@ pub fn apply<'p>(fixes: impl Iterator<Item = &'p Patch>, object_at: &str, change
     applied
 }
 
+/// Not if the fix is about something that only defaulting has put there.
+fn would_change(fix: &Patch, object: &Value) -> bool {
+    let at = |path: &Pointer| object.pointer(path.as_str());
+    let has_its_lists = |path: &Pointer| {
+        let mut steps = std::iter::successors(Some(path), |path| path.parent());
+        steps.all(|step| at(step).is_some() || step.back().is_none_or(|name| name.encoded().parse::<usize>().is_err()))
+    };
+    let changes = fix.iter().map(|operation| match operation {
+        PatchOperation::Remove(it) => at(&it.path).map(|_| true),
+        PatchOperation::Add(it) => has_its_lists(&it.path).then(|| at(&it.path) != Some(&it.value)),
+        PatchOperation::Replace(it) => has_its_lists(&it.path).then(|| at(&it.path) != Some(&it.value)),
+        _ => None,
+    });
+    changes.collect::<Option<Vec<_>>>().is_some_and(|changes| changes.contains(&true))
+}
+
 /// Pointers end in a slash here, so that a prefix is a parent.
 fn overlaps(touched: &BTreeSet<String>, place: &String) -> bool {
     touched.range::<String, _>(place..).next().is_some_and(|below| below.starts_with(place))
@@ -58,7 +76,7 @@ struct Steps<'p> {
 }
 
 impl<'p> Steps<'p> {
-    /// `None` if the fix is about something that only defaulting has put there.
+    /// `None` if the fix does not fit the object, which is then half changed.
     fn of(fix: &'p Patch, object: &mut Value) -> Option<Self> {
         let mut steps = Self::default();
         for operation in fix.iter() {

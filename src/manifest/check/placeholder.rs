@@ -67,6 +67,7 @@ fn is_among(images: &HashSet<String>, image: &str) -> bool {
 }
 
 /// What is yet to be filled in among all the inputs.
+#[derive(Clone)]
 pub struct Unfilled {
     /// Those that a kustomization replaces.
     pub images: HashSet<String>,

@@ -4,9 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
+use super::creation::Cluster;
 use super::input::Input;
 use super::placeholder::{Placeholders, Unfilled};
 use super::{Found, Options};
+use crate::api::release::Release;
 use crate::api::{Kind, Object};
 use crate::config::{self, ConfigMap, Settings};
 use crate::finding::{Finding, Severity};
@@ -15,6 +17,7 @@ use crate::manifest::settings::lay_over;
 use crate::manifest::{identity, triage};
 use crate::report::{Diagnostic, Skipped, Stage, Subject};
 use crate::rules::guards::files::config_duplicate;
+use crate::rules::guards::{Context, Policy};
 use crate::snapshot::Snapshot;
 use crate::yaml;
 
@@ -22,6 +25,8 @@ pub struct Surroundings {
     pub settings: Settings,
     pub snapshot: Snapshot,
     pub unfilled: Unfilled,
+    /// The inputs that the settings come from.
+    configuring: Vec<Value>,
 }
 
 impl Surroundings {
@@ -41,9 +46,9 @@ impl Surroundings {
                 if !is_patch && (input.source.entry.is_named || !triage::is_cloud_runs(&object)) {
                     object.read(|object| snapshot.add(object, options.namespace())).unwrap_or_default();
                 }
-                let is_a_setting =
-                    [Kind::ConfigMap, Kind::KnativeServing].iter().any(|kind| kind.name() == object.kind);
-                if !is_a_setting || !matches!(identity::of(&object, &options.policy.knative_namespace), Some(Ok(_))) {
+                if !super::is_a_setting(object.kind)
+                    || !matches!(identity::of(&object, &options.policy.knative_namespace), Some(Ok(_)))
+                {
                     continue;
                 }
                 let mut value = object.to_value();
@@ -64,7 +69,45 @@ impl Surroundings {
         }
         // A fault in the inputs' settings is found again when they are judged, with its place.
         let (settings, _) = lay_over(lay_over(Settings::of_flag(options.release), &configuring).0, &options.config);
-        (Self { settings, snapshot, unfilled }, duplicates)
+        (Self { settings, snapshot, unfilled, configuring }, duplicates)
+    }
+
+    /// As they would be once those ConfigMaps and KnativeServings were applied.
+    pub fn with<'v>(&self, applied: impl Iterator<Item = &'v Value>, options: &Options) -> Self {
+        let (mut snapshot, mut configuring) = (self.snapshot.clone(), [&*self.configuring, &options.config].concat());
+        for object in applied {
+            snapshot.add(Document::of(object).unwrap_or_default().root(), options.namespace());
+            let (text, mut known) = (object.to_string(), object.clone());
+            if let Ok(root) = yaml::parse(&text, 0..text.len()) {
+                Placeholders::of(&root, &HashSet::new()).remove_from(&mut known);
+            }
+            configuring.push(known);
+        }
+        let (settings, _) = lay_over(Settings::of_flag(options.release), &configuring);
+        Self { settings, snapshot, unfilled: self.unfilled.clone(), configuring }
+    }
+
+    /// A cluster of which nothing is known but this object.
+    pub fn alone(object: &yaml::Object, release: Option<Release>, options: &Options) -> Self {
+        let (mut snapshot, configuring) = (Snapshot::default(), vec![object.to_value()]);
+        object.read(|object| snapshot.add(object, options.namespace())).unwrap_or_default();
+        let (settings, _) = lay_over(Settings::of_flag(release), &configuring);
+        Self { settings, snapshot, unfilled: Unfilled::new(HashSet::new()), configuring }
+    }
+
+    pub fn under(&self, release: Release, options: &Options) -> Self {
+        let (settings, _) = lay_over(lay_over(Settings::of_flag(Some(release)), &self.configuring).0, &options.config);
+        Self { settings, snapshot: self.snapshot.clone(), unfilled: self.unfilled.clone(), configuring: Vec::new() }
+    }
+
+    pub fn cluster<'c>(&'c self, policy: &'c Policy, options: &'c Options) -> Cluster<'c> {
+        Cluster {
+            context: Context { settings: &self.settings, policy, snapshot: &self.snapshot },
+            has_guards: !options.stock_only,
+            namespace: options.namespace(),
+            knows_namespace: options.namespace.is_some(),
+            unfilled: &self.unfilled,
+        }
     }
 
     /// A denial of Knative's that a setting could lift names the ConfigMap of that setting.

@@ -1,12 +1,17 @@
 //! What kustomize will change before a cluster sees it.
 
+mod builds;
+mod edit;
+
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+pub use self::builds::Builds;
 use crate::files::{Entry, Source};
 use crate::yaml::{self, Content, Node};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+const PATCH_LISTS: [&str; 3] = ["patches", "patchesStrategicMerge", "patchesJson6902"];
 
 pub fn is_kustomization(path: &Path) -> bool {
     FILE_NAMES.iter().any(|name| path.ends_with(name))
@@ -26,20 +31,39 @@ impl Kustomized {
         let folders: BTreeSet<&Path> = paths.flat_map(|path| path.ancestors().skip(1)).collect();
         let (mut patches, mut resources, mut images) = (HashSet::new(), HashSet::new(), HashSet::new());
         for folder in folders {
-            let file = FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file());
-            let Some(source) = file.and_then(|file| Entry::named(&file).read().ok()) else { continue };
-            let documents = yaml::split(&source.text).into_iter().flatten();
-            for root in documents.filter_map(|span| yaml::parse(&source.text, span).ok()) {
-                let files = |list| files_in(&root, list).filter_map(|file| folder.join(file).canonicalize().ok());
-                patches.extend(["patches", "patchesStrategicMerge", "patchesJson6902"].into_iter().flat_map(files));
+            let Some(file) = kustomization_in(folder) else { continue };
+            read_documents(&file, |root| {
+                let files = |list| files_in(root, list).filter_map(|file| folder.join(file).canonicalize().ok());
+                patches.extend(patches_of(root, folder));
                 resources.extend(files("resources"));
                 let replaced =
                     root.at(&["images"]).into_iter().flat_map(Node::items).map(|image| image.text_of("name"));
                 images.extend(replaced.filter(|name| !name.is_empty()).map(String::from));
-            }
+            });
         }
         Self { patches: &patches - &resources, images }
     }
+}
+
+/// Real paths.
+fn patches_of(kustomization: &Node, folder: &Path) -> Vec<PathBuf> {
+    let listed = PATCH_LISTS.into_iter().flat_map(|list| files_in(kustomization, list)).map(String::from);
+    let names = listed.chain(edit::patches_of_transformers(kustomization, folder));
+    names.filter_map(|name| folder.join(name).canonicalize().ok()).collect()
+}
+
+fn kustomization_in(folder: &Path) -> Option<PathBuf> {
+    FILE_NAMES.iter().map(|name| folder.join(name)).find(|file| file.is_file())
+}
+
+/// Says whether all of them could be read.
+fn read_documents(file: &Path, read: impl FnMut(&Node)) -> bool {
+    file.is_file() && Entry::named(file).read().is_ok_and(|source| parse_documents(&source.text, read))
+}
+
+fn parse_documents(text: &str, mut read: impl FnMut(&Node)) -> bool {
+    let documents = yaml::split(text).into_iter().map(|span| yaml::parse(text, span?).map(|root| read(&root)));
+    documents.filter(Result::is_err).count() == 0
 }
 
 fn files_in<'n>(kustomization: &'n Node, list: &str) -> impl Iterator<Item = &'n str> {

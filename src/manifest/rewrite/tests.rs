@@ -4,7 +4,8 @@ use crate::manifest::migrate::migrate;
 #[track_caller]
 fn assert_migrates(before: &str, after: &str) {
     for newline in ["\n", "\r\n"] {
-        let migration = migrate(&Source::decode(Entry::named("-".as_ref()), before.replace('\n', newline).as_bytes()));
+        let migration =
+            migrate(&Source::decode(Entry::named("-".as_ref()), before.replace('\n', newline).as_bytes()), None);
         assert_eq!(migration.text, after.replace('\n', newline), "\n{}", migration.text);
     }
 }

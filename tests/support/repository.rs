@@ -1,0 +1,51 @@
+//! A folder of files to run the real binary in.
+
+#![allow(dead_code, reason = "each test binary uses a part")]
+
+use std::fs;
+
+use assert_cmd::Command;
+use assert_cmd::cargo::cargo_bin_cmd;
+use serde_json::Value;
+
+pub struct Repository(pub tempfile::TempDir);
+
+impl Repository {
+    pub fn of(files: &[(&str, &str)]) -> Self {
+        let repository = Self(tempfile::tempdir().unwrap());
+        files.iter().for_each(|(path, text)| repository.write(path, text));
+        repository
+    }
+
+    pub fn write(&self, path: &str, text: &str) {
+        fs::create_dir_all(self.0.path().join(path).parent().unwrap()).unwrap();
+        fs::write(self.0.path().join(path), text).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.0.path().join(path)).unwrap()
+    }
+
+    pub fn command(&self, folder: &str, line: &str) -> Command {
+        let mut command = cargo_bin_cmd!("kn-usher");
+        command.current_dir(self.0.path().join(folder)).args(line.split_whitespace()).env_remove("INGRESS_CLASS");
+        command
+    }
+
+    /// The exit code, and both outputs.
+    pub fn run(&self, line: &str) -> (i32, String) {
+        let output = self.command("", line).output().unwrap();
+        (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    }
+
+    pub fn report(&self, folder: &str, flags: &str) -> Value {
+        let output = self.command(folder, &format!("check --format json {flags}")).output().unwrap();
+        serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
+    }
+
+    /// Each as `file rule`.
+    pub fn findings(&self, folder: &str, flags: &str) -> Vec<String> {
+        let brief = |it: &Value| format!("{} {}", it["file"].as_str().unwrap_or("-"), it["rule"].as_str().unwrap());
+        self.report(folder, flags)["findings"].as_array().unwrap().iter().map(brief).collect()
+    }
+}
