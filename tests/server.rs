@@ -280,3 +280,28 @@ fn a_release_outside_the_range_is_a_warning_and_no_version_a_wrong_call() {
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("from 1.18 to 1.23"));
 }
+
+#[test]
+fn a_waiver_and_a_denial_leave_a_trace() {
+    let server = Server::start(&[], &[]);
+    let waiving = |ids: &str| {
+        let object = json!({"metadata": {"annotations": {"kn-usher.io/allow": ids}}});
+        verdict(&server, "/validate", &sample(json!({"request": {"object": object, "userInfo": {"username": "ada"}}})))
+    };
+    let used = waiving("host-too-long, visibility-public");
+    assert_eq!((&used["allowed"], &used["auditAnnotations"]), (&json!(true), &json!({"waived": "visibility-public"})));
+    let unused = waiving("host-too-long");
+    assert_eq!((&unused["allowed"], &unused["auditAnnotations"]), (&json!(false), &Value::Null));
+    assert_eq!([server.metric("waivers_total{rule=\"visibility-public\"}"), server.metric("waivers_total")], [1.0; 2]);
+    assert!(server.process.log().contains(r#"rules="visibility-public" user="ada""#));
+}
+
+#[test]
+fn a_review_that_changes_lanes_gets_its_whole_verdict_once() {
+    let server = Server::start(&[], &[]);
+    let keys = Value::from_iter((0..500).map(|index| (format!("{index}.knative.dev/initial-scale"), "1")));
+    let review = sample(json!({"request": {"object": {"metadata": {"annotations": keys}}}}));
+    assert_eq!(verdict(&server, "/validate", &review)["allowed"], false);
+    assert_eq!(server.metric("findings_total{rule=\"visibility-public\""), 1.0);
+    assert_eq!(server.metric("findings_total{rule=\"annotation-unknown\""), 500.0);
+}

@@ -1,4 +1,4 @@
-//! The bodies that cost the most memory within the server's limits. `tests/limits.rs` sends them too.
+//! The bodies that cost the most memory or time within the server's limits. `tests/limits.rs` sends them too.
 
 use serde_json::{Value, json};
 
@@ -14,7 +14,7 @@ pub struct Body {
 }
 
 pub fn all() -> Vec<Body> {
-    let all = [to_default(), to_validate(), of_settings(), to_convert()].into_iter().flatten();
+    let all = [to_default(), to_validate(), of_settings(), short_but_slow(), to_convert()].into_iter().flatten();
     all.map(|(name, path, json, expected)| Body { name, path, json, expected }).collect()
 }
 
@@ -67,10 +67,6 @@ fn to_validate() -> Vec<Row> {
 }
 
 fn of_settings() -> Vec<Row> {
-    let serving = |config: Value| {
-        let kind = json!({"group": "operator.knative.dev", "version": "v1beta1", "kind": "KnativeServing"});
-        review(json!({"kind": kind, "object": {"spec": {"config": config}}}))
-    };
     let wrong_types: Value = (0..1000).map(|index| (format!("k{index}"), json!([1]))).collect();
     let long_key = json!({"domain": {"d".repeat(400_000): format!("selector: {wrong_types}")}});
     let selector = format!("selector: {{{}}}", Vec::from_iter((0..7000).map(|index| format!("{index:x}"))).join(","));
@@ -84,6 +80,28 @@ fn of_settings() -> Vec<Row> {
         ("many settings", "/validate", serving(json!({"domain": keys, "network": keys, "features": keys})), "uid"),
         ("YAML that expands", "/validate", serving(json!({"domain": {"example.com": aliases}})), "uid"),
         ("maps for a setting", "/validate", serving(json!({"network": {"a": times(99_000, json!({"a": 0}))}})), "uid"),
+    ]
+}
+
+/// Too short, and with too few values, for their size to give them away.
+fn short_but_slow() -> Vec<Row> {
+    let near_misses = |count: usize| {
+        let keys = (0..count).map(|index| (format!("autoscaling.knative.de/key-{index:04}-xxxxxxxxxxx"), "1"));
+        review(json!({"object": {"metadata": {"annotations": Value::from_iter(keys)}}}))
+    };
+    let unknown = |count: usize| Value::from_iter((0..count).map(|index| (format!("scale-to-zero-key-{index}"), "1")));
+    let aliases = format!("x: &x [{}]\ny: [{}]", "a, ".repeat(100), "*x, ".repeat(10));
+    let domains = Value::from_iter((0..30).map(|index| (format!("d{index}.example.com"), &*aliases)));
+    let looping = "{{range 30}}{{range 30}}{{$a := 1}}{{end}}{{end}}{{.Name}}.{{.Domain}}";
+    vec![
+        ("short: 2,500 near misses", "/validate", near_misses(2500), "uid"),
+        ("short: 100 near misses", "/validate", near_misses(100), "uid"),
+        ("short: unknown settings", "/validate", serving(json!({"autoscaler": unknown(2000)})), "uid"),
+        ("short: a few settings", "/validate", serving(json!({"autoscaler": unknown(50)})), "uid"),
+        ("short: aliases", "/validate", serving(json!({"domain": domains})), "uid"),
+        ("short: a loop", "/validate", serving(json!({"network": {"domain-template": looping}})), "uid"),
+        ("short: containers", "/defaulting", with_spec(with_containers(times(4500, json!({})))), "uid"),
+        ("short: a few containers", "/defaulting", with_spec(with_containers(times(300, json!({})))), "uid"),
     ]
 }
 
@@ -119,6 +137,11 @@ fn times(count: usize, item: Value) -> Value {
 /// Quoted, each of its characters takes six bytes.
 fn unprintable(mebibytes: usize) -> Value {
     "\x7f".repeat(mebibytes << 20).into()
+}
+
+fn serving(config: Value) -> String {
+    let kind = json!({"group": "operator.knative.dev", "version": "v1beta1", "kind": "KnativeServing"});
+    review(json!({"kind": kind, "object": {"spec": {"config": config}}}))
 }
 
 fn with_spec(spec: Value) -> String {

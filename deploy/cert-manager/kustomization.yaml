@@ -7,7 +7,7 @@ patches:
   - path: deployment.yaml
   - target: {group: admissionregistration.k8s.io, name: kn-usher}
     patch: |
-      - {op: add, path: /metadata/annotations, value: {cert-manager.io/inject-ca-from: kn-usher/kn-usher}}
+      - {op: add, path: /metadata/annotations/cert-manager.io~1inject-ca-from, value: kn-usher/kn-usher}
   - target: {group: rbac.authorization.k8s.io, name: kn-usher-certificates}
     patch: |
       {$patch: delete, apiVersion: rbac.authorization.k8s.io/v1, kind: Any, metadata: {name: any}}

@@ -6,3 +6,5 @@ patches:
     patch: |
       - {op: replace, path: /webhooks/0/failurePolicy, value: Fail}
       - {op: replace, path: /webhooks/0/timeoutSeconds, value: 10}
+  - target: {kind: ValidatingWebhookConfiguration, name: kn-usher}
+    path: own-config-maps.patch.yaml

@@ -78,6 +78,7 @@ kinds! {
     ServiceAccount: "ServiceAccount" "v1" "serviceaccounts" Namespaced Optional Names,
     PersistentVolumeClaim: "PersistentVolumeClaim" "v1" "persistentvolumeclaims" Namespaced Optional Names,
     LimitRange: "LimitRange" "v1" "limitranges" Namespaced Optional Names,
+    Namespace: "Namespace" "v1" "namespaces" Cluster Optional Fields(&[&["metadata", "labels"]]),
     ClusterIssuer: "ClusterIssuer" "cert-manager.io/v1" "clusterissuers" Cluster Optional Names,
     CustomResourceDefinition: "CustomResourceDefinition" "apiextensions.k8s.io/v1" "customresourcedefinitions" Cluster Required Fields(VERSIONS),
 }

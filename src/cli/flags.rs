@@ -88,12 +88,7 @@ pub struct ClusterFlags {
 
 impl ClusterFlags {
     pub async fn client(&self) -> Result<Client> {
-        let config = match client::from_kubeconfig(self.kubeconfig.as_deref(), self.context.as_deref()).await {
-            Err(error) if self.kubeconfig.is_none() && self.context.is_none() => client::from_service_account()
-                .map_err(|_| error.context("found no cluster. Give --kubeconfig, or set KUBECONFIG")),
-            config => config,
-        };
-        Ok(config?.try_into()?)
+        client::find(self.kubeconfig.as_deref(), self.context.as_deref())
     }
 }
 

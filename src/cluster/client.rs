@@ -5,49 +5,64 @@ use std::net::IpAddr;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use hyper::Uri;
 use hyper_util::client::proxy::matcher::Matcher;
-use kube::Config;
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use kube::client::AuthError;
+use kube::{Client, Config};
+
+use super::kubeconfig;
 
 /// A call fails when its connection has been silent for this long. client-go gives up on a dead one after as long.
 pub const SILENCE: Duration = Duration::from_secs(45);
 
-/// Without a file, `$KUBECONFIG` or `~/.kube/config`. Without a context, the current one.
-pub async fn from_kubeconfig(file: Option<&Path>, context: Option<&str>) -> Result<Config> {
-    let read = async {
-        let kubeconfig = file.map_or_else(Kubeconfig::read, Kubeconfig::read_from)?;
-        let proxy = proxy_url(&kubeconfig, context);
-        let options = KubeConfigOptions { context: context.map(String::from), ..KubeConfigOptions::default() };
-        let config = Config::from_custom_kubeconfig(kubeconfig, &options).await;
-        #[cfg(unix)]
-        if let Err(kube::config::KubeconfigError::ParseNoProxy(_)) = config {
-            start_again_without_stray_commas()?;
-        }
-        complete(config?, proxy)
-    };
-    let name = file.map(|file| format!(" {}", file.display())).unwrap_or_default();
-    read.await.with_context(|| format!("cannot use the kubeconfig{name}"))
+/// Without a file, `$KUBECONFIG` or `~/.kube/config`, and only if there is neither, the Pod's account. Without a
+/// context, the current one.
+pub fn find(file: Option<&Path>, context: Option<&str>) -> Result<Client> {
+    let files = file.map_or_else(kubeconfig::usual_files, |file| Ok(vec![file.into()]))?;
+    if files.is_empty() {
+        let config = Config::incluster().ok().filter(|_| context.is_none());
+        return connect(config.context("found no cluster. Give --kubeconfig, or set KUBECONFIG")?);
+    }
+    connect(kubeconfig::load(&files, context)?)
 }
 
-pub fn from_service_account() -> Result<Config> {
-    complete(Config::incluster().context("cannot use the Pod's service account. Mount its token")?, None)
+pub fn from_service_account() -> Result<Client> {
+    connect(Config::incluster().context("cannot use the Pod's service account. Mount its token")?)
 }
 
-fn complete(mut config: Config, proxy_url: Option<String>) -> Result<Config> {
+fn connect(mut config: Config) -> Result<Client> {
     (config.read_timeout, config.write_timeout, config.reset_reader_on_write) = (Some(SILENCE), Some(SILENCE), true);
-    // kube's own choice differs from kubectl's: it proxies loopback, and lets NO_PROXY overrule proxy-url.
-    let proxy = proxy_url.or_else(|| proxy_for(&config.cluster_url, variable));
-    config.proxy_url = proxy.map(|proxy| proxy.parse()).transpose().context("the proxy's address is not a URL")?;
-    Ok(config)
+    // kube would repeat a call for five minutes without a word.
+    config.default_retry = false;
+    if config.proxy_url.is_none() {
+        let proxy = proxy_for(&config.cluster_url, variable).map(|proxy| proxy.parse());
+        config.proxy_url = proxy.transpose().context("the proxy's address is not a URL")?;
+    }
+    // kube's own words can quote a key, a password or a plugin's arguments.
+    Client::try_from(config).map_err(|error| match error {
+        kube::Error::Auth(error) => anyhow!(cause_of_no_credentials(&error)),
+        kube::Error::RustlsTls(_) => anyhow!(
+            "cannot set up TLS. Check the kubeconfig's certificate authority, client certificate, client key and \
+             tls-server-name"
+        ),
+        kube::Error::ProxyProtocolUnsupported { .. } | kube::Error::ProxyProtocolDisabled { .. } => {
+            anyhow!("the proxy's address must start with http://, https:// or socks5://")
+        }
+        other => other.into(),
+    })
 }
 
-fn proxy_url(kubeconfig: &Kubeconfig, context: Option<&str>) -> Option<String> {
-    let name = context.or(kubeconfig.current_context.as_deref())?;
-    let context = kubeconfig.contexts.iter().find(|context| context.name == name)?.context.as_ref()?;
-    let cluster = kubeconfig.clusters.iter().find(|cluster| cluster.name == context.cluster)?.cluster.as_ref()?;
-    cluster.proxy_url.clone().filter(|url| !url.is_empty())
+pub(super) fn cause_of_no_credentials(error: &AuthError) -> String {
+    let cause = match error {
+        AuthError::AuthExecRun { out, .. } => {
+            format!("the kubeconfig's exec plugin failed ({}). {}", out.status, String::from_utf8_lossy(&out.stderr))
+        }
+        AuthError::AuthExecParse(_) => "the kubeconfig's exec plugin printed no ExecCredential".into(),
+        AuthError::AuthExec(_) => "the kubeconfig's auth-provider gave no token. Use an exec plugin".into(),
+        other => other.to_string(),
+    };
+    format!("cannot get credentials: {}", cause.trim_end())
 }
 
 fn variable(name: &str) -> Option<String> {
@@ -66,20 +81,6 @@ fn proxy_for(server: &Uri, variable: impl Fn(&str) -> Option<String>) -> Option<
     let is_loopback = host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
     let is_exempt = Matcher::builder().all("proxy").no(exempt.join(",")).build().intercept(server).is_none();
     (!is_loopback && !is_exempt).then(|| if proxy.contains("://") { proxy } else { format!("http://{proxy}") })
-}
-
-/// `NO_PROXY=$NO_PROXY,host` often leaves an empty entry. Go skips it, but kube then refuses the whole kubeconfig, and
-/// a process cannot safely change its own environment. Returns only if there is no such entry.
-#[cfg(unix)]
-fn start_again_without_stray_commas() -> Result<()> {
-    use std::os::unix::process::CommandExt;
-    let written = variable("NO_PROXY").unwrap_or_default();
-    let tidy = Vec::from_iter(written.split(',').filter(|entry| !entry.trim().is_empty())).join(",");
-    if tidy == written {
-        return Ok(());
-    }
-    let mut again = std::process::Command::new(env::current_exe()?);
-    Err(again.args(env::args_os().skip(1)).envs([("NO_PROXY", &tidy), ("no_proxy", &tidy)]).exec().into())
 }
 
 #[cfg(test)]

@@ -1,32 +1,33 @@
-//! Asks the API server whether it would take a Pod. The one case in which admission waits for it.
+//! Asks the API server whether it would take a Pod.
 
 use std::time::Duration;
 
 use kube::api::{PostParams, Request};
 use kube::{Api, Client};
-use parking_lot::Mutex;
 use tokio::time::{Instant, sleep_until, timeout};
 
+use super::pace::Pace;
 use super::{Raw, api, cause, post_params, resource};
 use crate::rules::stock::Pod;
 
-/// Twenty a second, so that a flood of dry runs does not come back at the API server doubled.
+/// Twenty a second.
 const SPACING: Duration = Duration::from_millis(50);
 /// Inside the 10 s that the API server gives us.
 const PATIENCE: Duration = Duration::from_secs(4);
 
 pub struct DryRun {
     client: Client,
-    next_turn: Mutex<Instant>,
+    pace: Pace,
 }
 
 impl DryRun {
     pub fn new(client: Client) -> Self {
-        Self { client, next_turn: Mutex::new(Instant::now()) }
+        Self { client, pace: Pace::new(SPACING) }
     }
 
     pub async fn create(&self, pod: Pod) -> Result<(), String> {
-        sleep_until(self.take_turn().ok_or("too many dry runs at once. Try again")?).await;
+        sleep_until(self.pace.take_turn(Instant::now() + PATIENCE).ok_or("too many dry runs at once. Try again")?)
+            .await;
         let pods: Api<Raw> = api(&self.client, &resource("v1", "Pod", "pods"), &pod.namespace);
         // As text, since `Api::create` would hold two more copies of it.
         let params = PostParams { dry_run: true, ..post_params() };
@@ -35,12 +36,5 @@ impl DryRun {
         let created =
             timeout(PATIENCE, create).await.map_err(|_| "the API server did not answer in time. Try again")?;
         created.map(drop).map_err(|error| cause(&error))
-    }
-
-    fn take_turn(&self) -> Option<Instant> {
-        let (mut next_turn, now) = (self.next_turn.lock(), Instant::now());
-        let turn = Some(now.max(*next_turn)).filter(|turn| *turn <= now + PATIENCE)?;
-        *next_turn = turn + SPACING;
-        Some(turn)
     }
 }

@@ -21,7 +21,7 @@ pub fn selections(kind: Kind) -> Vec<Selection> {
     }
 }
 
-fn config_of(selection: Selection) -> Config {
+pub(super) fn config_of(selection: Selection) -> Config {
     match selection {
         (_, Some(name)) => named(name),
         // Knative makes two for each Revision, and no one maps a domain to those.
@@ -73,7 +73,8 @@ impl Informer {
                 self.begin_relist();
                 return self.end_list(false);
             }
-            // What was last seen stands, and a kind that was never seen stays awaited.
+            WatchEvent::Expired => return self.forget(),
+            // What was last seen stands for now, and a kind that was never seen stays awaited.
             WatchEvent::Forbidden => None,
             WatchEvent::NotGranted => return self.stop_awaiting(false),
         };
@@ -86,14 +87,28 @@ impl Informer {
         self.unconfirmed = entries.map(|it| (it.meta.namespace.to_string(), it.meta.name.to_string())).collect();
     }
 
-    fn end_list(&mut self, is_installed: bool) {
+    /// Says whether there were any.
+    fn remove_unconfirmed(&mut self, is_listed: bool) -> bool {
         let ((kind, only), gone) = (self.selection, std::mem::take(&mut self.unconfirmed));
         self.cache.update(|snapshot| {
             gone.iter().for_each(|(namespace, name)| drop(snapshot.remove(kind, namespace, name)));
-            snapshot.store_mut(kind).set_listed(only, is_installed);
+            snapshot.store_mut(kind).set_listed(only, is_listed);
         });
-        tracing::debug!(kind = kind.name(), is_installed, "listed");
-        self.stop_awaiting(is_installed || !gone.is_empty());
+        !gone.is_empty()
+    }
+
+    fn end_list(&mut self, is_installed: bool) {
+        let has_removed = self.remove_unconfirmed(is_installed);
+        tracing::debug!(kind = self.selection.0.name(), is_installed, "listed");
+        self.stop_awaiting(is_installed || has_removed);
+    }
+
+    /// Back to how it was before the first list, when no rule could rest on this kind.
+    fn forget(&mut self) {
+        self.begin_relist();
+        self.cache.update(|snapshot| snapshot.awaited.push(self.selection));
+        self.remove_unconfirmed(false);
+        tracing::warn!(kind = self.selection.0.name(), "the cache is too old. Guards that read it are silent");
     }
 
     fn stop_awaiting(&self, has_news: bool) {

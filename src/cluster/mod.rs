@@ -9,6 +9,9 @@
 pub mod ca_publisher;
 pub mod client;
 pub mod dry_run;
+pub mod fresh_reads;
+mod kubeconfig;
+mod pace;
 mod raw;
 pub mod settings;
 pub mod informers;
@@ -16,6 +19,8 @@ pub mod inquiry;
 pub mod cert_rotator;
 mod cache;
 mod watch;
+
+use std::time::Duration;
 
 use kube::api::{PatchParams, PostParams};
 
@@ -33,9 +38,23 @@ pub fn patch_params() -> PatchParams {
     PatchParams { field_manager: Some(US.into()), ..PatchParams::default() }
 }
 
+/// Repeats a call a few times, a second apart, while the API server asks us to slow down.
+pub async fn patiently<T, F: Future<Output = kube::Result<T>>>(call: impl Fn() -> F) -> kube::Result<T> {
+    const RETRIES: usize = 5;
+    for _ in 0..RETRIES {
+        match call().await {
+            Err(error) if code(&error) == Some(429) => tokio::time::sleep(Duration::from_secs(1)).await,
+            outcome => return outcome,
+        }
+    }
+    call().await
+}
+
 /// What went wrong, without the bodies that kube's own rendering can hold.
 pub fn cause(error: &kube::Error) -> String {
     match error {
+        kube::Error::Auth(error) => client::cause_of_no_credentials(error),
+        kube::Error::Service(error) if let Some(error) = error.downcast_ref() => client::cause_of_no_credentials(error),
         kube::Error::Api(status) => status.message.clone(),
         kube::Error::Service(_) | kube::Error::HyperError(_) | kube::Error::ReadEvents(_) => {
             let root = anyhow::Chain::new(error).last().map(ToString::to_string).unwrap_or_default();

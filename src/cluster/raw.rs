@@ -31,6 +31,11 @@ impl<const METADATA_ONLY: bool> Raw<METADATA_ONLY> {
         Document::parse(self.json.get()).unwrap_or_default()
     }
 
+    pub fn owned_document(&self) -> Document<'static> {
+        Document::deserialize(&mut serde_json::Deserializer::from_reader(self.json.get().as_bytes()))
+            .unwrap_or_default()
+    }
+
     /// The whole object, `managedFields` included.
     pub fn to_value(&self) -> Value {
         serde_json::from_str(self.json.get()).unwrap_or_default()

@@ -12,7 +12,7 @@ use futures::TryStreamExt;
 use kube::api::{ListParams, WatchEvent as Sent, WatchParams};
 use kube::runtime::watcher::Config;
 use kube::{Api, ResourceExt};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::client::SILENCE;
 use super::{Cache, Raw, cause, code};
@@ -33,6 +33,8 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
 const OPTIONAL_RETRY: Duration = Duration::from_secs(600);
 /// Longer than an API server that has just started refuses everyone.
 const OPTIONAL_PATIENCE: Duration = Duration::from_secs(10);
+/// For how long what was last seen stands once it cannot be renewed. An API server restarts in less.
+const MAX_AGE: Duration = Duration::from_secs(60);
 /// A page is in memory twice while it is read, and a Deployment is some 10 kB.
 const PAGE: u32 = 200;
 
@@ -49,6 +51,8 @@ pub enum WatchEvent<'a> {
     Forbidden,
     /// An optional watch has been refused for so long that it must be meant.
     NotGranted,
+    /// What was last seen is too old to go by. A new list begins once we can look again.
+    Expired,
 }
 
 type On<'a> = &'a mut (dyn FnMut(WatchEvent) + Send);
@@ -61,7 +65,8 @@ pub struct Watch<const METADATA_ONLY: bool = false> {
 
 /// RBAC that is limited to `resourceNames` admits a list or watch only with this selector.
 pub fn named(name: &str) -> Config {
-    Config::default().fields(&format!("metadata.name={name}"))
+    let escaped = name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
+    Config::default().fields(&format!("metadata.name={escaped}"))
 }
 
 /// Visits the selected objects a page at a time, and gives the resourceVersion of the list.
@@ -73,7 +78,7 @@ pub async fn list_pages<const METADATA_ONLY: bool>(
     let Config { label_selector, field_selector, .. } = selection.clone();
     let mut params = ListParams { label_selector, field_selector, limit: Some(PAGE), ..ListParams::default() };
     loop {
-        let page = api.list(&params).await?;
+        let page = super::patiently(|| api.list(&params)).await?;
         page.items.iter().for_each(&mut visit);
         params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
         if params.continue_token.is_none() {
@@ -89,22 +94,32 @@ impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
 
     /// An install need not grant the right to an optional watch, so being refused one is no error.
     pub async fn run_as(self, is_optional: bool, cache: &Cache, on: On<'_>) {
-        let mut refused_since = None;
+        let (mut refused_since, mut renewed) = (None, None);
         let (kind, mut backoff, mut last_complaint, mut was_allowed) = (self.kind, BACKOFF.build(), None, false);
         loop {
             on(WatchEvent::ListBegins);
             let visit = |object: &Raw<METADATA_ONLY>| on(WatchEvent::Listed(object.document().root()));
-            let outcome = match list_pages(&self.api, &self.config, visit).await {
-                Ok(version) => {
+            let list = list_pages(&self.api, &self.config, visit);
+            let listed = match renewed {
+                Some(renewed) => timeout_at(renewed + MAX_AGE, list).await,
+                None => Ok(list.await),
+            };
+            let outcome = match listed {
+                Err(_) => {
+                    on(WatchEvent::Expired);
+                    (renewed, refused_since, was_allowed) = (None, None, false);
+                    continue;
+                }
+                Ok(Ok(version)) => {
                     on(WatchEvent::ListEnds);
-                    let (began, outcome) = (Instant::now(), self.follow(version, on).await);
+                    let (began, outcome) = (Instant::now(), self.follow(version, &mut renewed, on).await);
                     // A watch that fails at once is no recovery, and must not bring on lists in quick succession.
                     if began.elapsed() > SLACK {
                         (backoff, last_complaint, was_allowed) = (BACKOFF.build(), None, true);
                     }
                     outcome
                 }
-                Err(error) => Err(error),
+                Ok(Err(error)) => Err(error),
             };
             let mut pause = backoff.next().unwrap_or(LAST_RETRY);
             if let Err(error) = outcome {
@@ -132,7 +147,10 @@ impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
                 }
                 match code {
                     Some(403) => on(WatchEvent::Forbidden),
-                    Some(404) => on(WatchEvent::NotInstalled),
+                    Some(404) => {
+                        renewed = None;
+                        on(WatchEvent::NotInstalled);
+                    }
                     _ => {}
                 }
             }
@@ -141,10 +159,13 @@ impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
     }
 
     /// Returns when a watch ends early, as all do when the API server stops or their CRD changes.
-    async fn follow(&self, mut version: String, on: On<'_>) -> kube::Result<()> {
+    async fn follow(&self, mut version: String, renewed: &mut Option<Instant>, on: On<'_>) -> kube::Result<()> {
         loop {
             let began = Instant::now();
-            timeout(SILENCE - SLACK, self.watch(&mut version, on)).await.map_err(|_| went_silent())??;
+            let ended = timeout(SILENCE - SLACK, self.watch(&mut version, on)).await;
+            // A watch that went silent may have been dead from its start.
+            *renewed = Some(if ended.is_ok() { Instant::now() } else { began });
+            ended.map_err(|_| went_silent())??;
             if began.elapsed() < WATCH - SLACK {
                 return Ok(());
             }

@@ -2,7 +2,7 @@
 
 use std::fmt::{Display, Write};
 
-use super::{Finding, Severity};
+use super::{Finding, Rule, Severity};
 use crate::json::Field;
 use crate::syntax::OneLine;
 
@@ -13,6 +13,8 @@ pub const MAX_KEPT: usize = 1000;
 #[derive(Debug, Default)]
 pub struct Report {
     pub findings: Vec<Finding>,
+    /// The guards that would have spoken but for the object's waiver.
+    pub waived: Vec<Rule>,
     errors: usize,
     warnings: usize,
 }

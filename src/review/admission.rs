@@ -8,7 +8,7 @@ use serde::de::{IgnoredAny, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
 
 use super::answer::{Answer, Version};
-use super::terse_errors;
+use super::{cost, terse_errors};
 use crate::api::Kind;
 use crate::json::{Edits, Reviewed};
 use crate::rules::guards::{self, Context};
@@ -151,7 +151,9 @@ fn answer<'a, O: Default>(
     });
     let owned = |field: &Option<Text<'a>>| field.as_ref().map_or(Cow::Borrowed(""), |text| text.0.clone());
     let blank = || {
-        Answer::allow(review.api_version, request.uid.clone(), kind, owned(&request.namespace), owned(&request.name))
+        let user = request.user_info.as_ref().map_or(Cow::Borrowed(""), |user| owned(&user.username));
+        let (namespace, name) = (owned(&request.namespace), owned(&request.name));
+        Answer { user, ..Answer::allow(review.api_version, request.uid.clone(), kind, namespace, name) }
     };
     let mut answer = blank();
     match kind {
@@ -205,6 +207,9 @@ fn run_rules(
     if operation != Operation::Delete && !request.object.is_map() {
         return answer.deny(format_args!("the object cannot be decoded: expected a {kind}, found {}", request.object));
     }
+    if !cost::is_affordable(kind, request.object) || !cost::is_affordable(kind, request.old) {
+        return;
+    }
     let (mut edits, report) = (Edits::default(), &mut answer.report);
     match endpoint {
         Endpoint::Mutate => guards::apply_defaults(request, context, &mut edits, report),
@@ -212,6 +217,9 @@ fn run_rules(
         Endpoint::Defaulting => stock::apply_defaults(request, context.settings, &mut edits, report),
         Endpoint::ResourceValidation => stock::validate(request, context.settings, report),
         Endpoint::ConfigValidation => stock::validate_config_map(request, context.settings, report),
+    }
+    if endpoint == Endpoint::Validate && report.has_errors() {
+        answer.evidence = guards::evidence(request, context, report);
     }
     if endpoint == Endpoint::ResourceValidation && !report.has_errors() {
         answer.pod_to_try = stock::dry_run_pod(request, context.settings);

@@ -1,6 +1,7 @@
 //! The verdict on one request, and its rendering as an AdmissionReview.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use base64::Engine;
@@ -12,6 +13,7 @@ use crate::api::Kind;
 use crate::finding::{Report, Severity};
 use crate::json::{Document, Edits};
 use crate::rules::stock::Pod;
+use crate::snapshot::Query;
 
 /// More than anyone reads, and half of what we promise never to exceed.
 const MAX_MESSAGE: usize = 32 * 1024;
@@ -32,7 +34,10 @@ pub struct Answer<'a> {
     pub kind: Option<Kind>,
     pub namespace: Cow<'a, str>,
     pub name: Cow<'a, str>,
+    pub user: Cow<'a, str>,
     pub report: Report,
+    /// The other objects that a denial rests on. A fresh read of them may overturn it.
+    pub evidence: BTreeSet<Query>,
     pub patch: Edits,
     /// A Pod that the API server must accept on a dry run before the verdict stands.
     pub pod_to_try: Option<Pod>,
@@ -60,6 +65,14 @@ struct Response<'a> {
     patch: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    audit_annotations: Option<AuditAnnotations>,
+}
+
+/// The API server puts the webhook's name before each key.
+#[derive(Serialize)]
+struct AuditAnnotations {
+    waived: String,
 }
 
 #[derive(Serialize)]
@@ -78,14 +91,14 @@ impl<'a> Answer<'a> {
         namespace: Cow<'a, str>,
         name: Cow<'a, str>,
     ) -> Self {
-        let (report, patch) = Default::default();
-        Self { version, uid, kind, namespace, name, report, patch, pod_to_try: None, panicked: false }
+        let (user, report, evidence, patch) = Default::default();
+        Self { version, uid, kind, namespace, name, user, report, evidence, patch, pod_to_try: None, panicked: false }
     }
 
     pub fn into_owned(self) -> Answer<'static> {
-        let Self { version, uid, kind, namespace, name, report, patch, pod_to_try, panicked } = self;
-        let [uid, namespace, name] = [uid, namespace, name].map(|text| text.into_owned().into());
-        Answer { version, uid, kind, namespace, name, report, patch, pod_to_try, panicked }
+        let Self { version, uid, kind, namespace, name, user, report, evidence, patch, pod_to_try, panicked } = self;
+        let [uid, namespace, name, user] = [uid, namespace, name, user].map(|text| text.into_owned().into());
+        Answer { version, uid, kind, namespace, name, user, report, evidence, patch, pod_to_try, panicked }
     }
 
     /// For a fault of the object as a whole.
@@ -106,6 +119,7 @@ impl<'a> Answer<'a> {
         let patch = (allowed && !self.patch.is_empty()).then(|| in_base64(self.patch.to_json())).flatten();
         // With the reason Invalid, kubectl would hide the message.
         let denial = || Status { status: "Failure", code: 400, reason: "BadRequest", message: self.message() };
+        let waived = Vec::from_iter(self.report.waived.iter().map(|rule| rule.id)).join(",");
         let response = Response {
             uid: &self.uid,
             allowed,
@@ -113,6 +127,7 @@ impl<'a> Answer<'a> {
             patch_type: patch.is_some().then_some("JSONPatch"),
             patch,
             warnings: self.report.lines(Severity::Warning, MAX_WARNINGS),
+            audit_annotations: (!waived.is_empty()).then_some(AuditAnnotations { waived }),
         };
         let mut json = Vec::with_capacity(1024 + response.patch.as_ref().map_or(0, |patch| patch.get().len()));
         // Cannot fail: the writer is memory and every key is a string.

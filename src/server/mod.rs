@@ -24,11 +24,13 @@ pub use tls::TlsOptions;
 use self::slow_lane::SlowLane;
 use crate::cluster::Cache;
 use crate::cluster::dry_run::DryRun;
+use crate::cluster::fresh_reads::FreshReads;
 
 /// What the handlers share.
 pub struct Webhook {
     cache: Arc<Cache>,
     dry_run: Option<DryRun>,
+    fresh_reads: Option<FreshReads>,
     drain: Arc<Drain>,
     admissions: body::Budget,
     /// Apart, so that long lists cannot use up the admissions' room.
@@ -37,9 +39,10 @@ pub struct Webhook {
 }
 
 impl Webhook {
-    pub fn new(cache: Arc<Cache>, dry_run: Option<DryRun>, drain: Arc<Drain>) -> std::io::Result<Self> {
+    pub fn new(cache: Arc<Cache>, client: Option<kube::Client>, drain: Arc<Drain>) -> std::io::Result<Self> {
+        let (dry_run, fresh_reads) = (client.clone().map(DryRun::new), client.map(FreshReads::new));
         let (admissions, conversions) = (body::Budget::for_admissions(), body::Budget::for_conversions());
-        Ok(Self { cache, dry_run, drain, admissions, conversions, slow_lane: SlowLane::new()? })
+        Ok(Self { cache, dry_run, fresh_reads, drain, admissions, conversions, slow_lane: SlowLane::new()? })
     }
 }
 

@@ -7,10 +7,13 @@ use axum::body::{Body, Bytes};
 use super::body::{Buffer, Share};
 use super::slow_lane::Failure;
 use super::{Refusal, Webhook};
+use crate::cluster::fresh_reads::Refreshed;
 use crate::finding::{Rule, Severity};
 use crate::review::{self, Answer, Endpoint, conversion};
+use crate::rules::guards::Context;
 use crate::rules::stock::Pod;
-use crate::syntax::Quoted;
+use crate::snapshot::{Query, Snapshot};
+use crate::syntax::{Quoted, effort};
 use crate::telemetry::Metrics;
 
 /// For a turn in the slow lane. The API server's default patience.
@@ -40,10 +43,22 @@ pub struct Reply {
     pub allowed: bool,
 }
 
-/// The rules have spoken.
+/// A review that has no verdict yet.
+struct Review {
+    endpoint: Endpoint,
+    body: Buffer,
+    share: Share,
+    /// Stands in for the cache once a denial has needed fresh reads.
+    refreshed: Option<Box<Refreshed>>,
+}
+
 enum Judged {
     Final(Reply),
     UnlessItsPodFails(Box<(Answer<'static>, Pod, Share)>),
+    /// Denied, on what the cache has for these queries.
+    Unconfirmed(Review, Vec<Query>),
+    /// Given up, as it took more work than the connections' thread can spare.
+    TooCostly(Review),
 }
 
 pub async fn answer(webhook: &'static Webhook, job: Job, body: Body) -> Result<Reply, Refusal> {
@@ -69,7 +84,8 @@ async fn in_slow_lane<T: Send + 'static>(
     })?
 }
 
-fn is_costly(body: &[u8]) -> bool {
+/// Even to decode such a body would hold up others.
+fn is_large(body: &[u8]) -> bool {
     body.len() > HUGE || (body.len() > 2 * MANY_VALUES && memchr::memchr_iter(b',', body).count() > MANY_VALUES)
 }
 
@@ -78,31 +94,65 @@ async fn admit(webhook: &'static Webhook, endpoint: Endpoint, body: Body) -> Res
     if !endpoint.is_guard() && !webhook.cache.has_settings() {
         return Err(Refusal::new("503", "kn-usher has not read Knative's ConfigMaps yet. Try again"));
     }
-    let is_costly = is_costly(body.as_ref());
-    let job = move || judge(webhook, endpoint, body.as_ref(), share);
-    let (mut answer, pod, share) = match if is_costly { in_slow_lane(webhook, job).await? } else { job()? } {
-        Judged::Final(reply) => return Ok(reply),
-        Judged::UnlessItsPodFails(parts) => *parts,
-    };
-    // Boxed, as this rare future is several times the size of all the rest.
+    let mut is_costly = is_large(body.as_ref());
+    let mut review = Review { endpoint, body, share, refreshed: None };
+    // The rare futures are boxed, as they are several times the size of all the rest.
+    loop {
+        let judged = match is_costly {
+            true => in_slow_lane(webhook, move || judge(webhook, review, None)).await?,
+            false => judge(webhook, review, Some(review::QUICK))?,
+        };
+        match judged {
+            Judged::Final(reply) => return Ok(reply),
+            Judged::UnlessItsPodFails(parts) => return Box::pin(try_pod(webhook, endpoint, *parts)).await,
+            Judged::Unconfirmed(same, queries) => review = Box::pin(refresh(webhook, same, queries)).await,
+            Judged::TooCostly(same) => (review, is_costly) = (same, true),
+        }
+    }
+}
+
+fn judge(webhook: &Webhook, mut review: Review, limit: Option<usize>) -> Result<Judged, Refusal> {
+    let answer = webhook.cache.with_context(|context| {
+        let snapshot = review.refreshed.as_ref().map_or(context.snapshot, |refreshed| &refreshed.snapshot);
+        let decide = || review::decide(review.endpoint, review.body.as_ref(), &Context { snapshot, ..*context });
+        match limit {
+            Some(limit) => effort::within(limit, decide),
+            None => Some(decide()),
+        }
+    });
+    let Some(answer) = answer else { return Ok(Judged::TooCostly(review)) };
+    let mut answer = answer.map_err(|error| Refusal::new("400", error))?;
+    if webhook.fresh_reads.is_some() && !answer.evidence.is_empty() {
+        let from_cache = || Box::new(Refreshed::new(Snapshot::clone(&webhook.cache.snapshot())));
+        let untried = review.refreshed.get_or_insert_with(from_cache).untried(&answer.evidence);
+        if !untried.is_empty() {
+            return Ok(Judged::Unconfirmed(review, untried));
+        }
+    }
+    match answer.pod_to_try.take().filter(|_| webhook.dry_run.is_some()) {
+        Some(pod) => {
+            review.share.cover(pod.json.len())?;
+            Ok(Judged::UnlessItsPodFails(Box::new((answer.into_owned(), pod, review.share))))
+        }
+        None => reply(webhook, review.endpoint, &answer, review.share).map(Judged::Final),
+    }
+}
+
+async fn refresh(webhook: &Webhook, mut review: Review, queries: Vec<Query>) -> Review {
+    if let (Some(reads), Some(refreshed)) = (&webhook.fresh_reads, &mut review.refreshed) {
+        reads.refresh(refreshed, queries).await;
+    }
+    review
+}
+
+async fn try_pod(webhook: &Webhook, endpoint: Endpoint, parts: (Answer<'_>, Pod, Share)) -> Result<Reply, Refusal> {
+    let (mut answer, pod, share) = parts;
     if let Some(dry_run) = &webhook.dry_run
-        && let Err(cause) = Box::pin(dry_run.create(pod)).await
+        && let Err(cause) = dry_run.create(pod).await
     {
         answer.deny(format_args!("spec.template: a dry run of its Pod failed: {cause}"));
     }
     reply(webhook, endpoint, &answer, share)
-}
-
-fn judge(webhook: &Webhook, endpoint: Endpoint, body: &[u8], mut share: Share) -> Result<Judged, Refusal> {
-    let answer = webhook.cache.with_context(|context| review::decide(endpoint, body, context));
-    let mut answer = answer.map_err(|error| Refusal::new("400", error))?;
-    match answer.pod_to_try.take().filter(|_| webhook.dry_run.is_some()) {
-        Some(pod) => {
-            share.cover(pod.json.len())?;
-            Ok(Judged::UnlessItsPodFails(Box::new((answer.into_owned(), pod, share))))
-        }
-        None => reply(webhook, endpoint, &answer, share).map(Judged::Final),
-    }
 }
 
 fn reply(webhook: &Webhook, endpoint: Endpoint, answer: &Answer, share: Share) -> Result<Reply, Refusal> {
@@ -149,6 +199,7 @@ fn account_for(answer: &Answer, endpoint: Endpoint, metrics: &Metrics) {
             denying.push(rule);
         }
     }
+    answer.report.waived.iter().for_each(|rule| _ = metrics.waivers(rule.id).inc());
     // Messages quote the object, so the log has only the rules' ids.
     let (endpoint, kind) = (endpoint.path(), answer.kind.map_or("unknown", |kind| kind.name()));
     let (namespace, name) = (Quoted(&answer.namespace), Quoted(&answer.name));
@@ -161,6 +212,7 @@ fn account_for(answer: &Answer, endpoint: Endpoint, metrics: &Metrics) {
             namespace = namespace.cut(),
             name = name.cut(),
             rules = denying.join(","),
+            user = Quoted(&answer.user).cut(),
             "denied"
         );
     }

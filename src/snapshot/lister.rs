@@ -60,16 +60,37 @@ pub struct Lister<'a> {
     declared: Option<&'static [Kind]>,
     reads: Option<&'a Reads>,
     misses: Option<&'a Queries>,
+    evidence: Option<&'a Queries>,
 }
 
 impl<'a> Lister<'a> {
     pub fn new(snapshot: &'a Snapshot, reads: Option<&'a Reads>) -> Self {
-        Self { snapshot, declared: None, reads, misses: None }
+        Self { snapshot, declared: None, reads, misses: None, evidence: None }
     }
 
     /// For a snapshot that is filled on demand.
     pub fn noting_misses_in(self, queries: &'a Queries) -> Self {
         Self { misses: Some(queries), ..self }
+    }
+
+    /// Notes the queries that would show whether what was read still holds.
+    pub fn noting_evidence_in(self, queries: &'a Queries) -> Self {
+        Self { evidence: Some(queries), ..self }
+    }
+
+    fn evidence_for(self, kind: Kind, question: &Question) -> Vec<Query> {
+        let query = |namespace: &str, filter| Query { kind, namespace: namespace.into(), filter };
+        match *question {
+            Question::Object { namespace, name } => vec![query(namespace, Filter::Name(name.into()))],
+            Question::Named(name) => vec![query("", Filter::Name(name.into()))],
+            // No selector finds what points at an object. Those that did are read by name, as a namespace can be large.
+            Question::LinkedTo { kind: target, namespace, name } => {
+                let linked = self.snapshot.store(kind).entries_linked_to(target, namespace, name);
+                let named = Vec::from_iter(linked.map(|it| query(namespace, Filter::Name(it.meta.name.to_string()))));
+                if named.is_empty() { vec![query(namespace, Filter::All)] } else { named }
+            }
+            Question::All => vec![query("", Filter::All)],
+        }
     }
 
     pub fn ask(self, query: impl FnOnce() -> Option<Query>) {
@@ -102,6 +123,9 @@ impl<'a> Lister<'a> {
             "a guard read Kind::{kind:?}, which it does not declare. Add that to its `reads`"
         );
         self.ask(|| self.query_for(kind, question));
+        if let Some(evidence) = self.evidence {
+            evidence.borrow_mut().extend(self.evidence_for(kind, question));
+        }
         let Some(reads) = self.reads else { return };
         reads.dependencies.borrow_mut().push(Dependency::new(kind, question));
         let name = if let Question::Object { name, .. } = question { Some(*name) } else { None };

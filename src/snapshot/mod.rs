@@ -9,6 +9,7 @@ mod deployment;
 mod excerpt;
 mod lister;
 mod manifests;
+mod namespace;
 mod networking;
 mod query;
 mod relations;
@@ -23,6 +24,7 @@ pub use cached::{Cached, Entry, Link, Meta, Summary};
 pub use deployment::Deployment;
 pub use excerpt::Excerpt;
 pub use lister::{Dependency, Lister, Reads};
+pub use namespace::has_opted_out;
 pub use networking::{Certificate, CoreService, DomainClaim, Ingress, KnativeConfigMap};
 pub use query::{Filter, Queries, Query};
 pub use serving::{Configuration, DomainMapping, KnativeServing, Revision, Route, Service, Target};
@@ -128,6 +130,17 @@ impl Snapshot {
     pub fn remove(&mut self, kind: Kind, namespace: &str, name: &str) -> Option<Change> {
         let links = self.store_mut(kind).remove(namespace, name)?;
         Some(Change { kind, namespace: namespace.into(), name: name.into(), links })
+    }
+
+    /// Puts the answer to a query in place of what was held for it. Any filter but a name counts as none.
+    pub fn replace<'a>(&mut self, query: &Query, objects: impl Iterator<Item = Field<'a>>) {
+        let store = self.store(query.kind);
+        let held = if let Filter::Name(name) = &query.filter { store.entries_named(name) } else { store.entries() };
+        let held = held.filter(|entry| query.namespace.is_empty() || entry.meta.namespace == query.namespace);
+        for (namespace, name) in Vec::from_iter(held.map(|it| (it.meta.namespace.clone(), it.meta.name.clone()))) {
+            self.remove(query.kind, &namespace, &name);
+        }
+        objects.for_each(|object| drop(self.insert(query.kind, object)));
     }
 
     /// For readers that no one needs to run again.

@@ -2,6 +2,7 @@
 
 pub mod boolean;
 pub mod duration;
+pub mod effort;
 pub mod image;
 mod listed;
 pub mod names;

@@ -1,5 +1,7 @@
 //! Tells a slip of the hand from a different word.
 
+use super::effort::{self, MICROSECOND};
+
 /// Two edits catch a swapped or doubled letter, and leave unrelated names alone.
 const MAX_EDITS: usize = 2;
 
@@ -20,6 +22,7 @@ pub fn likeliest<'c>(text: &str, candidates: impl Iterator<Item = &'c str> + Clo
     let squashed = squash(text.get(..MAX_BYTES).unwrap_or(text));
     let respelt = candidates.clone().find(|candidate| squash(candidate) == squashed);
     respelt.or_else(|| nearest(text, candidates.clone())).or_else(|| {
+        let candidates = candidates.take_while(|_| effort::spend(2 * MICROSECOND));
         let scored = candidates.map(|candidate| (strsim::sorensen_dice(&squashed, &squash(candidate)), candidate));
         Some(scored.filter(|(score, _)| *score >= MIN_SIMILARITY).max_by(|a, b| a.0.total_cmp(&b.0))?.1)
     })
@@ -27,15 +30,20 @@ pub fn likeliest<'c>(text: &str, candidates: impl Iterator<Item = &'c str> + Clo
 
 fn edits(text: &str, candidate: &str) -> Option<usize> {
     // The lengths settle most pairs, and keep the quadratic comparison away from long input.
-    if text.chars().count().abs_diff(candidate.chars().count()) > MAX_EDITS {
+    if !effort::spend(20) || text.chars().count().abs_diff(candidate.chars().count()) > MAX_EDITS {
         return None;
     }
+    // Keys of one family share a long start, which changes no distance.
+    let shared = text.bytes().zip(candidate.bytes()).take_while(|(a, b)| a == b && a.is_ascii()).count();
+    let (rest, other) = (&text[shared..], &candidate[shared..]);
+    let distance = effort::spend(100 + 3 * rest.len() * other.len()).then(|| strsim::osa_distance(rest, other));
     // Something of the candidate must be left: "ui" is no slip for "gc".
-    Some(strsim::osa_distance(text, candidate)).filter(|edits| *edits <= MAX_EDITS && *edits < candidate.len())
+    distance.filter(|edits| *edits <= MAX_EDITS && *edits < candidate.len())
 }
 
 /// Letters and digits in lower case, so that `ingressClass` and `ingress_class` compare equal.
 pub fn squash(text: &str) -> String {
+    effort::spend(50 + 2 * text.len());
     text.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
 }
 

@@ -18,6 +18,7 @@ pub struct Metrics {
     verdicts: Labelled<Counter, 2>,
     latency: Labelled<Histogram, 1>,
     findings: Labelled<Counter, 2>,
+    waivers: Labelled<Counter, 1>,
     pub panics: Counter,
     pub certificate_expiry: Gauge,
     config_valid: Labelled<Gauge, 1>,
@@ -52,6 +53,7 @@ impl Default for Metrics {
             requests: add(all, "requests", "Requests, by endpoint and HTTP status code"),
             verdicts: add(all, "verdicts", "Reviews answered, by endpoint and verdict"),
             findings: add(all, "findings", "Findings, by rule and severity"),
+            waivers: add(all, "waivers", "Reviews in which a waiver silenced a rule, by rule"),
             panics: add(all, "panics", "Panics caught in a rule, a conversion or a reconciler"),
             certificate_expiry: add(all, "certificate_expiry_timestamp_seconds", "When the served certificate expires"),
             config_valid: add(all, "config_valid", "0 while a ConfigMap is missing or invalid"),
@@ -83,6 +85,10 @@ impl Metrics {
 
     pub fn findings(&self, rule: &'static str, severity: &'static str) -> Counter {
         self.findings.get_or_create_owned(&[("rule", rule), ("severity", severity)])
+    }
+
+    pub fn waivers(&self, rule: &'static str) -> Counter {
+        self.waivers.get_or_create_owned(&[("rule", rule)])
     }
 
     pub fn config_valid(&self, config_map: &'static str) -> Gauge {
@@ -146,7 +152,7 @@ mod tests {
         let metrics = Metrics::default();
         // A family without a series is not written.
         let _ = (metrics.endpoint(""), metrics.findings("", ""), metrics.config_valid(""), metrics.watch_errors(""));
-        let _ = (metrics.leases("", ""), metrics.passes("", ""), metrics.writes(""));
+        let _ = (metrics.leases("", ""), metrics.passes("", ""), metrics.writes(""), metrics.waivers(""));
         metrics.set_release(String::new(), String::new(), "");
         let (text, read) = (metrics.to_text(), crate::testing::read_from_checkout);
         assert_eq!(names_in(&read("docs/operations.md")), names_in(&text));

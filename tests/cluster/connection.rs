@@ -13,14 +13,18 @@ fn claim_for(namespace: &str) -> serde_json::Value {
     json!({"spec": {"namespace": namespace}})
 }
 
-/// Whether the replica's cache has the domain as another namespace's. Needs no API server.
-fn denies_the_domain(replica: &Server) -> bool {
-    let (mut review, metadata) = (sample(json!({})), json!({"namespace": "shop", "name": "shop.example"}));
+/// Needs no API server.
+fn denies(replica: &Server, domain: &str) -> bool {
+    let (mut review, metadata) = (sample(json!({})), json!({"namespace": "shop", "name": domain}));
     let kind = json!({"group": "serving.knative.dev", "version": "v1beta1", "kind": "DomainMapping"});
     review["request"] = merged(merged(review["request"].take(), metadata.clone()), json!({"kind": kind}));
     review["request"]["object"] = merged(mapping_to("v1", "Service", "cart"), json!({"metadata": metadata}));
     let (_, answer) = replica.post("/validate", review.to_string()).unwrap();
-    answer.contains("[domain-claim]") && answer.contains("rival")
+    answer.contains("[domain-claim]") && answer.contains(r#""allowed":false"#)
+}
+
+fn denies_the_domain(replica: &Server) -> bool {
+    denies(replica, "shop.example")
 }
 
 #[test]
@@ -66,8 +70,10 @@ fn the_caches_follow_etcd_back_to_a_backup() {
     for turn in 0..300 {
         cluster.patch(CLAIM, json!({"metadata": {"labels": {"turn": turn.to_string()}}}));
     }
+    // A fresh read can end a denial but never start one, so only a new denial shows that the cache has followed.
     cluster.patch(CLAIM, claim_for("shop"));
-    becomes(false, || denies_the_domain(&replica));
+    cluster.create("clusterdomainclaims/later.example", claim_for("rival"));
+    becomes([false, true], || ["shop.example", "later.example"].map(|domain| denies(&replica, domain)));
 
     cluster.plane.restore_etcd(&backup);
     assert_eq!(cluster.get(CLAIM)["spec"]["namespace"], "rival");
@@ -123,11 +129,12 @@ fn a_proxy_is_used_where_kubectl_uses_it() {
     let with_url = cluster.rerouted(&admin, json!({"proxy-url": proxy.url}));
     let (bare, with_password) = (proxy.url.replace("http://", ""), proxy.url.replace("//", "//me:secret@"));
     let cases: [(&str, &[(&str, &str)], _); _] = [
+        // First, as a server's last tunnels can open after its own case has ended.
+        (&admin, &[("HTTPS_PROXY", &proxy.url)], None),
         (&remote, &[("HTTPS_PROXY", &proxy.url)], Some("CONNECT api.cluster.test:6443")),
         (&remote, &[("https_proxy", &bare), ("no_proxy", ",other.test,")], Some("CONNECT api.cluster.test:6443")),
         (&remote, &[("HTTPS_PROXY", &with_password)], Some("Basic bWU6c2VjcmV0")),
         (&with_url, &[("NO_PROXY", "127.0.0.1")], Some("CONNECT 127.0.0.1:")),
-        (&admin, &[("HTTPS_PROXY", &proxy.url)], None),
     ];
     for (kubeconfig, environment, tunnel) in cases {
         let went_the_right_way = || {

@@ -22,5 +22,7 @@ mod health;
 mod labeler;
 mod leases;
 mod mapping;
+mod neighbours;
 mod recordings;
 mod releases;
+mod stale_caches;

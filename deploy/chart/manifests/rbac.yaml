@@ -20,7 +20,7 @@ rules:
     resources: [deployments]
     verbs: [list, watch]
   - apiGroups: [""]
-    resources: [services, limitranges]
+    resources: [services, limitranges, namespaces]
     verbs: [list, watch]
   - apiGroups: [cert-manager.io]
     resources: [clusterissuers]

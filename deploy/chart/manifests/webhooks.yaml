@@ -1,9 +1,11 @@
-# These fail open, so kn-usher can never take Knative down. A namespace opts out with the label kn-usher.io/ignore.
+# These fail open, so kn-usher can never take Knative down. A namespace opts out with kn-usher.io/ignore=true.
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   # Sorts before Knative's webhook.serving.knative.dev, so the creator is back before Knative looks for it.
   name: kn-usher
+  # Or AKS adds to the namespaceSelector, and the next server-side apply conflicts with it.
+  annotations: {admissions.enforcer/disabled: "true"}
 webhooks:
   - name: mutate.kn-usher.io
     clientConfig:
@@ -14,7 +16,7 @@ webhooks:
     timeoutSeconds: 3
     reinvocationPolicy: IfNeeded
     namespaceSelector:
-      matchExpressions: [{key: kn-usher.io/ignore, operator: DoesNotExist}]
+      matchExpressions: [{key: kn-usher.io/ignore, operator: NotIn, values: ["", "true"]}]
     # A call is made only when a guard could speak.
     matchConditions:
       - name: knativeserving-or-dropped-creator
@@ -37,6 +39,8 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: kn-usher
+  # Or AKS adds to the namespaceSelector, and the next server-side apply conflicts with it.
+  annotations: {admissions.enforcer/disabled: "true"}
 webhooks:
   - name: validate.kn-usher.io
     clientConfig:
@@ -46,7 +50,7 @@ webhooks:
     failurePolicy: Ignore
     timeoutSeconds: 3
     namespaceSelector:
-      matchExpressions: [{key: kn-usher.io/ignore, operator: DoesNotExist}]
+      matchExpressions: [{key: kn-usher.io/ignore, operator: NotIn, values: ["", "true"]}]
     # A call is made only when a guard could speak.
     matchConditions:
       - name: no-other-configmap

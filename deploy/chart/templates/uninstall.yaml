@@ -1,6 +1,9 @@
 {{- /*
 Removes what kn-usher wrote, which Helm does not know of. It runs after the release is deleted: by then the server has
 lost its rights, and cannot write any of it again.
+
+The capitals in Post-Delete keep Argo CD out of it: Helm ignores case, and Argo CD skips a hook whose type it does not
+know. Argo CD 2.10 to 3.3 would create the ClusterRole again and again, and never finish deleting the Application.
 */}}
 {{- $secrets := list "kn-usher-certs" }}
 {{- if .Values.certManager.enabled }}
@@ -11,7 +14,7 @@ lost its rights, and cannot write any of it again.
 name: kn-usher-uninstall
 labels: {{- include "kn-usher.labels" . | nindent 2 }}
 annotations:
-  helm.sh/hook: post-delete
+  helm.sh/hook: Post-Delete
   helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 {{- end }}
 ---

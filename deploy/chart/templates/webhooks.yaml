@@ -5,6 +5,11 @@
 {{- end }}
 {{- if eq $.Values.failurePolicy "Fail" }}
 {{- $_ := mergeOverwrite (first .webhooks) (dict "failurePolicy" "Fail" "timeoutSeconds" 10) }}
+{{- if eq .kind "ValidatingWebhookConfiguration" }}
+{{- $own := (include "kn-usher.file" (list $ "fail-closed/own-config-maps.patch.yaml") | fromYamlArray | first).value }}
+{{- $_ := set $own "expression" (replace "namespace == 'knative-serving'" (printf "namespace == '%s'" $.Values.knative.namespace) $own.expression) }}
+{{- $_ := set (first .webhooks) "matchConditions" (append (first .webhooks).matchConditions $own) }}
+{{- end }}
 {{- end }}
 ---
 {{ toYaml . }}

@@ -27,7 +27,6 @@ use crate::api::Kind;
 use crate::certificate::{Issued, Served, folder};
 use crate::cluster::ca_publisher::CaPublisher;
 use crate::cluster::cert_rotator::{CertRotator, OUR_LAYOUT, STOCK_LAYOUT};
-use crate::cluster::dry_run::DryRun;
 use crate::cluster::{self, Cache, client};
 use crate::plan::registration::Registration;
 use crate::reconcile::{self, Reconciler};
@@ -49,7 +48,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 async fn serve(args: &Args, environment: &Environment) -> Result<()> {
     let (terminate, interrupt) = signals::terminate_and_interrupt()?;
     let cache = Arc::new(first_cache(args, environment)?);
-    let client = connect(args, environment).await?;
+    let client = connect(args, environment)?;
     let reconcilers = reconcilers(args, environment, client.is_some())?;
     let namespace = args.namespace.as_deref().or(client.as_ref().map(Client::default_namespace)).unwrap_or_default();
     let trust = trust(args, environment, client.as_ref(), namespace, &cache)?;
@@ -97,7 +96,7 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
     if shows_example {
         super::print(example(folder, address)?)?;
     }
-    let webhook = Webhook::new(cache, client.map(DryRun::new), drain.clone())?;
+    let webhook = Webhook::new(cache, client, drain.clone())?;
     let shutdown = async {
         terminate.await;
         tracing::info!("draining");
@@ -125,15 +124,11 @@ fn first_cache(args: &Args, environment: &Environment) -> Result<Cache> {
     Ok(Cache::new(settings, args.policy.policy(namespace.unwrap_or("knative-serving"))))
 }
 
-async fn connect(args: &Args, environment: &Environment) -> Result<Option<Client>> {
-    let mut config = match &args.kubeconfig {
-        Some(file) => client::from_kubeconfig(Some(file), None).await?,
-        None if environment.in_pod => client::from_service_account()?,
-        None => return Ok(None),
-    };
-    // Every caller has a retry of its own, and a Lease renewed late is worse than one not renewed.
-    config.default_retry = false;
-    Ok(Some(config.try_into()?))
+fn connect(args: &Args, environment: &Environment) -> Result<Option<Client>> {
+    match &args.kubeconfig {
+        Some(file) => client::find(Some(file), None).map(Some),
+        None => environment.in_pod.then(client::from_service_account).transpose(),
+    }
 }
 
 fn reconcilers(args: &Args, environment: &Environment, has_cluster: bool) -> Result<BTreeSet<Reconciler>> {

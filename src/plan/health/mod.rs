@@ -23,7 +23,7 @@ use super::{Action, Key, Plan, Reference};
 use crate::api::Kind;
 use crate::api::condition::{Condition, State};
 use crate::rules::guards::{Context, Policy};
-use crate::snapshot::{Entry, Lister, Reads, Snapshot};
+use crate::snapshot::{Entry, Lister, Lookup, Reads, Snapshot, has_opted_out};
 
 /// Every condition that we write.
 const CONDITIONS: [ConditionType; 4] =
@@ -106,7 +106,7 @@ fn is_judged(kind: Kind) -> bool {
 
 pub fn kinds_read(policy: &Policy) -> BTreeSet<Kind> {
     let guards = policy.guards_of_stored_objects().filter(|guard| guard.judges.iter().copied().any(is_judged));
-    let own = Kind::all().filter(|kind| is_judged(*kind)).chain([Kind::Ingress, Kind::Deployment]);
+    let own = Kind::all().filter(|kind| is_judged(*kind)).chain([Kind::Ingress, Kind::Deployment, Kind::Namespace]);
     guards.flat_map(|guard| guard.reads).copied().chain(own).collect()
 }
 
@@ -121,6 +121,13 @@ pub fn plan(key: &Key, context: &Context, clock: &Clock, reads: &Reads) -> Plan 
     // Without an excerpt, it is Knative's copy of a Service.
     let Some(object) = object.filter(|it| it.excerpt.is_some() && !it.meta.terminating) else { return Plan::default() };
     let cluster = Lister::new(context.snapshot, Some(reads));
+    match cluster.find(Kind::Namespace, "", &key.namespace) {
+        Lookup::Found(namespace) if has_opted_out(namespace) => return remove_conditions(object).into(),
+        // Its labels are on their way, and bring on another pass.
+        Lookup::Absent => return Plan::default(),
+        Lookup::Unknown if cluster.awaits(Kind::Namespace) => return Plan::default(),
+        _ => {}
+    }
     let pass = Pass { object, context, cluster, clock, has_pending_fault: Cell::new(false) };
     let actions = match object.status {
         Some(_) => update_conditions(&pass),
@@ -132,6 +139,14 @@ pub fn plan(key: &Key, context: &Context, clock: &Clock, reads: &Reads) -> Plan 
     let pending_since = pass.has_pending_fault.get().then(|| clock.pending_since.unwrap_or(clock.now));
     let again_at = pending_since.map(|since| since + clock.grace).filter(|deadline| *deadline > clock.now);
     Plan { actions, again_at, pending_since }
+}
+
+fn remove_conditions(object: Entry) -> Vec<Action> {
+    let Some(status) = object.status else { return Vec::new() };
+    let mut conditions = status.conditions.clone();
+    condition_types().filter(|(on, _)| *on == object.meta.kind).for_each(|(_, name)| conditions.remove(name));
+    let patch = || Action::PatchStatus(Reference::of(object.meta), json!({"conditions": conditions}));
+    Vec::from_iter((conditions != status.conditions).then(patch))
 }
 
 fn update_conditions(pass: &Pass) -> Vec<Action> {

@@ -23,7 +23,7 @@ pub mod workload;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 pub use findings::{Findings, Flag, Weight, or_did_you_mean};
 pub use guard::{Guard, Need};
@@ -36,7 +36,8 @@ use crate::api::{Kind, Object};
 use crate::config::Settings;
 use crate::finding::{Finding, Level, Report, Rule, Severity};
 use crate::json::{Edits, Step};
-use crate::snapshot::{Lister, Snapshot};
+use crate::snapshot::{Lister, Queries, Query, Snapshot};
+use crate::syntax::effort::{self, MICROSECOND};
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
@@ -51,7 +52,7 @@ pub fn apply_defaults(request: &Request, context: &Context, edits: &mut Edits, r
         return;
     }
     let flags = run(Guard::judging(request.kind, true), request, context, context.snapshot.lister());
-    for Flag { finding, .. } in unwaived(flags, request) {
+    for Flag { finding, .. } in unwaived(flags, request, &mut report.waived) {
         finding.fix.iter().for_each(|fix| edits.include(fix.clone()));
         report.findings.push(finding);
     }
@@ -59,11 +60,26 @@ pub fn apply_defaults(request: &Request, context: &Context, edits: &mut Edits, r
 
 /// `/validate`.
 pub fn check(request: &Request, context: &Context, report: &mut Report) {
-    report.findings.extend(assess(request, context, context.snapshot.lister()).into_iter().map(|flag| flag.finding));
+    let flags = judge(request, context, context.snapshot.lister(), &mut report.waived);
+    report.findings.extend(flags.into_iter().map(|flag| flag.finding));
+}
+
+/// What the guards that deny in that report have read of other objects.
+pub fn evidence(request: &Request, context: &Context, report: &Report) -> BTreeSet<Query> {
+    let denies = |guard: &Guard| report.findings.iter().any(|it| it.is_error() && it.rule == Some(guard.rule()));
+    let guards = Guard::judging(request.kind, false).iter().copied();
+    let (guards, queries) =
+        (Vec::from_iter(guards.filter(|it| !it.reads.is_empty() && denies(it))), Queries::default());
+    run(&guards, request, context, context.snapshot.lister().noting_evidence_in(&queries));
+    queries.into_inner()
 }
 
 /// As [`check`], for a caller that wants each finding's weight, or to know what was read.
 pub fn assess(request: &Request, context: &Context, cluster: Lister) -> Vec<Flag> {
+    judge(request, context, cluster, &mut Vec::new())
+}
+
+fn judge(request: &Request, context: &Context, cluster: Lister, waived: &mut Vec<Rule>) -> Vec<Flag> {
     // Copied from a Service, which has been judged. Denying the copy would wedge Knative's controller.
     let is_copied_from_service = matches!(request.kind, Kind::Route | Kind::Configuration)
         && request.object.controlled_by(Kind::Service).is_some();
@@ -71,7 +87,7 @@ pub fn assess(request: &Request, context: &Context, cluster: Lister) -> Vec<Flag
         return Vec::new();
     }
     let guards = Guard::judging(request.kind, false);
-    let mut flags = unwaived(run(guards, request, context, cluster), request);
+    let mut flags = unwaived(run(guards, request, context, cluster), request, waived);
     if flags.iter().any(|flag| flag.finding.is_error()) {
         // The ratchet: a fault that is already stored must not block a change, be that the end of its waiver or owner.
         let stored = match request.operation {
@@ -95,17 +111,22 @@ fn run(guards: &[&'static Guard], request: &Request, context: &Context, cluster:
         let mut findings = Findings { guard, flags: Vec::new() };
         subject.cluster = cluster.limited_to(guard.reads);
         (guard.check)(&subject, &mut findings);
+        if !effort::spend(findings.flags.len() * 5 * MICROSECOND) {
+            break;
+        }
         findings.flags.iter_mut().for_each(|flag| flag.finding.severity = severity(guard, flag.weight, &subject));
         flags.append(&mut findings.flags);
     }
     flags
 }
 
-fn unwaived(mut flags: Vec<Flag>, request: &Request) -> Vec<Flag> {
+fn unwaived(mut flags: Vec<Flag>, request: &Request, used: &mut Vec<Rule>) -> Vec<Flag> {
     if !flags.is_empty() {
         let known = policy::waivers(request.judged()).filter(|id| Guard::all().any(|guard| guard.id == *id));
         let waived: HashSet<_> = known.collect();
-        flags.retain(|flag| flag.finding.rule.is_none_or(|rule| !waived.contains(rule.id)));
+        let is_waived = |flag: &mut Flag| flag.finding.rule.is_some_and(|rule| waived.contains(rule.id));
+        used.extend(flags.extract_if(.., is_waived).filter_map(|flag| flag.finding.rule));
+        used.dedup();
     }
     flags
 }

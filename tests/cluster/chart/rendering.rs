@@ -113,7 +113,21 @@ fn nothing_is_left_in_the_default_namespaces() {
         assert_eq!(*names, json!([format!("kn-usher.{ours}.svc")]));
         let annotations = &objects["ValidatingWebhookConfiguration/kn-usher"]["metadata"]["annotations"];
         assert_eq!(annotations["cert-manager.io/inject-ca-from"], format!("{ours}/kn-usher"));
+        let conditions = &objects["ValidatingWebhookConfiguration/kn-usher"]["webhooks"][0]["matchConditions"];
+        assert!(conditions.to_string().contains("request.namespace == 'serving'"), "{conditions}");
     }
+}
+
+#[test]
+fn aks_and_argo_cd_are_kept_out() {
+    let objects = template(&["--set=certManager.enabled=true"]).unwrap();
+    for kind in ["Mutating", "Validating"] {
+        let annotations = &objects[&format!("{kind}WebhookConfiguration/kn-usher")]["metadata"]["annotations"];
+        assert_eq!(annotations["admissions.enforcer/disabled"], "true");
+    }
+    // Argo CD runs a hook only if it is spelt post-delete.
+    let hooks = objects.values().filter_map(|object| object["metadata"]["annotations"]["helm.sh/hook"].as_str());
+    assert_eq!(Vec::from_iter(hooks), ["Post-Delete"; 6]);
 }
 
 #[test]

@@ -188,26 +188,12 @@ impl Cluster {
     }
 
     pub fn await_guards(&self) {
-        let typo = json!({"data": {"ingress-class": "kourier"}});
+        let create =
+            "-n knative-serving create cm config-network --from-literal=ingress-class=kourier --dry-run=server";
+        // Under --warn-only nothing is refused, so only kubectl shows that they answered.
         eventually("the guards to answer", || {
-            let refusal = self.dry_run("default:configmaps/config-network", typo.clone()).map_or_else(Some, |_| None);
-            // Under --warn-only nothing is refused, so only kubectl shows that they did.
-            let warning = || {
-                self.kubectl(
-                    &[
-                        "-n",
-                        "default",
-                        "create",
-                        "cm",
-                        "config-network",
-                        "--from-literal=ingress-class=kourier",
-                        "--dry-run=server",
-                    ],
-                    "",
-                )
-                .ok()
-            };
-            refusal.or_else(warning).filter(|message| message.contains("[ingress-class-typo]"))
+            let (Ok(said) | Err(said)) = self.kubectl(&Vec::from_iter(create.split(' ')), "");
+            said.contains("[ingress-class-typo]").then_some(())
         });
     }
 }
