@@ -26,6 +26,8 @@ pub const US: &str = "kn-usher";
 
 /// Lists the guards that an object opts out of.
 pub const WAIVER: &str = "kn-usher.io/allow";
+/// The part of an object that we defaulted, as JSON.
+pub const DEFAULTED: &str = "kn-usher.io/defaulted";
 
 pub const INGRESS_CLASS: Spellings = &["networking.knative.dev/ingress.class", "networking.knative.dev/ingress-class"];
 /// The key in `config-network`, where the other spelling wins.

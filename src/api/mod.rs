@@ -1,5 +1,6 @@
 //! The words of the API: kinds, keys, conditions and ingress classes.
 
+mod authorship;
 mod child_name;
 pub mod condition;
 pub mod ingress_class;
@@ -8,6 +9,7 @@ mod kind;
 mod object;
 pub mod release;
 
+pub use authorship::Authorship;
 pub use child_name::child_name;
 pub use kind::{Keep, Kind, Scope};
 pub use object::Object;

@@ -48,7 +48,7 @@ impl Audit {
         let diagnose_all = |snapshot: &Snapshot, queries: &Queries| {
             let cluster = snapshot.lister().noting_misses_in(queries);
             let ids = unready.iter().map(|entry| Id::new(entry.meta.kind, &entry.meta.namespace, &entry.meta.name));
-            Vec::from_iter(ids.map(|id| diagnose(&id, cluster).filter(is_in_trouble).map(|it| it.summary)))
+            Vec::from_iter(ids.map(|id| diagnose(&id, cluster, now).filter(is_in_trouble).map(|it| it.summary)))
         };
         let mut inquiry = Inquiry::new(client);
         for (entry, summary) in unready.iter().zip(inquiry.settle(diagnose_all).await?) {

@@ -14,7 +14,7 @@ use crate::api::{Kind, Object};
 use crate::cluster::inquiry::Inquiry;
 use crate::config::Settings;
 use crate::explain::{Explanation, Id, Standing, explain};
-use crate::json::Document;
+use crate::json::{Document, Field};
 use crate::manifest;
 use crate::report::Explained;
 use crate::rules::guards::Context;
@@ -132,10 +132,11 @@ async fn from_cluster(args: &Args, (kind, name): &(Kind, String)) -> Result<Expl
 }
 
 fn from_dump(args: &Args, (kind, name): &(Kind, String), path: &Path) -> Result<Explained> {
-    let mut snapshot = Snapshot::of_whole_objects();
+    let (mut snapshot, mut taken) = (Snapshot::of_whole_objects(), None);
     let assumed = args.namespace.as_deref().unwrap_or("default");
     for object in manifest::load(&[path.into()], |object| object.kind != Kind::Secret.name())? {
         let document = Document::of(&object)?;
+        taken = taken.max(latest_time(document.root()));
         match document.root() {
             // That Knative's ConfigMaps are there does not mean that the application's are.
             map if map.get("kind").text() == "ConfigMap" && map.namespace() == args.knative_namespace => {
@@ -156,7 +157,8 @@ fn from_dump(args: &Args, (kind, name): &(Kind, String), path: &Path) -> Result<
         _ => assumed,
     };
     let queries = Queries::default();
-    let mut explanation = args.explain(&Id::new(*kind, namespace, name), &snapshot, &queries, Timestamp::now())?;
+    let mut explanation =
+        args.explain(&Id::new(*kind, namespace, name), &snapshot, &queries, taken.unwrap_or_else(Timestamp::now))?;
 
     // A dump without Pods may be of a namespace without Pods, so that is worth a word only if the cause is in doubt.
     let is_in_doubt = explanation.diagnosis.causes.first().is_some_and(|cause| cause.standing > Standing::Known);
@@ -167,6 +169,14 @@ fn from_dump(args: &Args, (kind, name): &(Kind, String), path: &Path) -> Result<
     let lacking = Vec::from_iter(lacking.into_iter().map(Kind::plural));
     let unread = (!lacking.is_empty()).then(|| format!("the dump has no {}", Listed(&lacking)));
     Ok(Explained::new(explanation, Vec::from_iter(unread)))
+}
+
+/// A dump does not say when it was taken, but that was no earlier than anything that had happened in it.
+fn latest_time(field: Field) -> Option<Timestamp> {
+    const PAST: [&str; 6] =
+        ["creationTimestamp", "lastTimestamp", "lastObservedTime", "lastTransitionTime", "renewTime", "startedAt"];
+    let own = PAST.contains(&field.key()).then(|| field.text().parse().ok()).flatten();
+    field.members().map(|(_, member)| member).chain(field.items()).filter_map(latest_time).chain(own).max()
 }
 
 impl Args {

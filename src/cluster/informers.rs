@@ -11,7 +11,7 @@ use super::{Cache, Notice, Raw, api_of, code};
 use crate::api::{Keep, Kind, Object};
 use crate::config::ConfigMap;
 use crate::json::Field;
-use crate::snapshot::{Selection, Snapshot};
+use crate::snapshot::{Coverage, Selection, Snapshot};
 
 /// The watches that cover a kind. RBAC lets us see ConfigMaps only name by name.
 pub fn selections(kind: Kind) -> Vec<Selection> {
@@ -92,7 +92,7 @@ impl Informer {
         let ((kind, only), gone) = (self.selection, std::mem::take(&mut self.unconfirmed));
         self.cache.update(|snapshot| {
             gone.iter().for_each(|(namespace, name)| drop(snapshot.remove(kind, namespace, name)));
-            snapshot.store_mut(kind).set_listed(only, is_listed);
+            snapshot.store_mut(kind).set_coverage(only, Coverage::all_if(is_listed));
         });
         !gone.is_empty()
     }
@@ -133,7 +133,7 @@ pub async fn list(
     } else {
         each(&api_of::<false>(client, kind, namespace), config, keep).await?
     };
-    snapshot.store_mut(kind).set_listed(only, is_installed);
+    snapshot.store_mut(kind).set_coverage(only, Coverage::all_if(is_installed));
     Ok(is_installed)
 }
 

@@ -9,7 +9,7 @@ use kube::api::ListParams;
 
 use super::{api_of, cause, code};
 use crate::api::{Keep, Kind, Scope};
-use crate::snapshot::{Filter, Queries, Query, Snapshot};
+use crate::snapshot::{Coverage, Filter, Queries, Query, Snapshot};
 
 const REQUESTS_AT_ONCE: usize = 8;
 
@@ -75,7 +75,7 @@ impl<'a> Inquiry<'a> {
                 Ok(list) => {
                     list.items.iter().for_each(|object| drop(self.snapshot.insert(kind, object.document().root())));
                     // True of every name that is read in the last run, as each has been asked for by then.
-                    self.snapshot.store_mut(kind).set_listed(None, !self.uncertain.contains(&kind));
+                    self.snapshot.store_mut(kind).set_coverage(None, Coverage::all_if(!self.uncertain.contains(&kind)));
                 }
                 // The kind is not installed.
                 Err((Some(404), _)) => {}
@@ -86,7 +86,7 @@ impl<'a> Inquiry<'a> {
                     // To be refused all namespaces takes nothing from what is known of one.
                     if !query.namespace.is_empty() || kind.scope() == Scope::Cluster {
                         self.uncertain.insert(kind);
-                        self.snapshot.store_mut(kind).set_listed(None, false);
+                        self.snapshot.store_mut(kind).set_coverage(None, Coverage::None);
                     }
                     self.refusals.entry(kind).or_insert(why);
                 }

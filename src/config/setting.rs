@@ -78,9 +78,13 @@ impl<'a> Values<'a> {
         key.spellings.iter().find_map(|spelling| Some((*spelling, entries.get(*spelling)?.as_str())))
     }
 
+    pub fn entries(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.entries.into_iter().flatten().map(|(name, text)| (name.as_str(), text.as_str()))
+    }
+
     /// For a key that is a prefix: what follows it in each entry, and the entry's text.
     pub fn all(self, key: &'static Key) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.entries.into_iter().flatten().filter_map(|(name, text)| Some((key.suffix_of(name)?, text.as_str())))
+        self.entries().filter_map(|(name, text)| Some((key.suffix_of(name)?, text)))
     }
 
     fn default(self, key: &'static Key) -> Setting<'a> {

@@ -120,7 +120,7 @@ fn claim(scope: Scope, mapping: &Found, said: &str) -> (String, String) {
     let (domain, namespace) = (&*mapping.meta.name, scope.namespace);
     let was_missed = || scope.complaint(mapping).is_some_and(|event| event.message.contains("no ClusterDomainClaim"));
     let advice = match scope.cluster.get::<DomainClaim>("", domain) {
-        Lookup::Found(claim) if *claim.holder != *namespace => claim_held(domain, &claim.holder),
+        Lookup::Found(claim) if *claim.holder != *namespace => claim_held(domain),
         Lookup::Absent => claim_missing(domain, namespace),
         Lookup::Unknown if was_missed() => claim_missing(domain, namespace),
         _ => {

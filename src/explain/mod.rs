@@ -62,8 +62,8 @@ pub struct Diagnosis {
 }
 
 /// `None` if the snapshot does not hold the object. The snapshot must keep whole objects.
-pub fn diagnose(object: &Id, cluster: Lister) -> Option<Diagnosis> {
-    let scope = Scope { cluster, namespace: &object.namespace };
+pub fn diagnose(object: &Id, cluster: Lister, now: Timestamp) -> Option<Diagnosis> {
+    let scope = Scope { cluster, namespace: &object.namespace, now };
     let found = scope.find(object.kind, &object.name)?;
     let mut path = scope.trace(&found);
     path.drop_repeats();
@@ -103,13 +103,13 @@ impl Diagnosis {
 
 /// As [`diagnose`], with all else that there is to say.
 pub fn explain(object: &Id, context: &Context, cluster: Lister, now: Timestamp) -> Option<Explanation> {
-    let diagnosis = diagnose(object, cluster)?;
-    let scope = Scope { cluster, namespace: &object.namespace };
+    let diagnosis = diagnose(object, cluster, now)?;
+    let scope = Scope { cluster, namespace: &object.namespace, now };
     let found = scope.find(object.kind, &object.name)?;
     let reach = Reach::of(&found, scope);
-    let revisions = retention::of(&reach, context.settings, now);
+    let revisions = retention::of(&reach, context.settings);
 
-    let busiest = revisions.iter().filter(|it| it.percent > 0).max_by_key(|it| it.percent).or(revisions.last());
+    let busiest = revisions.iter().filter(|it| it.percent > Some(0)).max_by_key(|it| it.percent).or(revisions.last());
     let revision = busiest.and_then(|it| scope.find(Kind::Revision, &it.name));
     let workload = revision.as_ref().or((object.kind == Kind::Service).then_some(&found));
     let request = Request::stored(object.kind, &object.namespace, found.root());

@@ -25,9 +25,10 @@ pub struct Host {
 
 pub struct Reach<'a> {
     pub scope: Scope<'a>,
-    object: &'a Found<'a>,
+    pub object: &'a Found<'a>,
     /// Oldest first.
     pub revisions: Vec<&'a Cached<Revision>>,
+    names: BTreeSet<&'a str>,
     /// Those that use the Revisions, with the object's own first.
     pub routes: Vec<Found<'a>>,
 }
@@ -54,15 +55,13 @@ impl<'a> Reach<'a> {
         };
         revisions.sort_by_key(|revision| (revision.ordinal, &revision.meta.name));
 
-        let mut users = BTreeSet::new();
+        // The labeler's marks name every Route. The links make up for a labeler that lags.
+        let owners = BTreeSet::from_iter(revisions.iter().filter_map(|it| it.meta.controlled_by(Kind::Configuration)));
+        let owners = owners.into_iter().filter_map(|name| cluster.get::<Configuration>(namespace, name).found());
+        let mut users = BTreeSet::from_iter(owners.flat_map(|owner| owner.marks.routes()));
         for revision in &revisions {
-            let owner = revision.meta.controlled_by(Kind::Configuration);
-            let owner = owner.and_then(|name| cluster.get::<Configuration>(namespace, name).found());
-            // The labeler's marks name every Route. The links make up for a labeler that lags.
-            users.extend(revision.marks.routes().into_iter().chain(owner.iter().flat_map(|it| it.marks.routes())));
-            users.extend(
-                cluster.linked_to::<Route>(Kind::Revision, namespace, &revision.meta.name).map(|it| &*it.meta.name),
-            );
+            let linked = cluster.linked_to::<Route>(Kind::Revision, namespace, &revision.meta.name);
+            users.extend(revision.marks.routes().into_iter().chain(linked.map(|it| &*it.meta.name)));
         }
         let own = match object.meta.kind {
             Kind::Service => scope.child(object, Kind::Route, name),
@@ -72,7 +71,8 @@ impl<'a> Reach<'a> {
         users.retain(|user| own.is_none() || *user != name);
         let routes =
             own.into_iter().chain(users.into_iter().filter_map(|name| scope.find(Kind::Route, name))).collect();
-        Self { scope, object, revisions, routes }
+        let names = revisions.iter().map(|revision| &*revision.meta.name).collect();
+        Self { scope, object, revisions, names, routes }
     }
 
     pub fn is_own(&self, route: &Found) -> bool {
@@ -101,9 +101,7 @@ impl<'a> Reach<'a> {
             settings.cluster_domain = cluster_domain.into();
         }
         let rules = Hosts { namespace, labels: root.labels(), annotations: root.annotations(), settings: &settings };
-        let is_ours = |target: &Field| {
-            self.is_own(route) || self.revisions.iter().any(|it| *it.meta.name == *target.get("revisionName").text())
-        };
+        let is_ours = |target: &Field| self.is_own(route) || self.names.contains(target.get("revisionName").text());
         let ours = traffic(route).filter(is_ours);
         let has_a_share = self.is_own(route) || ours.clone().any(|target| target.get("percent").as_i64() > Some(0));
         let main = has_a_share.then(|| (name.to_owned(), "", root.status().get("url").text()));

@@ -6,60 +6,74 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::reach::{Reach, traffic};
-use super::scope::Found;
 use crate::api::{Kind, Object, keys};
 use crate::config::table::gc;
 use crate::config::{Key, Settings};
-use crate::json::Field;
-use crate::snapshot::{Cached, Configuration, Revision};
+use crate::snapshot::{Cached, Configuration, Revision, Target};
 use crate::syntax::Quoted;
 
 #[derive(Debug, Serialize)]
 pub struct Retention {
     pub name: String,
-    /// Of the object's own Route. For a Revision, of the Route that gives it most.
-    pub percent: i64,
+    /// Of the object's own Route. For a Revision, of the Route that gives it most. Left out if Routes were not read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub percent: Option<i64>,
     pub tags: Vec<String>,
     /// Empty for one that may go.
     pub kept: Vec<String>,
 }
 
-pub fn of(reach: &Reach, settings: &Settings, now: Timestamp) -> Vec<Retention> {
-    let mut spared = BTreeMap::new();
+/// What one Route gives one Revision.
+#[derive(Default)]
+struct Share {
+    percent: i64,
+    tags: Vec<String>,
+}
+
+/// By Revision, and then by the position of the Route.
+type Shares<'a> = BTreeMap<&'a str, BTreeMap<usize, Share>>;
+
+pub fn of(reach: &Reach, settings: &Settings) -> Vec<Retention> {
+    let (mut spared, mut shares) = (BTreeMap::new(), shares(reach));
+    let has_own = reach.routes.iter().any(|route| reach.is_own(route));
+    // A Service has a copy of its Route's traffic, for those who may not read Routes.
+    let copied = Vec::from_iter(traffic(reach.object).filter(|_| !has_own).map(Target::read));
+    let knows_traffic = reach.scope.cluster.sees(Kind::Route) || !copied.is_empty();
     let describe = |revision: &&Cached<Revision>| {
-        let (name, mut kept) = (&*revision.meta.name, uses(revision, reach));
+        let name = &*revision.meta.name;
+        let shares = shares.remove(name).unwrap_or_default();
+        let mut kept = uses(revision, &shares, reach);
         match revision.meta.controlled_by(Kind::Configuration) {
             _ if is_in_use(revision, reach) && !kept.is_empty() => {}
             Some(owner) => {
-                let of_owner =
-                    spared.entry(owner.to_owned()).or_insert_with(|| in_reserve(owner, reach, settings, now));
+                let of_owner = spared.entry(owner.to_owned()).or_insert_with(|| in_reserve(owner, reach, settings));
                 kept.extend(of_owner.remove(name).unwrap_or_default());
             }
             None => kept.push("it has no Configuration".into()),
         }
-        let has_own = reach.routes.iter().any(|route| reach.is_own(route));
-        let routes = reach.routes.iter().filter(|route| !has_own || reach.is_own(route));
+        let shares = shares.iter().filter(|(at, _)| !has_own || reach.is_own(&reach.routes[**at])).map(|(_, it)| it);
+        let copied = copied.iter().filter(|it| it.revision.as_deref() == Some(name)).map(|it| it.percent);
+        let percent = shares.clone().map(|it| it.percent).chain(copied.reduce(i64::saturating_add)).max();
         Retention {
             name: name.into(),
-            percent: routes.clone().map(|route| share(route, name)).max().unwrap_or(0),
-            tags: routes.flat_map(|route| tags(route, name)).collect(),
+            percent: percent.or(knows_traffic.then_some(0)),
+            tags: shares.flat_map(|it| it.tags.clone()).collect(),
             kept,
         }
     };
     reach.revisions.iter().map(describe).collect()
 }
 
-fn targets<'f>(route: &'f Found, revision: &str) -> impl Iterator<Item = Field<'f>> {
-    traffic(route).filter(move |target| target.get("revisionName").text() == revision)
-}
-
-fn share(route: &Found, revision: &str) -> i64 {
-    targets(route, revision).filter_map(|target| target.get("percent").as_i64()).fold(0, i64::saturating_add)
-}
-
-fn tags(route: &Found, revision: &str) -> Vec<String> {
-    let tags = targets(route, revision).map(|target| target.get("tag").text());
-    tags.filter(|tag| !tag.is_empty()).map(String::from).collect()
+fn shares<'a>(reach: &'a Reach) -> Shares<'a> {
+    let mut shares = Shares::new();
+    for (at, route) in reach.routes.iter().enumerate() {
+        for target in traffic(route) {
+            let share = shares.entry(target.get("revisionName").text()).or_default().entry(at).or_default();
+            share.percent = share.percent.saturating_add(target.get("percent").as_i64().unwrap_or(0));
+            share.tags.extend(target.get("tag").as_str().filter(|tag| !tag.is_empty()).map(String::from));
+        }
+    }
+    shares
 }
 
 fn is_latest_ready(revision: &Cached<Revision>, reach: &Reach) -> bool {
@@ -77,18 +91,19 @@ fn is_in_use(revision: &Cached<Revision>, reach: &Reach) -> bool {
     revision.routing_state.as_deref() != Some("reserve") || is_latest_ready(revision, reach) || is_preserved(revision)
 }
 
-fn uses(revision: &Cached<Revision>, reach: &Reach) -> Vec<String> {
-    let (name, scope, mut uses) = (&*revision.meta.name, reach.scope, Vec::new());
+fn uses(revision: &Cached<Revision>, shares: &BTreeMap<usize, Share>, reach: &Reach) -> Vec<String> {
+    let (scope, mut uses) = (reach.scope, Vec::new());
     let (marks, state) = (revision.marks.routes(), revision.routing_state.as_deref().unwrap_or_default());
     if state != "reserve" {
-        for route in &reach.routes {
-            let (percent, tags, of) = (share(route, name), tags(route, name), Quoted(&route.meta.name));
-            uses.extend((percent > 0).then(|| format!("{percent}% of the traffic of the Route {of}")));
+        let mut idle = marks.clone();
+        for (at, Share { percent, tags }) in shares.iter().filter(|(_, it)| it.percent > 0 || !it.tags.is_empty()) {
+            let of = Quoted(&reach.routes[*at].meta.name);
+            uses.extend((*percent > 0).then(|| format!("{percent}% of the traffic of the Route {of}")));
             uses.extend(tags.iter().map(|tag| format!("the tag {} of the Route {of}", Quoted(tag))));
-            if percent == 0 && tags.is_empty() && marks.contains(&*route.meta.name) {
-                uses.push(format!("the Route {of} refers to it"));
-            }
+            idle.remove(of.0);
         }
+        idle.retain(|route| !scope.cluster.lacks(Kind::Route, scope.namespace, route));
+        uses.extend(idle.into_iter().map(|route| format!("the Route {} refers to it", Quoted(route))));
         let gone = marks.iter().filter(|route| scope.cluster.lacks(Kind::Route, scope.namespace, route));
         uses.extend(gone.map(|route| format!("a hold by the Route {}, which is gone", Quoted(route))));
         if uses.is_empty() {
@@ -101,12 +116,8 @@ fn uses(revision: &Cached<Revision>, reach: &Reach) -> Vec<String> {
 }
 
 /// What `config-gc` does for each of a Configuration's unused Revisions.
-fn in_reserve(
-    configuration: &str,
-    reach: &Reach,
-    settings: &Settings,
-    now: Timestamp,
-) -> BTreeMap<String, Vec<String>> {
+fn in_reserve(configuration: &str, reach: &Reach, settings: &Settings) -> BTreeMap<String, Vec<String>> {
+    let now = reach.scope.now;
     let setting = |key: &'static Key| settings.get(key);
     let cite = |key: &'static Key| format!("{} is {}", setting(key), setting(key).text);
     let last_active = |revision: &Cached<Revision>| {

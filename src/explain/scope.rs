@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use super::Id;
 use crate::api::Kind;
@@ -17,6 +17,8 @@ const CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(30);
 pub struct Scope<'a> {
     pub cluster: Lister<'a>,
     pub namespace: &'a str,
+    /// When the objects were read.
+    pub now: Timestamp,
 }
 
 pub struct Found<'a> {

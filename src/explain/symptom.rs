@@ -1,5 +1,7 @@
 //! What Kubernetes' reasons mean. A Pod's status, an Event and a Revision's condition all use the same few.
 
+use jiff::Timestamp;
+
 use super::cause::{Cause, Id, Standing, gist};
 use super::scope::Found;
 use crate::api::condition::{Condition, READY, State};
@@ -50,12 +52,14 @@ pub struct Symptom {
     pub is_restarted: bool,
     /// Whether there is no Pod left to look at.
     pub is_past: bool,
+    /// Set if it has lasted too long to be part of a start.
+    pub since: Option<Timestamp>,
 }
 
 impl Symptom {
     pub fn new(object: Id, reason: &str, message: &str) -> Self {
         let (reason, message, container) = (reason.into(), message.into(), String::new());
-        Self { object, reason, message, container, exit_code: None, is_restarted: false, is_past: false }
+        Self { object, reason, message, container, exit_code: None, is_restarted: false, is_past: false, since: None }
     }
 
     pub fn of(object: Id, condition: &Condition) -> Self {
@@ -122,7 +126,7 @@ impl Symptom {
 
     pub fn cause(&self, revision: Option<&Found>) -> Cause {
         let Id { kind, namespace, name } = &self.object;
-        let Some((message, mut fix)) = self.meaning(revision) else {
+        let Some((mut message, mut fix)) = self.meaning(revision) else {
             return Cause::unknown(self.object.clone(), &self.reason, &self.message);
         };
         let has_run = self.exit_code.is_some() || matches!(&*self.reason, "CrashLoopBackOff" | "Unhealthy");
@@ -135,6 +139,8 @@ impl Symptom {
         let has_given_up = revision.and_then(|it| it.condition(READY)).is_some_and(|it| it.state == State::False);
         if self.is_past && has_given_up && self.reason != "ContainerMissing" {
             fix += ". Knative may have given up on this Revision: change the template to get a new one";
+        } else if let Some(since) = self.since {
+            message = format!("its Pod has failed the readiness probe since {since}, as {message}");
         } else if self.is_unreadiness() && !has_given_up {
             fix = format!("It may still be starting. {fix}");
         }

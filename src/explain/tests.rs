@@ -349,7 +349,7 @@ fn a_mapping_is_followed_to_its_claim_and_its_target() {
     let claim = |name| object(Kind::ClusterDomainClaim, name, json!({"spec": {"namespace": "bank"}}));
     let claimed = "known DomainMapping DomainAlreadyClaimed:";
     for (objects, expected) in [
-        (vec![unclaimed(), claim("a.org")], format!(r#"{claimed} the domain "a.org" is held by namespace "bank""#)),
+        (vec![unclaimed(), claim("a.org")], format!(r#"{claimed} the domain "a.org" is held by another namespace"#)),
         (vec![unclaimed(), claim("b.org")], format!("{claimed} the domain has no claim yet")),
         (vec![unclaimed()], format!("{claimed} this namespace has no ClusterDomainClaim")),
         ([vec![mapping(READY)], service(READY, &["Ready|False|Novel|odd"])].concat(), "unknown Route Novel".into()),
@@ -467,4 +467,19 @@ fn a_setting_comes_from_an_annotation_or_a_config_map_or_the_default() {
 fn a_long_log_keeps_both_ends() {
     let gist = cause::gist(&format!("panic: first\n{}\nKeyError: last.\n", "é ".repeat(2000)));
     assert!(gist.starts_with("panic: first é") && gist.ends_with("é KeyError: last") && gist.chars().count() < 620);
+}
+
+#[test]
+fn a_pod_that_stays_unready_is_a_cause_and_its_old_crashes_are_not() {
+    let running_since = |second| json!({"state": {"running": {"startedAt": at(second)}}});
+    let with = |app: Value| {
+        let objects = [revision("cart-2", &["Ready|True"]), deployment(1, 0), pod_with(app)];
+        let old_kill = event(5, "app", "Unhealthy", "Liveness probe failed: 500");
+        causes(Kind::Revision, "cart-2", &[&objects[..], &[old_kill]].concat())
+    };
+    let crashed_once = json!({"lastState": {"terminated": {"reason": "OOMKilled", "exitCode": 137}}});
+    let expected = "known Pod Unhealthy: its Pod has failed the readiness probe since 2027-01-15T08:01:40Z";
+    assert_one_cause(with(merged(running_since(100), crashed_once)), expected);
+    let cold_start = [revision("cart-2", &["Ready|True"]), deployment(1, 0), pod_with(running_since(999_990))];
+    assert_eq!(causes(Kind::Revision, "cart-2", &cold_start), [""; 0]);
 }

@@ -1,5 +1,7 @@
 //! Finds the one symptom that tells most about a Deployment's Pods, among statuses and Events.
 
+use jiff::{SignedDuration, Timestamp};
+
 use super::cause::{Cause, Id, Standing, Step};
 use super::scope::{Found, Scope};
 use super::symptom::{SIDECAR, Symptom};
@@ -15,6 +17,11 @@ const MAX_STEM: usize = 58;
 /// Warnings that keep no Pod from starting.
 const HARMLESS: [&str; 5] =
     ["DNSConfigForming", "FailedToRetrieveImagePullSecret", "FailedKillPod", "FailedPreStopHook", "ProbeWarning"];
+
+/// A Pod whose containers have started fails its readiness probe for a moment. Past this, it is no cold start.
+const USUAL_START: SignedDuration = SignedDuration::from_mins(2);
+/// The kubelet forgets a container's crashes once it has run for this long, and so do we.
+const STABLE_RUN: SignedDuration = SignedDuration::from_mins(10);
 
 /// How far a Pod has come. An Event from an earlier stage is about trouble that has passed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +39,7 @@ struct Workload<'a> {
     has_pods: bool,
     /// About its Pods and ReplicaSets, newest first.
     events: Vec<&'a Cached<Event>>,
+    now: Timestamp,
 }
 
 impl<'a> Scope<'a> {
@@ -49,9 +57,13 @@ impl<'a> Scope<'a> {
         let symptom = if is_ready {
             // A cold start, unless a Pod that is there has a fault. Its probes fail for a moment every time.
             workload.pods.retain(|pod| !has_ended(pod));
-            workload.present_symptom().filter(|it| it.is_known() && !it.is_unreadiness())
+            let fault = workload.present_symptom().filter(|it| it.is_known() && !it.is_unreadiness());
+            fault.or_else(|| workload.lasting_unreadiness())
         } else {
-            workload.present_symptom().or_else(|| workload.past_symptom(revision))
+            workload
+                .present_symptom()
+                .or_else(|| workload.lasting_unreadiness())
+                .or_else(|| workload.past_symptom(revision))
         };
         let symptom = symptom.map(|symptom| workload.complete(symptom, Some(revision)));
         step.below.extend(workload.step(symptom.as_ref()));
@@ -108,7 +120,14 @@ impl<'a> Scope<'a> {
         pods.sort_by_key(has_ended);
         let mut events = self.warnings(owner.meta, |kind, other| is_made_by(name, kind, other));
         events.retain(|event| !HARMLESS.contains(&&*event.reason));
-        Workload { deployment, replica_sets, pods, has_pods, events }
+        let is_long_past = |event: &Cached<Event>| {
+            let pod = pods.iter().find(|pod| event.about == Some((Kind::Pod, pod.meta.name.as_str().into())));
+            let statuses = pod.map(containers).unwrap_or_default();
+            let container = statuses.into_iter().find(|it| *it.get("name").text() == *event.container);
+            container.and_then(|it| stable_since(it, self.now)).is_some_and(|since| event.last_seen <= Some(since))
+        };
+        events.retain(|event| !is_long_past(event));
+        Workload { deployment, replica_sets, pods, has_pods, events, now: self.now }
     }
 }
 
@@ -150,7 +169,13 @@ fn containers<'f>(pod: &'f Found) -> Vec<Field<'f>> {
     all
 }
 
-fn symptom_in_status(pod: &Found) -> Option<Symptom> {
+/// When a container that has been running for long was started.
+fn stable_since(container: Field, now: Timestamp) -> Option<Timestamp> {
+    let started = container.get("state").get("running").get("startedAt").text().parse().ok();
+    started.filter(|started| now.duration_since(*started) > STABLE_RUN)
+}
+
+fn symptom_in_status(pod: &Found, now: Timestamp) -> Option<Symptom> {
     let status = pod.root().status();
     if let Some(scheduled) = pod.condition("PodScheduled").filter(|it| it.state == State::False) {
         return Some(Symptom::of(pod.id(), scheduled));
@@ -158,22 +183,29 @@ fn symptom_in_status(pod: &Found) -> Option<Symptom> {
     if let Some(reason) = status.get("reason").as_str() {
         return Some(Symptom::new(pod.id(), reason, status.get("message").text()));
     }
-    containers(pod).into_iter().filter(|container| !container.get("ready").is_true()).find_map(|container| {
-        let (state, last) = (container.get("state"), container.get("lastState").get("terminated"));
-        let ended = state.get("terminated").present();
-        let telling = match state.get("waiting").get("reason").text() {
-            "ContainerCreating" | "PodInitializing" => return None,
-            "" | "CrashLoopBackOff" if ended.is_some() || last.exists() => ended.unwrap_or(last),
-            "" => return None,
-            _ => state.get("waiting"),
-        };
-        let (name, exit_code) = (container.get("name").text(), telling.get("exitCode").as_i64());
-        if exit_code == Some(0) && container.parent().is_some_and(|list| list.key() == "initContainerStatuses") {
-            return None;
-        }
-        let symptom = Symptom::new(pod.id(), telling.get("reason").text(), telling.get("message").text());
-        Some(Symptom { container: name.into(), exit_code, is_restarted: ended.is_none() && last.exists(), ..symptom })
-    })
+    containers(pod).into_iter().filter(|it| !it.get("ready").is_true() && stable_since(*it, now).is_none()).find_map(
+        |container| {
+            let (state, last) = (container.get("state"), container.get("lastState").get("terminated"));
+            let ended = state.get("terminated").present();
+            let telling = match state.get("waiting").get("reason").text() {
+                "ContainerCreating" | "PodInitializing" => return None,
+                "" | "CrashLoopBackOff" if ended.is_some() || last.exists() => ended.unwrap_or(last),
+                "" => return None,
+                _ => state.get("waiting"),
+            };
+            let (name, exit_code) = (container.get("name").text(), telling.get("exitCode").as_i64());
+            if exit_code == Some(0) && container.parent().is_some_and(|list| list.key() == "initContainerStatuses") {
+                return None;
+            }
+            let symptom = Symptom::new(pod.id(), telling.get("reason").text(), telling.get("message").text());
+            Some(Symptom {
+                container: name.into(),
+                exit_code,
+                is_restarted: ended.is_none() && last.exists(),
+                ..symptom
+            })
+        },
+    )
 }
 
 impl Workload<'_> {
@@ -182,8 +214,31 @@ impl Workload<'_> {
         let refusal = |owner: &Found| {
             owner.condition("ReplicaFailure").filter(|it| it.is_true()).map(|failure| Symptom::of(owner.id(), failure))
         };
-        let mut of_pods = self.pods.iter().filter_map(|pod| symptom_in_status(pod).or_else(|| self.warning_on(pod)));
+        let mut of_pods =
+            self.pods.iter().filter_map(|pod| symptom_in_status(pod, self.now).or_else(|| self.warning_on(pod)));
         of_pods.next().or_else(|| self.replica_sets.iter().chain(&self.deployment).find_map(refusal))
+    }
+
+    /// Knative does not take back a Revision's Ready when its Pods stop passing their readiness probe.
+    fn lasting_unreadiness(&self) -> Option<Symptom> {
+        self.pods.iter().find_map(|pod| {
+            let unready = Vec::from_iter(containers(pod).into_iter().filter(|it| !it.get("ready").is_true()));
+            let running = unready.iter().filter(|it| it.get("state").get("running").exists());
+            // A startup probe may take as long as it was given.
+            let container = running
+                .clone()
+                .next()
+                .filter(|_| running.clone().all(|it| it.get("started").as_bool() != Some(false)))?;
+            let started: Option<Timestamp> = container.get("state").get("running").get("startedAt").text().parse().ok();
+            let since = pod.condition(READY)?.last_transition_time.max(started)?;
+            (self.now.duration_since(started.unwrap_or(since)) > USUAL_START).then(|| {
+                let probed = self.warning_on(pod).filter(Symptom::is_unreadiness).unwrap_or_else(|| Symptom {
+                    container: container.get("name").text().into(),
+                    ..Symptom::new(pod.id(), "Unhealthy", "Readiness probe failed")
+                });
+                Symptom { since: Some(since), ..probed }
+            })
+        })
     }
 
     fn warning_on(&self, pod: &Found) -> Option<Symptom> {

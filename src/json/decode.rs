@@ -71,7 +71,9 @@ enum Place {
     ReviewedAnnotations,
     LastApplied,
     /// Often half of the object, and left out whole.
-    ManagedFields,
+    ManagedFields {
+        is_reviewed: bool,
+    },
     Elsewhere,
     /// Adds to a document that has met the limits.
     Edit,
@@ -83,7 +85,7 @@ impl Place {
         match self {
             Self::Elsewhere | Self::Edit => self,
             Self::Object { is_reviewed } if name == "metadata" => Self::Metadata { is_reviewed },
-            Self::Metadata { .. } if name == "managedFields" => Self::ManagedFields,
+            Self::Metadata { is_reviewed } if name == "managedFields" => Self::ManagedFields { is_reviewed },
             Self::Metadata { is_reviewed: true } if name == "annotations" => Self::ReviewedAnnotations,
             Self::ReviewedAnnotations if name == LAST_APPLIED => Self::LastApplied,
             _ => Self::Elsewhere,
@@ -114,12 +116,18 @@ impl<'de: 'a, 'a> DeserializeSeed<'de> for Decoder<'_, 'a> {
             return Err(de::Error::custom(format_args!("the object has more than {MAX_VALUES} values")));
         }
         match self.place {
-            Place::ManagedFields => {
+            Place::ManagedFields { is_reviewed } => {
                 self.slot.0.nodes.pop();
-                IgnoredAny::deserialize(reader).map(drop)
+                if !is_reviewed {
+                    return IgnoredAny::deserialize(reader).map(drop);
+                }
+                <&RawValue>::deserialize(reader).map(|json| self.slot.0.set_aside.managed_fields = json.get())
             }
             Place::LastApplied => match <&RawValue>::deserialize(reader)? {
-                text if text.get().starts_with('"') => self.set(Value::Text(Text::Borrowed(""))),
+                text if text.get().starts_with('"') => {
+                    self.slot.0.set_aside.last_applied = text.get();
+                    self.set(Value::Text(Text::Borrowed("")))
+                }
                 other => other.deserialize_any(self).map_err(de::Error::custom),
             },
             _ => reader.deserialize_any(self),

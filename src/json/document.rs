@@ -19,6 +19,15 @@ pub struct Document<'a> {
     unescaped: String,
     /// The ways to members that were asked for and are not there. Remembered so that they have a path too.
     pub(super) gaps: RefCell<Vec<Gap>>,
+    pub(super) set_aside: SetAside<'a>,
+}
+
+/// The JSON text of the two large records that are not decoded with a review's object. Empty where it has none.
+#[derive(Clone, Copy, Default)]
+pub struct SetAside<'a> {
+    pub managed_fields: &'a str,
+    /// A string, with its quotes and escapes.
+    pub last_applied: &'a str,
 }
 
 pub(super) struct Node<'a> {
@@ -111,6 +120,10 @@ impl<'a> Slot<'_, 'a> {
             Value::Text(_) => self.set(Value::Text(Text::Borrowed(field.text()))),
             scalar => self.set(*scalar),
         }
+    }
+
+    pub fn text(self, text: &'a str) {
+        self.set(Value::Text(Text::Borrowed(text)));
     }
 
     pub fn list<T>(self, items: impl IntoIterator<Item = T>, mut fill: impl FnMut(Slot<'_, 'a>, T)) {

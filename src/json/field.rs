@@ -7,7 +7,7 @@ use std::fmt;
 use json_patch::jsonptr::Token;
 use serde::ser::{Serialize, Serializer};
 
-use super::document::{Document, Gap, Key, Node, Value};
+use super::document::{Document, Gap, Key, Node, SetAside, Value};
 use super::{Path, Step};
 use crate::syntax::Quoted;
 
@@ -33,6 +33,10 @@ impl<'a> Field<'a> {
     /// A field that holds nothing, and lives as long as `beside`.
     pub fn absent(beside: Self) -> Self {
         Self::root(beside.document).gap(Cow::Borrowed(""))
+    }
+
+    pub fn set_aside(self) -> SetAside<'a> {
+        self.document.set_aside
     }
 
     fn node(self) -> Option<&'a Node<'a>> {
@@ -207,6 +211,15 @@ impl<'a> Field<'a> {
             Some(gap) => Some(self.through(self.document.gaps.borrow()[gap as usize].parent)),
             None => self.node().filter(|_| self.at != 0).map(|node| Self { at: node.parent.into(), ..self }),
         }
+    }
+
+    /// Whether both are the same place in one document.
+    pub fn is(self, other: Self) -> bool {
+        std::ptr::eq(self.document, other.document) && self.at == other.at
+    }
+
+    pub fn is_inside(self, other: Self) -> bool {
+        self.parent().is_some_and(|parent| parent.is(other) || parent.is_inside(other))
     }
 
     /// The name of a member, there or not.

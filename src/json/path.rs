@@ -30,6 +30,14 @@ impl fmt::Display for Path {
 }
 
 impl Field<'_> {
+    /// The field at the end of a path from here, there or not.
+    pub fn at(self, path: &Path) -> Self {
+        path.0.iter().fold(self, |parent, step| match step {
+            Step::Key(key) => parent.entry(key),
+            Step::Index(index) => parent.items().nth(*index).unwrap_or(parent),
+        })
+    }
+
     /// The end of the path, such as `image` or `ports[1]`, as the subject of a message that must stand alone.
     pub fn leaf(self) -> impl fmt::Display {
         fmt::from_fn(move |f| match (self.step(), self.parent().map(Field::key)) {

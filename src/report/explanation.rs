@@ -51,7 +51,7 @@ impl Explained {
         let revisions = revisions.iter().flat_map(|it| {
             let first = it.kept.first().map_or("may be collected".into(), |why| format!("kept: {why}"));
             let rest = it.kept.iter().skip(1).map(|why| vec![String::new(), String::new(), format!("      {why}")]);
-            [vec![it.name.clone(), format!("{}%", it.percent), first]].into_iter().chain(rest)
+            [vec![it.name.clone(), it.percent.map_or("?".into(), |it| format!("{it}%")), first]].into_iter().chain(rest)
         });
         write_table("Revisions", revisions.collect(), out)?;
         let title = settings_of.as_ref().map_or("Settings".into(), |of| format!("Settings of {} {}", of.kind, of.name));

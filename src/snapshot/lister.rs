@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, Hash};
 
 use fnv::FnvBuildHasher;
 
-use super::{Cached, Change, Entry, Filter, Lookup, Queries, Query, Resource, Snapshot};
+use super::{Cached, Change, Coverage, Entry, Filter, Lookup, Queries, Query, Resource, Snapshot};
 use crate::api::{Kind, keys};
 use crate::syntax::resemblance::nearest;
 
@@ -174,14 +174,18 @@ impl<'a> Lister<'a> {
 
     /// Whether there is no object of that name among those kinds, any of which would do.
     pub fn lacks_all(self, kinds: &[Kind], namespace: &str, name: &str) -> bool {
-        let mut is_absent = false;
-        for kind in kinds {
-            match self.find_applicable(*kind, namespace, name) {
-                Lookup::Found(_) => return false,
-                lookup => is_absent |= lookup.is_absent(),
-            }
-        }
-        is_absent
+        let lookups = Vec::from_iter(kinds.iter().map(|kind| self.find_applicable(*kind, namespace, name)));
+        // Files that hold one of the kinds would hold the others too. In a cluster, one that is not in sight was refused.
+        let is_among_files = kinds.iter().any(|kind| self.coverage(*kind) == Coverage::Some);
+        lookups.iter().all(|it| it.is_absent() || (is_among_files && matches!(it, Lookup::Unknown)))
+    }
+
+    pub fn coverage(self, kind: Kind) -> Coverage {
+        self.snapshot.store(kind).coverage()
+    }
+
+    pub fn sees(self, kind: Kind) -> bool {
+        self.coverage(kind) > Coverage::None
     }
 
     /// Whether that is the namespace that `check` gave to manifests which name none.

@@ -1,6 +1,6 @@
 //! Fills a snapshot from files, which stand for the cluster that they would make.
 
-use super::{Meta, Snapshot};
+use super::{Coverage, Meta, Snapshot};
 use crate::api::{Kind, Object};
 use crate::config::ConfigMap;
 use crate::json::Field;
@@ -16,7 +16,7 @@ const SECRET_MAKERS: &[(&str, &[&str])] = &[
 const GENERATORS: [(&str, Kind); 2] = [("secretGenerator", Kind::Secret), ("configMapGenerator", Kind::AnyConfigMap)];
 
 impl Snapshot {
-    /// Adds a manifest of any kind that has a row, and takes the inputs to hold all of that kind. `namespace` stands in
+    /// Adds a manifest of any kind that has a row, which puts some of that kind in sight. `namespace` stands in
     /// for one that the object does not name.
     pub fn add(&mut self, object: Field, namespace: &str) {
         let written = (object.get("apiVersion").text(), object.get("kind").text());
@@ -26,7 +26,7 @@ impl Snapshot {
             match kind {
                 Kind::ConfigMap if !is_knatives() => continue,
                 Kind::AnyConfigMap if is_knatives() => {}
-                _ => self.store_mut(kind).set_listed(None, true),
+                _ => self.store_mut(kind).set_coverage(None, Coverage::Some),
             }
             self.add_as(kind, object.name(), object, namespace);
         }

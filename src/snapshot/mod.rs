@@ -28,7 +28,7 @@ pub use namespace::has_opted_out;
 pub use networking::{Certificate, CoreService, DomainClaim, Ingress, KnativeConfigMap};
 pub use query::{Filter, Queries, Query};
 pub use serving::{Configuration, DomainMapping, KnativeServing, Revision, Route, Service, Target};
-pub use store::{AnyStore, Lookup, Store};
+pub use store::{AnyStore, Coverage, Lookup, Store};
 pub use workload::{Event, Pod, ReplicaSet};
 
 use crate::api::Kind;

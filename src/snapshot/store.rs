@@ -17,10 +17,29 @@ fn id(namespace: &str, name: &str) -> String {
     [name, "\0", namespace].concat()
 }
 
+/// How much of a kind is in sight.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Coverage {
+    /// It was not read, so there is nothing to say.
+    #[default]
+    None,
+    /// As in a repository or a dump. That one is missing can support a warning at most.
+    Some,
+    /// As in a cluster's cache. Only this proves that an object does not exist.
+    All,
+}
+
+impl Coverage {
+    pub fn all_if(is_listed: bool) -> Self {
+        if is_listed { Self::All } else { Self::None }
+    }
+}
+
 pub enum Lookup<T> {
     Found(T),
+    /// Others of its kind are in sight, or would be.
     Absent,
-    /// The kind was never listed, so there is nothing to say.
+    /// Nothing of its kind is in sight.
     Unknown,
 }
 
@@ -47,9 +66,8 @@ type LinkKey = (Kind, Arc<str>, Option<Timestamp>, Arc<str>);
 
 #[derive(Clone)]
 pub struct Store<T> {
-    /// Whether it has held every object of its kind, so that a missing one does not exist.
-    pub listed: bool,
-    /// The names of which that is so, where a kind is watched name by name.
+    coverage: Coverage,
+    /// The names of which all objects are in sight, where a kind is watched name by name.
     listed_names: OrdSet<&'static str>,
     objects: OrdMap<Arc<str>, Arc<Cached<T>>>,
     links: OrdMap<LinkKey, Arc<Cached<T>>>,
@@ -57,7 +75,7 @@ pub struct Store<T> {
 
 impl<T> Default for Store<T> {
     fn default() -> Self {
-        Self { listed: false, listed_names: OrdSet::new(), objects: OrdMap::new(), links: OrdMap::new() }
+        Self { coverage: Coverage::None, listed_names: OrdSet::new(), objects: OrdMap::new(), links: OrdMap::new() }
     }
 }
 
@@ -69,9 +87,13 @@ impl<T: Summary> Store<T> {
     pub fn lookup(&self, namespace: &str, name: &str) -> Lookup<&Cached<T>> {
         match self.get(namespace, name) {
             Some(cached) => Lookup::Found(cached),
-            None if self.listed || self.listed_names.contains(name) => Lookup::Absent,
+            None if self.coverage > Coverage::None || self.listed_names.contains(name) => Lookup::Absent,
             None => Lookup::Unknown,
         }
+    }
+
+    pub fn is_listed(&self) -> bool {
+        self.coverage > Coverage::None
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Cached<T>> {
@@ -115,7 +137,8 @@ pub trait AnyStore {
     /// Gives what the object pointed at. `None` if it was not there.
     fn remove(&mut self, namespace: &str, name: &str) -> Option<Vec<Link>>;
     /// Of all objects, or of those with that name.
-    fn set_listed(&mut self, name: Option<&'static str>, is_listed: bool);
+    fn set_coverage(&mut self, name: Option<&'static str>, coverage: Coverage);
+    fn coverage(&self) -> Coverage;
 }
 
 impl<T: Summary> AnyStore for Store<T> {
@@ -167,12 +190,16 @@ impl<T: Summary> AnyStore for Store<T> {
         Some(links)
     }
 
-    fn set_listed(&mut self, name: Option<&'static str>, is_listed: bool) {
+    fn set_coverage(&mut self, name: Option<&'static str>, coverage: Coverage) {
         match name {
-            None => self.listed = is_listed,
-            Some(name) if is_listed => drop(self.listed_names.insert(name)),
+            None => self.coverage = coverage,
+            Some(name) if coverage == Coverage::All => drop(self.listed_names.insert(name)),
             Some(name) => drop(self.listed_names.remove(name)),
         }
+    }
+
+    fn coverage(&self) -> Coverage {
+        self.coverage
     }
 }
 

@@ -123,7 +123,7 @@ fn guards_see_other_objects() {
 
     let mapping = mapping_to("v1", "Service", "plain");
     cluster.create("clusterdomainclaims/taken.example", json!({"spec": {"namespace": "other"}}));
-    denial("domainmappings/taken.example", mapping.clone(), r#"held by namespace "other""#);
+    denial("domainmappings/taken.example", mapping.clone(), "held by another namespace");
     denial(
         "domainmappings/free.example",
         merged(mapping.clone(), json!({"spec": {"tls": {"secretName": "gone"}}})),

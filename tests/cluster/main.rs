@@ -19,6 +19,7 @@ mod examples;
 mod explain;
 mod faults;
 mod health;
+mod ingress_class;
 mod labeler;
 mod leases;
 mod mapping;

@@ -83,7 +83,7 @@ fn claims_are_watched_and_only_our_own_are_deleted() {
     mapping.shows("Ready", "False DomainAlreadyClaimed", "ClusterDomainClaim");
     assert_eq!(mapping.url(), "http://a.example");
     cluster.create(claim, json!({"spec": {"namespace": "other"}}));
-    mapping.shows("Ready", "False DomainAlreadyClaimed", "held by namespace \"other\"");
+    mapping.shows("Ready", "False DomainAlreadyClaimed", "held by another namespace");
     becomes(true, || cluster.warnings("DomainAlreadyClaimed").iter().any(|note| note.contains("held by")));
     cluster.patch(claim, json!({"spec": {"namespace": "shop"}}));
     mapping.shows("DomainClaimed", "True", "");

@@ -56,7 +56,7 @@ fn workloads(pass: &Pass, _: Option<&Condition>) -> Verdict {
     if is_remote(pass) {
         return Verdict::Remove;
     }
-    if !pass.context.snapshot.deployments.listed {
+    if !pass.context.snapshot.deployments.is_listed() {
         return Verdict::KeepStored;
     }
     let owned: Vec<_> = pass.cluster.deployments_of(pass.object.meta).collect();

@@ -31,7 +31,7 @@ const FINALIZER: &str = "routes.serving.knative.dev";
 pub const KINDS_READ: [Kind; 3] = [Kind::Route, Kind::Configuration, Kind::Revision];
 
 pub fn has_synced(snapshot: &Snapshot) -> bool {
-    snapshot.routes.listed && snapshot.configurations.listed && snapshot.revisions.listed
+    snapshot.routes.is_listed() && snapshot.configurations.is_listed() && snapshot.revisions.is_listed()
 }
 
 pub fn plan(key: &Key, context: &Context, now: Timestamp) -> Plan {

@@ -38,7 +38,7 @@ pub(super) fn configuration(name: &str, routes: &str) -> Value {
 
 pub(super) fn actions(route: &str, objects: &[Value], policy: &Policy) -> Vec<Action> {
     let mut snapshot = snapshot(objects);
-    snapshot.routes.listed = true;
+    snapshot.store_mut(Kind::Route).set_coverage(None, crate::snapshot::Coverage::All);
     let context = Context { settings: &Settings::default(), policy, snapshot: &snapshot };
     plan(&Key::new(Kind::Route, "shop", route), &context, at(0)).actions
 }

@@ -66,7 +66,10 @@ pub const KINDS_READ: [Kind; 7] = [
 ];
 
 pub fn has_synced(snapshot: &Snapshot) -> bool {
-    snapshot.mappings.listed && snapshot.claims.listed && snapshot.ingresses.listed && snapshot.certificates.listed
+    snapshot.mappings.is_listed()
+        && snapshot.claims.is_listed()
+        && snapshot.ingresses.is_listed()
+        && snapshot.certificates.is_listed()
 }
 
 pub fn plan(mapping: &Cached<DomainMapping>, context: &Context, inputs: &Inputs) -> Plan {

@@ -55,7 +55,7 @@ impl<'a> Pass<'a> {
         let (domain, namespace) = (&self.mapping.meta.name, &self.mapping.meta.namespace);
         let taken = |message| Err(failed(DOMAIN_CLAIMED, "DomainAlreadyClaimed", message).into());
         match self.context.snapshot.claims.get("", domain) {
-            Some(claim) if *claim.holder != **namespace => return taken(claim_held(domain, &claim.holder)),
+            Some(claim) if *claim.holder != **namespace => return taken(claim_held(domain)),
             Some(_) => {}
             None if !self.context.settings.network.autocreate_claims => return taken(claim_missing(domain, namespace)),
             None => self

@@ -4,11 +4,12 @@ use std::ops::Deref;
 
 use super::routing::hosts::Hosts;
 use super::{Context, Policy};
-use crate::api::Object;
+use crate::api::{Kind, Object};
 use crate::config::Settings;
 use crate::json::Field;
-use crate::rules::Request;
+use crate::rules::{Occasion, Request};
 use crate::snapshot::Lister;
+use crate::syntax::Quoted;
 
 /// The parts that many guards read are found once. Where a kind has no such part, it reads as absent.
 #[derive(Clone, Copy)]
@@ -46,6 +47,23 @@ impl<'a> Subject<'a> {
             template_annotations: template.get("annotations"),
             pod,
         }
+    }
+
+    /// The object as it is before this update.
+    pub fn as_stored(&self) -> Self {
+        let object = self.request.old;
+        Self { request: Request { object, old: self.request.object, ..self.request }, ..*self }
+    }
+
+    /// Whether the manifest names no namespace and `check` was given none, so that it could be applied to any.
+    pub fn is_in_any_namespace(&self) -> bool {
+        self.namespace == "default" && self.cluster.is_assumed(self.namespace)
+    }
+
+    /// The name that a missing one may be a slip for. In a cluster, only one that the object's readers may list.
+    pub fn suggestion(&self, kind: Kind, namespace: &str, name: &str) -> Option<Quoted<'a>> {
+        let may_show = self.occasion == Occasion::File || kind.group() == "serving.knative.dev";
+        self.cluster.nearest(kind, namespace, name).filter(|_| may_show).map(Quoted)
     }
 
     /// With the init containers.

@@ -9,6 +9,7 @@ use crate::rules::Occasion;
 use crate::rules::guards::Subject;
 use crate::snapshot::{KnativeConfigMap, Lookup};
 
+#[derive(Clone)]
 pub struct IngressSelection<'a> {
     pub ingress: Field<'a>,
     pub plugins: Vec<Plugin>,

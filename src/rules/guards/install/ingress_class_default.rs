@@ -1,23 +1,28 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::choice::{IngressSelection, class_set_by_hand, configures_istio};
+use super::defaulted::Defaulted;
 use crate::api::ingress_class::{Plugin, is_on_openshift};
+use crate::api::keys;
 use crate::api::release::V1_22;
 use crate::config::network::INGRESS_CLASS;
-use crate::json::Field;
-use crate::rules::Operation;
+use crate::json::{Edits, Field};
 use crate::rules::guards::routing::ingress_class_typo::fault_in;
 use crate::rules::guards::{Findings, Subject};
+use crate::rules::{Occasion, Operation};
 use crate::syntax::Quoted;
 
 guard! {
     /// Sets the ingress class to match the enabled plugin
     ///
     /// The operator installs the plugin that `spec.ingress` enables, but it never sets that plugin's class. Routes then
-    /// wait for Istio for ever. On create, a lone plugin gets its class, a lone built-in class gets its plugin, and a
-    /// third party's class turns Istio off. If the object has neither, `--default-ingress-class` decides, unless someone
-    /// has set another class in config-network. On update, the class changes only when the plugins have just changed or
-    /// when the update would lose it. Each change is reported in a warning. At level off, nothing is changed.
+    /// wait for Istio for ever. A lone plugin gets its class, a lone built-in class gets its plugin, and a third party's
+    /// class turns Istio off. If the object has neither, `--default-ingress-class` decides, unless someone has set
+    /// another class in config-network. Istio stays on if the object has settings for it.
+    ///
+    /// The defaults are noted in the annotation `kn-usher.io/defaulted`. An update that changes the plugins or the
+    /// class has them worked out afresh, so it ends as creating its manifest would. The exception is a running Istio,
+    /// which only `spec.ingress` turns off. Each change is reported in a warning. At level off, nothing is changed.
     id: "ingress-class-default",
     mutates: true,
     judges: &[KnativeServing],
@@ -37,112 +42,203 @@ guard! {
 ",
 }
 
-const FOR_THE_PLUGIN: &str = "so that Routes use the one enabled plugin";
+/// What a manifest lacks.
+#[derive(Default)]
+struct Defaults<'a> {
+    /// With the reason.
+    class: Option<(&'a str, &'static str)>,
+    /// The plugins to turn on, and no others.
+    plugins: Option<Vec<Plugin>>,
+}
 
 fn check(serving: &Subject, findings: &mut Findings) {
-    let (new, by_hand) = (IngressSelection::of(serving.object), class_set_by_hand(serving));
+    let new = IngressSelection::of(serving.object);
+    let changes = match serving.operation {
+        Operation::Create => changes_for(&defaults_for(&new, serving), &new, &new, None, serving),
+        _ => on_update(&new, serving),
+    };
+    let Changes { list, note } = changes;
+    let last = list.len().saturating_sub(1);
+    for (position, (field, message, mut edits)) in list.into_iter().enumerate() {
+        // In a file, the user makes the change, and it is theirs.
+        if position == last && serving.occasion == Occasion::Admission {
+            let annotation = serving.annotations.get(keys::DEFAULTED);
+            if note.is_null() { edits.remove(annotation) } else { edits.set(annotation, note.to_string()) }
+        }
+        findings.flag(field, message).fix(|all| *all = edits);
+    }
+}
+
+fn defaults_for<'a>(manifest: &IngressSelection<'a>, serving: &Subject<'a>) -> Defaults<'a> {
+    let by_hand = class_set_by_hand(serving);
     // A third party's controller may be serving every Route, beside the plugin.
-    let has_third_party = by_hand.is_some_and(|class| Plugin::of_class(class).is_none());
-    match serving.operation {
-        _ if has_third_party && new.class.is_none() => {}
-        Operation::Create => on_create(serving, new, by_hand, findings),
-        _ => on_update(serving, new, findings),
+    if manifest.class.is_none() && by_hand.is_some_and(|class| Plugin::of_class(class).is_none()) {
+        return Defaults::default();
+    }
+    if manifest.ingress.exists() {
+        let is_written = |plugin: &Plugin| manifest.ingress.get(plugin.name()).get("enabled").is_true();
+        let plugin = manifest.only_plugin().filter(|it| *it != Plugin::Istio && manifest.class.is_none());
+        let class = plugin.filter(is_written).map(|it| (it.class(), "so that Routes use the one enabled plugin"));
+        return Defaults { class, plugins: None };
+    }
+    let keeps_istio = configures_istio(serving);
+    let of_the_cluster = serving.policy.default_ingress_class.as_deref();
+    let of_the_cluster = of_the_cluster.filter(|class| !keeps_istio && by_hand.is_none_or(|set| set == *class));
+    let Some(class) = manifest.class.or(of_the_cluster) else { return Defaults::default() };
+    let plugins = match Plugin::of_class(class) {
+        Some(Plugin::Istio) => return Defaults::default(),
+        // An older operator's CRD would prune `gateway-api`, and leave no plugin on.
+        Some(Plugin::GatewayApi) if serving.release() < V1_22 => return Defaults::default(),
+        Some(plugin) if keeps_istio => vec![Plugin::Istio, plugin],
+        Some(plugin) => vec![plugin],
+        // A near miss is no third party's class. `ingress-class-typo` reports it.
+        None if keeps_istio || class.is_empty() || fault_in(class).is_some() => return Defaults::default(),
+        None => Vec::new(),
+    };
+    Defaults {
+        class: manifest.class.is_none().then_some((class, "the default for this cluster")),
+        plugins: Some(plugins),
     }
 }
 
-fn on_create(serving: &Subject, new: IngressSelection, by_hand: Option<&str>, findings: &mut Findings) {
-    let is_a_change = |class: &&str| !class.is_empty() && *class != Plugin::Istio.class();
-    if let Some(plugin) = plugin_without_class(&new) {
-        return set_class(&new, plugin.class(), FOR_THE_PLUGIN, findings);
-    }
-    // An older operator's CRD would prune `gateway-api`, and leave no plugin on.
-    let can_enable = |class: &&str| *class != Plugin::GatewayApi.class() || serving.release() >= V1_22;
-    if new.ingress.exists() || !new.class.or(serving.policy.default_ingress_class.as_deref()).iter().all(can_enable) {
-        return;
-    }
-    if let Some(class) = new.class {
-        let is_third_partys = Plugin::of_class(class).is_none();
-        // A near miss is no third party's. `ingress-class-typo` has the word.
-        if is_a_change(&class) && !(is_third_partys && (configures_istio(serving) || fault_in(class).is_some())) {
-            set_plugins(&new, Plugin::of_class(class), findings);
-        }
-    } else if let Some(class) = serving.policy.default_ingress_class.as_deref().filter(is_a_change)
-        && by_hand.is_none_or(|set| set == class)
-    {
-        set_class(&new, class, "the default for this cluster", findings);
-        set_plugins(&new, Plugin::of_class(class), findings);
-    }
-}
-
-/// Never adds a `spec.ingress` that was not there: that would uninstall net-istio from a running cluster.
-fn on_update<'a>(serving: &Subject<'a>, mut new: IngressSelection<'a>, findings: &mut Findings) {
+fn on_update<'a>(new: &IngressSelection<'a>, serving: &Subject<'a>) -> Changes<'a> {
     let old = IngressSelection::of(serving.old);
-    let hidden = newly_hidden_class(serving, &new, &old);
-    if let Some((section, class)) = hidden {
-        let message = "removed, as the new section config-network hides it. The class stays in effect there";
-        findings.flag(section, message).fix(|edits| {
-            edits.remove(section);
-            if new.class.is_none() {
-                edits.set(new.class_field(), class);
-            }
-        });
-        new.class = new.class.or(Some(class));
+    if (&new.plugins, new.class) == (&old.plugins, old.class) && new.network.key() == old.network.key() {
+        return Changes::default();
     }
-    let needed = new.class.and_then(Plugin::of_class).filter(|plugin| *plugin != Plugin::Istio);
-    let is_the_same_third_party = new.class == old.class && new.class.is_some_and(|it| Plugin::of_class(it).is_none());
-    let still_needs_it = needed.is_some_and(|plugin| old.plugins.contains(&plugin))
-        || (is_the_same_third_party && !old.plugins.contains(&Plugin::Istio) && !configures_istio(serving));
-    if let Some(plugin) = plugin_without_class(&new) {
-        if new.plugins != old.plugins || old.class.is_some() {
-            set_class(&new, plugin.class(), FOR_THE_PLUGIN, findings);
-        }
-    } else if !new.ingress.exists() && old.ingress.exists() && still_needs_it && !is_on_openshift(serving.old) {
-        let needs = needed.map_or("Istio off", Plugin::name);
-        let message = format_args!(
-            "kept as stored, since the class still needs {needs}. To go back to Istio, remove the class too"
-        );
-        findings.flag(new.ingress, message).fix(|edits| edits.set(new.ingress, old.ingress));
-    } else if let (Some(was), Some(now)) = (old.only_plugin(), new.only_plugin())
+    let mut ours = Defaulted::in_update(serving.object, serving.old);
+    // OpenShift's operator has a webhook of its own, which sets both.
+    ours.fields.retain(|_| !is_on_openshift(serving.old));
+    let hidden = newly_hidden_class(&ours, new, &old, serving);
+    ours.fields.extend(hidden);
+    let mut removals = Edits::default();
+    [new.ingress, serving.spec.get("config")].into_iter().for_each(|part| ours.remove_from(part, &mut removals));
+
+    let written = removals.applied_to(serving.object).to_document();
+    let manifest = IngressSelection::of(written.root());
+    let mut defaults = defaults_for(&manifest, serving);
+    if let Some(class) = hidden.filter(|_| manifest.class.is_none()) {
+        defaults.class.get_or_insert((class.text().trim(), "as the new section config-network hides it in network"));
+    }
+    if old.plugins.contains(&Plugin::Istio) || is_on_openshift(serving.old) {
+        spare_running_plugins(&mut defaults, &old, &manifest);
+    }
+    let mut changes = changes_for(&defaults, &manifest, new, Some((&old, &ours)), serving);
+    if let (Some(was), Some(now)) = (old.only_plugin(), manifest.only_plugin())
         && was != now
-        && new.class == Some(was.class())
+        && manifest.class == Some(was.class())
         && old.class.unwrap_or(Plugin::Istio.class()) == was.class()
+        && defaults.plugins.is_none()
+        && manifest.ingress.exists()
+        && !ours.is_applied(new.class_field())
     {
-        set_class(&new, now.class(), "following the change of plugin", findings);
+        let mut edits = Edits::default();
+        let spellings = INGRESS_CLASS.iter().filter_map(|key| new.network.find(key));
+        spellings.filter(|it| it.text().trim() == was.class()).for_each(|it| edits.set(it, now.class()));
+        let message = format!("set to {}, following the change of plugin", Quoted(now.class()));
+        changes.list.push((new.class_field(), message, edits));
+    }
+    changes
+}
+
+/// Adding `spec.ingress` would uninstall net-istio. It is kept only where the class's plugin already runs beside Istio.
+fn spare_running_plugins(defaults: &mut Defaults, old: &IngressSelection, manifest: &IngressSelection) {
+    let Some(mut plugins) = defaults.plugins.take() else { return };
+    defaults.class = None;
+    plugins.retain(|plugin| *plugin != Plugin::Istio);
+    let runs = !plugins.is_empty() && plugins.iter().all(|plugin| old.plugins.contains(plugin));
+    if runs && manifest.class.is_some() && old.plugins.contains(&Plugin::Istio) {
+        defaults.plugins = Some([vec![Plugin::Istio], plugins].concat());
     }
 }
 
-/// The one plugin that is on, if Routes would not reach it for want of a class.
-fn plugin_without_class(choice: &IngressSelection) -> Option<Plugin> {
-    let is_written = |plugin: &Plugin| choice.ingress.get(plugin.name()).get("enabled").is_true();
-    choice.only_plugin().filter(|plugin| *plugin != Plugin::Istio && choice.class.is_none()).filter(is_written)
-}
-
-/// A section `network` that holds only the stored class may be ours and not in the user's Git, so they cannot remove it.
+/// A section `network` that holds only the stored class may be ours, in which case the user cannot remove it.
 fn newly_hidden_class<'a>(
-    serving: &Subject<'a>,
+    ours: &Defaulted<'a>,
     new: &IngressSelection,
-    old: &IngressSelection<'a>,
-) -> Option<(Field<'a>, &'a str)> {
-    let (section, class) = (serving.spec.get("config").get("network"), old.class?);
-    let is_the_class = |(key, value): (&str, Field)| INGRESS_CLASS.contains(&key) && value.text().trim() == class;
+    old: &IngressSelection,
+    serving: &Subject<'a>,
+) -> Option<Field<'a>> {
+    let section = serving.spec.get("config").get("network");
+    let class = section.first_of(INGRESS_CLASS).filter(|class| Some(class.text().trim()) == old.class)?;
     let is_newly_hidden = new.network.key() == "config-network" && old.network.key() == "network";
-    (is_newly_hidden && !section.is_empty() && section.members().all(is_the_class)).then_some((section, class))
+    let is_of_unknown_origin = !ours.is_applied(class) && !ours.fields.iter().any(|field| field.is(class));
+    (is_newly_hidden && is_of_unknown_origin && section.members().count() == 1).then_some(class)
 }
 
-fn set_class(choice: &IngressSelection, class: &str, why: &str, findings: &mut Findings) {
-    let field = choice.class_field();
-    findings.flag(field, format_args!("set to {}, {why}", Quoted(class))).fix(|edits| {
-        edits.set(field, class);
-        // A second spelling that agreed with the first must go on agreeing.
-        let spellings = INGRESS_CLASS.iter().filter_map(|key| choice.network.find(key));
-        spellings.filter(|twin| Some(twin.text().trim()) == choice.class).for_each(|twin| edits.set(twin, class));
-    });
+#[derive(Default)]
+struct Changes<'a> {
+    list: Vec<(Field<'a>, String, Edits)>,
+    /// All that is ours once they are made.
+    note: Value,
 }
 
-fn set_plugins(choice: &IngressSelection, plugin: Option<Plugin>, findings: &mut Findings) {
-    let on = plugin.map_or(String::new(), |plugin| format!(" and {plugin} on"));
-    findings.flag(choice.ingress, format_args!("set to istio off{on}, to match the class")).fix(|edits| {
-        edits.set(choice.ingress.get(Plugin::Istio.name()), json!({"enabled": false}));
-        plugin.iter().for_each(|plugin| edits.set(choice.ingress.get(plugin.name()), json!({"enabled": true})));
-    });
+const OUTLIVED: &str = "removed, as kn-usher had set it for plugins or a class that the object no longer has";
+
+/// What takes `new` to its `manifest` with those defaults.
+fn changes_for<'a>(
+    defaults: &Defaults,
+    manifest: &IngressSelection,
+    new: &IngressSelection<'a>,
+    update: Option<(&IngressSelection, &Defaulted<'a>)>,
+    serving: &Subject<'a>,
+) -> Changes<'a> {
+    let (mut changes, config) = (Changes::default(), serving.spec.get("config"));
+    let removal = |part: Field| {
+        let mut edits = Edits::default();
+        update.inspect(|(_, ours)| ours.remove_from(part, &mut edits));
+        Some(edits).filter(|edits| !edits.is_empty())
+    };
+
+    let section = if manifest.network.key() == "config-network" { "config-network" } else { "network" };
+    match defaults.class {
+        Some((class, why)) => {
+            let (field, mut edits) = (config.get(section).get(INGRESS_CLASS[0]), Edits::default());
+            let others = config.members().filter(|(name, _)| *name != section);
+            others.filter_map(|(_, other)| removal(other)).for_each(|removal| edits.include(removal));
+            if field.text() != class || !edits.is_empty() {
+                edits.set(field, class);
+                changes.list.push((field, format!("set to {}, {why}", Quoted(class)), edits));
+            }
+            changes.note["spec"]["config"][section][INGRESS_CLASS[0]] = class.into();
+        }
+        None => changes.list.extend(removal(config).map(|edits| (new.class_field(), OUTLIVED.into(), edits))),
+    }
+
+    match &defaults.plugins {
+        Some(plugins) => {
+            let stored = update.map(|(old, _)| old).filter(|old| old.plugins == *plugins && !plugins.is_empty());
+            let options = |old: &IngressSelection| {
+                let written = old.ingress.members().filter(|(_, plugin)| !plugin.is_empty());
+                written.map(|(name, plugin)| (name, plugin.to_value())).collect()
+            };
+            let ingress = stored.map_or_else(|| switches(plugins), options);
+            if new.plugins != *plugins || !new.ingress.exists() {
+                let mut edits = Edits::default();
+                edits.set(new.ingress, &ingress);
+                let message = match stored {
+                    Some(_) => {
+                        "kept as stored, since the class still needs it. To go back to Istio, remove the class too"
+                            .into()
+                    }
+                    None => format!("set to {}, to match the class", in_words(plugins)),
+                };
+                changes.list.push((new.ingress, message, edits));
+            }
+            changes.note["spec"]["ingress"] = ingress;
+        }
+        None => changes.list.extend(removal(new.ingress).map(|edits| (new.ingress, OUTLIVED.into(), edits))),
+    }
+    changes
+}
+
+/// A `spec.ingress` with those plugins on.
+fn switches(plugins: &[Plugin]) -> Value {
+    let named = [Plugin::Istio].into_iter().chain(plugins.iter().copied());
+    named.map(|plugin| (plugin.name(), json!({"enabled": plugins.contains(&plugin)}))).collect()
+}
+
+fn in_words(plugins: &[Plugin]) -> String {
+    let istio = (!plugins.contains(&Plugin::Istio)).then(|| "istio off".to_owned());
+    Vec::from_iter(istio.into_iter().chain(plugins.iter().map(|plugin| format!("{plugin} on")))).join(" and ")
 }

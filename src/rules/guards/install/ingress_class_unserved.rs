@@ -8,7 +8,7 @@ guard! {
     /// The class names a built-in plugin that is not enabled
     ///
     /// No controller would serve the Ingresses. A KnativeServing is denied when it enables another plugin. It is only
-    /// warned when it enables none, because the plugin may be installed by hand. A Service, Route or DomainMapping is
+    /// warned when it enables none or lists manifests of its own, because the plugin may be installed that way. A Service, Route or DomainMapping is
     /// warned when its annotation names a plugin that the cluster's KnativeServing leaves off.
     id: "ingress-class-unserved",
     level: Deny,
@@ -53,9 +53,18 @@ fn check_setting(serving: &Subject, findings: &mut Findings) {
         _ => (Some(Plugin::Istio), ", by default,", Weight::Certain),
     };
     let Some(needed) = needed.filter(|plugin| !choice.plugins.contains(plugin)) else { return };
+    let manifests = ["manifests", "additionalManifests"].into_iter().flat_map(|list| serving.spec.get(list).items());
+    if manifests.clone().any(|manifest| manifest.get("URL").text().contains(needed.name())) {
+        return;
+    }
     let fault = format!("the class is{origin} {needed}'s, but {needed} is off");
     let enable = format!("set spec.ingress.{needed}.enabled: true");
-    match choice.plugins.first().filter(|_| choice.ingress.exists()).map(|other| other.class()) {
+    match choice
+        .plugins
+        .first()
+        .filter(|_| choice.ingress.exists() && !serving.has_own_manifests())
+        .map(|other| other.class())
+    {
         Some(other) => {
             let message =
                 format_args!("{fault}, so no Route would become ready. Set ingress-class to {other}, or {enable}");

@@ -1,4 +1,7 @@
+use serde_json::Value;
+
 use crate::api::ingress_class::{Plugin, is_on_openshift};
+use crate::api::release::V1_21;
 use crate::api::{Kind, Object};
 use crate::config::ConfigMap;
 use crate::config::table::istio::{EXTERNAL_GATEWAYS, LOCAL_GATEWAYS, NAMED_GATEWAYS, NAMED_LOCAL_GATEWAYS};
@@ -10,7 +13,8 @@ guard! {
     ///
     /// Kourier's gateway looks for its controller in `knative-serving`, wherever the operator puts the two. With Istio
     /// in a namespace of its own, the operator still makes the Service `knative-local-gateway` in `istio-system`,
-    /// unless the local gateway is moved along with the external one.
+    /// unless the key `local-gateway.NAMESPACE.knative-local-gateway` moves it, with the KnativeServing's own namespace
+    /// in its name. The list `local-gateways` cannot: the operator puts the Service in the namespace of the Gateway.
     id: "ingress-namespace",
     judges: &[KnativeServing],
     reads: &[ConfigMap, CoreService],
@@ -53,29 +57,49 @@ fn check_kourier(serving: &Subject, findings: &mut Findings) {
     }
 }
 
+const LOCAL_GATEWAY: &str = "knative-local-gateway";
+const USUAL_NAMESPACE: &str = "istio-system";
+
 fn check_istio(serving: &Subject, findings: &mut Findings) {
     let Some(section) = serving.sections().into_iter().find(|section| section.map == ConfigMap::Istio) else { return };
     let settings = serving.settings_after(&[ConfigMap::Istio]);
-    let listed = settings.get(EXTERNAL_GATEWAYS).yaml().unwrap_or_default();
-    let listed = listed.as_array().into_iter().flatten().filter_map(|gateway| gateway["service"].as_str());
-    let services = settings.values(ConfigMap::Istio).all(NAMED_GATEWAYS).map(|(_, service)| service).chain(listed);
-    let namespaces: Vec<_> = services.filter_map(|service| service.split('.').nth(1)).collect();
-    let is_moved = settings.get(LOCAL_GATEWAYS).is_written()
-        || settings.values(ConfigMap::Istio).all(NAMED_LOCAL_GATEWAYS).next().is_some();
-    // With a selector of its own, it is a second gateway beside the usual Istio.
-    let has_usual_istio = || {
-        serving.spec.get("ingress").get("istio").get("knative-ingress-gateway").get("selector").exists()
-            || ["istiod", "istio-ingressgateway", "knative-local-gateway"]
-                .iter()
-                .any(|name| serving.cluster.find(Kind::CoreService, "istio-system", name).found().is_some())
+    let [external, local] = [EXTERNAL_GATEWAYS, LOCAL_GATEWAYS].map(|key| settings.get(key).yaml().unwrap_or_default());
+    let services = |list: &Value, named| {
+        let listed = list.as_array().into_iter().flatten().filter_map(|gateway| gateway["service"].as_str());
+        Vec::from_iter(settings.values(ConfigMap::Istio).all(named).map(|(_, it)| it).chain(listed).map(String::from))
     };
-    if let Some(namespace) =
-        namespaces.first().filter(|_| !is_moved && !namespaces.contains(&"istio-system") && !has_usual_istio())
+    let namespace_of = |service: &String| service.split('.').nth(1).map(String::from);
+
+    // The operator takes the namespace of the list's Gateway for that of the Service.
+    let key = format!("local-gateway.{}.{LOCAL_GATEWAY}", serving.namespace);
+    let entry = local.as_array().into_iter().flatten().find(|gateway| gateway["name"] == LOCAL_GATEWAY);
+    let by_list = entry.and_then(|it| it["namespace"].as_str()).filter(|_| serving.release() >= V1_21);
+    let made_in = by_list.or(section.data.entry(&key).text().split('.').nth(1)).unwrap_or(USUAL_NAMESPACE);
+    let exists = |namespace: &str, name| serving.cluster.find(Kind::CoreService, namespace, name).found().is_some();
+
+    let local_services = services(&local, NAMED_LOCAL_GATEWAYS);
+    let named_in =
+        local_services.iter().filter(|it| it.split('.').next() == Some(LOCAL_GATEWAY)).find_map(namespace_of);
+    let external_in = Vec::from_iter(services(&external, NAMED_GATEWAYS).iter().filter_map(namespace_of));
+    // With a selector of its own, it is a second gateway beside the usual Istio.
+    let has_usual_istio = external_in.iter().any(|it| it == USUAL_NAMESPACE)
+        || serving.spec.get("ingress").get("istio").get("knative-ingress-gateway").get("selector").exists()
+        || ["istiod", "istio-ingressgateway", LOCAL_GATEWAY].iter().any(|name| exists(USUAL_NAMESPACE, name));
+    let beside_external = external_in.first().filter(|_| local_services.is_empty() && !has_usual_istio);
+    if let Some(needed) =
+        named_in.as_ref().or(beside_external).filter(|it| *it != made_in && !exists(it, LOCAL_GATEWAY))
     {
+        let lists = if external.is_null() && local.is_null() {
+            ""
+        } else {
+            ", and write every gateway as such a key, with no lists"
+        };
         let message = format_args!(
-            "the gateway is in {}, but the Service knative-local-gateway would stay in istio-system, and the install fails if that is absent. \
-             Move it too, with the key local-gateways or local-gateway.NAMESPACE.knative-local-gateway",
-            Quoted(namespace)
+            "the Service {LOCAL_GATEWAY} is needed in {}, but the operator would make it in {}. Set {} to {}{lists}",
+            Quoted(needed),
+            Quoted(made_in),
+            Quoted(&key),
+            Quoted(&format!("{LOCAL_GATEWAY}.{needed}.svc.{}", settings.cluster_domain)),
         );
         findings.flag(section.data, message);
     }

@@ -1,7 +1,6 @@
 use crate::api::Object;
 use crate::rules::guards::{Findings, Subject, Weight};
 use crate::snapshot::{Cached, KnativeServing};
-use crate::syntax::Quoted;
 
 guard! {
     /// The cluster already has a KnativeServing
@@ -34,12 +33,8 @@ fn check(serving: &Subject, findings: &mut Findings) {
             && !other.meta.terminating
             && other.document().root().spec().get("clusterProfileRef").equals(target)
     };
-    if let Some(other) = serving.cluster.all::<KnativeServing>().find(is_a_rival) {
-        let other = format!("{}/{}", other.meta.namespace, other.meta.name);
-        let message = format_args!(
-            "the KnativeServing {} installs into the same cluster, so the two would overwrite one another. Keep one",
-            Quoted(&other)
-        );
+    if serving.cluster.all::<KnativeServing>().any(|other| is_a_rival(&other)) {
+        let message = "another KnativeServing installs into the same cluster, so the two would overwrite one another. Keep one. `kubectl get knativeservings -A` lists them";
         findings.flag(serving.name, message).weigh(Weight::Transient);
     }
 }

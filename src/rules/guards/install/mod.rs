@@ -19,4 +19,5 @@ mod version_skip;
 
 // What several of them share.
 mod choice;
+mod defaulted;
 mod workloads;

@@ -13,7 +13,6 @@ guard! {
     /// usher does not know.
     id: "override-unmatched",
     judges: &[KnativeServing],
-    fixable: true,
     check,
     example: "
  apiVersion: operator.knative.dev/v1beta1
@@ -112,16 +111,9 @@ fn check_images(serving: &Subject, findings: &mut Findings) {
             Some((_, new)) => format!("It is now part of {new}"),
             None => or_did_you_mean(meant, "Use a container's name, or deployment/container"),
         };
-        findings
-            .flag(
-                field,
-                format_args!("no container is named {}, so this image would not be used. {advice}", Quoted(key)),
-            )
-            .fix(|edits| {
-                certain
-                    .iter()
-                    .filter(|key| overrides.find(key).is_none())
-                    .for_each(|key| edits.relocate(field, overrides.entry(key)));
-            });
+        findings.flag(
+            field,
+            format_args!("no container is named {}, so this image would not be used. {advice}", Quoted(key)),
+        );
     }
 }

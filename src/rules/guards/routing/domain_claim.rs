@@ -40,8 +40,8 @@ guard! {
 fn check(mapping: &Subject, findings: &mut Findings) {
     let domain = mapping.name;
     match mapping.cluster.get::<DomainClaim>("", domain.text()) {
-        Lookup::Found(claim) if *claim.holder != *mapping.namespace => {
-            findings.flag(domain, claim_held(domain.text(), &claim.holder));
+        Lookup::Found(claim) if *claim.holder != *mapping.namespace && !mapping.is_in_any_namespace() => {
+            findings.flag(domain, claim_held(domain.text()));
         }
         Lookup::Absent if !mapping.settings.network.autocreate_claims => {
             let weight = Weight::transient_unless_named(&GUARD, mapping.policy);
@@ -52,10 +52,10 @@ fn check(mapping: &Subject, findings: &mut Findings) {
 }
 
 /// Also the message of the condition `DomainClaimed`, as is the next.
-pub fn claim_held(domain: &str, holder: &str) -> String {
-    let (domain, holder) = (Quoted(domain), Quoted(holder));
+pub fn claim_held(domain: &str) -> String {
+    let domain = Quoted(domain);
     format!(
-        "the domain {domain} is held by namespace {holder}, so this mapping cannot serve it. Map it from there, or have its ClusterDomainClaim changed"
+        "the domain {domain} is held by another namespace, so this mapping cannot serve it. Map it from there, or have its ClusterDomainClaim changed"
     )
 }
 

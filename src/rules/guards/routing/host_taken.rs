@@ -63,10 +63,12 @@ fn check(subject: &Subject, findings: &mut Findings) {
     };
     for (field, host) in hosts {
         if let Some(other) = other_owner(&host, subject) {
-            let (kind, other) = (other.meta.kind, format!("{}/{}", other.meta.namespace, other.meta.name));
+            let other = match (other.meta.kind, *other.meta.namespace == *subject.namespace) {
+                (kind, true) => format!("the {kind} {}", Quoted(&other.meta.name)),
+                (kind, false) => format!("a {kind} in another namespace"),
+            };
             let message = format_args!(
-                "the {kind} {} also has the host {}, so only one of the two would be served. Rename one, or change domain-template in config-network",
-                Quoted(&other),
+                "{other} also has the host {}, so only one of the two would be served. Rename one, or change domain-template in config-network",
                 Quoted(&host)
             );
             findings.flag(field, message).weigh(Weight::Transient);

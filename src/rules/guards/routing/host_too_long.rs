@@ -1,6 +1,6 @@
 use std::cmp::Reverse;
 
-use super::hosts::tagged_name;
+use super::hosts::{Hosts, tagged_name};
 use crate::rules::guards::{Findings, Subject};
 use crate::syntax::Quoted;
 use crate::syntax::names::{MAX_HOST, MAX_LABEL};
@@ -32,7 +32,9 @@ guard! {
 const LONGEST_TAGS: usize = 32;
 
 fn check(route: &Subject, findings: &mut Findings) {
-    let (name, hosts) = (route.name, route.hosts());
+    // Where the namespace is open, the shortest one decides.
+    let namespace = if route.is_in_any_namespace() { "n" } else { route.namespace };
+    let (name, hosts) = (route.name, Hosts { namespace, ..route.hosts() });
     // Every Route has a host inside the cluster, and a public one has a second.
     let fault =
         |name: &str| hosts.public(name).and_then(|host| too_long(&host)).or_else(|| too_long(&hosts.local(name)));

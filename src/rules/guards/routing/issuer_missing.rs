@@ -48,10 +48,8 @@ fn check(subject: &Subject, findings: &mut Findings) {
             && ["", "cert-manager.io"].contains(&group)
             && subject.cluster.lacks(Kind::ClusterIssuer, "", name)
         {
-            let advice = or_did_you_mean(
-                subject.cluster.nearest(Kind::ClusterIssuer, "", name).map(Quoted),
-                "Create it, or correct the name",
-            );
+            let advice =
+                or_did_you_mean(subject.suggestion(Kind::ClusterIssuer, "", name), "Create it, or correct the name");
             let message =
                 format_args!("there is no ClusterIssuer {}, so no certificate would be issued. {advice}", Quoted(name));
             findings.flag(field, message).weigh(Weight::Transient);

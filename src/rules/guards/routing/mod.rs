@@ -3,6 +3,7 @@
 mod annotation_misplaced;
 mod annotation_unknown;
 mod annotation_value;
+mod becomes_public;
 pub mod configuration_in_use;
 mod creator_restore;
 mod domain_ambiguous;

@@ -104,8 +104,8 @@ fn check_mapping(mapping: &Subject, findings: &mut Findings) {
 fn expect(kinds: &[Kind], field: Field, effect: &str, subject: &Subject, findings: &mut Findings) {
     let (cluster, namespace, name) = (subject.cluster, subject.namespace, field.text());
     if !name.is_empty() && cluster.lacks_all(kinds, namespace, name) {
-        let nearest = kinds.iter().find_map(|kind| cluster.nearest(*kind, namespace, name));
-        let advice = or_did_you_mean(nearest.map(Quoted), "Create it, or correct the name");
+        let nearest = kinds.iter().find_map(|kind| subject.suggestion(*kind, namespace, name));
+        let advice = or_did_you_mean(nearest, "Create it, or correct the name");
         findings
             .flag(field, format_args!("there is no {} {field} in this namespace, so {effect}. {advice}", kinds[0]))
             .weigh(Weight::Transient);

@@ -60,6 +60,10 @@ fn check(subject: &Subject, findings: &mut Findings) {
     }
 }
 
+pub fn asks_in_vain(object: Field) -> bool {
+    ignored_requests(object).next().is_some()
+}
+
 /// Each with the reason why Knative ignores it.
 fn ignored_requests(object: Field<'_>) -> impl Iterator<Item = (Field<'_>, &'static str)> {
     let template = object.spec().get("template");

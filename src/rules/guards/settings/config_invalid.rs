@@ -1,10 +1,11 @@
 use crate::api::Kind;
 use crate::config;
 use crate::finding::Report;
-use crate::json::{Document, Step};
+use crate::json::{Document, Field, Step};
 use crate::rules::Occasion;
 use crate::rules::guards::{Findings, Subject, Weight};
 use crate::rules::stock::config_map::is_sent_to_webhook;
+use crate::snapshot::Entry;
 
 guard! {
     /// A ConfigMap, or a section of spec.config, is one that Knative cannot load
@@ -16,6 +17,7 @@ guard! {
     id: "config-invalid",
     level: Deny,
     judges: &[ConfigMap, KnativeServing],
+    reads: &[ConfigMap],
     check,
     example: r#"
  apiVersion: operator.knative.dev/v1beta1
@@ -38,14 +40,28 @@ fn check(subject: &Subject, findings: &mut Findings) {
             continue;
         }
         let is_certain = is_validated && (!is_config_map || subject.occasion == Occasion::File);
-        let data = Document::map_of(section.data.members().filter(|(_, value)| value.exists()));
         let mut faults = Report::default();
-        config::validate(section.map, data.root(), release, &mut faults);
+        let mut validate = |data: Field| config::validate(section.map, data, release, &mut faults);
+        if is_config_map {
+            validate(Document::map_of(section.data.members().filter(|(_, value)| value.exists())).root());
+        } else {
+            subject.read_laid_over(section.map, validate);
+        }
         for fault in faults.findings.iter().filter(|fault| fault.is_error()) {
             let field =
                 if let Some(Step::Key(key)) = fault.path.0.first() { section.data.entry(key) } else { section.data };
             // A file may be a patch to the installed ConfigMap, so a key that it lacks is no sure mistake.
             if is_config_map && is_validated && subject.occasion == Occasion::File && !field.exists() {
+                continue;
+            }
+            // The fault may be the ConfigMap's own, which is reported there.
+            let is_in_config_map = || {
+                let stored = subject.config_map(section.map).map(Entry::document).unwrap_or_default();
+                let mut own = Report::default();
+                config::validate(section.map, stored.root().get("data"), release, &mut own);
+                stored.root().exists() && own.findings.iter().any(|it| it.path.0.last() == fault.path.0.last())
+            };
+            if !is_config_map && !field.exists() && is_in_config_map() {
                 continue;
             }
             let weight = if is_certain { Weight::Certain } else { Weight::Likely };

@@ -1,5 +1,4 @@
-use crate::api::Kind;
-use crate::config::{Key, section_of};
+use crate::config::Key;
 use crate::rules::guards::{Findings, Subject};
 
 guard! {
@@ -9,7 +8,6 @@ guard! {
     /// the right ConfigMap.
     id: "config-key-misplaced",
     judges: &[ConfigMap, KnativeServing],
-    fixable: true,
     check,
     example: r#"
  apiVersion: operator.knative.dev/v1beta1
@@ -35,17 +33,10 @@ fn check(subject: &Subject, findings: &mut Findings) {
             let Some(key) = homes.first() else { continue };
             let is_read = key.releases.contains(release);
             let advice = if is_read { format!("Move it to {}", key.map) } else { key.remedy(field.text(), release) };
-            findings
-                .flag(field, format_args!("nothing reads this key from {}, so it has no effect. {advice}", section.map))
-                .fix(|edits| {
-                    if subject.kind == Kind::KnativeServing
-                        && is_read
-                        && homes.len() == 1
-                        && subject.written(key).is_none()
-                    {
-                        edits.relocate(field, section_of(subject.object, key.map.name()).entry(name));
-                    }
-                });
+            findings.flag(
+                field,
+                format_args!("nothing reads this key from {}, so it has no effect. {advice}", section.map),
+            );
         }
     }
 }

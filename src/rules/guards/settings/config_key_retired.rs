@@ -1,8 +1,3 @@
-use super::sections::Section;
-use crate::api::Kind;
-use crate::api::release::Release;
-use crate::config::{Key, section_of};
-use crate::json::{Edits, Field};
 use crate::rules::guards::{Findings, Subject};
 
 guard! {
@@ -13,7 +8,6 @@ guard! {
     /// the replacement is set too, as it is while a cluster is being upgraded.
     id: "config-key-retired",
     judges: &[ConfigMap, KnativeServing],
-    fixable: true,
     check,
     example: "
  apiVersion: v1
@@ -38,25 +32,7 @@ fn check(subject: &Subject, findings: &mut Findings) {
                 key.releases.last,
                 key.remedy(field.text(), release.nearest_known())
             );
-            findings.flag(field, message).fix(|edits| _ = carry_over(key, field, section, subject, release, edits));
+            findings.flag(field, message);
         }
     }
-}
-
-fn carry_over(
-    key: &Key,
-    field: Field,
-    section: Section,
-    subject: &Subject,
-    release: Release,
-    edits: &mut Edits,
-) -> Option<()> {
-    let (successor, value) = (key.successor?, key.carried(field.text(), release.nearest_known())?);
-    let home = match subject.kind {
-        _ if successor.map == section.map => section.data,
-        Kind::KnativeServing => section_of(subject.object, successor.map.name()),
-        _ => return None,
-    };
-    edits.replace(field, home.get(successor.name), value);
-    Some(())
 }

@@ -14,7 +14,6 @@ guard! {
     id: "config-key-shadowed",
     judges: &[ConfigMap, KnativeServing],
     reads: &[ConfigMap],
-    fixable: true,
     check,
     example: "
  apiVersion: operator.knative.dev/v1beta1
@@ -58,7 +57,7 @@ fn check(subject: &Subject, findings: &mut Findings) {
                         section.map,
                         key.name()
                     );
-                    findings.flag(loser, message).fix(|edits| edits.relocate(loser, section.data.get(key.name())));
+                    findings.flag(loser, message);
                 }
             }
         }

@@ -5,7 +5,7 @@ use crate::config::key::Successor;
 use crate::config::{ConfigMap, Key};
 use crate::json::Field;
 use crate::rules::guards::{Findings, Subject, or_did_you_mean};
-use crate::syntax::resemblance::{likeliest, nearest, squash};
+use crate::syntax::resemblance::{likeliest, nearest};
 
 guard! {
     /// Nothing reads this ConfigMap key
@@ -14,7 +14,6 @@ guard! {
     /// The finding suggests the nearest key. A key that only a later release reads is reported with that release.
     id: "config-key-unknown",
     judges: &[ConfigMap, KnativeServing],
-    fixable: true,
     check,
     example: "
  apiVersion: v1
@@ -67,7 +66,11 @@ fn check(subject: &Subject, findings: &mut Findings) {
                     // An annotation is often pasted whole.
                     let meant = likeliest(name.rsplit('/').next().unwrap_or(name), names);
                     if meant.is_some() || knows_every_key {
-                        flag(section, name, field, meant, findings);
+                        let advice = or_did_you_mean(meant, "Remove it");
+                        findings.flag(
+                            field,
+                            format_args!("nothing reads this key of {map}, so it has no effect. {advice}"),
+                        );
                     }
                 }
             }
@@ -80,19 +83,6 @@ fn prepares_upgrade(key: &Key, subject: &Subject) -> bool {
     let mut keys = ConfigMap::ALL.iter().flat_map(|map| map.keys());
     subject.policy.upgrade_to.is_some_and(|target| key.releases.contains(target))
         || keys.any(|old| old.successor.and_then(Successor::key) == Some(key) && subject.written(old).is_some())
-}
-
-fn flag(section: Section, name: &str, field: Field, meant: Option<&'static str>, findings: &mut Findings) {
-    let advice = or_did_you_mean(meant, "Remove it");
-    findings.flag(field, format_args!("nothing reads this key of {}, so it has no effect. {advice}", section.map)).fix(
-        |edits| {
-            let is_free =
-                |meant: &&str| section.map.key(meant).is_some_and(|key| section.data.first_of(key.spellings).is_none());
-            if let Some(meant) = meant.filter(|meant| squash(meant) == squash(name)).filter(is_free) {
-                edits.relocate(field, section.data.get(meant));
-            }
-        },
-    );
 }
 
 fn check_component(name: &str, field: Field, findings: &mut Findings) {

@@ -10,7 +10,6 @@ guard! {
     /// and so is one whose keys all belong to one known ConfigMap. Other names may belong to a plugin, and pass.
     id: "config-unknown",
     judges: &[KnativeServing],
-    fixable: true,
     check,
     example: "
  apiVersion: operator.knative.dev/v1beta1
@@ -34,12 +33,7 @@ fn check(serving: &Subject, findings: &mut Findings) {
     {
         let message =
             format_args!("no ConfigMap has this name, so the operator would ignore the section. Rename it to {meant}");
-        let short = meant.trim_start_matches(PREFIX);
-        findings.flag(section, message).fix(|edits| {
-            if sections.first_of(&[short, &format!("{PREFIX}{short}")]).is_none() {
-                edits.relocate(section, sections.entry(meant));
-            }
-        });
+        findings.flag(section, message);
     }
 }
 

@@ -20,7 +20,6 @@ guard! {
     /// Route. The guard also checks the form of domains, registries, issuers and the certificate class.
     id: "config-value-misread",
     judges: &[ConfigMap, KnativeServing],
-    fixable: true,
     check,
     example: r#"
  apiVersion: v1
@@ -68,9 +67,7 @@ fn check_form(key: &Key, field: Field, fault: &str, release: Release, findings: 
     }
     let effect = read_as.map_or("what reads it would fail".into(), |word| format!("Knative would read it as {word}"));
     let (fault, advice) = fault.split_once(". ").unwrap_or((fault, "Correct it"));
-    findings.flag(field, format_args!("{field} {fault}, and {effect}. {advice}")).fix(|edits| {
-        meant.inspect(|word| edits.set(field, *word));
-    });
+    findings.flag(field, format_args!("{field} {fault}, and {effect}. {advice}"));
 }
 
 fn check_meaning(key: &Key, field: Field, release: Release, findings: &mut Findings) {

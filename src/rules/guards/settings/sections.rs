@@ -80,21 +80,18 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// What this object gives for one ConfigMap. At admission, that can be one in any namespace.
+    /// What this object gives for one ConfigMap.
     pub fn settings_for(&self, config_map: &'static str) -> Option<Field<'a>> {
         match self.kind {
             Kind::KnativeServing => Some(section_of(self.object, config_map)),
-            Kind::ConfigMap if self.name.text() == config_map => {
-                (self.occasion == Occasion::Admission || !self.sections().is_empty()).then(|| self.object.get("data"))
-            }
+            Kind::ConfigMap if self.name.text() == config_map => Some(self.sections().pop()?.data),
             _ => None,
         }
     }
 
     /// The winning spelling of a key, if this object sets it.
     pub fn written(&self, key: &Key) -> Option<Field<'a>> {
-        let field = self.settings_for(key.map.name())?.first_of(key.spellings)?.present()?;
-        (self.kind == Kind::KnativeServing || !self.sections().is_empty()).then_some(field)
+        self.settings_for(key.map.name())?.first_of(key.spellings)?.present()
     }
 
     /// The release that would read this object's settings, even if it is not one that we know.
@@ -122,13 +119,22 @@ impl<'a> Subject<'a> {
         }
         let storable = maps.iter().filter(|map| can_be_stored(section_of(self.object, map.name())));
         storable.fold(self.settings.in_release(self.release()), |settings, map| {
-            let stored = self.config_map(*map).map(Entry::document).unwrap_or_default();
-            let mut data = BTreeMap::from_iter(stored.root().get("data").members());
-            // The operator takes back the keys that its object no longer has.
-            section_of(self.old, map.name()).members().for_each(|(key, _)| _ = data.remove(key));
-            data.extend(section_of(self.object, map.name()).members().filter(|(_, value)| value.exists()));
-            settings.with(map.name(), Document::map_of(data).root(), unreported)
+            self.read_laid_over(*map, |data| settings.with(map.name(), data, unreported))
         })
+    }
+
+    /// Reads a ConfigMap's data as the operator would leave it for this KnativeServing.
+    pub fn read_laid_over<T>(&self, map: ConfigMap, read: impl FnOnce(Field) -> T) -> T {
+        let stored = self.config_map(map).map(Entry::document).unwrap_or_default();
+        // Without a cluster, `serve --config` stands for one.
+        let is_given = self.occasion == Occasion::Admission && self.config_map(map).is_none();
+        let given = self.settings.values(map).entries().filter(|_| is_given);
+        let given = Document::build(|root| root.map(given, |slot, text| slot.text(text)));
+        let mut data = BTreeMap::from_iter(given.root().members().chain(stored.root().get("data").members()));
+        // The operator takes back the keys that its object no longer has.
+        section_of(self.old, map.name()).members().for_each(|(key, _)| _ = data.remove(key));
+        data.extend(section_of(self.object, map.name()).members().filter(|(_, value)| value.exists()));
+        read(Document::map_of(data).root())
     }
 
     /// For a fault between ConfigMaps. A KnativeServing changes them all at once, and anyone else one by one.

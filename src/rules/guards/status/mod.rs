@@ -1,3 +1,4 @@
-//! What Knative's controllers report. Only `audit` runs these.
+//! What has become of a stored object.
 
 pub mod not_ready;
+pub mod update_refused;

@@ -20,7 +20,8 @@ fn istio_off() -> Value {
 #[track_caller]
 fn assert_adds(case: Case, addition: Value) {
     let expected = merged(case.new.clone(), json!({"spec": addition}));
-    assert_eq!(case.defaulted(), (expected, addition != json!({})));
+    let (defaulted, warned) = case.defaulted();
+    assert_eq!((&defaulted["spec"], warned), (&expected["spec"], addition != json!({})));
 }
 
 #[test]
@@ -37,6 +38,7 @@ fn on_create_plugin_and_class_complete_each_other() {
         (class(ISTIO), json!({})),
         (class("traefik"), istio_off()),
         (merged(class("traefik"), json!({"config": {"istio": {}}})), json!({})),
+        (merged(class(KOURIER), json!({"config": {"istio": {}}})), merged(on("istio"), on("kourier"))),
         (class("kourier"), json!({})),
         (merged(on("kourier"), on("contour")), json!({})),
         (merged(on("kourier"), class("traefik")), json!({})),
@@ -52,6 +54,7 @@ fn the_default_class_applies_only_when_nothing_is_chosen() {
         ("traefik", json!({}), merged(istio_off(), class("traefik"))),
         (ISTIO, json!({}), json!({})),
         (KOURIER, on("istio"), json!({})),
+        (KOURIER, json!({"config": {"istio": {}}}), json!({})),
         (KOURIER, class(ISTIO), json!({})),
     ] {
         let policy = Policy { default_ingress_class: Some(default.into()), ..Policy::default() };

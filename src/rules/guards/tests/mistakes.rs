@@ -338,7 +338,11 @@ fn references_names_and_hosts() {
         ("name-taken", "a Route has", routed("") + &knative("Route", "name: cart", "")),
         ("", "", routed("") + &object("v1", "Service", "name: cart, labels: {serving.knative.dev/route: cart}", "")),
         ("", "", dashed.clone() + &service("a", "b") + &service("a", "c")),
-        ("host-taken", "\"b/cart\"", dashed + &service("cart", "b") + &mapping("cart-b.example.com", "namespace: b")),
+        (
+            "host-taken",
+            "Service \"cart\"",
+            dashed + &service("cart", "b") + &mapping("cart-b.example.com", "namespace: b"),
+        ),
         (
             "private-published",
             "always public",
@@ -356,6 +360,20 @@ fn gateways_issuers_and_templates() {
     let gateway = "'[{name: a, namespace: b, service: a.b.svc.cluster.local}]'";
     assert_cases(&[
         ("", "", map("deployment", "registries-skipping-tag-resolving: 'docker.io,index.docker.io'")),
+        (
+            "ingress-namespace",
+            "would make it in \"knative-serving\"",
+            serving(
+                "config: {istio: {local-gateways: '[{name: knative-local-gateway, namespace: knative-serving, service: knative-local-gateway.mesh.svc}]'}}",
+            ),
+        ),
+        (
+            "",
+            "",
+            serving(
+                "config: {istio: {local-gateway.knative-serving.knative-local-gateway: knative-local-gateway.mesh.svc}}",
+            ),
+        ),
         ("", "", map("istio", &format!("external-gateways: {gateway}"))),
         ("config-conflict", "net-istio", map("istio", &format!("external-gateways: {gateway}, gateway.b.a: a.b"))),
         ("config-value-misread", "no scheme", map("istio", "gateway.b.a: 'http://a.b'")),

@@ -73,3 +73,45 @@ fn sections_are_not_hidden_misnamed_or_invalid() {
     with_config(json!({"network": {"domain-template": "{{.Name"}}))
         .is_denied("config-invalid", "spec.config.network.domain-template: ");
 }
+
+#[test]
+fn a_section_is_judged_with_the_config_map_that_it_is_laid_over() {
+    let longer = || with_config(json!({"defaults": {"revision-timeout-seconds": "900"}}));
+    let data = json!({"max-revision-timeout-seconds": "3600"});
+    longer().is_denied("config-invalid", "which is 600");
+    among(&[object(Kind::ConfigMap, "config-defaults", json!({"data": data}))], longer()).passes();
+    Case { settings: crate::testing::settings(json!({"config-defaults": data})), ..longer() }.passes();
+}
+
+#[test]
+fn a_plugin_may_come_from_further_manifests() {
+    let with = |url: &str| {
+        let spec = json!({"ingress": {"istio": {"enabled": true}}, "config": {"network": {"ingress-class": KOURIER}}});
+        create(serving(crate::testing::merged(spec, json!({"additionalManifests": [{"URL": url}]}))))
+    };
+    with("https://example.com/kourier.yaml").passes();
+    with("https://example.com/extras.yaml").is_warned("ingress-class-unserved", "by hand");
+}
+
+#[test]
+fn another_projects_config_map_is_never_denied() {
+    let data = json!({"ingress-class": "istio", "ingress.class": "nginx"});
+    create(object(Kind::ConfigMap, "config-network", json!({"metadata": {"namespace": "bank"}, "data": data})))
+        .is_warned("config-namespace", "only from its own namespace");
+}
+
+#[test]
+fn turning_public_is_warned_of() {
+    let labelled = |labels: Value| object(Kind::Service, "cart", json!({"metadata": {"labels": labels}}));
+    let (private, inner) = (json!({"networking.knative.dev/visibility": "cluster-local"}), json!({"tier": "inner"}));
+    update(labelled(private.clone()), labelled(json!({}))).is_warned("becomes-public", "becomes public");
+    update(labelled(json!({})), labelled(private)).passes();
+
+    let selective = json!({"example.com": "", "svc.cluster.local": "selector: {tier: inner}"});
+    let settings = crate::testing::settings(json!({"config-domain": selective}));
+    Case { settings, ..update(labelled(inner.clone()), labelled(json!({}))) }.is_warned("becomes-public", "public");
+    let domains = |data: &Value| object(Kind::ConfigMap, "config-domain", json!({"data": data}));
+    let changed = |to: Value| among(&[labelled(inner.clone())], update(domains(&selective), domains(&to)));
+    changed(json!({"example.com": ""})).is_warned("becomes-public", "1 private Service");
+    changed(json!({"example.net": "", "svc.cluster.local": "selector: {tier: inner}"})).passes();
+}

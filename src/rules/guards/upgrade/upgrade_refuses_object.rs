@@ -4,9 +4,8 @@ use super::{target, written_settings};
 use crate::api::Kind;
 use crate::api::release::Release;
 use crate::finding::{Finding, Report};
-use crate::json::{Field, Step};
+use crate::rules::guards::status::update_refused::refusals;
 use crate::rules::guards::{Findings, Subject};
-use crate::rules::stock;
 use crate::{config, schema};
 
 guard! {
@@ -44,11 +43,11 @@ fn check(subject: &Subject, findings: &mut Findings) {
     if later.is_empty() {
         return;
     }
-    // What is refused today, as after a change of settings, is not the upgrade's doing.
+    // What is refused today, as after a change of settings, is not the upgrade's doing. `update-refused` reports it.
     let today: HashSet<_> = faults(subject, subject.settings.release).into_iter().map(|fault| fault.path).collect();
     let what = if subject.kind == Kind::ConfigMap { "this ConfigMap" } else { "the next change to this object" };
     for fault in later.iter().filter(|fault| !today.contains(&fault.path)) {
-        let field = fault.path.0.iter().fold(subject.object, descend);
+        let field = subject.object.at(&fault.path);
         findings.flag(field, format_args!("Knative {target} would refuse {what}: {}", fault.message));
     }
 }
@@ -58,15 +57,8 @@ fn faults(subject: &Subject, release: Release) -> Vec<Finding> {
     match subject.kind {
         Kind::ConfigMap => {}
         Kind::KnativeServing => schema::required(subject.kind, subject.object, release, &mut report),
-        _ => stock::validate(subject, &subject.settings.in_release(release), &mut report),
+        _ => return refusals(subject, &subject.settings.in_release(release)),
     }
     written_settings(subject).for_each(|(map, data)| config::validate(map, data, release, &mut report));
     report.findings.into_iter().filter(Finding::is_error).collect()
-}
-
-fn descend<'a>(parent: Field<'a>, step: &Step) -> Field<'a> {
-    match step {
-        Step::Key(key) => parent.entry(key),
-        Step::Index(index) => parent.items().nth(*index).unwrap_or(parent),
-    }
 }

@@ -24,7 +24,6 @@ guard! {
        annotations:
          autoscaling.knative.dev/class: hpa.autoscaling.knative.dev
 -        autoscaling.knative.dev/scale-down-delay: 5m
-+        autoscaling.knative.dev/window: 5m
      spec:
        containers: [{image: example.com/cart, resources: {requests: {cpu: 200m}}}]
 ",
@@ -48,7 +47,10 @@ fn check(subject: &Subject, findings: &mut Findings) {
     let (annotations, class) = (subject.template_annotations, subject.effective(CLASS, autoscaler::CLASS));
     for field in KPA_ONLY.iter().filter_map(|spellings| annotations.first_of(spellings)) {
         let instead = match field.key() {
-            key if SCALE_DOWN_DELAY.contains(&key) => "Use autoscaling.knative.dev/window".into(),
+            key if SCALE_DOWN_DELAY.contains(&key) => {
+                "Remove it. The nearest is autoscaling.knative.dev/window, which holds back scaling up for just as long"
+                    .into()
+            }
             key if TARGET_UTILIZATION.contains(&key) => "Use autoscaling.knative.dev/target".into(),
             _ => format!("Remove it, or use the class {KPA}"),
         };

@@ -1,7 +1,6 @@
 use crate::api::Kind;
 use crate::json::Field;
 use crate::rules::guards::{Findings, Subject, Weight, or_did_you_mean};
-use crate::syntax::Quoted;
 
 guard! {
     /// A Secret, ConfigMap, ServiceAccount or volume claim does not exist
@@ -57,10 +56,8 @@ fn check(subject: &Subject, findings: &mut Findings) {
     let mut expect = |kind, field: Field, effect: &str| {
         let (name, cluster) = (field.text(), subject.cluster);
         if !name.is_empty() && !BUILT_IN.contains(&(kind, name)) && cluster.lacks(kind, subject.namespace, name) {
-            let advice = or_did_you_mean(
-                cluster.nearest(kind, subject.namespace, name).map(Quoted),
-                "Create it, or correct the name",
-            );
+            let advice =
+                or_did_you_mean(subject.suggestion(kind, subject.namespace, name), "Create it, or correct the name");
             let message = format_args!("there is no {kind} {field} in this namespace, so {effect}. {advice}");
             findings.flag(field, message).weigh(Weight::Transient);
         }
