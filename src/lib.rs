@@ -3,30 +3,21 @@
 //! The product is the binary. This library promises nothing but [`main`].
 
 // The pure core. A module imports only from those above it, and knows no runtime, client, file or clock.
-mod syntax;
-mod json;
-mod yaml;
+mod document;
+#[macro_use]
 mod finding;
-mod api;
-mod schema;
-mod config;
-mod snapshot;
+mod knative;
+mod world;
 mod rules;
-mod convert;
-mod review;
-mod plan;
-mod explain;
+mod diagnose;
+mod controllers;
 
 // The shell.
-mod telemetry;
-mod certificate;
 mod cluster;
-mod reconcile;
-mod server;
-mod files;
+mod sources;
+mod webhook;
 mod report;
-mod manifest;
-mod audit;
+mod check;
 mod cli;
 
 #[cfg(test)]

@@ -4,11 +4,11 @@ use jiff::Timestamp;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
-use crate::api::Kind;
-use crate::config::Settings;
+use crate::document::Document;
 use crate::finding::Report;
-use crate::json::Document;
-use crate::snapshot::{Cached, Resource, Snapshot};
+use crate::knative::Kind;
+use crate::knative::config::Settings;
+use crate::world::{Cached, Resource, World};
 
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
@@ -39,12 +39,12 @@ pub fn stored<T: Resource>(object: &Value) -> Cached<T> {
     Cached::read(Document::of(object).unwrap().root())
 }
 
-pub fn snapshot(objects: &[Value]) -> Snapshot {
-    let mut snapshot = Snapshot::default();
+pub fn world(objects: &[Value]) -> World {
+    let mut world = World::default();
     for object in objects {
-        snapshot.add(Document::of(object).unwrap().root(), "shop");
+        world.add(Document::of(object).unwrap().root(), "shop");
     }
-    snapshot
+    world
 }
 
 /// From a map of ConfigMap names to their data.
@@ -58,11 +58,13 @@ pub fn settings(config_maps: Value) -> Settings {
 
 /// From the ConfigMaps among these objects, else the sections of a KnativeServing. An invalid one counts as absent.
 pub fn settings_in(objects: &[Value]) -> Settings {
-    crate::manifest::lay_over(Settings::default(), objects).0
+    crate::sources::lay_over(Settings::default(), objects).0
 }
 
 pub fn manifests(text: &str) -> Vec<Value> {
-    let documents = crate::yaml::split(text).into_iter().map(|span| crate::yaml::parse(text, span.unwrap()).unwrap());
+    let documents = crate::document::yaml::split(text)
+        .into_iter()
+        .map(|span| crate::document::yaml::parse(text, span.unwrap()).unwrap());
     documents.flat_map(|document| Vec::from_iter(document.objects().iter().map(|object| object.to_value()))).collect()
 }
 

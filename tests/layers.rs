@@ -40,8 +40,8 @@ fn core_and_shell() -> (Vec<&'static str>, Vec<&'static str>) {
 #[test]
 fn the_core_is_pure() {
     let (core, _) = core_and_shell();
-    assert!(core.contains(&"rules") && core.contains(&"plan"));
-    for (file, text) in core.into_iter().flat_map(sources) {
+    assert!(core.contains(&"rules") && core.contains(&"controllers"));
+    for (file, text) in core.into_iter().chain(["webhook/review"]).flat_map(sources) {
         assert_eq!(IMPURE.iter().find(|name| text.contains(**name)), None, "in {file}");
     }
 }

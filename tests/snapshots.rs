@@ -31,7 +31,8 @@ fn each_rules_example() {
 
 #[test]
 fn each_format_of_check() {
-    let examples = rules().into_iter().filter(|rule| rule["id"] == "visibility-public" || rule["id"] == "version-invalid");
+    let examples =
+        rules().into_iter().filter(|rule| rule["id"] == "visibility-public" || rule["id"] == "version-invalid");
     let input = Vec::from_iter(examples.map(|rule| rule["example"]["bad"].as_str().unwrap().to_owned())).join("---\n");
     for format in ["text", "json", "sarif", "github"] {
         assert_snapshot!(format, output(&["check", "--format", format, "--stdin-filename=shop.yaml", "-"], &input));

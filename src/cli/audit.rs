@@ -7,8 +7,8 @@ use anyhow::Result;
 
 use super::flags::{ClusterFlags, PolicyFlags, ReleaseFlag, block_on, duration, release};
 use super::verdict::{ReportFlags, Verdict};
-use crate::api::release::Release;
-use crate::audit::audit;
+use crate::check::audit::audit;
+use crate::knative::release::Release;
 use crate::rules::guards::Policy;
 
 #[derive(clap::Args)]

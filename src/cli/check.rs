@@ -8,14 +8,14 @@ use anyhow::{Result, anyhow, ensure};
 use super::flags::{PolicyFlags, ReleaseFlag};
 use super::project::{Project, SearchFlags};
 use super::verdict::{ReportFlags, Verdict, tell};
-use crate::config::detection;
-use crate::files::{Source, is_standard_input, name_of};
+use crate::check::{Options, check, fix};
 use crate::finding::Severity;
-use crate::manifest::check::{Options, check, fix};
-use crate::manifest::{self, triage};
+use crate::knative::config::detection;
 use crate::report::{Diagnostic, Format, Outcome, Skipped, baseline, counted, diff, write_text};
 use crate::rules::guards::Policy;
 use crate::rules::guards::files::nothing_checked;
+use crate::sources::files::{Source, is_standard_input, name_of};
+use crate::sources::{self, triage};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -124,7 +124,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 impl Args {
     fn options(&self, project: &Project) -> Result<Options> {
         let paths = if self.config.is_empty() { &project.config } else { &self.config };
-        let (config, foreign) = manifest::load_config(paths, &self.knative_namespace)?;
+        let (config, foreign) = sources::load_config(paths, &self.knative_namespace)?;
         for name in foreign {
             tell(format_args!(
                 "note: --config has a {name} that is not Knative Serving's. If it is, give --knative-namespace"
@@ -132,7 +132,7 @@ impl Args {
         }
         let release = self.release.knative_version.or(project.knative_version);
         // Settings that cannot be read would make every verdict a guess.
-        manifest::settings_of(&config, release)?;
+        sources::settings_of(&config, release)?;
         let mut policy = self.policy.policy(&self.knative_namespace);
         policy.levels = project.levels().chain(policy.levels).collect();
         Ok(Options {

@@ -9,10 +9,10 @@ use kube::{Api, Client};
 use super::flags::{ClusterFlags, block_on};
 use super::verdict::Verdict;
 use crate::cluster::ca_publisher::crds;
+use crate::cluster::reconcile::Reconciler;
 use crate::cluster::{Raw, api, cause, code, post_params, resource};
-use crate::plan::converter::{CRDS, Converter, withdrawn};
-use crate::plan::election::Election;
-use crate::reconcile::Reconciler;
+use crate::controllers::converter::{CRDS, Converter, withdrawn};
+use crate::controllers::election::Election;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -13,11 +13,11 @@ use serde_json::{Value, json};
 
 use super::flags::{ClusterFlags, block_on};
 use super::verdict::Verdict;
-use crate::api::Kind;
 use crate::cluster::{Raw, api_of, cause, code, list_pages, named, patch_params};
-use crate::plan::health::condition_types;
+use crate::controllers::health::condition_types;
+use crate::document::syntax::Quoted;
+use crate::knative::Kind;
 use crate::report::counted;
-use crate::syntax::Quoted;
 
 /// After a conflict with another writer of the status.
 const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()

@@ -13,15 +13,15 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::flags::{ClusterFlags, block_on, duration, ingress_class};
-use crate::api::Kind;
 use crate::cluster::{self, Raw, api, cause, code, post_params, resource};
-use crate::config::Settings;
+use crate::controllers::installation::{Setting, new_serving, waiting_for};
+use crate::document::Document;
+use crate::document::syntax::OneLine;
 use crate::finding::Severity;
-use crate::json::Document;
-use crate::plan::installation::{Setting, new_serving, waiting_for};
+use crate::knative::Kind;
+use crate::knative::config::Settings;
 use crate::rules::guards::{Context, Policy};
-use crate::snapshot::{Cached, KnativeServing, Snapshot};
-use crate::syntax::OneLine;
+use crate::world::{Cached, KnativeServing, World};
 
 const POLL: Duration = Duration::from_secs(1);
 
@@ -66,7 +66,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut classes: BTreeSet<_> = classes.into_iter().map(|it| it.value).chain(args.ingress_class.clone()).collect();
     ensure!(classes.len() < 2, "--set and --ingress-class (or INGRESS_CLASS) name different classes. Give one");
     let policy = Policy { default_ingress_class: classes.pop_first(), ..Policy::default() };
-    let context = Context { settings: &Settings::default(), policy: &policy, snapshot: &Snapshot::default() };
+    let context = Context { settings: &Settings::default(), policy: &policy, world: &World::default() };
     let (object, report) =
         new_serving(&args.namespace, &args.name, &settings, &context).map_err(|error| anyhow!(error))?;
     if report.has_errors() {
@@ -160,8 +160,8 @@ struct State {
 
 async fn look(client: &Client, args: &Args) -> kube::Result<State> {
     let serving = Cached::<KnativeServing>::read(servings(client, args).get(&args.name).await?.document().root());
-    let mut snapshot = Snapshot::default();
-    cluster::informers::list(client, (Kind::Deployment, None), &args.namespace, &mut snapshot).await?;
+    let mut world = World::default();
+    cluster::informers::list(client, (Kind::Deployment, None), &args.namespace, &mut world).await?;
     let config_maps: Api<Raw> = api(client, &resource("v1", "ConfigMap", "configmaps"), &args.namespace);
     let config_maps = config_maps.list(&ListParams::default()).await?;
     let documents: Vec<_> = config_maps.iter().map(Raw::document).collect();
@@ -172,6 +172,6 @@ async fn look(client: &Client, args: &Args) -> kube::Result<State> {
         .map(|found| format!("{}={:?} {} {}", found.kind, found.state, found.reason, found.message));
     Ok(State {
         conditions: lines.map(|line| OneLine(line.trim_end()).to_string()).collect(),
-        lacks: waiting_for(&serving, &snapshot, &Vec::from_iter(documents.iter().map(Document::root))),
+        lacks: waiting_for(&serving, &world, &Vec::from_iter(documents.iter().map(Document::root))),
     })
 }

@@ -10,17 +10,17 @@ use serde_json::json;
 
 use super::flags::{ClusterFlags, PolicyFlags, ReleaseFlag, block_on};
 use super::verdict::{tell, to_stdout};
-use crate::api::{Kind, Object};
-use crate::cluster::inquiry::Inquiry;
-use crate::config::Settings;
-use crate::explain::{Explanation, Id, Standing, explain};
-use crate::json::{Document, Field};
-use crate::manifest;
+use crate::cluster::fetcher::Fetcher;
+use crate::diagnose::{Explanation, Id, Standing, explain};
+use crate::document::syntax::names::{is_dns_label, is_dns_subdomain};
+use crate::document::syntax::{Listed, Quoted};
+use crate::document::{Document, Field};
+use crate::knative::config::Settings;
+use crate::knative::{Kind, Object};
 use crate::report::Explained;
 use crate::rules::guards::Context;
-use crate::snapshot::{Filter, Queries, Query, Snapshot};
-use crate::syntax::names::{is_dns_label, is_dns_subdomain};
-use crate::syntax::{Listed, Quoted};
+use crate::sources;
+use crate::world::{Filter, Queries, Query, World};
 
 /// With the short names that kubectl knows them by.
 const KINDS: [(Kind, &[&str]); 6] = [
@@ -116,36 +116,35 @@ async fn from_cluster(args: &Args, (kind, name): &(Kind, String)) -> Result<Expl
     let (client, now) = (args.cluster.client().await?, Timestamp::now());
     let usual = if *kind == Kind::KnativeServing { &args.knative_namespace } else { client.default_namespace() };
     let object = Id::new(*kind, args.namespace.as_deref().unwrap_or(usual), name);
-    let mut inquiry = Inquiry::new(&client);
-    match (inquiry.settle(|snapshot, queries| args.explain(&object, snapshot, queries, now)).await?, &inquiry.refusals)
-    {
+    let mut fetcher = Fetcher::new(&client);
+    match (fetcher.settle(|world, queries| args.explain(&object, world, queries, now)).await?, &fetcher.refusals) {
         (Ok(mut explanation), refusals) => {
             explanation.diagnosis.allow_for(&Vec::from_iter(refusals.keys().copied()));
             Ok(Explained::new(explanation, refusals.values().cloned().collect()))
         }
         (Err(error), refusals) => match refusals.get(kind) {
             Some(refusal) => bail!("cannot read {object}: {refusal}"),
-            None if inquiry.snapshot.lister().lacks(*kind, &object.namespace, name) => Err(error),
+            None if fetcher.world.lister().lacks(*kind, &object.namespace, name) => Err(error),
             None => bail!("this cluster does not serve {}. Is Knative installed?", kind.api_version()),
         },
     }
 }
 
 fn from_dump(args: &Args, (kind, name): &(Kind, String), path: &Path) -> Result<Explained> {
-    let (mut snapshot, mut taken) = (Snapshot::of_whole_objects(), None);
+    let (mut world, mut taken) = (World::of_whole_objects(), None);
     let assumed = args.namespace.as_deref().unwrap_or("default");
-    for object in manifest::load(&[path.into()], |object| object.kind != Kind::Secret.name())? {
+    for object in sources::load(&[path.into()], |object| object.kind != Kind::Secret.name())? {
         let document = Document::of(&object)?;
         taken = taken.max(latest_time(document.root()));
         match document.root() {
             // That Knative's ConfigMaps are there does not mean that the application's are.
             map if map.get("kind").text() == "ConfigMap" && map.namespace() == args.knative_namespace => {
-                snapshot.insert(Kind::ConfigMap, map);
+                world.insert(Kind::ConfigMap, map);
             }
-            object => snapshot.add(object, assumed),
+            object => world.add(object, assumed),
         }
     }
-    let store = snapshot.store(*kind);
+    let store = world.store(*kind);
     let mut holders = Vec::from_iter(store.entries_named(name).map(|entry| &*entry.meta.namespace));
     holders.extend(store.entries().next().filter(|_| holders.is_empty()).map(|entry| &*entry.meta.namespace));
     let namespace = match (&args.namespace, &holders[..]) {
@@ -158,12 +157,12 @@ fn from_dump(args: &Args, (kind, name): &(Kind, String), path: &Path) -> Result<
     };
     let queries = Queries::default();
     let mut explanation =
-        args.explain(&Id::new(*kind, namespace, name), &snapshot, &queries, taken.unwrap_or_else(Timestamp::now))?;
+        args.explain(&Id::new(*kind, namespace, name), &world, &queries, taken.unwrap_or_else(Timestamp::now))?;
 
     // A dump without Pods may be of a namespace without Pods, so that is worth a word only if the cause is in doubt.
     let is_in_doubt = explanation.diagnosis.causes.first().is_some_and(|cause| cause.standing > Standing::Known);
     let wanted = BTreeSet::from_iter(queries.into_inner().into_iter().map(|query| query.kind));
-    let lacking = wanted.into_iter().filter(|kind| is_in_doubt && snapshot.store(*kind).entries().next().is_none());
+    let lacking = wanted.into_iter().filter(|kind| is_in_doubt && world.store(*kind).entries().next().is_none());
     let lacking = Vec::from_iter(lacking.filter(|kind| !kind.is_optional()));
     explanation.diagnosis.allow_for(&lacking);
     let lacking = Vec::from_iter(lacking.into_iter().map(Kind::plural));
@@ -180,36 +179,36 @@ fn latest_time(field: Field) -> Option<Timestamp> {
 }
 
 impl Args {
-    fn explain(&self, object: &Id, snapshot: &Snapshot, queries: &Queries, now: Timestamp) -> Result<Explanation> {
-        let cluster = snapshot.lister().noting_misses_in(queries);
+    fn explain(&self, object: &Id, world: &World, queries: &Queries, now: Timestamp) -> Result<Explanation> {
+        let cluster = world.lister().noting_misses_in(queries);
         let ask_for_all = |kind, namespace: &str| {
             cluster.ask(|| Some(Query { kind, namespace: namespace.into(), filter: Filter::All }))
         };
         ask_for_all(Kind::ConfigMap, &self.knative_namespace);
-        let (settings, policy) = (self.settings(snapshot), self.policy.policy(&self.knative_namespace));
-        explain(object, &Context { settings: &settings, policy: &policy, snapshot }, cluster, now).ok_or_else(|| {
+        let (settings, policy) = (self.settings(world), self.policy.policy(&self.knative_namespace));
+        explain(object, &Context { settings: &settings, policy: &policy, world }, cluster, now).ok_or_else(|| {
             if cluster.lacks(object.kind, &object.namespace, &object.name) {
                 ask_for_all(object.kind, &object.namespace);
             }
-            not_found(object, snapshot)
+            not_found(object, world)
         })
     }
 
     /// A ConfigMap that is invalid counts as not seen.
-    fn settings(&self, snapshot: &Snapshot) -> Settings {
-        let knatives = snapshot.config_maps.all().filter(|map| *map.meta.namespace == *self.knative_namespace);
+    fn settings(&self, world: &World) -> Settings {
+        let knatives = world.config_maps.all().filter(|map| *map.meta.namespace == *self.knative_namespace);
         let maps = Vec::from_iter(knatives.map(|map| {
             let document = map.document();
             // The items of a core kind's list do not say what they are.
             json!({"kind": "ConfigMap", "metadata": document.root().metadata(), "data": document.root().get("data")})
         }));
-        manifest::lay_over(Settings::of_flag(self.release.knative_version), &maps).0
+        sources::lay_over(Settings::of_flag(self.release.knative_version), &maps).0
     }
 }
 
-fn not_found(object: &Id, snapshot: &Snapshot) -> Error {
+fn not_found(object: &Id, world: &World) -> Error {
     const SHOWN: usize = 3;
-    let mut all = Vec::from_iter(snapshot.store(object.kind).entries().map(|entry| entry.meta));
+    let mut all = Vec::from_iter(world.store(object.kind).entries().map(|entry| entry.meta));
     all.sort_by_cached_key(|it| {
         (strsim::osa_distance(&object.name, Quoted(&it.name).cut()), *it.namespace != *object.namespace)
     });

@@ -8,9 +8,9 @@ use clap::builder::BoolishValueParser;
 use jiff::SignedDuration;
 use kube::Client;
 
-use crate::api::release::Release;
 use crate::cluster::client;
 use crate::finding::Level;
+use crate::knative::release::Release;
 use crate::rules::guards::routing::ingress_class_typo;
 use crate::rules::guards::{Policy, Selector};
 

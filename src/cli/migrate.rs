@@ -8,11 +8,11 @@ use anyhow::{Result, ensure};
 
 use super::project::{Project, SearchFlags};
 use super::verdict::{self, Verdict, tell};
-use crate::files::{Source, is_standard_input};
+use crate::check::migrate::{migrate, separated};
 use crate::finding::Severity;
-use crate::manifest::migrate::{migrate, separated};
-use crate::manifest::{Builds, triage};
 use crate::report::{Outcome, Skipped, counted, write_text};
+use crate::sources::files::{Source, is_standard_input};
+use crate::sources::{Builds, triage};
 
 #[derive(clap::Args)]
 pub struct Args {

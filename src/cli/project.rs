@@ -9,10 +9,10 @@ use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Deserializer, de};
 
 use super::flags;
-use crate::api::release::Release;
-use crate::files::{self, Entry, Search};
 use crate::finding::Level;
+use crate::knative::release::Release;
 use crate::rules::guards::Selector;
+use crate::sources::files::{self, Entry, Search};
 
 const FILE_NAME: &str = "kn-usher.toml";
 

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 use anyhow::Result;
 use serde_json::{Value, json};
 
+use crate::document::syntax::Listed;
 use crate::finding::Level;
 use crate::rules::guards::{Guard, Need};
-use crate::syntax::Listed;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,8 +7,8 @@ use std::process::ExitCode;
 use anstream::AutoStream;
 use anyhow::Result;
 
-use crate::config::detection::Detected;
 use crate::finding::Severity;
+use crate::knative::config::detection::Detected;
 use crate::report::{Format, Outcome, printable};
 
 #[derive(clap::Args)]

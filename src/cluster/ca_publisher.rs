@@ -15,9 +15,9 @@ use tokio::time::{sleep, timeout};
 
 use super::watch::{Watch, named};
 use super::{Cache, Raw, api, cause, code, post_params, resource};
-use crate::certificate::{authorities, folder};
-use crate::plan::converter::Converter;
-use crate::plan::registration::Registration;
+use crate::cluster::certificate::{authorities, folder};
+use crate::controllers::converter::Converter;
+use crate::controllers::registration::Registration;
 
 const KIND: &str = "CustomResourceDefinition";
 /// Bounds a tug of war, as between replicas whose mounts the kubelet has not both updated yet.

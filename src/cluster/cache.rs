@@ -8,10 +8,10 @@ use arc_swap::ArcSwap;
 use futures::channel::mpsc::{UnboundedReceiver, UnboundedSender, unbounded};
 use parking_lot::Mutex;
 
-use crate::config::Settings;
+use crate::cluster::telemetry::Metrics;
+use crate::knative::config::Settings;
 use crate::rules::guards::{Context, Policy};
-use crate::snapshot::{Change, Snapshot};
-use crate::telemetry::Metrics;
+use crate::world::{Change, World};
 
 #[derive(Clone)]
 pub enum Notice {
@@ -24,7 +24,7 @@ pub struct Cache {
     pub metrics: Metrics,
     pub policy: Policy,
     pub(super) settings: ArcSwap<Settings>,
-    snapshot: ArcSwap<Snapshot>,
+    world: ArcSwap<World>,
     /// Only the watchers take it, each for one event.
     writing: Mutex<()>,
     pub(super) unread_config_maps: AtomicUsize,
@@ -34,21 +34,21 @@ pub struct Cache {
 
 impl Cache {
     pub fn new(settings: Settings, policy: Policy) -> Self {
-        let (metrics, snapshot, writing, unread_config_maps, awaits_trust, subscribers) = Default::default();
+        let (metrics, world, writing, unread_config_maps, awaits_trust, subscribers) = Default::default();
         let settings = ArcSwap::from_pointee(settings);
-        Self { metrics, policy, settings, snapshot, writing, unread_config_maps, awaits_trust, subscribers }
+        Self { metrics, policy, settings, world, writing, unread_config_maps, awaits_trust, subscribers }
     }
 
-    pub fn snapshot(&self) -> Arc<Snapshot> {
-        self.snapshot.load_full()
+    pub fn world(&self) -> Arc<World> {
+        self.world.load_full()
     }
 
-    /// Those who hold the snapshot from before go on with it.
-    pub(super) fn update<T>(&self, change: impl FnOnce(&mut Snapshot) -> T) -> T {
+    /// Those who hold the world from before go on with it.
+    pub(super) fn update<T>(&self, change: impl FnOnce(&mut World) -> T) -> T {
         let _turn = self.writing.lock();
-        let mut next = Snapshot::clone(&self.snapshot.load());
+        let mut next = World::clone(&self.world.load());
         let outcome = change(&mut next);
-        self.snapshot.store(Arc::new(next));
+        self.world.store(Arc::new(next));
         outcome
     }
 
@@ -58,7 +58,7 @@ impl Cache {
 
     /// However long `read` takes, no one waits for it.
     pub fn with_context<T>(&self, read: impl FnOnce(&Context) -> T) -> T {
-        read(&Context { settings: &self.settings.load(), policy: &self.policy, snapshot: &self.snapshot.load() })
+        read(&Context { settings: &self.settings.load(), policy: &self.policy, world: &self.world.load() })
     }
 
     /// Whether the settings are the cluster's, where there is one.
@@ -92,17 +92,17 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::api::Kind;
-    use crate::json::Document;
+    use crate::document::Document;
+    use crate::knative::Kind;
     use crate::testing::object;
 
     #[test]
     fn a_watch_and_a_second_review_go_on_while_one_is_being_judged() {
         let (cache, route) =
             (Cache::new(Settings::default(), Policy::default()), object(Kind::Route, "web", json!({})));
-        let routes = |context: &Context| context.snapshot.routes.all().count();
+        let routes = |context: &Context| context.world.routes.all().count();
         cache.with_context(|slow| {
-            cache.update(|snapshot| snapshot.insert(Kind::Route, Document::of(&route).unwrap().root()));
+            cache.update(|world| world.insert(Kind::Route, Document::of(&route).unwrap().root()));
             assert_eq!((routes(slow), cache.with_context(routes)), (0, 1));
         });
     }

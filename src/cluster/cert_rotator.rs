@@ -16,12 +16,12 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::watch::{Watch, named};
 use super::{Cache, Raw, api, cause, code, post_params, resource};
-use crate::api::keys::{MANAGED_BY, US};
-use crate::certificate::{Issued, Pair, Served, authorities, folder};
-use crate::config::Settings;
-use crate::plan::converter::Converter;
-use crate::plan::registration::{Owner, Registration};
-use crate::plan::rotation::{self, Inputs, Step, ValidPair};
+use crate::cluster::certificate::{Issued, Pair, Served, authorities, folder};
+use crate::controllers::converter::Converter;
+use crate::controllers::registration::{Owner, Registration};
+use crate::controllers::rotation::{self, Inputs, Step, ValidPair};
+use crate::knative::config::Settings;
+use crate::knative::keys::{MANAGED_BY, US};
 
 /// For every API server to notice a new bundle, before we depend on it.
 const SETTLE: Duration = Duration::from_secs(5);

@@ -11,9 +11,9 @@ use tokio::time::{Instant, sleep_until, timeout_at};
 use super::informers::config_of;
 use super::pace::Pace;
 use super::{Raw, api_of, cause};
-use crate::api::Keep;
-use crate::json::Document;
-use crate::snapshot::{Filter, Query, Snapshot};
+use crate::document::Document;
+use crate::knative::Keep;
+use crate::world::{Filter, Query, World};
 
 /// At most 200 reads a second.
 const SPACING: Duration = Duration::from_millis(5);
@@ -30,14 +30,14 @@ pub struct FreshReads {
 
 /// One review's copy of the cache, with what was read since laid over it.
 pub struct Refreshed {
-    pub snapshot: Snapshot,
+    pub world: World,
     tried: BTreeSet<Query>,
     deadline: Instant,
 }
 
 impl Refreshed {
-    pub fn new(snapshot: Snapshot) -> Self {
-        Self { snapshot, tried: BTreeSet::new(), deadline: Instant::now() + PATIENCE }
+    pub fn new(world: World) -> Self {
+        Self { world, tried: BTreeSet::new(), deadline: Instant::now() + PATIENCE }
     }
 
     /// Those of the queries that are still worth reading.
@@ -57,7 +57,7 @@ impl FreshReads {
         let answers = join_all(queries.iter().map(|query| timeout_at(deadline, self.read(query, deadline)))).await;
         for (query, answer) in queries.into_iter().zip(answers) {
             match answer.unwrap_or_else(|_| Err("the API server did not answer in time".into())) {
-                Ok(objects) => refreshed.snapshot.replace(&query, objects.iter().map(Document::root)),
+                Ok(objects) => refreshed.world.replace(&query, objects.iter().map(Document::root)),
                 Err(cause) => tracing::debug!(kind = query.kind.name(), cause, "cannot confirm a denial"),
             }
             refreshed.tried.insert(query);

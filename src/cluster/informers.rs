@@ -1,4 +1,4 @@
-//! Fills a [`Snapshot`] from the API server: once, or for as long as the process runs.
+//! Fills a [`World`] from the API server: once, or for as long as the process runs.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
@@ -8,10 +8,10 @@ use kube::{Api, Client};
 
 use super::watch::{Watch, WatchEvent, list_pages, named};
 use super::{Cache, Notice, Raw, api_of, code};
-use crate::api::{Keep, Kind, Object};
-use crate::config::ConfigMap;
-use crate::json::Field;
-use crate::snapshot::{Coverage, Selection, Snapshot};
+use crate::document::Field;
+use crate::knative::config::ConfigMap;
+use crate::knative::{Keep, Kind, Object};
+use crate::world::{Coverage, Selection, World};
 
 /// The watches that cover a kind. RBAC lets us see ConfigMaps only name by name.
 pub fn selections(kind: Kind) -> Vec<Selection> {
@@ -32,7 +32,7 @@ pub(super) fn config_of(selection: Selection) -> Config {
 
 pub fn follow(client: &Client, cache: &Arc<Cache>, kinds: &BTreeSet<Kind>) {
     for selection in kinds.iter().copied().flat_map(selections) {
-        cache.update(|snapshot| snapshot.awaited.push(selection));
+        cache.update(|world| world.awaited.push(selection));
         let informer = Informer { cache: cache.clone(), selection, unconfirmed: HashSet::new() };
         if selection.0.keep() == Keep::Names {
             tokio::spawn(informer.run::<true>(client.clone()));
@@ -61,12 +61,12 @@ impl Informer {
     fn on(&mut self, event: WatchEvent) {
         let (kind, cache) = (self.selection.0, &self.cache);
         let change = match event {
-            WatchEvent::Applied(object) => cache.update(|snapshot| snapshot.insert(kind, object)),
-            WatchEvent::Deleted(gone) => cache.update(|snapshot| snapshot.remove(kind, gone.namespace(), gone.name())),
+            WatchEvent::Applied(object) => cache.update(|world| world.insert(kind, object)),
+            WatchEvent::Deleted(gone) => cache.update(|world| world.remove(kind, gone.namespace(), gone.name())),
             WatchEvent::ListBegins => return self.begin_relist(),
             WatchEvent::Listed(object) => {
                 self.unconfirmed.remove(&(object.namespace().into(), object.name().into()));
-                return drop(cache.update(|snapshot| snapshot.insert(kind, object)));
+                return drop(cache.update(|world| world.insert(kind, object)));
             }
             WatchEvent::ListEnds => return self.end_list(true),
             WatchEvent::NotInstalled => {
@@ -82,17 +82,17 @@ impl Informer {
     }
 
     fn begin_relist(&mut self) {
-        let ((kind, only), snapshot) = (self.selection, self.cache.snapshot());
-        let entries = only.map_or_else(|| snapshot.store(kind).entries(), |it| snapshot.store(kind).entries_named(it));
+        let ((kind, only), world) = (self.selection, self.cache.world());
+        let entries = only.map_or_else(|| world.store(kind).entries(), |it| world.store(kind).entries_named(it));
         self.unconfirmed = entries.map(|it| (it.meta.namespace.to_string(), it.meta.name.to_string())).collect();
     }
 
     /// Says whether there were any.
     fn remove_unconfirmed(&mut self, is_listed: bool) -> bool {
         let ((kind, only), gone) = (self.selection, std::mem::take(&mut self.unconfirmed));
-        self.cache.update(|snapshot| {
-            gone.iter().for_each(|(namespace, name)| drop(snapshot.remove(kind, namespace, name)));
-            snapshot.store_mut(kind).set_coverage(only, Coverage::all_if(is_listed));
+        self.cache.update(|world| {
+            gone.iter().for_each(|(namespace, name)| drop(world.remove(kind, namespace, name)));
+            world.store_mut(kind).set_coverage(only, Coverage::all_if(is_listed));
         });
         !gone.is_empty()
     }
@@ -106,7 +106,7 @@ impl Informer {
     /// Back to how it was before the first list, when no rule could rest on this kind.
     fn forget(&mut self) {
         self.begin_relist();
-        self.cache.update(|snapshot| snapshot.awaited.push(self.selection));
+        self.cache.update(|world| world.awaited.push(self.selection));
         self.remove_unconfirmed(false);
         tracing::warn!(kind = self.selection.0.name(), "the cache is too old. Guards that read it are silent");
     }
@@ -120,20 +120,15 @@ impl Informer {
 }
 
 /// Adds the selected objects of one namespace, or of all. Says whether their kind is installed.
-pub async fn list(
-    client: &Client,
-    selection: Selection,
-    namespace: &str,
-    snapshot: &mut Snapshot,
-) -> kube::Result<bool> {
+pub async fn list(client: &Client, selection: Selection, namespace: &str, world: &mut World) -> kube::Result<bool> {
     let ((kind, only), config) = (selection, config_of(selection));
-    let keep = |object: Field| drop(snapshot.insert(kind, object));
+    let keep = |object: Field| drop(world.insert(kind, object));
     let is_installed = if kind.keep() == Keep::Names {
         each(&api_of::<true>(client, kind, namespace), config, keep).await?
     } else {
         each(&api_of::<false>(client, kind, namespace), config, keep).await?
     };
-    snapshot.store_mut(kind).set_coverage(only, Coverage::all_if(is_installed));
+    world.store_mut(kind).set_coverage(only, Coverage::all_if(is_installed));
     Ok(is_installed)
 }
 

@@ -7,15 +7,18 @@
 //! ```
 
 pub mod ca_publisher;
+pub mod certificate;
 pub mod client;
 pub mod dry_run;
 pub mod fresh_reads;
 mod kubeconfig;
 mod pace;
 mod raw;
+pub mod reconcile;
 pub mod settings;
+pub mod telemetry;
 pub mod informers;
-pub mod inquiry;
+pub mod fetcher;
 pub mod cert_rotator;
 mod cache;
 mod watch;
@@ -28,7 +31,7 @@ pub use cache::{Cache, Notice};
 pub use raw::{Raw, api, api_of, resource};
 pub use watch::{list_pages, named};
 
-use crate::api::keys::US;
+use crate::knative::keys::US;
 
 pub fn post_params() -> PostParams {
     PostParams { field_manager: Some(US.into()), ..PostParams::default() }

@@ -10,8 +10,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use crate::api::Kind;
-use crate::json::Document;
+use crate::document::Document;
+use crate::knative::Kind;
 
 /// With `METADATA_ONLY`, the API server is asked to leave out the rest.
 #[derive(Clone, Debug)]

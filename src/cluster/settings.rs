@@ -9,11 +9,11 @@ use kube::runtime::watcher::Config;
 
 use super::watch::{Watch, WatchEvent, named};
 use super::{Cache, Notice, api_of};
-use crate::api::Kind;
-use crate::config::ConfigMap;
-use crate::config::detection::Clues;
+use crate::document::Field;
 use crate::finding::Report;
-use crate::json::Field;
+use crate::knative::Kind;
+use crate::knative::config::ConfigMap;
+use crate::knative::config::detection::ReleaseSources;
 
 /// Knative's own account may not see a KnativeServing, and its webhook reads none of the other ConfigMaps.
 pub fn follow(client: &Client, namespace: &str, has_guards: bool, cache: &Arc<Cache>) {
@@ -75,7 +75,7 @@ fn adopt(map: ConfigMap, object: Option<Field>, cache: &Cache) {
     let mut report = Report::default();
     cache.settings.rcu(|current| {
         report = Report::default();
-        let current = current.with_clues(|clues| clues.read_config_map(map, object));
+        let current = current.with_sources(|sources| sources.read_config_map(map, object));
         let next = current.with(name, object.get("data"), &mut report);
         if report.has_errors() { current } else { next }
     });
@@ -94,8 +94,8 @@ fn adopt(map: ConfigMap, object: Option<Field>, cache: &Cache) {
 }
 
 fn adopt_version(knative_serving: Option<Field>, cache: &Cache) {
-    let version = knative_serving.and_then(Clues::version_of);
-    let before = cache.settings.rcu(|current| current.with_clues(|clues| clues.knative_serving = version));
+    let version = knative_serving.and_then(ReleaseSources::version_of);
+    let before = cache.settings.rcu(|current| current.with_sources(|sources| sources.knative_serving = version));
     if before.release != cache.settings().release {
         cache.announce(&Notice::Resync);
     }

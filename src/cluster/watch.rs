@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::client::SILENCE;
 use super::{Cache, Raw, cause, code};
-use crate::json::Field;
+use crate::document::Field;
 
 /// The API server ends each watch after this long, so that even a quiet one never looks like a dead connection.
 const WATCH: Duration = SILENCE.saturating_sub(Duration::from_secs(5));

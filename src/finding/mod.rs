@@ -8,7 +8,7 @@ use std::fmt;
 pub use report::{MAX_KEPT, Report};
 pub use rule::{Level, Rule};
 
-use crate::json::{Edits, Field, Path};
+use crate::document::{Edits, Field, Path};
 
 /// Of a message or a subject. With the limits on a path's keys and on the number of findings, it bounds a report.
 const MAX_TEXT_BYTES: usize = 4096;

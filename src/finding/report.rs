@@ -3,8 +3,8 @@
 use std::fmt::{Display, Write};
 
 use super::{Finding, Rule, Severity};
-use crate::json::Field;
-use crate::syntax::OneLine;
+use crate::document::Field;
+use crate::document::syntax::OneLine;
 
 /// A rule can fault every value of an object. Past this many of one severity, Knative's findings are only counted. A
 /// guard stops at this many.

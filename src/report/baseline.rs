@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Diagnostic, Outcome, name_of};
-use crate::files::{self, Entry, STANDARD_INPUT_NAME};
+use crate::sources::files::{self, Entry, STANDARD_INPUT_NAME};
 
 const VERSION: u32 = 1;
 

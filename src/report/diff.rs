@@ -6,7 +6,7 @@ use similar::TextDiff;
 
 use super::printable;
 use super::secrets::Secrets;
-use crate::files::Source;
+use crate::sources::files::Source;
 
 const USUAL_CONTEXT: usize = 3;
 

@@ -7,8 +7,8 @@ use serde::Serialize;
 use termtree::Tree;
 
 use super::{Diagnostic, Stage, Subject, write_text};
-use crate::explain::{Cause, Diagnosis, Explanation, Standing, Step};
-use crate::syntax::OneLine;
+use crate::diagnose::{Cause, Diagnosis, Explanation, Standing, Step};
+use crate::document::syntax::OneLine;
 
 const BOLD: Style = Style::new().bold();
 

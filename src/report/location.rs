@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::Diagnostic;
 use super::secrets::Secrets;
-use crate::files::{Source, is_standard_input};
-use crate::syntax::OneLine;
-use crate::yaml::Span;
+use crate::document::syntax::OneLine;
+use crate::document::yaml::Span;
+use crate::sources::files::{Source, is_standard_input};
 
 /// The bytes of a line that are kept on each side of a place. Minified JSON is all one line.
 const CONTEXT: usize = 200;

@@ -21,11 +21,11 @@ pub use self::explanation::Explained;
 pub use self::location::{Location, Replacement, locate};
 pub use self::summary::Skipped;
 pub use self::text::write as write_text;
-use crate::config::detection::Detected;
+use crate::document::Path;
+use crate::document::syntax::{OneLine, Quoted};
+use crate::document::yaml::{self, Broken, Span};
 use crate::finding::{Finding, Rule, Severity};
-use crate::json::Path;
-use crate::syntax::{OneLine, Quoted};
-use crate::yaml::{self, Broken, Span};
+use crate::knative::config::detection::Detected;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

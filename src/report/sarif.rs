@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::{Diagnostic, name_of};
-use crate::files::STANDARD_INPUT_NAME;
+use crate::sources::files::STANDARD_INPUT_NAME;
 
 const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -71,9 +71,9 @@ mod tests {
     use std::process::Command;
 
     use super::*;
-    use crate::files::{Entry, Source};
     use crate::finding::Severity;
     use crate::report::{Replacement, Stage, Subject, locate};
+    use crate::sources::files::{Entry, Source};
 
     /// OASIS's schema, which the crate serde-sarif has among its sources.
     fn schema() -> Value {

@@ -1,6 +1,6 @@
 //! The parts of a file that no report may show. Reports end up in the logs of CI, which far more people can read.
 
-use crate::yaml::{self, Content, Node, Span};
+use crate::document::yaml::{self, Content, Node, Span};
 
 /// Text that cannot be parsed is taken for a Secret if it has one of these words. The last is a kubeconfig's.
 const SIGNS: [&str; 6] = ["Secret", "SecretList", "stringData", "Opaque", "secretGenerator", "current-context"];

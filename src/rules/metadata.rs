@@ -3,12 +3,12 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
-use crate::api::{Kind, MAX_ANNOTATIONS_KIBIBYTES, Object};
+use crate::document::Field;
+use crate::document::syntax::Quoted;
+use crate::document::syntax::names::Format::{self, Label, LabelValue, Qualified, Subdomain};
+use crate::document::syntax::names::is_data_key;
 use crate::finding::Report;
-use crate::json::Field;
-use crate::syntax::Quoted;
-use crate::syntax::names::Format::{self, Label, LabelValue, Qualified, Subdomain};
-use crate::syntax::names::is_data_key;
+use crate::knative::{Kind, MAX_ANNOTATIONS_KIBIBYTES, Object};
 
 const MAX_CONFIG_MAP_KIBIBYTES: usize = 1024;
 
@@ -126,7 +126,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::json::Document;
+    use crate::document::Document;
     use crate::testing::object;
 
     #[test]

@@ -2,12 +2,14 @@
 //!
 //! `stock` gives Knative's own verdicts. `guards` adds what Knative lacks.
 
+mod endpoint;
 pub mod guards;
 pub mod metadata;
 pub mod stock;
 
-use crate::api::Kind;
-use crate::json::Field;
+pub use self::endpoint::Endpoint;
+use crate::document::Field;
+use crate::knative::Kind;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
@@ -16,19 +18,19 @@ pub enum Operation {
     Delete,
 }
 
-/// Why an object is being judged.
+/// Where the object that is being judged comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Occasion {
-    Admission,
-    /// By `health` or `audit`.
-    Stored,
+pub enum Origin {
+    Review,
+    /// It is stored there, and `health`, `audit` or `explain` is looking.
+    Cluster,
     File,
 }
 
 /// One write to the API server, real or imagined.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
-    pub occasion: Occasion,
+    pub origin: Origin,
     pub kind: Kind,
     pub operation: Operation,
     /// Such as `status`; empty for the object itself.
@@ -45,8 +47,8 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     /// The write that would create `object`, which is how a manifest is judged.
     pub fn create(kind: Kind, namespace: &'a str, object: Field<'a>) -> Self {
-        let (occasion, operation, old) = (Occasion::File, Operation::Create, Field::absent(object));
-        Self { occasion, kind, operation, subresource: "", namespace, user: "", dry_run: false, object, old }
+        let (origin, operation, old) = (Origin::File, Operation::Create, Field::absent(object));
+        Self { origin, kind, operation, subresource: "", namespace, user: "", dry_run: false, object, old }
     }
 
     /// The object that is being written, or deleted.
@@ -56,6 +58,6 @@ impl<'a> Request<'a> {
 
     /// An object that a cluster holds.
     pub fn stored(kind: Kind, namespace: &'a str, object: Field<'a>) -> Self {
-        Self { occasion: Occasion::Stored, ..Self::create(kind, namespace, object) }
+        Self { origin: Origin::Cluster, ..Self::create(kind, namespace, object) }
     }
 }

@@ -7,8 +7,8 @@ use clap::builder::BoolishValueParser;
 use tracing::level_filters::LevelFilter;
 
 use crate::cli::flags::{PolicyFlags, ReleaseFlag, duration};
-use crate::reconcile::Reconciler;
-use crate::telemetry::logs::Format;
+use crate::cluster::reconcile::Reconciler;
+use crate::cluster::telemetry::logs::Format;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::environment::DEFAULT_PORT;
-use crate::server::TlsOptions;
-use crate::syntax::{Quoted, boolean};
+use crate::document::syntax::{Quoted, boolean};
+use crate::webhook::TlsOptions;
 
 const METRICS_PORT: u16 = 9090;
 

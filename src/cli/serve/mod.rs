@@ -23,15 +23,16 @@ pub use args::Args;
 use self::args::Choice;
 use self::drop_in::DropIn;
 use self::environment::{DEFAULT_PORT, Environment};
-use crate::api::Kind;
-use crate::certificate::{Issued, Served, folder};
 use crate::cluster::ca_publisher::CaPublisher;
 use crate::cluster::cert_rotator::{CertRotator, OUR_LAYOUT, STOCK_LAYOUT};
+use crate::cluster::certificate::{Issued, Served, folder};
+use crate::cluster::reconcile::{self, Reconciler};
+use crate::cluster::telemetry;
 use crate::cluster::{self, Cache, client};
-use crate::plan::registration::Registration;
-use crate::reconcile::{self, Reconciler};
-use crate::server::{self, Drain, TlsOptions, Webhook};
-use crate::{manifest, telemetry};
+use crate::controllers::registration::Registration;
+use crate::knative::Kind;
+use crate::sources;
+use crate::webhook::{self, Drain, TlsOptions, Webhook};
 
 /// For the watches and the reconcilers. One can renew a Lease while the other decodes a long list.
 const MAX_THREADS: usize = 2;
@@ -104,7 +105,7 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
         drain.run(args.drain).await;
     };
     let outcome = tokio::select! {
-        failure = server::serve(listener, tls, webhook) => failure,
+        failure = webhook::serve(listener, tls, webhook) => failure,
         () = shutdown => Ok(()),
         _ = interrupt => Ok(()),
     };
@@ -114,7 +115,7 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
 }
 
 fn first_cache(args: &Args, environment: &Environment) -> Result<Cache> {
-    let mut settings = manifest::settings(&args.config, args.release.knative_version).context("cannot use --config")?;
+    let mut settings = sources::settings(&args.config, args.release.knative_version).context("cannot use --config")?;
     if let Some(domain) =
         args.cluster_domain.clone().filter(|domain| !domain.is_empty()).or_else(|| environment.cluster_domain())
     {
@@ -233,7 +234,7 @@ async fn serve_metrics(stock: &DropIn, environment: &Environment, cache: &Arc<Ca
     };
     let listener = listener.with_context(|| format!("cannot use port {port}. Set METRICS_PROMETHEUS_PORT"))?;
     tracing::info!(address = %listener.local_addr()?, "serving metrics over HTTP");
-    tokio::spawn(server::serve_metrics(listener, cache.clone()));
+    tokio::spawn(webhook::serve_metrics(listener, cache.clone()));
     Ok(())
 }
 

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 
 use super::{Guard, Policy};
+use crate::document::{Edits, Field};
 use crate::finding::{Finding, MAX_KEPT, Severity, bounded};
-use crate::json::{Edits, Field};
 
 /// How far a finding may go. The rule's level and the user's policy decide the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

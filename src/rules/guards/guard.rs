@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use super::{Findings, Subject};
-use crate::api::Kind;
 use crate::finding::{Level, Rule};
+use crate::knative::Kind;
 
 pub struct Guard {
     /// Promised to users: never renamed, never reused.
@@ -51,7 +51,7 @@ macro_rules! guard {
         #[doc = $summary]
         pub static GUARD: $crate::rules::guards::Guard = {
             #[allow(unused_imports, reason = "for the declaration's values")]
-            use $crate::{api::Kind::*, finding::Level::*, rules::guards::Need::*};
+            use $crate::{knative::Kind::*, finding::Level::*, rules::guards::Need::*};
             $crate::rules::guards::Guard {
                 summary: $summary.trim_ascii(),
                 doc: concat!($($line, "\n"),+),

@@ -31,19 +31,19 @@ pub use policy::{Policy, Selector};
 pub use subject::Subject;
 
 use self::routing::visibility_public;
-use super::{Occasion, Operation, Request};
-use crate::api::{Kind, Object};
-use crate::config::Settings;
+use super::{Operation, Origin, Request};
+use crate::document::syntax::effort::{self, MICROSECOND};
+use crate::document::{Edits, Step};
 use crate::finding::{Finding, Level, Report, Rule, Severity};
-use crate::json::{Edits, Step};
-use crate::snapshot::{Lister, Queries, Query, Snapshot};
-use crate::syntax::effort::{self, MICROSECOND};
+use crate::knative::config::Settings;
+use crate::knative::{Kind, Object};
+use crate::world::{Lister, Queries, Query, World};
 
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub settings: &'a Settings,
     pub policy: &'a Policy,
-    pub snapshot: &'a Snapshot,
+    pub world: &'a World,
 }
 
 /// `/mutate`. Every change comes with a warning, and a second pass changes nothing.
@@ -51,7 +51,7 @@ pub fn apply_defaults(request: &Request, context: &Context, edits: &mut Edits, r
     if is_exempt(request) {
         return;
     }
-    let flags = run(Guard::judging(request.kind, true), request, context, context.snapshot.lister());
+    let flags = run(Guard::judging(request.kind, true), request, context, context.world.lister());
     for Flag { finding, .. } in unwaived(flags, request, &mut report.waived) {
         finding.fix.iter().for_each(|fix| edits.include(fix.clone()));
         report.findings.push(finding);
@@ -60,7 +60,7 @@ pub fn apply_defaults(request: &Request, context: &Context, edits: &mut Edits, r
 
 /// `/validate`.
 pub fn check(request: &Request, context: &Context, report: &mut Report) {
-    let flags = judge(request, context, context.snapshot.lister(), &mut report.waived);
+    let flags = judge(request, context, context.world.lister(), &mut report.waived);
     report.findings.extend(flags.into_iter().map(|flag| flag.finding));
 }
 
@@ -70,7 +70,7 @@ pub fn evidence(request: &Request, context: &Context, report: &Report) -> BTreeS
     let guards = Guard::judging(request.kind, false).iter().copied();
     let (guards, queries) =
         (Vec::from_iter(guards.filter(|it| !it.reads.is_empty() && denies(it))), Queries::default());
-    run(&guards, request, context, context.snapshot.lister().noting_evidence_in(&queries));
+    run(&guards, request, context, context.world.lister().noting_evidence_in(&queries));
     queries.into_inner()
 }
 
@@ -135,9 +135,9 @@ fn has_its_needs(guard: &Guard, request: &Request) -> bool {
     let is_met = |need: &Need| match need {
         Need::Update => request.operation == Operation::Update,
         Need::Delete => request.operation == Operation::Delete,
-        Need::Cluster => request.occasion != Occasion::File,
-        Need::Stored | Need::Upgrade => request.occasion == Occasion::Stored,
-        Need::Files => request.occasion == Occasion::File,
+        Need::Cluster => request.origin != Origin::File,
+        Need::Stored | Need::Upgrade => request.origin == Origin::Cluster,
+        Need::Files => request.origin == Origin::File,
     };
     guard.needs.iter().all(is_met) && (request.operation != Operation::Delete || guard.needs.contains(&Need::Delete))
 }
@@ -145,7 +145,7 @@ fn has_its_needs(guard: &Guard, request: &Request) -> bool {
 fn severity(guard: &Guard, weight: Weight, subject: &Subject) -> Severity {
     match weight {
         Weight::Advisory => Severity::Warning,
-        Weight::Transient if subject.occasion == Occasion::Admission => Severity::Warning,
+        Weight::Transient if subject.origin == Origin::Review => Severity::Warning,
         Weight::Certain if guard.level != Level::Warn => subject.policy.severity(guard, Severity::Error),
         _ => subject.policy.severity(guard, Severity::Warning),
     }

@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
 use super::{Guard, Need};
-use crate::api::release::Release;
-use crate::api::{Kind, Object, keys};
+use crate::document::Field;
+use crate::document::syntax::Quoted;
+use crate::document::syntax::resemblance::nearest;
 use crate::finding::{Finding, Level, Severity};
-use crate::json::Field;
-use crate::syntax::Quoted;
-use crate::syntax::resemblance::nearest;
+use crate::knative::release::Release;
+use crate::knative::{Kind, Object, keys};
 
 /// The left side of `--rule`. An id wins over its group, and a group over `all`, in whichever order they are given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

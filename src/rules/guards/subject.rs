@@ -4,12 +4,12 @@ use std::ops::Deref;
 
 use super::routing::hosts::Hosts;
 use super::{Context, Policy};
-use crate::api::{Kind, Object};
-use crate::config::Settings;
-use crate::json::Field;
-use crate::rules::{Occasion, Request};
-use crate::snapshot::Lister;
-use crate::syntax::Quoted;
+use crate::document::Field;
+use crate::document::syntax::Quoted;
+use crate::knative::config::Settings;
+use crate::knative::{Kind, Object};
+use crate::rules::{Origin, Request};
+use crate::world::Lister;
 
 /// The parts that many guards read are found once. Where a kind has no such part, it reads as absent.
 #[derive(Clone, Copy)]
@@ -62,7 +62,7 @@ impl<'a> Subject<'a> {
 
     /// The name that a missing one may be a slip for. In a cluster, only one that the object's readers may list.
     pub fn suggestion(&self, kind: Kind, namespace: &str, name: &str) -> Option<Quoted<'a>> {
-        let may_show = self.occasion == Occasion::File || kind.group() == "serving.knative.dev";
+        let may_show = self.origin == Origin::File || kind.group() == "serving.knative.dev";
         self.cluster.nearest(kind, namespace, name).filter(|_| may_show).map(Quoted)
     }
 

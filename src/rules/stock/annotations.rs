@@ -3,17 +3,17 @@
 use jiff::SignedDuration;
 
 use super::expect;
-use crate::api::keys::{self, Spellings, autoscaling as key};
-use crate::api::release::V1_21;
-use crate::config::Settings;
-use crate::config::autoscaler::{Autoscaler, HPA, KPA};
-use crate::config::bound::{
+use crate::document::Field;
+use crate::document::syntax::Listed;
+use crate::finding::Report;
+use crate::knative::config::Settings;
+use crate::knative::config::autoscaler::{Autoscaler, HPA, KPA};
+use crate::knative::config::bound::{
     BURST_CAPACITY, Bound, COUNT, MAX_WINDOW, PERCENTAGE, TARGET, WHOLE_SECONDS, WINDOW, is_outside,
 };
-use crate::config::data::{DURATION, FLOAT, INT32, INT64, QUANTITY, Syntax};
-use crate::finding::Report;
-use crate::json::Field;
-use crate::syntax::Listed;
+use crate::knative::config::data::{DURATION, FLOAT, INT32, INT64, QUANTITY, Syntax};
+use crate::knative::keys::{self, Spellings, autoscaling as key};
+use crate::knative::release::V1_21;
 
 const AUTOSCALING: &str = "autoscaling.knative.dev";
 const NETWORKING: &str = "networking.knative.dev";

@@ -1,11 +1,11 @@
 //! Validates Knative's own ConfigMaps. Any other passes.
 
 use super::if_decodable;
-use crate::api::Object;
-use crate::config::table::deployment::SIDECAR_IMAGE;
-use crate::config::{self, ConfigMap, EXAMPLE, Settings};
+use crate::document::Field;
 use crate::finding::Report;
-use crate::json::Field;
+use crate::knative::Object;
+use crate::knative::config::table::deployment::SIDECAR_IMAGE;
+use crate::knative::config::{self, ConfigMap, EXAMPLE, Settings};
 use crate::rules::Request;
 
 pub const CHECKSUM: &str = "knative.dev/example-checksum";

@@ -5,11 +5,11 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::defaults;
-use crate::api::{Kind, Object, keys};
-use crate::config::Settings;
-use crate::config::table::features::DRY_RUN;
+use crate::document::{Document, Edits, Field};
 use crate::finding::Report;
-use crate::json::{Document, Edits, Field};
+use crate::knative::config::Settings;
+use crate::knative::config::table::features::DRY_RUN;
+use crate::knative::{Kind, Object, keys};
 use crate::rules::{Operation, Request};
 
 const DEFAULT_PORT: i64 = 8080;

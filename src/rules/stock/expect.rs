@@ -3,12 +3,12 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use crate::config::features::{Feature, Features};
+use crate::document::Field;
+use crate::document::syntax::Listed;
+use crate::document::syntax::names::Format;
 use crate::finding::Report;
-use crate::json::Field;
-use crate::schema::{Empty, Mark, Shape};
-use crate::syntax::Listed;
-use crate::syntax::names::Format;
+use crate::knative::config::features::{Feature, Features};
+use crate::knative::schema::{Empty, Mark, Shape};
 
 /// The text, unless it is reported as missing.
 pub fn text<'a>(field: Field<'a>, report: &mut Report) -> Option<&'a str> {

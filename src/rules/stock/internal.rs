@@ -1,14 +1,14 @@
 //! Validates the kinds that Knative's controllers write.
 
 use super::{annotations, expect, metadata, pod, spec_shape, traffic};
-use crate::api::{Kind, Object};
-use crate::config::Settings;
+use crate::document::Field;
+use crate::document::syntax::Quoted;
+use crate::document::syntax::names::Format;
 use crate::finding::Report;
-use crate::json::Field;
-use crate::schema::kinds::LOCAL_REFERENCE;
-use crate::schema::{Empty, Shape};
-use crate::syntax::Quoted;
-use crate::syntax::names::Format;
+use crate::knative::config::Settings;
+use crate::knative::schema::kinds::LOCAL_REFERENCE;
+use crate::knative::schema::{Empty, Shape};
+use crate::knative::{Kind, Object};
 
 const PROTOCOLS: &[&str] = &["http1", "h2c"];
 

@@ -1,14 +1,14 @@
 //! Names, owners, and the record of who wrote an object.
 
 use super::{expect, spec_shape};
-use crate::api::keys::{CREATOR, LAST_MODIFIER};
-use crate::api::{Kind, Object};
+use crate::document::Field;
+use crate::document::syntax::Quoted;
+use crate::document::syntax::names::Format;
 use crate::finding::Report;
-use crate::json::Field;
+use crate::knative::keys::{CREATOR, LAST_MODIFIER};
+use crate::knative::schema::Empty;
+use crate::knative::{Kind, Object};
 use crate::rules::{Operation, Request};
-use crate::schema::Empty;
-use crate::syntax::Quoted;
-use crate::syntax::names::Format;
 
 /// The name becomes that of a Kubernetes Service, hence its format.
 pub fn name(object: Field, report: &mut Report) {

@@ -23,11 +23,11 @@ mod traffic;
 
 pub use self::config_map::validate as validate_config_map;
 use super::{Operation, Request};
-use crate::api::{Kind, Object};
-use crate::config::Settings;
+use crate::document::{Document, Edits};
 use crate::finding::{Report, Severity};
-use crate::json::{Document, Edits};
-use crate::schema::{self, Keys, Shape, history};
+use crate::knative::config::Settings;
+use crate::knative::schema::{self, Keys, Shape, history};
+use crate::knative::{Kind, Object};
 
 /// The kinds that Knative's webhook defaults and validates.
 pub const KINDS: &[Kind] = &[

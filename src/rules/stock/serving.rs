@@ -4,16 +4,16 @@ use std::fmt::Display;
 
 use super::traffic::{self, Owner};
 use super::{annotations, expect, metadata, pod};
-use crate::api::{Kind, Object, keys};
-use crate::config::Settings;
+use crate::document::Field;
+use crate::document::syntax::Quoted;
+use crate::document::syntax::names::Format;
 use crate::finding::Report;
-use crate::json::Field;
+use crate::knative::config::Settings;
+use crate::knative::schema::kinds::TEMPLATE;
+use crate::knative::schema::pod::REVISION_SPEC;
+use crate::knative::schema::{Empty, Shape};
+use crate::knative::{Kind, Object, keys};
 use crate::rules::{Operation, Request};
-use crate::schema::kinds::TEMPLATE;
-use crate::schema::pod::REVISION_SPEC;
-use crate::schema::{Empty, Shape};
-use crate::syntax::Quoted;
-use crate::syntax::names::Format;
 
 pub fn service(request: &Request, settings: &Settings, report: &mut Report) {
     // A status must stay writable after the settings have turned against the spec.

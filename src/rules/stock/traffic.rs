@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::expect;
+use crate::document::Field;
+use crate::document::syntax::names::Format;
 use crate::finding::Report;
-use crate::json::Field;
-use crate::syntax::names::Format;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Owner {

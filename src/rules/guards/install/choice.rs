@@ -1,13 +1,13 @@
 //! The two halves of a KnativeServing that must agree: its plugins and its ingress class.
 
-use crate::api::Object;
-use crate::api::ingress_class::Plugin;
-use crate::config::network::INGRESS_CLASS;
-use crate::config::section_of;
-use crate::json::Field;
-use crate::rules::Occasion;
+use crate::document::Field;
+use crate::knative::Object;
+use crate::knative::config::network::INGRESS_CLASS;
+use crate::knative::config::section_of;
+use crate::knative::ingress_class::Plugin;
+use crate::rules::Origin;
 use crate::rules::guards::Subject;
-use crate::snapshot::{KnativeConfigMap, Lookup};
+use crate::world::{KnativeConfigMap, Lookup};
 
 #[derive(Clone)]
 pub struct IngressSelection<'a> {
@@ -51,7 +51,7 @@ pub fn class_set_by_hand<'a>(serving: &Subject<'a>) -> Option<&'a str> {
     match serving.cluster.get::<KnativeConfigMap>(serving.namespace, "config-network") {
         Lookup::Found(network) => network.ingress_class.as_deref(),
         // Without a cluster, `serve --config` stands for one.
-        Lookup::Unknown if serving.occasion == Occasion::Admission => {
+        Lookup::Unknown if serving.origin == Origin::Review => {
             Some(&*serving.settings.network.ingress_class).filter(|class| *class != Plugin::Istio.class())
         }
         _ => None,

@@ -5,9 +5,9 @@
 
 use serde_json::Value;
 
-use crate::api::{Authorship, Object, keys};
-use crate::config::network::INGRESS_CLASS;
-use crate::json::{Edits, Field, Step};
+use crate::document::{Edits, Field, Step};
+use crate::knative::config::network::INGRESS_CLASS;
+use crate::knative::{Authorship, Object, keys};
 
 pub struct Defaulted<'a> {
     /// The keys of the class, and the members of the plugins, that are ours.

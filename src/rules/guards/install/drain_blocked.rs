@@ -1,7 +1,7 @@
 use super::workloads::Workload;
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::Listed;
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::Listed;
 
 guard! {
     /// The number of replicas leaves no Pod that a node drain may evict

@@ -2,15 +2,15 @@ use serde_json::{Value, json};
 
 use super::choice::{IngressSelection, class_set_by_hand, configures_istio};
 use super::defaulted::Defaulted;
-use crate::api::ingress_class::{Plugin, is_on_openshift};
-use crate::api::keys;
-use crate::api::release::V1_22;
-use crate::config::network::INGRESS_CLASS;
-use crate::json::{Edits, Field};
+use crate::document::syntax::Quoted;
+use crate::document::{Edits, Field};
+use crate::knative::config::network::INGRESS_CLASS;
+use crate::knative::ingress_class::{Plugin, is_on_openshift};
+use crate::knative::keys;
+use crate::knative::release::V1_22;
 use crate::rules::guards::routing::ingress_class_typo::fault_in;
 use crate::rules::guards::{Findings, Subject};
-use crate::rules::{Occasion, Operation};
-use crate::syntax::Quoted;
+use crate::rules::{Operation, Origin};
 
 guard! {
     /// Sets the ingress class to match the enabled plugin
@@ -61,7 +61,7 @@ fn check(serving: &Subject, findings: &mut Findings) {
     let last = list.len().saturating_sub(1);
     for (position, (field, message, mut edits)) in list.into_iter().enumerate() {
         // In a file, the user makes the change, and it is theirs.
-        if position == last && serving.occasion == Occasion::Admission {
+        if position == last && serving.origin == Origin::Review {
             let annotation = serving.annotations.get(keys::DEFAULTED);
             if note.is_null() { edits.remove(annotation) } else { edits.set(annotation, note.to_string()) }
         }

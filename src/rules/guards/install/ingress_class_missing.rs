@@ -1,10 +1,10 @@
-use crate::api::ingress_class::Plugin;
-use crate::api::{Kind, Object};
-use crate::config::ConfigMap;
-use crate::config::table::network::INGRESS_CLASS;
-use crate::rules::Occasion;
+use crate::knative::config::ConfigMap;
+use crate::knative::config::table::network::INGRESS_CLASS;
+use crate::knative::ingress_class::Plugin;
+use crate::knative::{Kind, Object};
+use crate::rules::Origin;
 use crate::rules::guards::{Findings, Subject, Weight};
-use crate::snapshot::KnativeServing;
+use crate::world::KnativeServing;
 
 guard! {
     /// A plugin is installed from YAML, and config-network does not name its class
@@ -35,7 +35,7 @@ fn check(subject: &Subject, findings: &mut Findings) {
     let lacks_class = match own.map {
         ConfigMap::Network => subject.written(INGRESS_CLASS).is_none(),
         // The plugin comes after config-network, so this is when its installer is listening.
-        map if map.plugin().is_some() && subject.occasion == Occasion::Admission => {
+        map if map.plugin().is_some() && subject.origin == Origin::Review => {
             let network = subject.config_map(ConfigMap::Network).map(|network| network.document());
             network.is_some_and(|network| network.root().get("data").first_of(INGRESS_CLASS.spellings).is_none())
         }

@@ -1,8 +1,8 @@
 use super::choice::{IngressSelection, class_set_by_hand};
-use crate::api::ingress_class::{Plugin, is_on_openshift};
-use crate::api::{Kind, keys};
+use crate::knative::ingress_class::{Plugin, is_on_openshift};
+use crate::knative::{Kind, keys};
 use crate::rules::guards::{Findings, Subject, Weight};
-use crate::snapshot::{Cached, KnativeConfigMap, KnativeServing};
+use crate::world::{Cached, KnativeConfigMap, KnativeServing};
 
 guard! {
     /// The class names a built-in plugin that is not enabled

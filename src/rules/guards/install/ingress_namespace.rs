@@ -1,12 +1,12 @@
 use serde_json::Value;
 
-use crate::api::ingress_class::{Plugin, is_on_openshift};
-use crate::api::release::V1_21;
-use crate::api::{Kind, Object};
-use crate::config::ConfigMap;
-use crate::config::table::istio::{EXTERNAL_GATEWAYS, LOCAL_GATEWAYS, NAMED_GATEWAYS, NAMED_LOCAL_GATEWAYS};
+use crate::document::syntax::Quoted;
+use crate::knative::config::ConfigMap;
+use crate::knative::config::table::istio::{EXTERNAL_GATEWAYS, LOCAL_GATEWAYS, NAMED_GATEWAYS, NAMED_LOCAL_GATEWAYS};
+use crate::knative::ingress_class::{Plugin, is_on_openshift};
+use crate::knative::release::V1_21;
+use crate::knative::{Kind, Object};
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::Quoted;
 
 guard! {
     /// Part of an ingress plugin stays in the namespace that it ships with

@@ -1,6 +1,6 @@
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::Listed;
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::Listed;
 
 guard! {
     /// A plugin's option has a value that the operator cannot use

@@ -1,8 +1,8 @@
 use super::choice::{IngressSelection, class_set_by_hand, configures_istio};
-use crate::api::ingress_class::{Plugin, is_on_openshift};
+use crate::document::syntax::Quoted;
+use crate::knative::ingress_class::{Plugin, is_on_openshift};
 use crate::rules::guards::routing::ingress_class_typo::fault_in;
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::Quoted;
 
 guard! {
     /// The class is a third party's, and the operator would still install net-istio

@@ -1,6 +1,6 @@
-use crate::api::Object;
+use crate::knative::Object;
 use crate::rules::guards::{Findings, Subject, Weight};
-use crate::snapshot::{Cached, KnativeServing};
+use crate::world::{Cached, KnativeServing};
 
 guard! {
     /// The cluster already has a KnativeServing

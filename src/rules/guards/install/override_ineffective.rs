@@ -1,9 +1,9 @@
 use std::collections::HashSet;
 
 use super::workloads::{PER_CONTAINER, Workload};
-use crate::config::ConfigMap;
-use crate::config::table::deployment::SIDECAR_IMAGE;
-use crate::json::Field;
+use crate::document::Field;
+use crate::knative::config::ConfigMap;
+use crate::knative::config::table::deployment::SIDECAR_IMAGE;
 use crate::rules::guards::{Findings, Subject};
 
 guard! {

@@ -1,9 +1,9 @@
 use super::workloads::Workload;
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::names::is_dns_label;
+use crate::knative::schema::quantity_text;
 use crate::rules::guards::workload::effective::over_limit;
 use crate::rules::guards::{Findings, Subject};
-use crate::schema::quantity_text;
-use crate::syntax::names::is_dns_label;
 
 guard! {
     /// An override gives an object that Kubernetes refuses, so the install fails

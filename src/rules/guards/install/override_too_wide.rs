@@ -1,6 +1,6 @@
 use super::workloads::Workload;
+use crate::document::syntax::Listed;
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::Listed;
 
 guard! {
     /// An image override also replaces the image of another component

@@ -1,8 +1,8 @@
 use super::workloads::{PER_CONTAINER, WORKLOADS, Workload};
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::resemblance::{is_near, likeliest};
+use crate::document::syntax::{Listed, Quoted};
 use crate::rules::guards::{Findings, Subject, or_did_you_mean};
-use crate::syntax::resemblance::{is_near, likeliest};
-use crate::syntax::{Listed, Quoted};
 
 guard! {
     /// An override names nothing that the operator installs

@@ -1,7 +1,7 @@
-use crate::api::{Kind, Object};
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::{Listed, Quoted};
+use crate::knative::{Kind, Object};
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::{Listed, Quoted};
 
 guard! {
     /// A CRD lists an old stored version, which blocks an upgrade

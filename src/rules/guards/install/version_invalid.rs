@@ -1,4 +1,4 @@
-use crate::rules::Occasion;
+use crate::rules::Origin;
 use crate::rules::guards::{Findings, Subject};
 
 guard! {
@@ -37,7 +37,7 @@ fn check(serving: &Subject, findings: &mut Findings) {
         }
         text if text.is_empty() || text.eq_ignore_ascii_case("latest") || is_version(text) => {}
         // A variable that was never filled in.
-        text if text.starts_with(['$', '<']) && serving.occasion == Occasion::File => {}
+        text if text.starts_with(['$', '<']) && serving.origin == Origin::File => {}
         _ if has_manifests && without_v.is_some() => {}
         _ => {
             let message = format_args!(

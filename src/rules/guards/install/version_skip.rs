@@ -1,7 +1,7 @@
-use crate::api::Object;
-use crate::api::release::Release;
+use crate::knative::Object;
+use crate::knative::release::Release;
 use crate::rules::guards::{Findings, Subject};
-use crate::snapshot::KnativeServing;
+use crate::world::KnativeServing;
 
 guard! {
     /// spec.version is more than one minor release from the installed one

@@ -1,9 +1,9 @@
 //! What the operator installs, by the names that a KnativeServing's overrides must use.
 
-use crate::api::ingress_class::Plugin::{self, Contour, GatewayApi, Istio, Kourier};
-use crate::api::ingress_class::is_on_openshift;
-use crate::api::release::Release;
-use crate::json::Field;
+use crate::document::Field;
+use crate::knative::ingress_class::Plugin::{self, Contour, GatewayApi, Istio, Kourier};
+use crate::knative::ingress_class::is_on_openshift;
+use crate::knative::release::Release;
 use crate::rules::guards::Subject;
 
 /// A Deployment or a Job. Each has one container.

@@ -1,4 +1,4 @@
-use crate::api::keys;
+use crate::knative::keys;
 use crate::rules::guards::{Findings, Subject};
 
 guard! {

@@ -1,9 +1,9 @@
 use std::sync::LazyLock;
 
-use crate::api::keys::{self, Spellings};
-use crate::json::{Edits, Field};
+use crate::document::syntax::resemblance::{is_near, nearest, squash};
+use crate::document::{Edits, Field};
+use crate::knative::keys::{self, Spellings};
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::resemblance::{is_near, nearest, squash};
 
 guard! {
     /// A key resembles a routing or autoscaling annotation

@@ -1,7 +1,7 @@
-use crate::api::keys;
-use crate::config::network::HttpProtocol;
+use crate::document::syntax::boolean;
+use crate::knative::config::network::HttpProtocol;
+use crate::knative::keys;
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::boolean;
 
 guard! {
     /// A routing annotation has a value that Knative cannot use

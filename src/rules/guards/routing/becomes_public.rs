@@ -1,11 +1,11 @@
 use super::hosts::{Hosts, is_private};
 use super::visibility_public::asks_in_vain;
-use crate::api::keys::{CLUSTER_LOCAL, VISIBILITY};
-use crate::api::{Kind, Object};
-use crate::config::{ConfigMap, Settings};
-use crate::json::Field;
+use crate::document::Field;
+use crate::knative::config::{ConfigMap, Settings};
+use crate::knative::keys::{CLUSTER_LOCAL, VISIBILITY};
+use crate::knative::{Kind, Object};
 use crate::rules::guards::{Findings, Subject};
-use crate::snapshot::{Route, Service};
+use crate::world::{Route, Service};
 
 guard! {
     /// An update makes a private Service or Route public

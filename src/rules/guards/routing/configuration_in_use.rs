@@ -1,8 +1,8 @@
 use std::collections::HashSet;
 
+use crate::document::syntax::Quoted;
 use crate::rules::guards::{Findings, Subject};
-use crate::snapshot::Target;
-use crate::syntax::Quoted;
+use crate::world::Target;
 
 guard! {
     /// The Configuration already belongs to another Route

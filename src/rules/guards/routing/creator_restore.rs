@@ -1,4 +1,4 @@
-use crate::api::{Object, keys};
+use crate::knative::{Object, keys};
 use crate::rules::guards::{Findings, Subject};
 
 guard! {

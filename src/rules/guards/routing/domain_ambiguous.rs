@@ -1,9 +1,9 @@
 use std::collections::HashMap;
 
-use crate::config::ConfigMap;
-use crate::config::table::network::WILDCARD_SELECTOR;
+use crate::document::syntax::Quoted;
+use crate::knative::config::ConfigMap;
+use crate::knative::config::table::network::WILDCARD_SELECTOR;
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::Quoted;
 
 guard! {
     /// Two domains select the same Routes, so one is never used

@@ -1,6 +1,6 @@
+use crate::document::syntax::Quoted;
 use crate::rules::guards::{Findings, Subject, Weight};
-use crate::snapshot::{DomainClaim, Lookup};
-use crate::syntax::Quoted;
+use crate::world::{DomainClaim, Lookup};
 
 guard! {
     /// The domain is claimed by another namespace, or by none

@@ -1,12 +1,12 @@
 use super::hosts::Hosts;
-use crate::api::{Kind, Object, keys};
-use crate::config::table::network::DOMAIN_TEMPLATE;
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::Quoted;
+use crate::document::syntax::names::MAX_HOST;
+use crate::document::syntax::template::Input;
+use crate::knative::config::table::network::DOMAIN_TEMPLATE;
+use crate::knative::{Kind, Object, keys};
 use crate::rules::guards::{Findings, Subject, Weight};
-use crate::snapshot::Entry;
-use crate::syntax::Quoted;
-use crate::syntax::names::MAX_HOST;
-use crate::syntax::template::Input;
+use crate::world::Entry;
 
 guard! {
     /// Another Route has the same public host

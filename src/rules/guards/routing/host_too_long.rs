@@ -1,9 +1,9 @@
 use std::cmp::Reverse;
 
 use super::hosts::{Hosts, tagged_name};
+use crate::document::syntax::Quoted;
+use crate::document::syntax::names::{MAX_HOST, MAX_LABEL};
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::Quoted;
-use crate::syntax::names::{MAX_HOST, MAX_LABEL};
 
 guard! {
     /// The host would have a DNS label over 63 characters, or exceed 253

@@ -1,10 +1,10 @@
 //! The hosts that Knative gives a Route.
 
-use crate::api::keys;
-use crate::config::Settings;
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::template::Input;
+use crate::knative::config::Settings;
+use crate::knative::keys;
 use crate::rules::guards::Subject;
-use crate::syntax::template::Input;
 
 /// What decides the hosts of a Service or a Route, besides its name.
 #[derive(Clone, Copy)]

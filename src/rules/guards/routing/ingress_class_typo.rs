@@ -1,10 +1,10 @@
-use crate::api::ingress_class::Plugin;
-use crate::api::{Kind, keys};
-use crate::config::network;
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::Quoted;
+use crate::document::syntax::resemblance::{is_near, nearest};
+use crate::knative::config::network;
+use crate::knative::ingress_class::Plugin;
+use crate::knative::{Kind, keys};
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::Quoted;
-use crate::syntax::resemblance::{is_near, nearest};
 
 guard! {
     /// The ingress class is a near miss of a built-in one, or empty

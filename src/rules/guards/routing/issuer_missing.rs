@@ -1,9 +1,9 @@
-use crate::api::Kind;
-use crate::config::ConfigMap;
-use crate::config::table::certmanager::{CLUSTER_LOCAL_ISSUER, EXTERNAL_ISSUER, SYSTEM_INTERNAL_ISSUER};
-use crate::config::table::network::{CLUSTER_LOCAL_TLS, EXTERNAL_DOMAIN_TLS, SYSTEM_INTERNAL_TLS};
+use crate::document::syntax::Quoted;
+use crate::knative::Kind;
+use crate::knative::config::ConfigMap;
+use crate::knative::config::table::certmanager::{CLUSTER_LOCAL_ISSUER, EXTERNAL_ISSUER, SYSTEM_INTERNAL_ISSUER};
+use crate::knative::config::table::network::{CLUSTER_LOCAL_TLS, EXTERNAL_DOMAIN_TLS, SYSTEM_INTERNAL_TLS};
 use crate::rules::guards::{Findings, Subject, Weight, or_did_you_mean};
-use crate::syntax::Quoted;
 
 guard! {
     /// config-certmanager names a ClusterIssuer that does not exist

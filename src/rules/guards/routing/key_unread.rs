@@ -1,15 +1,15 @@
 use super::annotation_unknown::key_meant_by;
 use super::visibility_public::means_visibility;
-use crate::api::Kind;
-use crate::api::keys::{self, SIDECAR_PREFIX};
-use crate::api::release::V1_19;
-use crate::config::Key;
-use crate::config::table::deployment::RUNTIME_CLASSES;
-use crate::config::table::network::DOMAIN_TEMPLATE;
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::resemblance::{is_near, likeliest, squash};
+use crate::knative::Kind;
+use crate::knative::config::Key;
+use crate::knative::config::table::deployment::RUNTIME_CLASSES;
+use crate::knative::config::table::network::DOMAIN_TEMPLATE;
+use crate::knative::keys::{self, SIDECAR_PREFIX};
+use crate::knative::release::V1_19;
 use crate::rules::guards::workload::effective::{Autoscaler, is_kedas};
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::resemblance::{is_near, likeliest, squash};
 
 guard! {
     /// Nothing reads this label or annotation under one of Knative's domains

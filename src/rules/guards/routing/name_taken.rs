@@ -1,7 +1,7 @@
-use crate::api::{Kind, Object, keys};
+use crate::document::syntax::Quoted;
+use crate::knative::{Kind, Object, keys};
 use crate::rules::guards::{Findings, Subject, Weight};
-use crate::snapshot::{CoreService, Entry};
-use crate::syntax::Quoted;
+use crate::world::{CoreService, Entry};
 
 guard! {
     /// Knative needs a name that another object of the namespace already has

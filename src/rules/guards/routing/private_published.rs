@@ -1,10 +1,10 @@
 use super::hosts::{is_private, is_the_clusters};
 use super::visibility_public::{means_cluster_local, means_visibility};
-use crate::api::keys::{CLUSTER_LOCAL, VISIBILITY};
-use crate::api::{Kind, Object};
+use crate::document::syntax::Quoted;
+use crate::knative::keys::{CLUSTER_LOCAL, VISIBILITY};
+use crate::knative::{Kind, Object};
 use crate::rules::guards::{Findings, Subject};
-use crate::snapshot::Target;
-use crate::syntax::Quoted;
+use crate::world::Target;
 
 guard! {
     /// A cluster-local Service is published by a DomainMapping or by another Route

@@ -1,14 +1,14 @@
 use super::hosts::{is_private, public_domain};
-use crate::api::ingress_class::{Plugin, is_on_openshift};
-use crate::api::{Kind, keys};
-use crate::config::network::HttpProtocol;
-use crate::config::table::kourier::CERTS_SECRET;
-use crate::config::table::network::{HTTP_PROTOCOL, INGRESS_CLASS};
-use crate::config::{ConfigMap, Settings};
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::boolean;
+use crate::knative::config::network::HttpProtocol;
+use crate::knative::config::table::kourier::CERTS_SECRET;
+use crate::knative::config::table::network::{HTTP_PROTOCOL, INGRESS_CLASS};
+use crate::knative::config::{ConfigMap, Settings};
+use crate::knative::ingress_class::{Plugin, is_on_openshift};
+use crate::knative::{Kind, keys};
 use crate::rules::guards::{Findings, Subject};
-use crate::snapshot::KnativeServing;
-use crate::syntax::boolean;
+use crate::world::KnativeServing;
 
 guard! {
     /// HTTP is redirected to HTTPS, and there is no certificate

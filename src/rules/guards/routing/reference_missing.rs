@@ -1,6 +1,6 @@
-use crate::api::Kind;
+use crate::knative::Kind;
 use crate::rules::guards::{Findings, Subject, Weight};
-use crate::snapshot::CoreService;
+use crate::world::CoreService;
 
 guard! {
     /// A DomainMapping's target Service has no port 80, or its TLS Secret is absent

@@ -1,7 +1,7 @@
-use crate::api::{Kind, Object};
+use crate::document::syntax::Quoted;
+use crate::knative::{Kind, Object};
 use crate::rules::guards::{Findings, Subject};
-use crate::snapshot::{Configuration, Lookup, Route, Target};
-use crate::syntax::Quoted;
+use crate::world::{Configuration, Lookup, Route, Target};
 
 guard! {
     /// A live Route names the Revision that is being deleted

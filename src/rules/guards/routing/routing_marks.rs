@@ -1,9 +1,9 @@
 use std::collections::{BTreeSet, HashSet};
 
-use crate::api::keys;
+use crate::document::syntax::Quoted;
+use crate::document::syntax::names::is_dns_subdomain;
+use crate::knative::keys;
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::Quoted;
-use crate::syntax::names::is_dns_subdomain;
 
 guard! {
     /// The marks that steer garbage collection are malformed

@@ -1,9 +1,9 @@
 use std::collections::BTreeSet;
 
-use crate::api::{Kind, keys};
+use crate::document::syntax::names::is_dns_subdomain;
+use crate::document::syntax::{Listed, Quoted};
+use crate::knative::{Kind, keys};
 use crate::rules::guards::{Findings, Subject, Weight};
-use crate::syntax::names::is_dns_subdomain;
-use crate::syntax::{Listed, Quoted};
 
 guard! {
     /// A Revision is held by a Route that no longer exists

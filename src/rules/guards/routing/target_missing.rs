@@ -1,10 +1,10 @@
-use crate::api::release::V1_21;
-use crate::api::{Kind, Object};
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::Quoted;
+use crate::document::syntax::resemblance::is_near;
+use crate::knative::release::V1_21;
+use crate::knative::{Kind, Object};
 use crate::rules::guards::{Findings, Subject, Weight, or_did_you_mean};
-use crate::rules::{Occasion, Operation};
-use crate::syntax::Quoted;
-use crate::syntax::resemblance::is_near;
+use crate::rules::{Operation, Origin};
 
 guard! {
     /// A traffic target, or a DomainMapping's target, does not exist
@@ -138,7 +138,7 @@ fn is_about_to_be_made(revision: &str, subject: &Subject) -> bool {
             .map(|kind| subject.cluster.find_applicable(kind, subject.namespace, name).found())
     });
     // A stored object has had its time.
-    subject.occasion != Occasion::Stored
+    subject.origin != Origin::Cluster
         && match subject.kind {
             Kind::Service => makes_it(subject.object, subject.operation == Operation::Create),
             _ => owners.any(|owner| owner.is_some_and(|owner| makes_it(owner.document().root(), true))),

@@ -1,7 +1,7 @@
 use super::hosts::public_domain;
-use crate::config::ConfigMap::{CertManager, Domain, Network};
-use crate::config::table::certmanager::EXTERNAL_ISSUER;
-use crate::config::table::network::{CERTIFICATE_CLASS, EXTERNAL_DOMAIN_TLS};
+use crate::knative::config::ConfigMap::{CertManager, Domain, Network};
+use crate::knative::config::table::certmanager::EXTERNAL_ISSUER;
+use crate::knative::config::table::network::{CERTIFICATE_CLASS, EXTERNAL_DOMAIN_TLS};
 use crate::rules::guards::{Findings, Subject};
 
 guard! {

@@ -1,11 +1,11 @@
 use std::collections::HashSet;
 
 use super::hosts::is_private;
-use crate::api::Object;
-use crate::api::keys::{CLUSTER_LOCAL, VISIBILITY};
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::resemblance::{is_near, squash};
+use crate::knative::Object;
+use crate::knative::keys::{CLUSTER_LOCAL, VISIBILITY};
 use crate::rules::guards::{Findings, Flag, Subject, Weight};
-use crate::syntax::resemblance::{is_near, squash};
 
 guard! {
     /// cluster-local is asked for in a way that Knative ignores

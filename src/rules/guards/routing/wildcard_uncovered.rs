@@ -1,12 +1,12 @@
 use super::hosts::is_the_clusters;
-use crate::config::table::domain::DOMAINS;
-use crate::config::table::network::{DOMAIN_TEMPLATE, EXTERNAL_DOMAIN_TLS, WILDCARD_SELECTOR};
-use crate::config::{ConfigMap, Settings, embedded};
+use crate::document::syntax::Quoted;
+use crate::document::syntax::template::Input;
 use crate::finding::MAX_KEPT;
+use crate::knative::config::table::domain::DOMAINS;
+use crate::knative::config::table::network::{DOMAIN_TEMPLATE, EXTERNAL_DOMAIN_TLS, WILDCARD_SELECTOR};
+use crate::knative::config::{ConfigMap, Settings, embedded};
+use crate::knative::schema::embedded::DOMAIN;
 use crate::rules::guards::{Findings, Subject};
-use crate::schema::embedded::DOMAIN;
-use crate::syntax::Quoted;
-use crate::syntax::template::Input;
 
 guard! {
     /// Wildcard certificates are asked for, and would not cover the hosts

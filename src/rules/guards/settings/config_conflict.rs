@@ -1,7 +1,7 @@
-use crate::config::defaults::RESOURCES;
-use crate::config::setting::Setting;
-use crate::config::table::{autoscaler, istio, leader_election};
-use crate::config::{ConfigMap, Key};
+use crate::knative::config::defaults::RESOURCES;
+use crate::knative::config::setting::Setting;
+use crate::knative::config::table::{autoscaler, istio, leader_election};
+use crate::knative::config::{ConfigMap, Key};
 use crate::rules::guards::workload::effective::{Effective, over_limit};
 use crate::rules::guards::workload::resources_conflict::SIDECAR;
 use crate::rules::guards::{Findings, Subject};

@@ -1,6 +1,6 @@
-use crate::api::Kind;
-use crate::config::EXAMPLE;
-use crate::rules::Occasion;
+use crate::knative::Kind;
+use crate::knative::config::EXAMPLE;
+use crate::rules::Origin;
 use crate::rules::guards::{Findings, Subject};
 use crate::rules::stock::config_map::{edited_example, is_sent_to_webhook};
 
@@ -29,7 +29,7 @@ fn check(subject: &Subject, findings: &mut Findings) {
         let Some(example) = section.data.find(EXAMPLE) else { continue };
         let is_edited = subject.kind == Kind::ConfigMap && edited_example(subject.object).is_some();
         let is_refused = section.map.is_validated(subject.settings.release) && is_sent_to_webhook(subject.object);
-        if is_edited && is_refused && subject.occasion != Occasion::Stored {
+        if is_edited && is_refused && subject.origin != Origin::Cluster {
             continue;
         }
         let lines = example.text().lines().map(str::trim);

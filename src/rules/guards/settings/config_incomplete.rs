@@ -1,8 +1,8 @@
 use std::cell::LazyCell;
 
-use crate::config::setting::Setting;
-use crate::config::table::{features, gc, kourier, observability};
-use crate::config::{ConfigMap, Key};
+use crate::knative::config::setting::Setting;
+use crate::knative::config::table::{features, gc, kourier, observability};
+use crate::knative::config::{ConfigMap, Key};
 use crate::rules::guards::{Findings, Subject};
 
 guard! {

@@ -1,11 +1,11 @@
-use crate::api::Kind;
-use crate::config;
+use crate::document::{Document, Field, Step};
 use crate::finding::Report;
-use crate::json::{Document, Field, Step};
-use crate::rules::Occasion;
+use crate::knative::Kind;
+use crate::knative::config;
+use crate::rules::Origin;
 use crate::rules::guards::{Findings, Subject, Weight};
 use crate::rules::stock::config_map::is_sent_to_webhook;
-use crate::snapshot::Entry;
+use crate::world::Entry;
 
 guard! {
     /// A ConfigMap, or a section of spec.config, is one that Knative cannot load
@@ -36,10 +36,10 @@ fn check(subject: &Subject, findings: &mut Findings) {
     for section in subject.sections() {
         let is_validated = section.map.is_validated(release);
         // Knative's own webhook refuses it, unless it came before that webhook did.
-        if is_config_map && is_validated && is_sent_to_webhook(subject.object) && subject.occasion != Occasion::Stored {
+        if is_config_map && is_validated && is_sent_to_webhook(subject.object) && subject.origin != Origin::Cluster {
             continue;
         }
-        let is_certain = is_validated && (!is_config_map || subject.occasion == Occasion::File);
+        let is_certain = is_validated && (!is_config_map || subject.origin == Origin::File);
         let mut faults = Report::default();
         let mut validate = |data: Field| config::validate(section.map, data, release, &mut faults);
         if is_config_map {
@@ -51,7 +51,7 @@ fn check(subject: &Subject, findings: &mut Findings) {
             let field =
                 if let Some(Step::Key(key)) = fault.path.0.first() { section.data.entry(key) } else { section.data };
             // A file may be a patch to the installed ConfigMap, so a key that it lacks is no sure mistake.
-            if is_config_map && is_validated && subject.occasion == Occasion::File && !field.exists() {
+            if is_config_map && is_validated && subject.origin == Origin::File && !field.exists() {
                 continue;
             }
             // The fault may be the ConfigMap's own, which is reported there.

@@ -1,4 +1,4 @@
-use crate::config::Key;
+use crate::knative::config::Key;
 use crate::rules::guards::{Findings, Subject};
 
 guard! {

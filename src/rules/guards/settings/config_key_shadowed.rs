@@ -1,9 +1,9 @@
-use crate::api::Kind;
-use crate::config::table::deployment::SIDECAR_IMAGE;
-use crate::config::{ConfigMap, section_of};
-use crate::json::Field;
+use crate::document::Field;
+use crate::knative::Kind;
+use crate::knative::config::table::deployment::SIDECAR_IMAGE;
+use crate::knative::config::{ConfigMap, section_of};
 use crate::rules::guards::{Findings, Subject};
-use crate::snapshot::Entry;
+use crate::world::Entry;
 
 guard! {
     /// An older spelling of a key loses to a newer one

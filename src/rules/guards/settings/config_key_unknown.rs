@@ -1,11 +1,11 @@
 use super::sections::Section;
-use crate::api::ingress_class::is_on_openshift;
-use crate::api::release::Release;
-use crate::config::key::Successor;
-use crate::config::{ConfigMap, Key};
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::resemblance::{likeliest, nearest};
+use crate::knative::config::key::Successor;
+use crate::knative::config::{ConfigMap, Key};
+use crate::knative::ingress_class::is_on_openshift;
+use crate::knative::release::Release;
 use crate::rules::guards::{Findings, Subject, or_did_you_mean};
-use crate::syntax::resemblance::{likeliest, nearest};
 
 guard! {
     /// Nothing reads this ConfigMap key

@@ -1,9 +1,9 @@
 use super::sections::{Section, is_marked_as_knatives};
-use crate::api::Object;
-use crate::config::ConfigMap;
+use crate::document::syntax::Quoted;
+use crate::knative::Object;
+use crate::knative::config::ConfigMap;
 use crate::rules::guards::{Findings, Subject, Weight};
-use crate::snapshot::KnativeServing;
-use crate::syntax::Quoted;
+use crate::world::KnativeServing;
 
 guard! {
     /// Knative's settings are in a namespace where Knative does not read them

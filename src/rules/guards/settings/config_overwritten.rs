@@ -1,10 +1,10 @@
 use std::collections::HashMap;
 
-use crate::config::section_of;
-use crate::rules::Occasion;
+use crate::document::syntax::Quoted;
+use crate::knative::config::section_of;
+use crate::rules::Origin;
 use crate::rules::guards::{Findings, Subject, Weight};
-use crate::snapshot::KnativeServing;
-use crate::syntax::Quoted;
+use crate::world::KnativeServing;
 
 guard! {
     /// The operator would overwrite this edit to a ConfigMap
@@ -38,7 +38,7 @@ fn check(subject: &Subject, findings: &mut Findings) {
     let Some(section) = subject.sections().pop().filter(|_| !is_the_operator) else { return };
     let is_beside = |namespace: &str| {
         namespace == subject.namespace
-            || (subject.occasion == Occasion::File && subject.cluster.is_assumed(subject.namespace))
+            || (subject.origin == Origin::File && subject.cluster.is_assumed(subject.namespace))
     };
     let Some(serving) = subject.cluster.all::<KnativeServing>().find(|it| is_beside(&it.meta.namespace)) else {
         return;

@@ -1,7 +1,7 @@
 use std::collections::{HashMap, HashSet};
 
+use crate::document::syntax::{Listed, Quoted};
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::{Listed, Quoted};
 
 guard! {
     /// spec.config has both X and config-X

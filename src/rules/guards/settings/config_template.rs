@@ -1,10 +1,10 @@
-use crate::config::table::{defaults, network, observability};
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::Quoted;
+use crate::document::syntax::names::{is_dns_label, is_dns_subdomain};
+use crate::document::syntax::resemblance::likeliest;
+use crate::document::syntax::template::{Input, Template};
+use crate::knative::config::table::{defaults, network, observability};
 use crate::rules::guards::{Findings, Subject, or_did_you_mean};
-use crate::syntax::Quoted;
-use crate::syntax::names::{is_dns_label, is_dns_subdomain};
-use crate::syntax::resemblance::likeliest;
-use crate::syntax::template::{Input, Template};
 
 guard! {
     /// A template in a ConfigMap parses, and then gives the wrong thing

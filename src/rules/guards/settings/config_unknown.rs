@@ -1,7 +1,7 @@
-use crate::config::ConfigMap;
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::resemblance::nearest;
+use crate::knative::config::ConfigMap;
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::resemblance::nearest;
 
 guard! {
     /// A section of spec.config is a near miss of a known one

@@ -1,16 +1,16 @@
 use serde_json::Value;
 
-use crate::api::release::Release;
-use crate::config::form::{Allowed, Form};
-use crate::config::key::IfInvalid;
-use crate::config::table::{certmanager, deployment, domain, logging, network};
-use crate::config::{ConfigMap, Key, embedded};
-use crate::json::{Document, Field};
+use crate::document::syntax::names::is_dns_subdomain;
+use crate::document::syntax::resemblance::{is_near, likeliest, nearest, squash};
+use crate::document::syntax::{Listed, Quoted, boolean};
+use crate::document::{Document, Field};
+use crate::knative::config::form::{Allowed, Form};
+use crate::knative::config::key::IfInvalid;
+use crate::knative::config::table::{certmanager, deployment, domain, logging, network};
+use crate::knative::config::{ConfigMap, Key, embedded};
+use crate::knative::release::Release;
+use crate::knative::schema::Shape;
 use crate::rules::guards::{Findings, Subject, or_did_you_mean};
-use crate::schema::Shape;
-use crate::syntax::names::is_dns_subdomain;
-use crate::syntax::resemblance::{is_near, likeliest, nearest, squash};
-use crate::syntax::{Listed, Quoted, boolean};
 
 guard! {
     /// A setting is accepted, and then read as something else

@@ -2,17 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use crate::api::release::Release;
-use crate::api::{Kind, Object};
-use crate::config::detection::Source;
-use crate::config::{ConfigMap, EXAMPLE, Key, Settings, section_of};
+use crate::document::syntax::names::is_dns_subdomain;
+use crate::document::syntax::resemblance::nearest;
+use crate::document::{Document, Field};
 use crate::finding::Report;
-use crate::json::{Document, Field};
-use crate::rules::Occasion;
+use crate::knative::config::detection::Source;
+use crate::knative::config::{ConfigMap, EXAMPLE, Key, Settings, section_of};
+use crate::knative::release::Release;
+use crate::knative::{Kind, Object};
+use crate::rules::Origin;
 use crate::rules::guards::{Subject, Weight};
-use crate::snapshot::Entry;
-use crate::syntax::names::is_dns_subdomain;
-use crate::syntax::resemblance::nearest;
+use crate::world::Entry;
 
 /// etcd's limit on an object. Kubernetes lets the values of a ConfigMap have 1 MiB of that.
 const MAX_STORED_BYTES: usize = 3 << 19;
@@ -127,7 +127,7 @@ impl<'a> Subject<'a> {
     pub fn read_laid_over<T>(&self, map: ConfigMap, read: impl FnOnce(Field) -> T) -> T {
         let stored = self.config_map(map).map(Entry::document).unwrap_or_default();
         // Without a cluster, `serve --config` stands for one.
-        let is_given = self.occasion == Occasion::Admission && self.config_map(map).is_none();
+        let is_given = self.origin == Origin::Review && self.config_map(map).is_none();
         let given = self.settings.values(map).entries().filter(|_| is_given);
         let given = Document::build(|root| root.map(given, |slot, text| slot.text(text)));
         let mut data = BTreeMap::from_iter(given.root().members().chain(stored.root().get("data").members()));

@@ -1,10 +1,10 @@
-use crate::api::Kind;
-use crate::api::keys::{self, Spellings};
-use crate::config::ConfigMap;
-use crate::config::network::HttpProtocol;
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::boolean;
+use crate::knative::Kind;
+use crate::knative::config::ConfigMap;
+use crate::knative::config::network::HttpProtocol;
+use crate::knative::keys::{self, Spellings};
 use crate::rules::guards::{Findings, Subject, Weight};
-use crate::syntax::boolean;
 
 guard! {
     /// Two spellings of one key have different values

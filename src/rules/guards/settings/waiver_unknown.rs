@@ -1,4 +1,4 @@
-use crate::api::keys::WAIVER;
+use crate::knative::keys::WAIVER;
 use crate::rules::guards::policy::waivers;
 use crate::rules::guards::{Findings, Guard, Subject};
 

@@ -1,6 +1,6 @@
-use crate::config::{ConfigMap, Settings};
+use crate::document::Edits;
 use crate::finding::{Finding, Report};
-use crate::json::Edits;
+use crate::knative::config::{ConfigMap, Settings};
 use crate::rules::guards::{Findings, Subject};
 use crate::rules::{Request, stock};
 

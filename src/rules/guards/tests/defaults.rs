@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::*;
-use crate::api::keys::{CREATOR, LAST_MODIFIER};
+use crate::knative::keys::{CREATOR, LAST_MODIFIER};
 use crate::testing::{merged, seeded};
 
 fn on(plugin: &str) -> Value {

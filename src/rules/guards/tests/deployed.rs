@@ -66,7 +66,7 @@ fn the_registrations_send_what_the_guards_judge_and_nothing_else() {
 #[test]
 fn the_rbac_and_the_registration_name_every_config_map() {
     let [rbac, webhooks] = ["deploy/rbac.yaml", "deploy/webhooks.yaml"].map(read_from_checkout);
-    for name in crate::config::ConfigMap::ALL.iter().map(|map| map.name()) {
+    for name in crate::knative::config::ConfigMap::ALL.iter().map(|map| map.name()) {
         assert!(rbac.contains(&format!("- {name}\n")) && webhooks.contains(&format!("'{name}'")), "{name}");
     }
 }

@@ -1,8 +1,8 @@
 //! Runs every guard's example. `tests/cluster/examples.rs` runs them through the binary too.
 
 use super::*;
-use crate::api::release::Release;
 use crate::finding::{Finding, Level};
+use crate::knative::release::Release;
 use crate::rules::guards::{Guard, Need, Selector};
 use crate::testing::manifests;
 
@@ -15,13 +15,13 @@ pub(super) fn findings(guard: &Guard, objects: &[Value]) -> Vec<(usize, Finding)
         upgrade_to: guard.needs.contains(&Need::Upgrade).then_some(Release::NEWEST),
         ..Policy::default()
     };
-    let occasion = match guard.needs {
-        needs if needs.contains(&Need::Stored) => Occasion::Stored,
-        [] => Occasion::File,
-        _ => Occasion::Admission,
+    let origin = match guard.needs {
+        needs if needs.contains(&Need::Stored) => Origin::Cluster,
+        [] => Origin::File,
+        _ => Origin::Review,
     };
     let settings = crate::testing::settings_in(objects);
-    let around = among(objects, Case { occasion: Some(occasion), policy, settings, ..Case::default() });
+    let around = among(objects, Case { origin: Some(origin), policy, settings, ..Case::default() });
     let last = objects.len() - 1;
     let of = |(position, object): (usize, &Value)| {
         let (old, new) = match guard.needs {
@@ -83,5 +83,5 @@ fn every_declaration_is_whole() {
 #[cfg(debug_assertions)]
 #[should_panic = "a guard read Kind::Secret, which it does not declare"]
 fn a_guard_cannot_read_what_it_did_not_declare() {
-    Snapshot::default().lister().limited_to(&[Kind::Route]).lacks(Kind::Secret, "shop", "tls");
+    World::default().lister().limited_to(&[Kind::Route]).lacks(Kind::Secret, "shop", "tls");
 }

@@ -4,7 +4,7 @@ mod defaults;
 mod examples;
 mod mistakes;
 mod deployed;
-mod snapshot;
+mod world;
 mod upgrade;
 mod policy;
 mod routing;
@@ -13,13 +13,13 @@ mod serving;
 use serde_json::{Value, json};
 
 use super::{Context, Policy, apply_defaults, check};
-use crate::api::{Kind, Object};
-use crate::config::Settings;
+use crate::document::{Document, Edits};
 use crate::finding::Report;
-use crate::json::{Document, Edits};
-use crate::rules::{Occasion, Operation, Request};
-use crate::snapshot::Snapshot;
+use crate::knative::config::Settings;
+use crate::knative::{Kind, Object};
+use crate::rules::{Operation, Origin, Request};
 use crate::testing::object;
+use crate::world::World;
 
 const ISTIO: &str = "istio.ingress.networking.knative.dev";
 const KOURIER: &str = "kourier.ingress.networking.knative.dev";
@@ -31,23 +31,23 @@ const CLASS: &str = "networking.knative.dev/ingress-class";
 struct Case {
     new: Value,
     old: Value,
-    occasion: Option<Occasion>,
+    origin: Option<Origin>,
     user: &'static str,
     subresource: &'static str,
     policy: Policy,
     settings: Settings,
-    snapshot: Snapshot,
+    world: World,
 }
 
 impl Default for Case {
     fn default() -> Self {
-        let (new, old, occasion, user, subresource, settings, snapshot) = Default::default();
-        Self { new, old, occasion, user, subresource, policy: with_levels(""), settings, snapshot }
+        let (new, old, origin, user, subresource, settings, world) = Default::default();
+        Self { new, old, origin, user, subresource, policy: with_levels(""), settings, world }
     }
 }
 
 fn among(objects: &[Value], case: Case) -> Case {
-    Case { snapshot: crate::testing::snapshot(objects), ..case }
+    Case { world: crate::testing::world(objects), ..case }
 }
 
 /// Knative is in `shop`, with everything else, which Kourier would not allow.
@@ -96,7 +96,7 @@ impl Case {
         let kind = object.kind().or(old.kind()).unwrap();
         let namespace = [object.namespace(), old.namespace()].into_iter().find(|it| !it.is_empty());
         let request = Request {
-            occasion: self.occasion.unwrap_or(Occasion::Admission),
+            origin: self.origin.unwrap_or(Origin::Review),
             operation,
             old,
             user: self.user,
@@ -104,11 +104,7 @@ impl Case {
             ..Request::create(kind, namespace.unwrap_or("shop"), object)
         };
         let mut report = Report::default();
-        rules(
-            &request,
-            &Context { settings: &self.settings, policy: &self.policy, snapshot: &self.snapshot },
-            &mut report,
-        );
+        rules(&request, &Context { settings: &self.settings, policy: &self.policy, world: &self.world }, &mut report);
         report
     }
 

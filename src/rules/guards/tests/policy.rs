@@ -1,8 +1,8 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::api::keys::{ROUTES, WAIVER};
 use crate::finding::Finding;
+use crate::knative::keys::{ROUTES, WAIVER};
 use crate::testing::{merged, owned_by, seeded};
 
 const TYPO: &str = "ingress-class-typo";

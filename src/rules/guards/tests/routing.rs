@@ -1,5 +1,5 @@
 use super::*;
-use crate::api::keys::{ROUTES, ROUTING_STATE, VISIBILITY};
+use crate::knative::keys::{ROUTES, ROUTING_STATE, VISIBILITY};
 use crate::testing::{merged, settings};
 
 fn service(rest: Value) -> Case {

@@ -1,7 +1,7 @@
 //! The guards of `audit --upgrade-to`, beyond their examples.
 
 use super::*;
-use crate::api::release::{Release, V1_18, V1_19, V1_20, V1_22, V1_23};
+use crate::knative::release::{Release, V1_18, V1_19, V1_20, V1_22, V1_23};
 use crate::rules::guards::upgrade::upgrade_skips_releases;
 use crate::testing::settings_in;
 
@@ -9,7 +9,7 @@ use crate::testing::settings_in;
 fn upgrading(from: Release, to: Release, objects: &[Value]) -> Vec<String> {
     let (settings, new) = (settings_in(objects).in_release(from), objects.last().unwrap().clone());
     let policy = Policy { upgrade_to: Some(to), knative_namespace: "shop".into(), ..Policy::default() };
-    let case = Case { occasion: Some(Occasion::Stored), policy, settings, new, ..Case::default() };
+    let case = Case { origin: Some(Origin::Cluster), policy, settings, new, ..Case::default() };
     let findings = case.run(check).findings.into_iter().map(|finding| finding.to_string());
     findings.filter(|finding| finding.contains("[upgrade-")).collect()
 }
@@ -53,7 +53,7 @@ fn a_dropped_key_is_named_with_its_replacement() {
 fn a_default_is_reported_only_where_it_has_an_effect() {
     let untouched = |name: &&str| upgrading(V1_18, V1_23, &[map(name, json!({}))]);
     let metrics = [r#"set metrics-protocol in config-observability to "prometheus""#, "set request-metrics-protocol"];
-    assert_says(crate::config::NAMES.iter().flat_map(untouched).collect(), &metrics);
+    assert_says(crate::knative::config::NAMES.iter().flat_map(untouched).collect(), &metrics);
 
     let logging = [map("config-observability", json!({"logging.enable-request-log": "true"}))];
     assert_says(upgrading(V1_20, V1_22, &logging), &["another default for logging.request-log-template"]);

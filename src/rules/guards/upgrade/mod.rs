@@ -6,9 +6,9 @@ mod upgrade_refuses_object;
 pub mod upgrade_skips_releases;
 
 use super::Subject;
-use crate::api::release::Release;
-use crate::config::ConfigMap;
-use crate::json::Field;
+use crate::document::Field;
+use crate::knative::config::ConfigMap;
+use crate::knative::release::Release;
 
 /// The release whose rules are to apply.
 fn target(subject: &Subject) -> Release {

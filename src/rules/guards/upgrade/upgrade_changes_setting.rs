@@ -1,12 +1,12 @@
 use super::target;
-use crate::config::form::Value;
-use crate::config::key::IfInvalid;
-use crate::config::setting::{Origin, Setting};
-use crate::config::table::{observability, traces};
-use crate::config::{ConfigMap, Key, Settings};
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::Quoted;
+use crate::knative::config::form::Value;
+use crate::knative::config::key::IfInvalid;
+use crate::knative::config::setting::{Origin, Setting};
+use crate::knative::config::table::{observability, traces};
+use crate::knative::config::{ConfigMap, Key, Settings};
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::Quoted;
 
 guard! {
     /// The upgrade would change a setting that no one has touched

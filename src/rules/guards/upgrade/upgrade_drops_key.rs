@@ -1,8 +1,8 @@
 use super::{target, written_settings};
-use crate::api::keys::DRY_RUN_OPT_IN;
-use crate::config::Key;
-use crate::config::table::features::DRY_RUN;
-use crate::json::Field;
+use crate::document::Field;
+use crate::knative::config::Key;
+use crate::knative::config::table::features::DRY_RUN;
+use crate::knative::keys::DRY_RUN_OPT_IN;
 use crate::rules::guards::{Findings, Subject};
 
 guard! {

@@ -1,12 +1,13 @@
 use std::collections::HashSet;
 
 use super::{target, written_settings};
-use crate::api::Kind;
-use crate::api::release::Release;
 use crate::finding::{Finding, Report};
+use crate::knative::Kind;
+use crate::knative::config;
+use crate::knative::release::Release;
+use crate::knative::schema;
 use crate::rules::guards::status::update_refused::refusals;
 use crate::rules::guards::{Findings, Subject};
-use crate::{config, schema};
 
 guard! {
     /// The new release would refuse an object or a setting that is stored

@@ -1,6 +1,6 @@
-use crate::api::release::Release;
+use crate::document::Document;
 use crate::finding::{Finding, Severity};
-use crate::json::Document;
+use crate::knative::release::Release;
 use crate::rules::guards::Policy;
 
 guard! {

@@ -1,11 +1,11 @@
-use crate::api::Kind;
-use crate::api::ingress_class::Plugin;
-use crate::api::keys::{self, autoscaling};
-use crate::config::table::{features, network};
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::{boolean, duration};
+use crate::knative::Kind;
+use crate::knative::config::table::{features, network};
+use crate::knative::ingress_class::Plugin;
+use crate::knative::keys::{self, autoscaling};
 use crate::rules::guards::settings::config_value_misread::certificate_class_meant_by;
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::{boolean, duration};
 
 guard! {
     /// An annotation is accepted, and then does not do what it says

@@ -1,8 +1,8 @@
-use crate::api::keys::autoscaling;
-use crate::config::autoscaler::{HPA, KPA};
-use crate::config::table::autoscaler::CLASS;
+use crate::document::syntax::resemblance::nearest;
+use crate::knative::config::autoscaler::{HPA, KPA};
+use crate::knative::config::table::autoscaler::CLASS;
+use crate::knative::keys::autoscaling;
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::resemblance::nearest;
 
 guard! {
     /// The autoscaler class is a near miss of a built-in one, or empty

@@ -1,8 +1,8 @@
 use super::effective::Autoscaler;
-use crate::api::keys::Spellings;
-use crate::api::keys::autoscaling::*;
-use crate::config::autoscaler::KPA;
-use crate::config::table::autoscaler;
+use crate::knative::config::autoscaler::KPA;
+use crate::knative::config::table::autoscaler;
+use crate::knative::keys::Spellings;
+use crate::knative::keys::autoscaling::*;
 use crate::rules::guards::{Findings, Subject};
 
 guard! {

@@ -1,10 +1,10 @@
 use super::effective::Autoscaler;
-use crate::api::Kind;
-use crate::api::keys::autoscaling::{METRIC, TARGET};
-use crate::config::autoscaler::KPA;
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::resemblance::nearest;
+use crate::knative::Kind;
+use crate::knative::config::autoscaler::KPA;
+use crate::knative::keys::autoscaling::{METRIC, TARGET};
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::resemblance::nearest;
 
 guard! {
     /// The HPA class lacks what it needs to scale on its metric

@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use crate::api::keys::{Spellings, autoscaling};
-use crate::config::autoscaler::{HPA, KPA};
-use crate::config::setting::Setting;
-use crate::config::{Key, Settings};
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::quantity::Quantity;
+use crate::knative::config::autoscaler::{HPA, KPA};
+use crate::knative::config::setting::Setting;
+use crate::knative::config::{Key, Settings};
+use crate::knative::keys::{Spellings, autoscaling};
 use crate::rules::guards::Subject;
-use crate::syntax::quantity::Quantity;
 
 /// It prints its value and its source, as in `3 (max-scale in config-autoscaler)`.
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ impl<'a> Effective<'a> {
 
 impl fmt::Display for Effective<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let value = crate::syntax::Quoted(self.text()).cut().escape_debug();
+        let value = crate::document::syntax::Quoted(self.text()).cut().escape_debug();
         match self {
             Self::Annotation(field) => write!(f, "{value} (the annotation {})", field.key()),
             Self::Setting(setting) => write!(f, "{value} ({setting})"),

@@ -1,6 +1,6 @@
-use crate::config::table::deployment::SKIPPED_REGISTRIES;
+use crate::document::syntax::Quoted;
+use crate::knative::config::table::deployment::SKIPPED_REGISTRIES;
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::Quoted;
 
 guard! {
     /// Knative's controller cannot reach the image's registry to resolve its tag

@@ -1,5 +1,5 @@
-use crate::api::Kind;
-use crate::json::Field;
+use crate::document::Field;
+use crate::knative::Kind;
 use crate::rules::guards::{Findings, Subject, Weight, or_did_you_mean};
 
 guard! {

@@ -1,9 +1,9 @@
-use crate::api::keys::PROGRESS_DEADLINE;
-use crate::api::release::V1_22;
-use crate::config::table::{deployment, features};
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::duration;
+use crate::knative::config::table::{deployment, features};
+use crate::knative::keys::PROGRESS_DEADLINE;
+use crate::knative::release::V1_22;
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::duration;
 
 guard! {
     /// A probe outlasts the progress deadline, or cannot work as it is written

@@ -1,11 +1,11 @@
 use super::resources_conflict::SIDECAR;
-use crate::api::Kind;
-use crate::api::keys::SIDECAR_PREFIX;
-use crate::config::defaults::RESOURCES;
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::quantity::Quantity;
+use crate::knative::Kind;
+use crate::knative::config::defaults::RESOURCES;
+use crate::knative::keys::SIDECAR_PREFIX;
+use crate::knative::schema::quantity_text;
 use crate::rules::guards::{Findings, Subject};
-use crate::schema::quantity_text;
-use crate::syntax::quantity::Quantity;
 
 guard! {
     /// A quantity of memory or CPU has the wrong unit

@@ -1,13 +1,13 @@
 use super::effective::{Effective, over_limit};
-use crate::api::keys::{SIDECAR_PERCENTAGE, SIDECAR_PREFIX};
-use crate::config::Key;
-use crate::config::defaults::RESOURCES;
-use crate::config::table::deployment::*;
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::Quoted;
+use crate::document::syntax::quantity::Quantity;
+use crate::knative::config::Key;
+use crate::knative::config::defaults::RESOURCES;
+use crate::knative::config::table::deployment::*;
+use crate::knative::keys::{SIDECAR_PERCENTAGE, SIDECAR_PREFIX};
+use crate::knative::schema::quantity_text;
 use crate::rules::guards::{Findings, Subject};
-use crate::schema::quantity_text;
-use crate::syntax::Quoted;
-use crate::syntax::quantity::Quantity;
 
 guard! {
     /// A resource request is above its limit

@@ -1,9 +1,9 @@
 use super::effective::{Autoscaler, Effective};
-use crate::api::keys::autoscaling::*;
-use crate::config::table::{autoscaler, defaults};
-use crate::json::Field;
+use crate::document::Field;
+use crate::document::syntax::duration;
+use crate::knative::config::table::{autoscaler, defaults};
+use crate::knative::keys::autoscaling::*;
 use crate::rules::guards::{Findings, Subject};
-use crate::syntax::duration;
 
 guard! {
     /// Two autoscaling settings contradict or cancel one another

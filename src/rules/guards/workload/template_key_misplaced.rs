@@ -1,5 +1,5 @@
-use crate::api::Kind;
-use crate::api::keys::{TEMPLATE, autoscaling};
+use crate::knative::Kind;
+use crate::knative::keys::{TEMPLATE, autoscaling};
 use crate::rules::guards::{Findings, Subject};
 
 guard! {

@@ -1,4 +1,4 @@
-use crate::config::table::defaults::{RESPONSE_START_TIMEOUT, TIMEOUT};
+use crate::knative::config::table::defaults::{RESPONSE_START_TIMEOUT, TIMEOUT};
 use crate::rules::guards::{Findings, Subject};
 
 guard! {

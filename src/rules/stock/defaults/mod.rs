@@ -7,13 +7,13 @@ use serde_json::json;
 
 use super::serving::keeps_revision_name;
 use super::{metadata, spec_shape};
-use crate::api::keys::{CREATOR, LAST_MODIFIER, autoscaling};
-use crate::api::{Kind, Object};
-use crate::config::Settings;
-use crate::config::autoscaler::{HPA, KPA};
-use crate::json::{Edits, Field};
+use crate::document::{Edits, Field};
+use crate::knative::config::Settings;
+use crate::knative::config::autoscaler::{HPA, KPA};
+use crate::knative::keys::{CREATOR, LAST_MODIFIER, autoscaling};
+use crate::knative::schema::Empty;
+use crate::knative::{Kind, Object};
 use crate::rules::{Operation, Request};
-use crate::schema::Empty;
 
 pub fn apply(request: &Request, settings: &Settings, edits: &mut Edits) {
     fill(request, settings, edits);

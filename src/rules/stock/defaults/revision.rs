@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use serde_json::json;
 
 use super::{if_absent, if_blank, if_zero};
-use crate::api::release::{Release, V1_19};
-use crate::config::Settings;
-use crate::config::defaults::{Defaults, NameTemplate};
-use crate::config::features::SecureDefaults;
-use crate::json::{Edits, Field};
+use crate::document::syntax::names;
+use crate::document::{Edits, Field};
+use crate::knative::config::Settings;
+use crate::knative::config::defaults::{Defaults, NameTemplate};
+use crate::knative::config::features::SecureDefaults;
+use crate::knative::release::{Release, V1_19};
 use crate::rules::stock::pod::{PROBE_HANDLERS, PROBES, can_be_written};
-use crate::syntax::names;
 
 /// `parent` is the metadata that container names are made from.
 pub fn fill(spec: Field, parent: Field, is_new: bool, settings: &Settings, edits: &mut Edits) {

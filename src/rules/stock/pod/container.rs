@@ -2,12 +2,12 @@
 
 use super::volume::Volumes;
 use super::{probe, security};
-use crate::config::features::{Feature, Features};
+use crate::document::Field;
+use crate::document::syntax::{Listed, image};
 use crate::finding::Report;
-use crate::json::Field;
+use crate::knative::config::features::{Feature, Features};
+use crate::knative::schema::pod::{CONTAINER, ENV_SOURCE, PORT, RESOURCES};
 use crate::rules::stock::expect;
-use crate::schema::pod::{CONTAINER, ENV_SOURCE, PORT, RESOURCES};
-use crate::syntax::{Listed, image};
 
 /// queue-proxy listens on these.
 const RESERVED_PORTS: [i64; 6] = [8008, 8012, 8013, 8022, 9090, 9091];

@@ -3,12 +3,12 @@
 
 use std::collections::HashMap;
 
+use crate::document::Field;
+use crate::document::syntax::names::{Format, is_data_key};
+use crate::document::syntax::quantity::Quantity;
 use crate::finding::Report;
-use crate::json::Field;
+use crate::knative::schema::quantity_text;
 use crate::rules::stock::expect;
-use crate::schema::quantity_text;
-use crate::syntax::names::{Format, is_data_key};
-use crate::syntax::quantity::Quantity;
 
 const MAX: i64 = i32::MAX as i64;
 
@@ -114,7 +114,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::json::Document;
+    use crate::document::Document;
 
     #[test]
     fn each_fault_is_found_at_its_field() {

@@ -13,15 +13,15 @@ pub use self::probe::{HANDLERS as PROBE_HANDLERS, PROBES};
 use self::volume::Volumes;
 pub use self::volume::can_be_written;
 use super::expect;
-use crate::api::release::V1_19;
-use crate::config::Settings;
-use crate::config::defaults::Defaults;
-use crate::config::features::{Feature, Features};
+use crate::document::Field;
+use crate::document::syntax::Quoted;
+use crate::document::syntax::names::Format;
 use crate::finding::Report;
-use crate::json::Field;
-use crate::schema::pod::REVISION_SPEC;
-use crate::syntax::Quoted;
-use crate::syntax::names::Format;
+use crate::knative::config::Settings;
+use crate::knative::config::defaults::Defaults;
+use crate::knative::config::features::{Feature, Features};
+use crate::knative::release::V1_19;
+use crate::knative::schema::pod::REVISION_SPEC;
 
 const GATES: &[(&str, Feature)] = &[
     ("affinity", Feature::Affinity),

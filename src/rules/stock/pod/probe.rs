@@ -1,14 +1,14 @@
 //! A container's probes.
 
 use super::container::Role;
-use crate::api::release::{V1_21, V1_23};
-use crate::config::features::{Feature, Features};
+use crate::document::Field;
+use crate::document::syntax::{Listed, Quoted};
 use crate::finding::Report;
-use crate::json::Field;
+use crate::knative::config::features::{Feature, Features};
+use crate::knative::release::{V1_21, V1_23};
+use crate::knative::schema::Empty;
+use crate::knative::schema::pod::PROBE;
 use crate::rules::stock::expect;
-use crate::schema::Empty;
-use crate::schema::pod::PROBE;
-use crate::syntax::{Listed, Quoted};
 
 pub const PROBES: &[&str] = &["readinessProbe", "livenessProbe", "startupProbe"];
 pub const HANDLERS: &[&str] = &["httpGet", "tcpSocket", "exec", "grpc"];

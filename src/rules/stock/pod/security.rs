@@ -1,12 +1,12 @@
 //! The security contexts of the Pod and its containers.
 
-use crate::config::features::{Feature, Features, SecureDefaults};
+use crate::document::Field;
+use crate::document::syntax::Listed;
 use crate::finding::Report;
-use crate::json::Field;
+use crate::knative::config::features::{Feature, Features, SecureDefaults};
+use crate::knative::schema::pod::{CONTAINER_SECURITY, POD_SECURITY};
+use crate::knative::schema::{Empty, Mark};
 use crate::rules::stock::expect;
-use crate::schema::pod::{CONTAINER_SECURITY, POD_SECURITY};
-use crate::schema::{Empty, Mark};
-use crate::syntax::Listed;
 
 pub fn of_pod(context: Field, features: &Features, report: &mut Report) {
     if !context.exists() {

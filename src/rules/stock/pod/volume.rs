@@ -3,16 +3,16 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use crate::api::release::Release;
-use crate::config::features::{Feature, Features};
+use crate::document::Field;
+use crate::document::syntax::Listed;
+use crate::document::syntax::names::Format;
+use crate::document::syntax::quantity::Quantity;
 use crate::finding::Report;
-use crate::json::Field;
+use crate::knative::config::features::{Feature, Features};
+use crate::knative::release::Release;
+use crate::knative::schema::pod::{MOUNT, PROJECTION, VOLUME};
+use crate::knative::schema::quantity_text;
 use crate::rules::stock::expect;
-use crate::schema::pod::{MOUNT, PROJECTION, VOLUME};
-use crate::schema::quantity_text;
-use crate::syntax::Listed;
-use crate::syntax::names::Format;
-use crate::syntax::quantity::Quantity;
 
 const SOURCES: &[&str] =
     &["secret", "configMap", "projected", "emptyDir", "persistentVolumeClaim", "hostPath", "csi", "ephemeral", "image"];

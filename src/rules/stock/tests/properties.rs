@@ -4,8 +4,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
 use super::*;
-use crate::json::Field;
-use crate::schema::{Empty, Mark};
+use crate::document::Field;
+use crate::knative::schema::{Empty, Mark};
 
 const UNKNOWN: &str = "fieldOfANewerKnative";
 

@@ -1,7 +1,7 @@
 //! Where the releases differ.
 
 use super::*;
-use crate::api::release::{Release, V1_18, V1_19, V1_20, V1_21, V1_22, V1_23};
+use crate::knative::release::{Release, V1_18, V1_19, V1_20, V1_21, V1_22, V1_23};
 
 impl Case {
     fn on(&self, release: Release) -> Self {

@@ -1,6 +1,6 @@
 use super::*;
-use crate::api::keys::{CREATOR, LAST_MODIFIER};
-use crate::config::autoscaler::{HPA, KPA};
+use crate::knative::config::autoscaler::{HPA, KPA};
+use crate::knative::keys::{CREATOR, LAST_MODIFIER};
 use crate::testing::owned_by;
 
 fn template_metadata(metadata: Value) -> Case {

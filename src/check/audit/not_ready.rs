@@ -1,0 +1,83 @@
+//! The rule `not-ready`. It reads more of a cluster only for the objects that are not ready.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use jiff::{SignedDuration, Timestamp};
+use kube::Client;
+
+use super::{Audit, refusal};
+use crate::cluster::fetcher::Fetcher;
+use crate::cluster::informers;
+use crate::diagnose::{Diagnosis, Id, ROLLING_OUT, diagnose};
+use crate::finding::{Finding, Severity};
+use crate::knative::condition::READY;
+use crate::knative::{Kind, Object};
+use crate::report::{Diagnostic, Stage, Subject};
+use crate::rules::guards::Policy;
+use crate::rules::guards::status::not_ready::GUARD;
+use crate::world::{Entry, Queries, World};
+
+const KINDS: [Kind; 5] = [Kind::KnativeServing, Kind::Service, Kind::Route, Kind::Configuration, Kind::DomainMapping];
+
+impl Audit {
+    /// `objects` has the kinds in `listed` already. What the caller may not read is a note, and never a refusal.
+    pub(super) async fn add_unready(
+        &mut self,
+        client: &Client,
+        (mut objects, listed): (World, &BTreeSet<Kind>),
+        policy: &Policy,
+        grace: SignedDuration,
+    ) -> Result<()> {
+        if !policy.is_on(&GUARD) {
+            return Ok(());
+        }
+        let mut unread = BTreeSet::new();
+        for kind in KINDS.into_iter().filter(|kind| !listed.contains(kind)) {
+            if let Err(error) = informers::list(client, (kind, None), "", &mut objects).await {
+                unread.insert(refusal(kind, &error).map(|_| kind)?);
+            }
+        }
+        let now = Timestamp::now();
+        let is_overdue = |entry: &Entry| unready_since(*entry).is_some_and(|since| now.duration_since(since) >= grace);
+        let entries = KINDS.into_iter().flat_map(|kind| objects.store(kind).entries()).filter(is_overdue);
+        let mut unready = Vec::from_iter(entries.filter(|entry| policy.applies(&GUARD, entry.document().root())));
+        unready.sort_by_key(|entry| (entry.meta.kind, &entry.meta.namespace));
+
+        let is_in_trouble = |it: &Diagnosis| it.causes.iter().any(|cause| cause.reason != ROLLING_OUT);
+        let diagnose_all = |world: &World, queries: &Queries| {
+            let cluster = world.lister().noting_misses_in(queries);
+            let ids = unready.iter().map(|entry| Id::new(entry.meta.kind, &entry.meta.namespace, &entry.meta.name));
+            Vec::from_iter(ids.map(|id| diagnose(&id, cluster, now).filter(is_in_trouble).map(|it| it.summary)))
+        };
+        let mut fetcher = Fetcher::new(client);
+        for (entry, summary) in unready.iter().zip(fetcher.settle(diagnose_all).await?) {
+            let (Some(summary), meta, document) = (summary, entry.meta, entry.document()) else { continue };
+            let (kind, namespace, name) = (meta.kind, &meta.namespace, &meta.name);
+            let more = format!("kn-usher explain {}/{name} -n {namespace}", kind.name().to_lowercase());
+            let finding = Finding::new(
+                Severity::Warning,
+                document.root().status(),
+                format_args!("{summary}. For more, run {more}"),
+            );
+            let subject = Subject::new(kind.api_version(), kind.name(), namespace, name);
+            let finding = policy.grade(&GUARD, finding, document.root());
+            self.outcome
+                .diagnostics
+                .extend(finding.map(|it| Diagnostic::of(&it, Stage::Knative).about(&subject, &it.path)));
+        }
+        unread.extend(fetcher.refusals.into_keys());
+        let notes = unread.iter().map(|kind| format!("note: cannot list {}, so not-ready does without", kind.plural()));
+        self.notes.extend(notes);
+        Ok(())
+    }
+}
+
+/// `None` for an object that is ready or on its way out, and for Knative's copy of a Service, which has no excerpt.
+fn unready_since(entry: Entry) -> Option<Timestamp> {
+    match entry.status?.conditions.get(READY) {
+        _ if entry.excerpt.is_none() || entry.meta.terminating => None,
+        Some(ready) if ready.is_true() => None,
+        ready => ready.and_then(|ready| ready.last_transition_time).or(entry.meta.created),
+    }
+}

@@ -1,0 +1,76 @@
+//! A file's documents, and whether they are for a cluster as they stand.
+
+use rayon::prelude::*;
+
+use super::Found;
+use crate::document::yaml::{self, Broken, Node, Span};
+use crate::finding::Severity;
+use crate::report::{Diagnostic, Skipped, Stage};
+use crate::sources::files::Source;
+use crate::sources::{identity, triage};
+
+pub struct Parsed<'s> {
+    pub span: Span,
+    pub root: Node<'s>,
+    pub is_template: bool,
+}
+
+pub struct Input<'s> {
+    pub source: &'s Source,
+    pub documents: Vec<Parsed<'s>>,
+    /// What kubectl cannot read, if that is our business.
+    pub faults: Found,
+    /// What the file is, if it is no finished manifest.
+    pub unfinished: Option<Skipped>,
+    /// Whether some of its documents were left out as templates.
+    pub skips_templates: bool,
+}
+
+impl<'s> Input<'s> {
+    pub fn parse(source: &'s Source, is_patch: bool) -> Self {
+        let (text, is_named) = (source.text.as_str(), source.entry.is_named);
+        let mut input =
+            Self { source, documents: Vec::new(), faults: Vec::new(), unfinished: None, skips_templates: false };
+        if triage::is_helm_template(source) {
+            input.unfinished = Some(Skipped::HelmTemplates);
+            if !is_named {
+                return input;
+            }
+        }
+        let parse = |span: Result<Span, Broken>| {
+            let is_template = triage::is_template(text, &span);
+            (is_template, span.and_then(|span| Ok((span.clone(), yaml::parse_leading(text, span)?))))
+        };
+        let mut documents: Vec<_> = yaml::split(text).into_par_iter().map(parse).collect();
+        if !is_named && documents.iter().any(|(is_template, _)| *is_template) && triage::is_plainly_knatives(text) {
+            documents.retain(|(is_template, _)| !is_template);
+            input.skips_templates = true;
+        }
+        let (mut broken, mut unread) = (Vec::new(), Vec::new());
+        for (is_template, document) in documents {
+            match document {
+                Ok((span, (root, rest))) => {
+                    broken.extend(identity::bare_list(&root));
+                    unread.extend(rest);
+                    input.documents.push(Parsed { span, root, is_template });
+                }
+                Err(fault) => broken.push(fault),
+            }
+        }
+        if !(broken.is_empty() && unread.is_empty()) && (is_named || triage::is_plainly_knatives(text)) {
+            input.faults.extend(broken.into_iter().map(Diagnostic::broken));
+            let warning = |it: Broken| (it.span, Diagnostic::new(Stage::Yaml, Severity::Warning, it.message));
+            input.faults.extend(unread.into_iter().map(warning));
+        }
+        input.unfinished = input.unfinished.or(is_patch.then_some(Skipped::KustomizePatches));
+        input
+    }
+
+    pub fn is_skipped(&self) -> bool {
+        self.unfinished.is_some() && !self.source.entry.is_named
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = yaml::Object<'_, 's>> {
+        self.documents.iter().flat_map(|document| document.root.objects())
+    }
+}

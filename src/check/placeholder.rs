@@ -1,0 +1,280 @@
+//! Values that a later step fills in: `${X}`, `$X`, `$(X)`, `{{ x }}`, `ko://`, and images that kustomize replaces.
+//!
+//! A rule that objects to a value quotes it. So a finding that quotes a placeholder is about a value that nobody knows
+//! yet, while one about the key, such as an unknown field or a feature that is off, holds whatever the value will be.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use serde_json::Value;
+
+use crate::document::syntax::Quoted;
+use crate::document::yaml::{self, Content, Node};
+use crate::document::{Document, Path, Step};
+use crate::finding::{Finding, Report, Severity};
+use crate::knative::Kind;
+use crate::knative::config::EXAMPLE;
+use crate::knative::schema;
+use crate::rules::guards::settings::config_invalid;
+
+const SYNTAXES: [(&str, &str); 3] = [("${", "}"), ("$(", ")"), ("{{", "}}")];
+const KO: &str = "ko://";
+/// Stands for an image that a kustomization replaces.
+const KUSTOMIZED: &str = "images:";
+
+/// Bounds the search for a closing bracket, and the memory that paths take.
+const MAX_BYTES: usize = 200;
+const MAX_PLACEHOLDERS: usize = 1000;
+
+fn placeholders_in(text: &str) -> impl Iterator<Item = &str> {
+    text.match_indices(['$', '{', ':']).filter_map(move |(at, _)| {
+        let rest = &text[at..text.floor_char_boundary(at + MAX_BYTES)];
+        if rest.starts_with("://") && (text[..at] == *"ko" || text[..at].ends_with("\"ko")) {
+            return Some(KO);
+        }
+        if let Some(name) = rest.strip_prefix('$').filter(|name| !name.starts_with(['{', '('])) {
+            let name = name.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').next()?;
+            let is_a_variable = name.starts_with(|first: char| !first.is_ascii_digit())
+                && !name.contains(|letter: char| letter.is_ascii_lowercase());
+            return is_a_variable.then(|| &rest[..=name.len()]);
+        }
+        let (opening, closing) = SYNTAXES.iter().find(|(opening, _)| rest.starts_with(opening))?;
+        Some(&rest[..opening.len() + rest[opening.len()..].find(closing)? + closing.len()])
+    })
+}
+
+/// Knative, Kubernetes or a shell give these a meaning of their own.
+fn is_literal(parents: &[Step], key: &str) -> bool {
+    let is_a_variable = matches!(parents, [.., Step::Key(list), Step::Index(_)] if list == "env");
+    [EXAMPLE, "command", "args"].contains(&key) || is_a_variable && ["name", "value"].contains(&key)
+}
+
+/// In these, `{{ }}` is Knative's own.
+fn is_go_template(key: &str) -> bool {
+    key.ends_with("-template") || key.ends_with("Template")
+}
+
+fn outside_actions(template: &str) -> impl Iterator<Item = &str> {
+    let mut parts = template.split("{{");
+    let first = parts.next();
+    first.into_iter().chain(parts.filter_map(|part| Some(part.split_once("}}")?.1)))
+}
+
+/// kustomize matches an image with or without its tag and digest.
+fn is_among(images: &HashSet<String>, image: &str) -> bool {
+    let tagged = image.split('@').next().unwrap_or_default();
+    let name = tagged.rsplit_once(':').filter(|(_, tag)| !tag.contains('/')).map_or(tagged, |(name, _)| name);
+    [image, tagged, name].into_iter().any(|it| images.contains(it))
+}
+
+/// What is yet to be filled in among all the inputs.
+#[derive(Clone)]
+pub struct Unfilled {
+    /// Those that a kustomization replaces.
+    pub images: HashSet<String>,
+    quotations: HashSet<String>,
+}
+
+impl Unfilled {
+    pub fn new(images: HashSet<String>) -> Self {
+        Self { images, quotations: HashSet::new() }
+    }
+
+    pub fn note(&mut self, object: &Node) {
+        self.quotations
+            .extend(Placeholders::of(object, &HashSet::new()).by_quotation.into_keys().filter(|it| it != KO));
+    }
+
+    fn is_quoted_in(&self, message: &str) -> bool {
+        message.split('"').skip(1).step_by(2).flat_map(placeholders_in).any(|it| self.quotations.contains(it))
+    }
+}
+
+/// Those of one object.
+#[derive(Default)]
+pub struct Placeholders<'n> {
+    by_path: BTreeMap<Path, &'n str>,
+    /// The first place of each, by its spelling within a quotation.
+    by_quotation: HashMap<String, Path>,
+}
+
+impl<'n> Placeholders<'n> {
+    pub fn of(object: &'n Node, images: &HashSet<String>) -> Self {
+        let mut placeholders = Self::default();
+        if !images.is_empty() || holds_any(object) {
+            placeholders.collect(object, &mut Path::default(), images);
+        }
+        placeholders
+    }
+
+    fn collect(&mut self, node: &'n Node, at: &mut Path, images: &HashSet<String>) {
+        if let Content::Text(text) = &node.content {
+            self.add(text, at);
+        }
+        for (index, item) in node.items().iter().enumerate() {
+            at.0.push(Step::Index(index));
+            self.collect(item, at, images);
+            at.0.pop();
+        }
+        for member in node.members().iter().filter(|member| member.name.len() <= 2 * MAX_BYTES) {
+            if !is_literal(&at.0, &member.name) {
+                at.0.push(Step::Key(member.name.to_string()));
+                self.add(&member.name, at);
+                match &member.value.content {
+                    Content::Text(text) if is_go_template(&member.name) => {
+                        outside_actions(text).for_each(|part| self.add(part, at));
+                    }
+                    Content::Text(image) if member.name == "image" && is_among(images, image) => {
+                        self.by_path.extend((self.by_path.len() < MAX_PLACEHOLDERS).then(|| (at.clone(), KUSTOMIZED)));
+                    }
+                    _ => self.collect(&member.value, at, images),
+                }
+                at.0.pop();
+            }
+        }
+    }
+
+    fn add(&mut self, text: &'n str, at: &Path) {
+        for placeholder in placeholders_in(text) {
+            if self.by_path.len().max(self.by_quotation.len()) < MAX_PLACEHOLDERS {
+                self.by_path.entry(at.clone()).or_insert(placeholder);
+                let quotation = format!("{placeholder:?}");
+                self.by_quotation.entry(quotation[1..quotation.len() - 1].into()).or_insert_with(|| at.clone());
+            }
+        }
+    }
+
+    /// The place of the placeholder that a finding is about.
+    fn behind<'a>(&'a self, finding: &'a Finding) -> Option<&'a Path> {
+        if self.by_path.is_empty() {
+            return None;
+        }
+        if self.by_path.get(&finding.path) == Some(&KUSTOMIZED) {
+            return Some(&finding.path);
+        }
+        let first = placeholders_in(&finding.message).find_map(|quotation| self.by_quotation.get(quotation))?;
+        Some(if self.by_path.contains_key(&finding.path) { &finding.path } else { first })
+    }
+
+    /// The place of a placeholder that a guard may have read: its finding's own, or another in the same map.
+    fn beside(&self, finding: &Finding) -> Option<&Path> {
+        // A fix is offered only for what is certain, such as a misspelt key.
+        let rule = finding.rule.filter(|_| finding.fix.is_none())?;
+        let (_, map) = finding.path.0.split_last()?;
+        // Neither another key nor an image makes an invalid value valid.
+        let others = self
+            .by_path
+            .iter()
+            .filter(|(_, it)| rule != config_invalid::GUARD.rule() && ![KO, KUSTOMIZED].contains(*it));
+        let mut siblings =
+            others.filter(|(path, _)| matches!(path.0.split_last(), Some((Step::Key(_), parents)) if parents == map));
+        self.by_path.get_key_value(&finding.path).or_else(|| siblings.next()).map(|(path, _)| path)
+    }
+
+    /// For the cluster's own verdict, which knows no placeholders.
+    pub fn remark_on(&self, finding: &mut Finding) {
+        if finding.is_error() && self.behind(finding).is_some() {
+            finding.message += ". If this is an unrendered template, render it first";
+        }
+    }
+
+    /// So that one unknown setting does not make a whole ConfigMap invalid.
+    pub fn remove_from(&self, object: &mut Value) {
+        for path in self.by_path.keys().filter(|path| path.0.first() != Some(&Step::Key("metadata".into()))) {
+            if let Some((Step::Key(key), parents)) = path.0.split_last()
+                && let Some(Value::Object(members)) = value_at(object, parents)
+            {
+                members.remove(key);
+            }
+        }
+    }
+}
+
+fn holds_any(node: &Node) -> bool {
+    let holds = |text: &str| placeholders_in(text).next().is_some();
+    matches!(&node.content, Content::Text(text) if holds(text))
+        || node.items().iter().any(holds_any)
+        || node.members().iter().any(|member| holds(&member.name) || holds_any(&member.value))
+}
+
+fn value_at<'v>(object: &'v mut Value, steps: &[Step]) -> Option<&'v mut Value> {
+    steps.iter().try_fold(object, |value, step| match step {
+        Step::Key(key) => value.get_mut(key),
+        Step::Index(index) => value.get_mut(index),
+    })
+}
+
+/// The placeholders that some rule has objected to.
+#[derive(Clone)]
+pub struct Unknowns<'p> {
+    placeholders: Option<&'p Placeholders<'p>>,
+    unfilled: &'p Unfilled,
+    paths: BTreeSet<Path>,
+    /// Those where no text belongs, such as a port.
+    mistyped: BTreeSet<Path>,
+}
+
+impl<'p> Unknowns<'p> {
+    pub fn new(placeholders: &'p Placeholders<'p>, unfilled: &'p Unfilled, are_tolerated: bool) -> Self {
+        Self {
+            placeholders: are_tolerated.then_some(placeholders),
+            unfilled,
+            paths: BTreeSet::new(),
+            mistyped: BTreeSet::new(),
+        }
+    }
+
+    /// Whether the finding may be gone once the placeholders are filled in.
+    pub fn excuses(&mut self, finding: &Finding) -> bool {
+        let steps = &finding.path.0;
+        if let Some(path) = self.placeholders.and_then(|all| all.behind(finding).or_else(|| all.beside(finding))) {
+            self.paths.insert(path.clone());
+            return true;
+        }
+        // A guard also reads other objects, which have placeholders of their own.
+        if finding.rule.is_some() && self.unfilled.is_quoted_in(&finding.message) {
+            return true;
+        }
+        // As is the sum of a list's percents, when one of them is unknown.
+        let is_around = self.mistyped.range(&finding.path..).next().is_some_and(|path| path.0.starts_with(steps));
+        let is_within = self.mistyped.range(..&finding.path).next_back().is_some_and(|path| steps.starts_with(&path.0));
+        !steps.is_empty() && (is_around || is_within)
+    }
+
+    /// To be asked once types have been checked. If a placeholder is of a wrong type, gives the object without such
+    /// values, and with a guess for each.
+    pub fn stand_ins(&mut self, kind: Kind, object: &yaml::Object) -> Option<[Value; 2]> {
+        self.mistyped = Some(self.paths.clone()).filter(|paths| !paths.is_empty())?;
+        let fill = |object: &mut Value, paths: &[Path], value: &Value| {
+            paths.iter().for_each(|path| value_at(object, &path.0).into_iter().for_each(|it| it.clone_from(value)));
+        };
+        let (mut without, mut open) = (object.to_value(), Vec::from_iter(self.mistyped.iter().cloned()));
+        fill(&mut without, &open, &Value::Null);
+        let mut guessed = without.clone();
+        for guess in [1.into(), true.into(), Value::Null] {
+            fill(&mut guessed, &open, &guess);
+            let mut report = Report::default();
+            schema::wrong_types(kind, Document::of(&guessed).unwrap_or_default().root(), &mut report);
+            open = report.findings.into_iter().map(|it| it.path).filter(|path| self.mistyped.contains(path)).collect();
+        }
+        Some([without, guessed])
+    }
+
+    pub fn warnings(self) -> impl Iterator<Item = Finding> {
+        self.paths.into_iter().filter_map(move |path| {
+            let message = match *self.placeholders?.by_path.get(&path)? {
+                KO => "ko has yet to put an image in the place of this import path. To check the result, run `ko \
+                       resolve -f FILE | kn-usher check -`"
+                    .to_owned(),
+                KUSTOMIZED => "a kustomization replaces this image, so it is not checked. To check the result, run \
+                               `kustomize build FOLDER | kn-usher check -`"
+                    .to_owned(),
+                placeholder => format!(
+                    "{} is a placeholder, so this value is not checked. Fill it in before applying, and pipe the \
+                     result to `kn-usher check -`",
+                    Quoted(placeholder)
+                ),
+            };
+            Some(super::finding(Severity::Warning, path, message))
+        })
+    }
+}

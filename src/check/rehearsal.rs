@@ -1,0 +1,73 @@
+//! Tries an object's fixes before they are offered. A key that Knative ignored may be refused once Knative reads it.
+
+use std::collections::HashSet;
+
+use json_patch::Patch;
+use serde_json::Value;
+
+use super::creation::Cluster;
+use super::patching;
+use super::sift::sift;
+use crate::document::Path;
+use crate::document::yaml;
+use crate::knative::Kind;
+use crate::sources::rewrite::Change;
+
+const NEW_ERROR: &str = "the object would then have a new error. Edit it by hand, and check again";
+const NAMED_TEMPLATE: &str =
+    "Knative refuses a change to a template that keeps its name. Edit it by hand, and change that name too";
+
+/// A guard's id if it has one, and the field.
+pub type Error = (Option<&'static str>, Path);
+
+struct Rehearsal<'r> {
+    cluster: &'r Cluster<'r>,
+    kind: Kind,
+    written: Value,
+    errors: HashSet<Error>,
+}
+
+/// For each fix, why it must not be made. The others are safe together.
+pub fn objections(cluster: &Cluster, kind: Kind, object: &yaml::Object, fixes: &[&Patch]) -> Vec<Option<&'static str>> {
+    if fixes.is_empty() {
+        return Vec::new();
+    }
+    let rehearsal = Rehearsal { cluster, kind, written: object.to_value(), errors: errors_of(cluster, kind, object) };
+    let mut applied_so_far = 0;
+    sift(Some(0..fixes.len()), |kept, new| {
+        let (change, applied) = rehearsal.apply(kept.iter().map(|at| fixes[*at]));
+        match kept {
+            _ if applied == applied_so_far + new => rehearsal.judge(&change)?,
+            // One that waits for another is left out of their joint result, so it is tried alone.
+            [.., last] if new == 1 => rehearsal.judge(&rehearsal.apply([fixes[*last]].into_iter()).0)?,
+            _ => return Err(NEW_ERROR),
+        }
+        applied_so_far = applied;
+        Ok(())
+    })
+}
+
+impl Rehearsal<'_> {
+    /// With how many of the fixes could be applied at once.
+    fn apply<'p>(&self, fixes: impl Iterator<Item = &'p Patch>) -> (Change, usize) {
+        let mut change = Change { wanted: self.written.clone(), origins: Default::default() };
+        let applied = patching::apply(fixes, "", &mut change).len();
+        (change, applied)
+    }
+
+    fn judge(&self, change: &Change) -> Result<(), &'static str> {
+        let [before, after] = [&self.written, &change.wanted].map(|object| &object["spec"]["template"]);
+        if before != after && before["metadata"]["name"].as_str().is_some_and(|name| !name.is_empty()) {
+            return Err(NAMED_TEMPLATE);
+        }
+        let text = change.wanted.to_string();
+        let root = yaml::parse(&text, 0..text.len()).map_err(|_| NEW_ERROR)?;
+        let is_safe = root.objects().iter().all(|it| errors_of(self.cluster, self.kind, it).is_subset(&self.errors));
+        if is_safe { Ok(()) } else { Err(NEW_ERROR) }
+    }
+}
+
+pub fn errors_of(cluster: &Cluster, kind: Kind, object: &yaml::Object) -> HashSet<Error> {
+    let errors = cluster.create(kind, object).into_iter().filter(|(_, finding)| finding.is_error());
+    errors.map(|(_, finding)| (finding.rule.map(|rule| rule.id), finding.path)).collect()
+}

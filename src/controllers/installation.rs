@@ -1,0 +1,93 @@
+//! For `ensure`: the KnativeServing to create, and what one still lacks.
+
+use serde_json::{Value, json};
+
+use crate::document::syntax::{Listed, OneLine, Quoted};
+use crate::document::{Document, Edits, Field};
+use crate::finding::Report;
+use crate::knative::condition::READY;
+use crate::knative::{Kind, Object, keys};
+use crate::rules::Request;
+use crate::rules::guards::{self, Context};
+use crate::world::{Cached, KnativeServing, World};
+
+/// `--set section.key=value`
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub section: String,
+    pub key: String,
+    pub value: String,
+}
+
+impl Setting {
+    pub fn is_the_ingress_class(&self) -> bool {
+        self.section.trim_start_matches("config-") == "network" && keys::INGRESS_CLASS_SETTING.contains(&&*self.key)
+    }
+}
+
+/// The object after `/mutate`, and what `/validate` says of it.
+pub fn new_serving(
+    namespace: &str,
+    name: &str,
+    settings: &[Setting],
+    context: &Context,
+) -> Result<(Value, Report), Box<dyn std::error::Error + Send + Sync>> {
+    let kind = Kind::KnativeServing;
+    let mut object = json!({"apiVersion": kind.api_version(), "kind": kind.name(), "metadata": {"namespace": namespace, "name": name}, "spec": {}});
+    for Setting { section, key, value } in settings {
+        // One spelling for each section, as the other would hide it.
+        object["spec"]["config"][section.strip_prefix("config-").unwrap_or(section)][key] = json!(value);
+    }
+    let (mut edits, mut report) = (Edits::default(), Report::default());
+    guards::apply_defaults(
+        &Request::create(kind, namespace, Document::of(&object)?.root()),
+        context,
+        &mut edits,
+        &mut Report::default(),
+    );
+    json_patch::patch(&mut object, &edits.to_patch())?;
+    guards::check(&Request::create(kind, namespace, Document::of(&object)?.root()), context, &mut report);
+    Ok((object, report))
+}
+
+/// Empty once it is ready, its Deployments are available and `config_maps` hold its settings.
+pub fn waiting_for(serving: &Cached<KnativeServing>, world: &World, config_maps: &[Field]) -> Vec<String> {
+    if serving.meta.terminating {
+        return vec!["a KnativeServing that is not being deleted. Run this again once it has gone".into()];
+    }
+    let mut lacks = Vec::new();
+    if !serving.status.is_ready_at(serving.meta.generation) {
+        lacks.push(match serving.status.ready_at(serving.meta.generation) {
+            Some(ready) => {
+                format!("{READY}, which is {:?} ({}: {})", ready.state, OneLine(&ready.reason), OneLine(&ready.message))
+            }
+            None => format!("the operator to report on generation {}", serving.meta.generation),
+        });
+    }
+    let unavailable: Vec<_> = world
+        .lister()
+        .deployments_of(&serving.meta)
+        .filter(|found| !found.available)
+        .map(|found| &found.meta.name)
+        .collect();
+    if !unavailable.is_empty() {
+        lacks.push(format!("Deployments to be available: {}", Listed(&unavailable)));
+    }
+    let document = serving.document();
+    let sections = document.root().spec().get("config");
+    for (name, section) in sections.members() {
+        let config_map = format!("config-{}", name.strip_prefix("config-").unwrap_or(name));
+        if name != config_map && sections.entry(&config_map).exists() {
+            continue;
+        }
+        let live = config_maps.iter().find(|found| found.name() == config_map || found.name() == name);
+        let is_held =
+            |key: &str, value: Field| live.is_some_and(|live| live.get("data").entry(key).as_str() == value.as_str());
+        let missing: Vec<_> =
+            section.members().filter(|(key, value)| !is_held(key, *value)).map(|(key, _)| Quoted(key)).collect();
+        if !missing.is_empty() {
+            lacks.push(format!("the ConfigMap {} to hold {}", Quoted(&config_map), Listed(&missing)));
+        }
+    }
+    lacks
+}

@@ -1,0 +1,202 @@
+//! The four steps of a pass. Each says its condition, or fails with it.
+
+use serde_json::Value;
+
+use super::children::{self, Child, Tls};
+use super::failure::Failure;
+use super::target::Backend;
+use super::{CERTIFICATE_PROVISIONED, DOMAIN_CLAIMED, INGRESS_READY, Pass, REFERENCE_RESOLVED};
+use crate::controllers::{Action, Reference};
+use crate::document::syntax::{Quoted, boolean};
+use crate::knative::condition::{Condition, State};
+use crate::knative::config::network::HttpProtocol;
+use crate::knative::{Kind, Object, child_name, keys};
+use crate::rules::guards::routing::domain_claim::{claim_held, claim_missing};
+use crate::world::{Cached, Certificate, Ingress, Resource};
+
+type Step<T> = Result<T, Failure>;
+
+fn failed(kind: &str, reason: &str, message: impl Into<Box<str>>) -> Condition {
+    Condition::new(kind, State::False).because(reason, message)
+}
+
+fn not_configured(message: impl Into<Box<str>>) -> Condition {
+    Condition::new(INGRESS_READY, State::Unknown).because("IngressNotConfigured", message)
+}
+
+fn awaiting_ingress() -> Condition {
+    not_configured("no ingress plugin has reported on the Ingress yet")
+}
+
+/// How a child stands after this pass.
+enum Kept<'a, T> {
+    /// Its status speaks of what we want.
+    Current(&'a Cached<T>),
+    Written,
+    Foreign,
+    Refused(&'a str),
+}
+
+impl<'a> Pass<'a> {
+    pub(super) fn run(&mut self) -> Step<()> {
+        if self.mapping.status.observed_generation != self.mapping.meta.generation {
+            self.updates.push(awaiting_ingress());
+        }
+        self.claim()?;
+        let tls = self.certificate()?;
+        let backend =
+            Backend::at(self.inputs.address, &self.mapping.meta.namespace, &self.context.settings.cluster_domain)
+                .map_err(|cause| failed(REFERENCE_RESOLVED, "ResolveFailed", cause))?;
+        self.updates.push(Condition::new(REFERENCE_RESOLVED, State::True));
+        self.ingress(&backend, &tls)
+    }
+
+    fn claim(&mut self) -> Step<()> {
+        let (domain, namespace) = (&self.mapping.meta.name, &self.mapping.meta.namespace);
+        let taken = |message| Err(failed(DOMAIN_CLAIMED, "DomainAlreadyClaimed", message).into());
+        match self.context.world.claims.get("", domain) {
+            Some(claim) if *claim.holder != **namespace => return taken(claim_held(domain)),
+            Some(_) => {}
+            None if !self.context.settings.network.autocreate_claims => return taken(claim_missing(domain, namespace)),
+            None => self
+                .write(
+                    Action::Create(
+                        Reference::absent(Kind::ClusterDomainClaim, "", domain),
+                        children::claim(self.mapping),
+                    ),
+                    Kind::ClusterDomainClaim,
+                )
+                .map_err(|cause| {
+                    let condition =
+                        failed(DOMAIN_CLAIMED, "DomainClaimFailed", "the ClusterDomainClaim cannot be created");
+                    Failure::Refusal(condition, cause.into())
+                })?,
+        }
+        self.updates.push(Condition::new(DOMAIN_CLAIMED, State::True));
+        Ok(())
+    }
+
+    fn certificate(&mut self) -> Step<Tls<'a>> {
+        let settled =
+            |reason, message: &str| Condition::new(CERTIFICATE_PROVISIONED, State::True).because(reason, message);
+        if let Some(tls) = self.object.spec().get("tls").present() {
+            self.updates.push(settled("CertificateExternallyProvided", "spec.tls names a Secret"));
+            self.scheme = "https";
+            return Ok(Tls::Secret(tls.get("secretName").text().into()));
+        }
+        let network = &self.context.settings.network;
+        let opt_out = self
+            .object
+            .annotations()
+            .first_of(keys::DISABLE_TLS)
+            .filter(|field| boolean::parse(field.text()) == Some(true));
+        if !network.external_domain_tls || opt_out.is_some() {
+            let message = opt_out.map_or("external-domain-tls is off in config-network".into(), |field| {
+                format!("the annotation {} turns TLS off", field.key())
+            });
+            self.updates.push(settled("TLSNotEnabled", &message));
+            return Ok(Tls::Challenges(&[]));
+        }
+
+        let name = child_name(&self.mapping.meta.name);
+        let desired = children::certificate(self.mapping, self.object, &network.certificate_class);
+        let fail = |reason, fault: &str| {
+            failed(CERTIFICATE_PROVISIONED, reason, format!("the Certificate {} {fault}", Quoted(&name)))
+        };
+        let current = match self.keep::<Certificate>(&desired) {
+            Kept::Current(certificate) => Some(certificate),
+            Kept::Written => None,
+            Kept::Foreign => {
+                return Err(fail("CertificateNotOwned", "is not this mapping's. Delete it, or set spec.tls").into());
+            }
+            Kept::Refused(cause) => {
+                return Err(Failure::Refusal(fail("CertificateProvisionFailed", "cannot be written"), cause.into()));
+            }
+        };
+        self.scheme = "https";
+        let ready = current.and_then(|certificate| certificate.status.ready_at(certificate.meta.generation));
+        if ready.is_some_and(Condition::is_true) {
+            self.updates.push(Condition::new(CERTIFICATE_PROVISIONED, State::True));
+            return Ok(Tls::Secret(name));
+        }
+        let why = ready.map(|ready| {
+            [&*ready.reason, &*ready.message].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>()
+        });
+        let why =
+            why.filter(|parts| !parts.is_empty()).map_or(String::new(), |parts| format!(" ({})", parts.join(": ")));
+        let pending = format!("the Certificate {} is not ready{why}", Quoted(&name));
+        if self.protocol().unwrap_or(network.http_protocol) == HttpProtocol::Enabled {
+            self.updates.push(settled("HTTPDowngrade", &format!("{pending}, so the domain is served over HTTP")));
+            self.scheme = "http";
+        } else {
+            self.updates
+                .push(Condition::new(CERTIFICATE_PROVISIONED, State::Unknown).because("CertificateNotReady", pending));
+        }
+        Ok(Tls::Challenges(current.map_or(&[], |certificate| &certificate.challenges)))
+    }
+
+    fn protocol(&self) -> Step<HttpProtocol> {
+        match self.object.annotations().first_of(keys::HTTP_PROTOCOL).filter(|field| !field.text().is_empty()) {
+            None => Ok(self.context.settings.network.http_protocol),
+            Some(field) => HttpProtocol::of_annotation(field.text()).ok_or_else(|| {
+                let fault = format!("the annotation {} is {field}. Use enabled or redirected", field.key());
+                not_configured(format!("the Ingress cannot be written: {fault}")).into()
+            }),
+        }
+    }
+
+    fn ingress(&mut self, backend: &Backend, tls: &Tls) -> Step<()> {
+        let desired =
+            children::ingress(self.mapping, self.object, self.context.settings, self.protocol()?, backend, tls);
+        let ready = match self.keep::<Ingress>(&desired) {
+            Kept::Current(ingress) => ingress.status.ready_at(ingress.meta.generation),
+            Kept::Written => None,
+            Kept::Refused(cause) => {
+                return Err(Failure::Refusal(not_configured("the Ingress cannot be written"), cause.into()));
+            }
+            Kept::Foreign => {
+                let message = format!(
+                    "the Ingress {} is not this mapping's. Delete it, or map another domain",
+                    Quoted(&desired.name)
+                );
+                return Err(failed(INGRESS_READY, "IngressNotOwned", message).into());
+            }
+        };
+        self.updates.push(ready.map_or_else(awaiting_ingress, |ready| Condition::following(INGRESS_READY, ready)));
+        Ok(())
+    }
+
+    fn keep<T: Resource>(&mut self, desired: &Child) -> Kept<'a, T> {
+        let owner = &self.mapping.meta;
+        let (action, kept) = match T::store(self.context.world).get(&owner.namespace, &desired.name) {
+            None => (
+                Action::Create(
+                    Reference::absent(T::KIND, &owner.namespace, &desired.name),
+                    desired.whole(self.mapping),
+                ),
+                Kept::Written,
+            ),
+            Some(stored) => {
+                let Some(excerpt) = stored.excerpt.as_ref().filter(|_| stored.meta.is_controlled_by(owner)) else {
+                    return Kept::Foreign;
+                };
+                let Some(patch): Option<Value> = desired.patch_for(excerpt.document().root()) else {
+                    return Kept::Current(stored);
+                };
+                let kept = if patch.get("spec").is_some() { Kept::Written } else { Kept::Current(stored) };
+                (Action::Patch(Reference::to(stored), patch), kept)
+            }
+        };
+        self.write(action, T::KIND).map_or_else(Kept::Refused, |()| kept)
+    }
+
+    fn write(&mut self, action: Action, kind: Kind) -> Result<(), &'a str> {
+        match self.inputs.refused {
+            Some((refused, cause)) if refused == kind => return Err(cause),
+            // Written already, ahead of the one that was refused.
+            Some(_) => {}
+            None => self.actions.push(action),
+        }
+        Ok(())
+    }
+}

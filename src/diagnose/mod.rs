@@ -1,0 +1,124 @@
+//! Why an object does not work, who can reach it, what settings it has, and why its Revisions are kept.
+//!
+//! ```text
+//! World ──▶ trace ──▶ workload ──▶ symptom ──▶ the path and its causes
+//!    ▲  └────▶ reach, retention, settings, the guards
+//!    └──────── what the Lister missed, which the shell fetches before it asks again
+//! ```
+
+mod cause;
+mod conditions;
+mod reach;
+mod retention;
+mod scope;
+mod settings;
+mod symptom;
+mod trace;
+mod workload;
+
+#[cfg(test)]
+mod tests;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+pub use self::cause::{Cause, Id, Standing, Step};
+pub use self::conditions::ROLLING_OUT;
+use self::reach::{Host, Reach};
+use self::retention::Retention;
+use self::scope::Scope;
+use self::settings::InEffect;
+use crate::finding::Finding;
+use crate::knative::Kind;
+use crate::rules::Request;
+use crate::rules::guards::{self, Context};
+use crate::world::Lister;
+
+/// Its fields are the JSON format.
+#[derive(Serialize)]
+pub struct Explanation {
+    #[serde(flatten)]
+    pub diagnosis: Diagnosis,
+    pub hosts: Vec<Host>,
+    pub revisions: Vec<Retention>,
+    pub settings: Vec<InEffect>,
+    /// The object whose settings those are.
+    #[serde(rename = "settingsOf", skip_serializing_if = "Option::is_none")]
+    pub settings_of: Option<Id>,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Serialize)]
+pub struct Diagnosis {
+    pub object: Id,
+    pub ready: bool,
+    /// The answer, in one sentence with no full stop.
+    pub summary: String,
+    /// The gravest first.
+    pub causes: Vec<Cause>,
+    #[serde(skip)]
+    pub path: Step,
+}
+
+/// `None` if the world does not hold the object. The world must keep whole objects.
+pub fn diagnose(object: &Id, cluster: Lister, now: Timestamp) -> Option<Diagnosis> {
+    let scope = Scope { cluster, namespace: &object.namespace, now };
+    let found = scope.find(object.kind, &object.name)?;
+    let mut path = scope.trace(&found);
+    path.drop_repeats();
+    let mut causes = Vec::from_iter(path.all().into_iter().flat_map(|step| &step.causes).cloned());
+    causes.sort_by_key(|cause| cause.standing);
+    let serving = scope.serving(&found);
+    causes.iter_mut().for_each(|cause| cause.set_against(&serving));
+    Some(Diagnosis {
+        object: object.clone(),
+        ready: causes.is_empty(),
+        summary: summary(object, &causes),
+        causes,
+        path,
+    })
+}
+
+fn summary(object: &Id, causes: &[Cause]) -> String {
+    match causes.first() {
+        None => format!("{object} is ready"),
+        Some(cause) if cause.standing == Standing::Starting => format!("{object} is not ready yet: {}", cause.message),
+        Some(cause) => format!("{object} is not ready: {}", cause.message),
+    }
+}
+
+impl Diagnosis {
+    /// Takes back that nothing has gone wrong, if the kinds that would show it are among those that were not read.
+    pub fn allow_for(&mut self, unread: &[Kind]) {
+        let telling = [Kind::Revision, Kind::Deployment, Kind::Pod].into_iter().filter(|kind| unread.contains(kind));
+        let telling = Vec::from_iter(telling.map(Kind::plural));
+        if !telling.is_empty() {
+            self.causes.iter_mut().for_each(|cause| conditions::doubt(cause, &telling));
+            self.causes.sort_by_key(|cause| cause.standing);
+            self.summary = summary(&self.object, &self.causes);
+        }
+    }
+}
+
+/// As [`diagnose`], with all else that there is to say.
+pub fn explain(object: &Id, context: &Context, cluster: Lister, now: Timestamp) -> Option<Explanation> {
+    let diagnosis = diagnose(object, cluster, now)?;
+    let scope = Scope { cluster, namespace: &object.namespace, now };
+    let found = scope.find(object.kind, &object.name)?;
+    let reach = Reach::of(&found, scope);
+    let revisions = retention::of(&reach, context.settings);
+
+    let busiest = revisions.iter().filter(|it| it.percent > Some(0)).max_by_key(|it| it.percent).or(revisions.last());
+    let revision = busiest.and_then(|it| scope.find(Kind::Revision, &it.name));
+    let workload = revision.as_ref().or((object.kind == Kind::Service).then_some(&found));
+    let request = Request::stored(object.kind, &object.namespace, found.root());
+    Some(Explanation {
+        diagnosis,
+        hosts: reach.hosts(context.settings),
+        revisions,
+        settings: settings::of(&found, workload, context.settings),
+        settings_of: workload.map(|workload| workload.id()),
+        findings: guards::assess(&request, context, cluster).into_iter().map(|flag| flag.finding).collect(),
+    })
+}

@@ -1,0 +1,127 @@
+//! The types of settings.
+
+use std::fmt;
+
+use jiff::SignedDuration;
+
+use super::bound::Bound;
+use super::data::{BOOLEAN, DURATION, FLOAT, INT32, INT64, QUANTITY, Syntax, UNSIGNED};
+use crate::document::syntax::Listed;
+use crate::document::syntax::names::{Format, lowers_to};
+use crate::document::syntax::template::Template;
+use crate::knative::schema::Shape;
+
+#[derive(Clone, Copy)]
+pub enum Form {
+    Text,
+    /// Texts with commas between them.
+    List,
+    Bool,
+    Int32(Bound<i32>),
+    Int64(Bound<i64>),
+    Unsigned(Bound<i64>),
+    Float(Bound<f64>),
+    Duration(Bound<SignedDuration>),
+    Quantity,
+    /// Exactly one of these.
+    Word(&'static [&'static str]),
+    /// One of these, in any letter case.
+    Keyword(&'static [&'static str]),
+    /// The keyword `enabled`, `allowed` or `disabled`.
+    Flag(Allowed),
+    /// `namespace/name`.
+    NamespacedName,
+    GoTemplate,
+    /// Its faults are many and have paths, so `embedded::read` finds them and [`Form::parse`] does not.
+    Yaml(Shape),
+}
+
+/// What `allowed` does for a feature flag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Allowed {
+    On,
+    Off,
+    /// Each object can turn the feature on, with an annotation.
+    OptIn,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value<'a> {
+    /// Not written, and with no default.
+    Unset,
+    Bool(bool),
+    Integer(i64),
+    Float(f64),
+    Duration(SignedDuration),
+    /// As the table spells it.
+    Word(&'static str),
+    Text(&'a str),
+}
+
+/// Why a text is not a value. It prints as the rest of a sentence that begins with the text.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fault {
+    Malformed(&'static str),
+    OutOfBounds(&'static str),
+    NotAmong(&'static [&'static str]),
+    Other(String),
+}
+
+impl Form {
+    pub fn words(self) -> &'static [&'static str] {
+        match self {
+            Self::Word(words) | Self::Keyword(words) => words,
+            Self::Flag(_) => &["enabled", "allowed", "disabled"],
+            _ => &[],
+        }
+    }
+
+    pub fn parse(self, text: &str) -> Result<Value<'_>, Fault> {
+        let word = |is_it: &dyn Fn(&str) -> bool| {
+            let found = self.words().iter().find(|word| is_it(word));
+            found.map(|word| Value::Word(word)).ok_or(Fault::NotAmong(self.words()))
+        };
+        match self {
+            Self::Text | Self::List | Self::Yaml(_) => Ok(Value::Text(text)),
+            Self::Bool => read(text, &BOOLEAN).map(Value::Bool),
+            Self::Int32(bound) => within(text, &INT32, bound).map(|number| Value::Integer(number.into())),
+            Self::Int64(bound) => within(text, &INT64, bound).map(Value::Integer),
+            Self::Unsigned(bound) => within(text, &UNSIGNED, bound).map(Value::Integer),
+            Self::Float(bound) => within(text, &FLOAT, bound).map(Value::Float),
+            Self::Duration(bound) => within(text, &DURATION, bound).map(Value::Duration),
+            Self::Quantity => read(text, &QUANTITY).map(|_| Value::Text(text)),
+            Self::Word(_) => word(&|word| word == text),
+            Self::Keyword(_) | Self::Flag(_) => word(&|word| text.eq_ignore_ascii_case(word) || lowers_to(text, word)),
+            Self::NamespacedName => match text.split_once('/') {
+                Some((namespace, name)) if Format::Label.accepts(namespace) && Format::Label.accepts(name) => {
+                    Ok(Value::Text(text))
+                }
+                _ => Err(Fault::Malformed("a namespace and a name. Use namespace/name, without dots")),
+            },
+            Self::GoTemplate => match Template::parse(text) {
+                Ok(_) => Ok(Value::Text(text)),
+                Err(error) => Err(Fault::Other(format!("is not a Go template: {error}"))),
+            },
+        }
+    }
+}
+
+fn read<T>(text: &str, syntax: &Syntax<T>) -> Result<T, Fault> {
+    (syntax.parse)(text).ok_or(Fault::Malformed(syntax.expected))
+}
+
+fn within<T: Copy>(text: &str, syntax: &Syntax<T>, bound: Bound<T>) -> Result<T, Fault> {
+    let value = read(text, syntax)?;
+    if (bound.excludes)(value) { Err(Fault::OutOfBounds(bound.allowed)) } else { Ok(value) }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Malformed(expected) => write!(f, "is not {expected}"),
+            Self::OutOfBounds(allowed) => write!(f, "is not allowed. Use {allowed}"),
+            Self::NotAmong(words) => write!(f, "is not allowed. Use one of {}", Listed(words)),
+            Self::Other(text) => f.write_str(text),
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! The work that an object is sure to take, counted before any rule runs. The rules count the rest as they go.
+
+use crate::document::Field;
+use crate::document::syntax::effort::{self, MICROSECOND};
+use crate::knative::Kind;
+
+/// Each key in these maps is compared with a table of known keys.
+const MAPS_OF_KEYS: [&str; 2] = ["annotations", "labels"];
+const PER_KEY: usize = 4 * MICROSECOND;
+const PER_BYTE: usize = 5;
+/// An item, such as a container, has rules and defaults of its own.
+const PER_ITEM: usize = 2 * MICROSECOND;
+/// Several rules may parse a setting as YAML or as a template. These marks begin or end the parts of both.
+const MARKS: [char; 5] = [',', ':', '{', '[', '\n'];
+const PER_MARK: usize = 6 * MICROSECOND;
+
+/// Says whether the limit on effort, if there is one, covers the object.
+pub fn is_affordable(kind: Kind, object: Field) -> bool {
+    let settings = match kind {
+        _ if !effort::is_limited() => return true,
+        Kind::ConfigMap => object.get("data"),
+        Kind::KnativeServing => object.get("spec").get("config"),
+        _ => Field::absent(object),
+    };
+    spend_on_values(object) && spend_on_settings(settings)
+}
+
+fn spend_on_values(field: Field) -> bool {
+    let spend_on_member = |(key, member): (&str, Field)| {
+        let keys = if MAPS_OF_KEYS.contains(&key) { member.members().count() } else { 0 };
+        effort::spend(keys * PER_KEY + key.len() * PER_BYTE) && spend_on_values(member)
+    };
+    effort::spend(MICROSECOND + field.text().len() * PER_BYTE)
+        && field.members().all(spend_on_member)
+        && field.items().all(|item| effort::spend(PER_ITEM) && spend_on_values(item))
+}
+
+fn spend_on_settings(field: Field) -> bool {
+    let text = field.text();
+    effort::spend(if can_expand(text) { usize::MAX } else { PER_KEY + text.matches(MARKS).count() * PER_MARK })
+        && field.members().all(|(key, member)| key == "_example" || spend_on_settings(member))
+}
+
+/// A YAML alias, or a template that loops or calls, can cost any multiple of its length.
+fn can_expand(text: &str) -> bool {
+    let repeats = || ["range", "template", "block"].iter().any(|action| text.contains(action));
+    (text.contains('&') && text.contains('*')) || (text.contains("{{") && repeats())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::rules::guards::Context;
+    use crate::webhook::review::{Endpoint, QUICK, decide};
+
+    fn is_quick(kind: Kind, object: Value) -> bool {
+        let kind = json!({"group": kind.group(), "version": kind.version(), "kind": kind.name()});
+        let request = json!({"uid": "1", "kind": kind, "operation": "UPDATE", "object": object, "oldObject": object});
+        let body = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
+        let (body, (settings, policy, world)) = (body.to_string(), &Default::default());
+        let judge = || decide(Endpoint::Validate, body.as_bytes(), &Context { settings, policy, world }).unwrap();
+        effort::within(QUICK, judge).is_some()
+    }
+
+    fn annotated(count: usize, key: impl Fn(usize) -> String) -> Value {
+        json!({"metadata": {"annotations": Value::from_iter((0..count).map(|index| (key(index), "1")))}})
+    }
+
+    fn configured(section: &str, key: &str, value: &str) -> Value {
+        json!({"spec": {"config": {section: {key: value}}}})
+    }
+
+    #[test]
+    fn what_people_write_is_quick() {
+        let mut service = annotated(20, |index| format!("team.example.com/some-annotation-{index}"));
+        service["metadata"]["annotations"]["autoscaling.knative.dev/min-scal"] = "1".into();
+        let env = vec![json!({"name": "A", "value": "b"}); 60];
+        service["spec"] = json!({"template": {"spec": {"containers": [{"image": "example.com/a", "env": env}]}}});
+        assert!(is_quick(Kind::Service, service));
+        assert!(is_quick(Kind::KnativeServing, configured("network", "domain-template", "{{.Name}}.{{.Domain}}")));
+        assert!(is_quick(Kind::KnativeServing, configured("autoscaler", "no-such-key", "1")));
+        assert!(is_quick(Kind::KnativeServing, configured("domain", "_example", &"# {{range}} &*\n".repeat(800))));
+    }
+
+    #[test]
+    fn a_short_body_that_takes_much_work_is_not() {
+        assert!(!is_quick(Kind::Service, annotated(2500, |index| format!("autoscaling.knative.de/key-{index}"))));
+        assert!(!is_quick(Kind::Service, annotated(60, |index| format!("autoscaling.knative.dev/key-{index}"))));
+        assert!(!is_quick(Kind::Route, json!({"spec": {"traffic": vec![json!({}); 1000]}})));
+        assert!(!is_quick(Kind::KnativeServing, configured("domain", "example.com", "a: &a [1]\nb: [*a, *a]")));
+        assert!(!is_quick(Kind::ConfigMap, json!({"data": {"domain-template": "{{range 999}}{{end}}"}})));
+    }
+}

@@ -1,0 +1,165 @@
+//! Other objects, as rules and planners see them. Files, a dump and a live cluster all become one of these.
+//!
+//! ```text
+//! watches, lists or files ──▶ World: a Store for each kind ──▶ Lister ──▶ guards and planners
+//! ```
+
+mod cached;
+mod deployment;
+mod excerpt;
+mod lister;
+mod manifests;
+mod namespace;
+mod networking;
+mod query;
+mod relations;
+mod serving;
+mod store;
+mod workload;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
+
+pub use cached::{Cached, Entry, Link, Meta, Summary};
+pub use deployment::Deployment;
+pub use excerpt::Excerpt;
+pub use lister::{Dependency, Lister, Reads};
+pub use namespace::has_opted_out;
+pub use networking::{Certificate, CoreService, DomainClaim, Ingress, KnativeConfigMap};
+pub use query::{Filter, Queries, Query};
+pub use serving::{Configuration, DomainMapping, KnativeServing, Revision, Route, Service, Target};
+pub use store::{AnyStore, Coverage, Lookup, Store};
+pub use workload::{Event, Pod, ReplicaSet};
+
+use crate::document::Field;
+use crate::knative::Kind;
+
+/// The summary of one kind.
+pub trait Resource: Summary {
+    const KIND: Kind;
+
+    fn store(world: &World) -> &Store<Self>;
+}
+
+/// One watch: of a whole kind, or of its objects with one name.
+pub type Selection = (Kind, Option<&'static str>);
+
+macro_rules! summaries {
+    ($($store:ident: $summary:ident = $kind:ident,)*) => {
+        /// Cheap to clone, so a reader never holds up a writer.
+        #[derive(Clone, Default)]
+        pub struct World {
+            $(pub $store: Store<$summary>,)*
+            /// The kinds that have no summary.
+            others: BTreeMap<Kind, Store<()>>,
+            /// What is watched, and has never been listed.
+            pub awaited: Vec<Selection>,
+            /// The namespace given to manifests that name none, if there were any.
+            assumed_namespace: Option<Arc<str>>,
+            keeps_whole_objects: bool,
+        }
+
+        $(impl Resource for $summary {
+            const KIND: Kind = Kind::$kind;
+
+            fn store(world: &World) -> &Store<Self> { &world.$store }
+        })*
+
+        impl World {
+            pub fn store(&self, kind: Kind) -> &dyn AnyStore {
+                static UNLISTED: LazyLock<Store<()>> = LazyLock::new(Store::default);
+                match kind {
+                    $(Kind::$kind => &self.$store,)*
+                    _ => self.others.get(&kind).unwrap_or(&UNLISTED),
+                }
+            }
+
+            pub fn store_mut(&mut self, kind: Kind) -> &mut dyn AnyStore {
+                match kind {
+                    $(Kind::$kind => &mut self.$store,)*
+                    _ => self.others.entry(kind).or_default(),
+                }
+            }
+        }
+    };
+}
+
+// A kind needs a line here only if it needs a summary. Its row alone gives guards its name and its fields.
+summaries! {
+    config_maps: KnativeConfigMap = ConfigMap,
+    servings: KnativeServing = KnativeServing,
+    services: Service = Service,
+    routes: Route = Route,
+    configurations: Configuration = Configuration,
+    revisions: Revision = Revision,
+    mappings: DomainMapping = DomainMapping,
+    ingresses: Ingress = Ingress,
+    certificates: Certificate = Certificate,
+    claims: DomainClaim = ClusterDomainClaim,
+    deployments: Deployment = Deployment,
+    core_services: CoreService = CoreService,
+    replica_sets: ReplicaSet = ReplicaSet,
+    pods: Pod = Pod,
+    events: Event = Event,
+}
+
+/// An object that came, changed or went.
+#[derive(Clone)]
+pub struct Change {
+    pub kind: Kind,
+    pub namespace: Box<str>,
+    pub name: Box<str>,
+    /// What it points at now, and what it did before.
+    pub links: Vec<Link>,
+}
+
+impl World {
+    /// For a command that looks closely at a few objects. It keeps more than the rows ask for, but nothing of a Secret.
+    pub fn of_whole_objects() -> Self {
+        Self { keeps_whole_objects: true, ..Self::default() }
+    }
+
+    /// Adds or replaces an object that the API server sent. `None` if that changes nothing.
+    pub fn insert(&mut self, kind: Kind, object: Field) -> Option<Change> {
+        let meta = Meta::read(kind, object, "");
+        let [namespace, name] = [&*meta.namespace, &meta.name].map(Box::from);
+        let is_whole = self.keeps_whole_objects;
+        self.store_mut(kind).insert(meta, object, is_whole).map(|links| Change { kind, namespace, name, links })
+    }
+
+    pub fn remove(&mut self, kind: Kind, namespace: &str, name: &str) -> Option<Change> {
+        let links = self.store_mut(kind).remove(namespace, name)?;
+        Some(Change { kind, namespace: namespace.into(), name: name.into(), links })
+    }
+
+    /// Puts the answer to a query in place of what was held for it. Any filter but a name counts as none.
+    pub fn replace<'a>(&mut self, query: &Query, objects: impl Iterator<Item = Field<'a>>) {
+        let store = self.store(query.kind);
+        let held = if let Filter::Name(name) = &query.filter { store.entries_named(name) } else { store.entries() };
+        let held = held.filter(|entry| query.namespace.is_empty() || entry.meta.namespace == query.namespace);
+        for (namespace, name) in Vec::from_iter(held.map(|it| (it.meta.namespace.clone(), it.meta.name.clone()))) {
+            self.remove(query.kind, &namespace, &name);
+        }
+        objects.for_each(|object| drop(self.insert(query.kind, object)));
+    }
+
+    /// For readers that no one needs to run again.
+    pub fn lister(&self) -> Lister<'_> {
+        Lister::new(self, None)
+    }
+
+    /// An object's resourceVersion, which is empty while it is absent.
+    pub fn version_of(&self, kind: Kind, namespace: &str, name: &str) -> &str {
+        self.store(kind).find(namespace, name).found().map_or("", |entry| &entry.meta.resource_version)
+    }
+
+    fn awaits(&self, kind: Kind, name: Option<&str>) -> bool {
+        self.awaited.iter().any(|(awaited, only)| *awaited == kind && (only.is_none() || *only == name))
+    }
+}
+
+impl<T: Resource> Cached<T> {
+    pub fn read(object: Field) -> Self {
+        Self::new(Meta::read(T::KIND, object, ""), object, false)
+    }
+}
