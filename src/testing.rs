@@ -40,7 +40,12 @@ pub fn stored<T: Resource>(object: &Value) -> Cached<T> {
 }
 
 pub fn world(objects: &[Value]) -> World {
-    let mut world = World::default();
+    world_in("shop", objects)
+}
+
+/// With Knative in that namespace.
+pub fn world_in(namespace: &str, objects: &[Value]) -> World {
+    let mut world = World::new(namespace, None);
     for object in objects {
         world.add(Document::of(object).unwrap().root(), "shop");
     }
@@ -58,7 +63,9 @@ pub fn settings(config_maps: Value) -> Settings {
 
 /// From the ConfigMaps among these objects, else the sections of a KnativeServing. An invalid one counts as absent.
 pub fn settings_in(objects: &[Value]) -> Settings {
-    crate::sources::lay_over(Settings::default(), objects).0
+    let mut world = World::default();
+    world.configure(objects);
+    Settings::clone(&world.settings)
 }
 
 pub fn manifests(text: &str) -> Vec<Value> {
@@ -75,6 +82,13 @@ pub fn read_from_checkout(path: &str) -> String {
 /// From the folder in `$KN_USHER_SHARED`.
 pub fn read_from_shared(path: &str) -> String {
     std::fs::read_to_string(format!("{}/{path}", std::env::var("KN_USHER_SHARED").unwrap())).unwrap()
+}
+
+/// The objects of each `cluster.yaml` in the folders of `$KN_USHER_DUMPS`, or else of the shared dumps.
+pub fn recorded_clusters() -> impl Iterator<Item = Vec<Value>> {
+    let folder = std::env::var("KN_USHER_DUMPS").or_else(|_| std::env::var("KN_USHER_SHARED").map(|it| it + "/stuck"));
+    let files = std::fs::read_dir(folder.unwrap()).unwrap().map(|case| case.unwrap().path().join("cluster.yaml"));
+    files.filter(|file| file.is_file()).map(|file| manifests(&std::fs::read_to_string(file).unwrap()))
 }
 
 /// Holds the end of a page of the manual, from its marker on, to `generated`. With `UPDATE_DOCS` set, rewrites it.

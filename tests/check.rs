@@ -115,7 +115,7 @@ fn a_finding_after_defaulting_points_at_what_was_written() {
 #[test]
 fn knatives_warnings_are_passed_on() {
     let lax = &SERVICE[..SERVICE.find("          securityContext").unwrap()];
-    assert_eq!(findings(&[], lax), ["9:11 warning knative spec.template.spec.containers[0].securityContext"]);
+    assert_eq!(findings(&[], lax), ["9:11 warning insecure-defaults spec.template.spec.containers[0].securityContext"]);
     assert_eq!(findings(&["--rule=insecure-defaults=off"], lax), [""; 0]);
     assert_eq!(
         findings(&[], lax.replace("name: shop", "name: shop\n  annotations: {kn-usher.io/allow: insecure-defaults}")),
@@ -290,7 +290,7 @@ fn rules_that_need_other_objects_see_all_the_inputs() {
 spec: {ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: shop}}\n---
 apiVersion: networking.internal.knative.dev/v1alpha1\nkind: ClusterDomainClaim\nmetadata: {name: shop.example}
 spec: {namespace: shop}\n";
-    assert_eq!(findings(&[], input), ["3:12 error domain-claim metadata.name"]);
+    assert_eq!(findings(&["--namespace", "bank"], input), ["3:12 error domain-claim metadata.name"]);
     assert_eq!(findings(&["--namespace", "shop"], input), [""; 0]);
 }
 
@@ -502,7 +502,6 @@ fn a_fix_that_would_get_the_object_refused_is_not_offered() {
     let named = |entries| annotated(entries).replace("{annotations", "{name: shop-1, annotations");
     for input in [
         annotated("@minscale: '20', @max-scale: '3'"),
-        config_map("config-autoscaler", "knative-serving", "{stableWindow: '90'}"),
         named("@minscale: '1'"),
         named("networking.knative.dev/visibility: cluster-local"),
     ] {

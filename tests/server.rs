@@ -63,7 +63,7 @@ fn mutate_patches_in_both_versions_of_the_review() {
     let server = Server::start(&[], &[]);
     for version in ["admission.k8s.io/v1", "admission.k8s.io/v1beta1"] {
         let kind = json!({"group": "operator.knative.dev", "version": "v1beta1", "kind": "KnativeServing"});
-        let mut object = json!({"spec": {"ingress": {"kourier": {"enabled": true}}, "future": 1}});
+        let mut object = json!({"metadata": {}, "spec": {"ingress": {"kourier": {"enabled": true}}, "future": 1}});
         let review = sample(json!({"apiVersion": version, "request": {"kind": kind, "object": object}}));
         let response = verdict(&server, "/mutate?timeout=3s", &review);
         assert_eq!(response["patchType"], "JSONPatch");

@@ -13,7 +13,7 @@ use crate::finding::Finding;
 use crate::knative::Kind;
 use crate::knative::config::detection::Source;
 use crate::knative::release::Release;
-use crate::report::Stage;
+use crate::rules::guards::Policy;
 
 const IS_A_PATCH: &str = "a kustomization uses this file as a patch. Edit it by hand";
 const OTHER_ENVIRONMENT: &str = "the fix rests on other objects, which may be another environment's. Check one \
@@ -22,7 +22,7 @@ const GUESSED_RELEASE: &str =
     "an older release of Knative may read this as it is written. Name yours with --knative-version";
 const UNKNOWN_RELEASE: &str = "this release of Knative is older than those that kn-usher knows. Edit it by hand";
 
-type Findings = Vec<(Stage, Finding)>;
+type Findings = Vec<Finding>;
 
 impl Judge<'_> {
     pub fn findings(&self, surroundings: &Surroundings, kind: Kind, object: &yaml::Object) -> Findings {
@@ -52,7 +52,7 @@ impl Judge<'_> {
         let (file, opinions) = (&input.source.entry, self.second_opinions(kind, object, input));
         let vetoes = HashMap::<_, _>::from_iter(vetoes.iter().map(|(fix, cause)| (fix.to_string(), *cause)));
         let is_too_old =
-            super::is_a_setting(object.kind) && self.surroundings.settings.detected().release < Release::OLDEST;
+            super::is_a_setting(object.kind) && self.surroundings.world.settings.detected().release < Release::OLDEST;
         fixes.retain(|(at, fix)| {
             let text = fix.to_string();
             let removes = fix.iter().any(|operation| matches!(operation, PatchOperation::Remove(_)));
@@ -64,12 +64,12 @@ impl Judge<'_> {
             cause.map(|cause| withdrawn.insert(*at, cause)).is_none()
         });
 
-        let policy = self.options.strict_policy();
+        let policy = Policy::default();
         let patches = Vec::from_iter(fixes.iter().map(|(_, fix)| fix));
         let objections =
             rehearsal::objections(&self.surroundings.cluster(&policy, self.options), kind, object, &patches);
         withdrawn.extend(fixes.iter().zip(objections).filter_map(|((at, _), cause)| Some((*at, cause?.into()))));
-        withdrawn.keys().for_each(|at| findings[*at].1.fix = None);
+        withdrawn.keys().for_each(|at| findings[*at].fix = None);
         withdrawn
     }
 
@@ -93,11 +93,12 @@ impl Judge<'_> {
             || self.builds.is_among_other_environments(&input.source.entry, !options.config.is_empty());
         let alone = is_mixed.then(|| Surroundings::alone(object, options.release, options));
         let trusted = alone.as_ref().unwrap_or(self.surroundings);
-        let is_guessed = super::is_a_setting(object.kind) && trusted.settings.detected().source == Source::Default;
-        let oldest = is_guessed.then(|| trusted.under(Release::OLDEST, options));
+        let is_guessed =
+            super::is_a_setting(object.kind) && trusted.world.settings.detected().source == Source::Default;
+        let oldest = is_guessed.then(|| trusted.under(Release::OLDEST));
         let opinions =
             [(alone, OTHER_ENVIRONMENT), (oldest, GUESSED_RELEASE)].into_iter().filter_map(|(other, doubt)| {
-                let fixes = self.findings(&other?, kind, object).into_iter().filter_map(|(_, finding)| finding.fix);
+                let fixes = self.findings(&other?, kind, object).into_iter().filter_map(|finding| finding.fix);
                 Some((fixes.map(|fix| fix.to_patch().to_string()).collect(), doubt))
             });
         opinions.collect()
@@ -106,8 +107,8 @@ impl Judge<'_> {
 
 /// In the order in which they are made, each with the position of its finding.
 fn fixes_in_order(object: &yaml::Object, findings: &Findings) -> Vec<(usize, Patch)> {
-    let fixes = findings.iter().enumerate().filter_map(|(at, (_, it))| Some((at, it.fix.as_ref()?.to_patch())));
+    let fixes = findings.iter().enumerate().filter_map(|(at, it)| Some((at, it.fix.as_ref()?.to_patch())));
     let mut fixes = Vec::from_iter(fixes);
-    fixes.sort_by_cached_key(|(at, _)| object.node.span_of(&findings[*at].1.path).start);
+    fixes.sort_by_cached_key(|(at, _)| object.node.span_of(&findings[*at].path).start);
     fixes
 }

@@ -1,5 +1,6 @@
 //! One object's way through the API server: decoding, defaulting, the schema, and validation.
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::io;
 
@@ -8,21 +9,14 @@ use serde_json::Value;
 use super::placeholder::{Placeholders, Unfilled, Unknowns};
 use super::relocation;
 use super::repeats::repeated_keys;
-use crate::document::yaml;
-use crate::document::{Document, Edits, Field, Path, Step};
-use crate::finding::{Finding, Report, Severity};
-use crate::knative::schema;
-use crate::knative::{Kind, Object};
-use crate::report::Stage;
-use crate::rules::guards::files::{duplicate_key, insecure_defaults, placeholder};
-use crate::rules::guards::{self, Context};
-use crate::rules::stock::config_map::is_sent_to_webhook;
-use crate::rules::{Request, metadata, stock};
+use crate::document::{Document, Field, Path, Step, yaml};
+use crate::finding::{Finding, Report, Rule, Severity};
+use crate::knative::{Kind, Object, schema};
+use crate::rules::guards::files::{duplicate_key, placeholder};
+use crate::rules::{Context, Request, Stage, judge};
 
 /// The most that the API server reads of a request.
 const MAX_MEBIBYTES: usize = 3;
-
-const WRITE_IT_DOWN: &str = "Write that in the manifest, for clusters without kn-usher";
 
 /// The cluster that we imagine.
 pub struct Cluster<'a> {
@@ -34,160 +28,91 @@ pub struct Cluster<'a> {
     pub unfilled: &'a Unfilled,
 }
 
-struct Findings<'p> {
-    list: Vec<(Stage, Finding)>,
-    unknowns: Unknowns<'p>,
-}
-
-impl Findings<'_> {
-    /// Runs one stage, and says whether the object got through it.
-    fn stage(&mut self, stage: Stage, run: impl FnOnce(&mut Report)) -> bool {
-        let mut report = Report::default();
-        run(&mut report);
-        let omitted = [Severity::Error, Severity::Warning].map(|severity| (severity, report.omitted(severity)));
-        report.findings.retain(|finding| !self.unknowns.excuses(finding));
-        let passed = !report.has_errors();
-        self.list.extend(report.findings.into_iter().map(|finding| (stage, finding)));
-        for (severity, more) in omitted.into_iter().filter(|(_, more)| *more > 0) {
-            self.about_whole(
-                stage,
-                severity,
-                format!("{more} more findings are not shown. Fix these, and check again"),
-            );
-        }
-        passed
-    }
-
-    fn about_whole(&mut self, stage: Stage, severity: Severity, message: String) {
-        self.list.push((stage, super::finding(severity, Path::default(), message)));
-    }
-}
-
 impl Cluster<'_> {
-    pub fn create(&self, kind: Kind, object: &yaml::Object) -> Vec<(Stage, Finding)> {
+    pub fn create(&self, kind: Kind, object: &yaml::Object) -> Vec<Finding> {
         let placeholders = Placeholders::of(object.node, &self.unfilled.images);
-        let unknowns = Unknowns::new(&placeholders, self.unfilled, self.has_guards);
-        let mut findings = Findings { list: Vec::new(), unknowns };
-        if let Err(cause) = self.decode_and_admit(kind, object, &mut findings) {
-            findings.about_whole(Stage::Schema, Severity::Error, format!("{cause}. Make it smaller"));
-        }
-        findings.list.iter_mut().for_each(|(_, finding)| placeholders.remark_on(finding));
-        let repeats = if self.has_guards { repeated_keys(object.node) } else { Vec::new() };
-        let of_text = findings.unknowns.warnings().map(|it| (&placeholder::GUARD, it));
-        let of_text = Vec::from_iter(of_text.chain(repeats.into_iter().map(|it| (&duplicate_key::GUARD, it))));
-        let mut list = findings.list;
-        relocation::merge_with_guards(&mut list);
+        let unknowns = RefCell::new(Unknowns::new(&placeholders, self.unfilled, self.has_guards));
+        let mut findings = self.decode_and_admit(kind, object, &unknowns).unwrap_or_else(|cause| {
+            vec![Finding::new(Rule::SCHEMA, Severity::Error, Path::default(), say!("{cause}", "Make it smaller"))]
+        });
+        findings.iter_mut().for_each(|finding| placeholders.remark_on(finding));
         // It may well be applied to the namespace that it refers to.
         if self.has_guards && !self.knows_namespace && object.metadata("namespace").is_empty() {
-            list.retain(|(stage, it)| *stage != Stage::Knative || !is_of_foreign_target(it));
+            findings.retain(|finding| !is_of_foreign_target(finding));
         }
-        if !of_text.is_empty() || list.iter().any(|(_, finding)| is_of_insecure_defaults(finding)) {
-            let tune = |written: Field| {
-                let own = of_text.into_iter().filter_map(|(guard, it)| self.context.policy.grade(guard, it, written));
-                list.retain_mut(|(_, it)| !is_of_insecure_defaults(it) || self.tune_insecure_defaults(it, written));
-                list.extend(own.map(|finding| (Stage::Knative, finding)));
+        let repeats = if self.has_guards { repeated_keys(object.node) } else { Vec::new() };
+        let of_text = unknowns.into_inner().warnings().map(|it| (&placeholder::GUARD, it));
+        let of_text = Vec::from_iter(of_text.chain(repeats.into_iter().map(|it| (&duplicate_key::GUARD, it))));
+        if !of_text.is_empty() {
+            let grade = |written: Field| {
+                findings
+                    .extend(of_text.into_iter().filter_map(|(guard, it)| self.context.policy.grade(guard, it, written)))
             };
-            object.read(tune).unwrap_or_default();
+            object.read(grade).unwrap_or_default();
         }
-        list
+        findings
     }
 
-    /// Says whether the warning stays. It keeps the id `knative`, which scripts rely on.
-    fn tune_insecure_defaults(&self, warning: &mut Finding, written: Field) -> bool {
-        let (policy, guard) = (self.context.policy, &insecure_defaults::GUARD);
-        if !self.has_guards {
-            return policy.is_on(guard);
-        }
-        warning.message += ". To hide this, use --rule insecure-defaults=off";
-        warning.severity = policy.severity(guard, Severity::Warning);
-        policy.applies(guard, written)
-    }
-
-    fn decode_and_admit(&self, kind: Kind, object: &yaml::Object, findings: &mut Findings) -> anyhow::Result<()> {
+    fn decode_and_admit(
+        &self,
+        kind: Kind,
+        object: &yaml::Object,
+        unknowns: &RefCell<Unknowns>,
+    ) -> anyhow::Result<Vec<Finding>> {
         let is_small = serde_json::to_writer(Quota(MAX_MEBIBYTES << 20), object.node).is_ok();
         anyhow::ensure!(is_small, "the object is over the {MAX_MEBIBYTES} MiB that the API server accepts");
-        if !object.read(|written| findings.stage(Stage::Schema, |report| schema::strict(kind, written, report)))? {
-            return Ok(());
+        let mut decoding = Report::default();
+        object.read(|written| schema::strict(kind, written, &mut decoding))?;
+        decoding.findings.retain(|finding| !unknowns.borrow_mut().excuses(finding));
+        decoding.findings.iter_mut().for_each(|finding| finding.rule = Rule::SCHEMA);
+        let (is_refused, mut findings) = (decoding.has_errors(), with_the_rest_counted(decoding, Rule::SCHEMA));
+        if is_refused {
+            return Ok(findings);
         }
-        let Some([without, guessed]) = findings.unknowns.stand_ins(kind, object) else {
-            return self.admit(kind, object.to_value(), findings);
+        let stand_ins = unknowns.borrow_mut().stand_ins(kind, object);
+        let Some([without, guessed]) = stand_ins else {
+            findings.extend(self.admit(kind, object.to_value(), unknowns)?);
+            return Ok(findings);
         };
         // A fault is certain if it is there whatever the unknown numbers are.
-        let mut second = Findings { list: findings.list.clone(), unknowns: findings.unknowns.clone() };
-        self.admit(kind, without, findings)?;
-        self.admit(kind, guessed, &mut second)?;
-        let confirmed = HashSet::<_>::from_iter(second.list.iter().map(|(_, it)| (it.rule, &it.path)));
-        findings.list.retain(|(_, it)| confirmed.contains(&(it.rule, &it.path)));
-        Ok(())
+        let second = self.admit(kind, guessed, &unknowns.clone())?;
+        let confirmed = HashSet::<_>::from_iter(second.iter().map(|it| (it.rule, &it.path)));
+        findings.extend(
+            self.admit(kind, without, unknowns)?.into_iter().filter(|it| confirmed.contains(&(it.rule, &it.path))),
+        );
+        Ok(findings)
     }
 
-    /// A stage that fails ends the way, as later ones would only tell of the same mistake again.
-    fn admit(&self, kind: Kind, mut object: Value, findings: &mut Findings) -> anyhow::Result<()> {
+    fn admit(&self, kind: Kind, mut object: Value, unknowns: &RefCell<Unknowns>) -> anyhow::Result<Vec<Finding>> {
         as_decoded(kind, &mut object, self.namespace);
-        let settings = self.context.settings;
-        if self.has_guards {
-            mutate(kind, &mut object, findings, |request, edits, report| {
-                guards::apply_defaults(request, &self.context, edits, report);
-                for change in &mut report.findings {
-                    change.message = format!("kn-usher would have this {}. {WRITE_IT_DOWN}", change.message);
-                }
-            })?;
-        }
-        let is_stocks = stock::KINDS.contains(&kind);
-        let defaults = |request: &Request, edits: &mut Edits, report: &mut Report| {
-            stock::apply_defaults(request, settings, edits, report);
-        };
-        if is_stocks && !mutate(kind, &mut object, findings, defaults)? {
-            return Ok(());
-        }
         generate_name(&mut object);
-
         let document = Document::of(&object)?;
-        let request = Request::create(kind, document.root().namespace(), document.root());
-        let fits_schema = findings.stage(Stage::Schema, |report| {
-            metadata::check(kind, request.object, report);
-            schema::required(kind, request.object, settings.release, report);
-        });
-        if fits_schema && is_stocks {
-            let validate = |report: &mut Report| {
-                stock::validate(&request, settings, report);
-                report.findings.iter_mut().for_each(|denial| relocation::offer(request.object, denial));
-            };
-            if findings.stage(Stage::Knative, validate) {
-                findings.stage(Stage::Pod, |report| stock::foresee_dry_run(&request, report));
-            }
-        } else if fits_schema && kind == Kind::ConfigMap {
-            findings.stage(Stage::Knative, |report| self.validate_config_map(&request, report));
-        }
-        if self.has_guards {
-            findings.stage(Stage::Knative, |report| guards::check(&request, &self.context, report));
-        }
-        Ok(())
-    }
-
-    /// A cluster stores a bad ConfigMap that lacks the labels, and Knative then fails to load it.
-    fn validate_config_map(&self, request: &Request, report: &mut Report) {
-        stock::validate_config_map(request, self.context.settings, report);
-        if is_sent_to_webhook(request.object) {
-            return;
-        }
-        let written: HashSet<&str> = request.object.get("data").members().map(|(key, _)| key).collect();
-        // The guards speak of what is written. A key that is missing is no sure mistake, as this may be a patch.
-        let is_written = |it: &Finding| matches!(it.path.0.last(), Some(Step::Key(key)) if written.contains(&**key));
-        report.findings.retain(|finding| !(self.has_guards && finding.is_error() && is_written(finding)));
-        report.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
+        let (root, is_excused) = (document.root(), &|finding: &Finding| unknowns.borrow_mut().excuses(finding));
+        let request = Request { is_excused, ..Request::create(kind, root.namespace(), root) };
+        let stages = if self.has_guards { Stage::ALL } else { Stage::STOCK };
+        let mut report = judge(self.context.world.lister(), self.context.policy, &request, stages).report;
+        let unfixed = report.findings.iter_mut().filter(|it| it.rule == Rule::KNATIVE && it.fix.is_none());
+        unfixed.for_each(|denial| relocation::offer(root, denial));
+        Ok(with_the_rest_counted(report, Rule::KNATIVE))
     }
 }
 
-/// Knative has no other warning for a `securityContext` as a whole.
-fn is_of_insecure_defaults(finding: &Finding) -> bool {
-    let is_there = matches!(finding.path.0.last(), Some(Step::Key(key)) if key == "securityContext");
-    is_there && finding.rule.is_none() && !finding.is_error()
+fn with_the_rest_counted(report: Report, rule: Rule) -> Vec<Finding> {
+    let rest = [Severity::Error, Severity::Warning].map(|severity| {
+        let more = Some(report.omitted(severity)).filter(|more| *more > 0)?;
+        Some(Finding::new(
+            rule,
+            severity,
+            Path::default(),
+            say!("{more} more findings are not shown", "Fix these, and check again"),
+        ))
+    });
+    report.findings.into_iter().chain(rest.into_iter().flatten()).collect()
 }
 
 /// Knative holds a DomainMapping's target to the mapping's own namespace.
 fn is_of_foreign_target(finding: &Finding) -> bool {
-    finding.rule.is_none() && finding.path.0 == ["spec", "ref", "namespace"].map(|key| Step::Key(key.into()))
+    finding.rule == Rule::KNATIVE && finding.path.0 == ["spec", "ref", "namespace"].map(|key| Step::Key(key.into()))
 }
 
 /// Takes that many bytes, and keeps none.
@@ -202,22 +127,6 @@ impl io::Write for Quota {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
-}
-
-/// Applies a mutating webhook's edits, and says whether it let the object through.
-fn mutate(
-    kind: Kind,
-    object: &mut Value,
-    findings: &mut Findings,
-    webhook: impl FnOnce(&Request, &mut Edits, &mut Report),
-) -> anyhow::Result<bool> {
-    let (document, mut edits) = (Document::of(object)?, Edits::default());
-    let request = Request::create(kind, document.root().namespace(), document.root());
-    let passed = findings.stage(Stage::Knative, |report| webhook(&request, &mut edits, report));
-    drop(document);
-    edits.check_size()?;
-    json_patch::patch_unsafe(object, &edits.to_patch())?;
-    Ok(passed)
 }
 
 /// The object as webhooks are sent it: in a namespace, without nulls, and without the status that a create ignores.

@@ -4,8 +4,9 @@ use rayon::prelude::*;
 
 use super::Found;
 use crate::document::yaml::{self, Broken, Node, Span};
+use crate::finding::Rule;
 use crate::finding::Severity;
-use crate::report::{Diagnostic, Skipped, Stage};
+use crate::report::{Diagnostic, Skipped};
 use crate::sources::files::Source;
 use crate::sources::{identity, triage};
 
@@ -59,7 +60,7 @@ impl<'s> Input<'s> {
         }
         if !(broken.is_empty() && unread.is_empty()) && (is_named || triage::is_plainly_knatives(text)) {
             input.faults.extend(broken.into_iter().map(Diagnostic::broken));
-            let warning = |it: Broken| (it.span, Diagnostic::new(Stage::Yaml, Severity::Warning, it.message));
+            let warning = |it: Broken| (it.span, Diagnostic::new(Rule::YAML, Severity::Warning, it.message));
             input.faults.extend(unread.into_iter().map(warning));
         }
         input.unfinished = input.unfinished.or(is_patch.then_some(Skipped::KustomizePatches));

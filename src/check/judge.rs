@@ -9,11 +9,12 @@ use super::surroundings::Surroundings;
 use super::{Found, Mended, Options};
 use crate::document::Path;
 use crate::document::yaml;
+use crate::finding::Rule;
 use crate::finding::Severity;
 use crate::knative::Kind;
 use crate::knative::config::ConfigMap;
 use crate::knative::convert::upgrade::{kind_meant, upgrade};
-use crate::report::{Diagnostic, Skipped, Stage, Subject, locate};
+use crate::report::{Diagnostic, Skipped, Subject, locate};
 use crate::rules::guards::settings::sections::Section;
 use crate::sources::{Builds, identity, triage};
 
@@ -124,14 +125,14 @@ impl Judge<'_> {
         (tally, fixed.ok())
     }
 
-    pub fn identity(&self, object: &yaml::Object) -> Option<Result<Kind, (Path, String)>> {
+    pub fn identity(&self, object: &yaml::Object) -> Option<Result<Kind, identity::Unserved>> {
         // Knative does not read it, and a guard says so.
         let is_astray = || {
             let map = ConfigMap::named(object.metadata("name")).filter(|_| object.kind == Kind::ConfigMap.name())?;
             let holds_settings = object.read(|it| Section { map, data: it.get("data") }.is_servings_alone()).ok()?;
             (holds_settings && !self.options.stock_only).then_some(Ok(Kind::ConfigMap))
         };
-        identity::of(object, &self.options.policy.knative_namespace).or_else(is_astray)
+        identity::of(object, &self.options.knative_namespace).or_else(is_astray)
     }
 
     fn object(&self, object: &yaml::Object, input: &Input, file: usize, unfinished: Option<Skipped>) -> Tally {
@@ -161,8 +162,8 @@ impl Judge<'_> {
                 let vetoes = self.vetoes.get(&(file, object.node.span.start)).map_or(&[][..], Vec::as_slice);
                 let mut withdrawn = self.withdraw_unsafe_fixes(kind, object, input, vetoes, &mut findings);
                 withdrawn.retain(|_, _| self.fixing == Fixing::Make && unfit.is_none());
-                for (position, (stage, finding)) in findings.into_iter().enumerate() {
-                    let mut diagnostic = Diagnostic::of(&finding, stage);
+                for (position, finding) in findings.into_iter().enumerate() {
+                    let mut diagnostic = Diagnostic::of(&finding);
                     withdrawn.get(&position).inspect(|cause| diagnostic.note(&format!("Not fixed: {cause}")));
                     if ![Kind::ConfigMap, Kind::KnativeServing].contains(&kind) {
                         self.surroundings.assumption_behind(&finding).inspect(|note| diagnostic.note(note));
@@ -173,7 +174,7 @@ impl Judge<'_> {
             }
             Err((path, message)) => {
                 let kind = kind_meant(object.api_version, object.kind);
-                let mut diagnostic = Diagnostic::new(Stage::ApiVersion, Severity::Error, message);
+                let mut diagnostic = Diagnostic::new(Rule::API_VERSION, Severity::Error, message);
                 let can_migrate = kind.is_some_and(|kind| !upgrade(kind, object.to_value()).is_refused());
                 let objection = can_migrate.then(|| self.objection_to_migration(object, input)).flatten();
                 if let Some(cause) = objection.as_ref().filter(|_| self.fixing == Fixing::Make && unfit.is_none()) {

@@ -30,9 +30,7 @@ use serde_json::Value;
 use self::input::Input;
 use self::judge::{Fixing, Judge, Judged};
 use self::surroundings::Surroundings;
-use crate::document::Path;
 use crate::document::yaml::Span;
-use crate::finding::{Finding, Severity};
 use crate::knative::Kind;
 use crate::knative::release::Release;
 use crate::report::{Diagnostic, Outcome};
@@ -45,6 +43,7 @@ const MAX_ROUNDS: usize = 12;
 
 pub struct Options {
     pub policy: Policy,
+    pub knative_namespace: String,
     pub stock_only: bool,
     /// `None` finds it among the objects.
     pub release: Option<Release>,
@@ -60,11 +59,6 @@ impl Options {
     fn namespace(&self) -> &str {
         self.namespace.as_deref().unwrap_or("default")
     }
-
-    /// For trying fixes. What the user has turned down to a warning breaks Knative all the same.
-    fn strict_policy(&self) -> Policy {
-        Policy { knative_namespace: self.policy.knative_namespace.clone(), ..Policy::default() }
-    }
 }
 
 fn is_a_setting(kind: &str) -> bool {
@@ -72,11 +66,6 @@ fn is_a_setting(kind: &str) -> bool {
 }
 
 type Found = Vec<(Span, Diagnostic)>;
-
-/// For what is found in the text, where there is no [`Field`](crate::document::Field).
-fn finding(severity: Severity, path: Path, message: String) -> Finding {
-    Finding { rule: None, severity, path, message, subject: String::new(), fix: None }
-}
 
 pub fn check(sources: &[Source], options: &Options) -> Outcome {
     let fixing = if options.describes_fixes { Fixing::Describe } else { Fixing::Off };
@@ -123,7 +112,7 @@ fn round(sources: &[Source], builds: &Builds, options: &Options, fixing: Fixing)
     let inputs: Vec<Input> =
         sources.par_iter().map(|it| Input::parse(it, patches.contains(&it.entry.real_path))).collect();
     let (surroundings, duplicates) = Surroundings::of(&inputs, images, options);
-    let mut outcome = Outcome { release: Some(surroundings.settings.detected()), ..Outcome::default() };
+    let mut outcome = Outcome { release: Some(surroundings.world.settings.detected()), ..Outcome::default() };
     inputs.iter().filter(|input| input.skips_templates).for_each(|input| outcome.skip_template(input.source.name()));
     let has_rival_settings = duplicates.iter().any(|found| !found.is_empty());
     let mut judge =

@@ -12,6 +12,7 @@ use super::sift::{TOO_MANY, sift};
 use super::{patching, rehearsal};
 use crate::document::yaml;
 use crate::knative::Kind;
+use crate::rules::guards::Policy;
 use crate::sources::rewrite::Change;
 
 /// Each trial judges every object, so a fixed number of them keeps time linear.
@@ -83,7 +84,7 @@ fn errors_under<'v>(
     settings: impl Iterator<Item = &'v Value>,
     neighbours: &[&Resident],
 ) -> HashSet<(Place, rehearsal::Error)> {
-    let (surroundings, policy) = (judge.surroundings.with(settings, judge.options), judge.options.strict_policy());
+    let (surroundings, policy) = (judge.surroundings.with(settings, judge.options), Policy::default());
     let cluster = surroundings.cluster(&policy, judge.options);
     let errors = |it: &&Resident| {
         Vec::from_iter(rehearsal::errors_of(&cluster, it.kind, &it.object).into_iter().map(|error| (it.place, error)))

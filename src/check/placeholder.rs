@@ -14,6 +14,7 @@ use crate::finding::{Finding, Report, Severity};
 use crate::knative::Kind;
 use crate::knative::config::EXAMPLE;
 use crate::knative::schema;
+use crate::rules::guards::files::placeholder::GUARD;
 use crate::rules::guards::settings::config_invalid;
 
 const SYNTAXES: [(&str, &str); 3] = [("${", "}"), ("$(", ")"), ("{{", "}}")];
@@ -151,14 +152,15 @@ impl<'n> Placeholders<'n> {
         if self.by_path.get(&finding.path) == Some(&KUSTOMIZED) {
             return Some(&finding.path);
         }
-        let first = placeholders_in(&finding.message).find_map(|quotation| self.by_quotation.get(quotation))?;
+        let first =
+            placeholders_in(&finding.message.consequence).find_map(|quotation| self.by_quotation.get(quotation))?;
         Some(if self.by_path.contains_key(&finding.path) { &finding.path } else { first })
     }
 
     /// The place of a placeholder that a guard may have read: its finding's own, or another in the same map.
     fn beside(&self, finding: &Finding) -> Option<&Path> {
         // A fix is offered only for what is certain, such as a misspelt key.
-        let rule = finding.rule.filter(|_| finding.fix.is_none())?;
+        let rule = Some(finding.rule).filter(|rule| rule.is_a_guards() && finding.fix.is_none())?;
         let (_, map) = finding.path.0.split_last()?;
         // Neither another key nor an image makes an invalid value valid.
         let others = self
@@ -173,7 +175,7 @@ impl<'n> Placeholders<'n> {
     /// For the cluster's own verdict, which knows no placeholders.
     pub fn remark_on(&self, finding: &mut Finding) {
         if finding.is_error() && self.behind(finding).is_some() {
-            finding.message += ". If this is an unrendered template, render it first";
+            finding.message.add_advice("If this is an unrendered template, render it first");
         }
     }
 
@@ -231,7 +233,7 @@ impl<'p> Unknowns<'p> {
             return true;
         }
         // A guard also reads other objects, which have placeholders of their own.
-        if finding.rule.is_some() && self.unfilled.is_quoted_in(&finding.message) {
+        if finding.rule.is_a_guards() && self.unfilled.is_quoted_in(&finding.message.line().to_string()) {
             return true;
         }
         // As is the sum of a list's percents, when one of them is unknown.
@@ -262,19 +264,23 @@ impl<'p> Unknowns<'p> {
     pub fn warnings(self) -> impl Iterator<Item = Finding> {
         self.paths.into_iter().filter_map(move |path| {
             let message = match *self.placeholders?.by_path.get(&path)? {
-                KO => "ko has yet to put an image in the place of this import path. To check the result, run `ko \
+                KO => say!(
+                    "ko has yet to put an image in the place of this import path",
+                    "To check the result, run `ko \
                        resolve -f FILE | kn-usher check -`"
-                    .to_owned(),
-                KUSTOMIZED => "a kustomization replaces this image, so it is not checked. To check the result, run \
+                ),
+                KUSTOMIZED => say!(
+                    "a kustomization replaces this image, so it is not checked",
+                    "To check the result, run \
                                `kustomize build FOLDER | kn-usher check -`"
-                    .to_owned(),
-                placeholder => format!(
-                    "{} is a placeholder, so this value is not checked. Fill it in before applying, and pipe the \
-                     result to `kn-usher check -`",
-                    Quoted(placeholder)
+                ),
+                placeholder => say!(
+                    ("{} is a placeholder, so this value is not checked", Quoted(placeholder)),
+                    "Fill it in before applying, and pipe the \
+                     result to `kn-usher check -`"
                 ),
             };
-            Some(super::finding(Severity::Warning, path, message))
+            Some(Finding::new(GUARD.rule(), Severity::Warning, path, message))
         })
     }
 }

@@ -17,8 +17,8 @@ const NEW_ERROR: &str = "the object would then have a new error. Edit it by hand
 const NAMED_TEMPLATE: &str =
     "Knative refuses a change to a template that keeps its name. Edit it by hand, and change that name too";
 
-/// A guard's id if it has one, and the field.
-pub type Error = (Option<&'static str>, Path);
+/// A rule's id, and the field.
+pub type Error = (&'static str, Path);
 
 struct Rehearsal<'r> {
     cluster: &'r Cluster<'r>,
@@ -68,6 +68,6 @@ impl Rehearsal<'_> {
 }
 
 pub fn errors_of(cluster: &Cluster, kind: Kind, object: &yaml::Object) -> HashSet<Error> {
-    let errors = cluster.create(kind, object).into_iter().filter(|(_, finding)| finding.is_error());
-    errors.map(|(_, finding)| (finding.rule.map(|rule| rule.id), finding.path)).collect()
+    let errors = cluster.create(kind, object).into_iter().filter(|finding| finding.is_error());
+    errors.map(|finding| (finding.rule.id, finding.path)).collect()
 }

@@ -4,6 +4,7 @@ use crate::document::syntax::Quoted;
 use crate::document::yaml::Node;
 use crate::document::{Path, Step};
 use crate::finding::{Finding, MAX_KEPT, Severity};
+use crate::rules::guards::files::duplicate_key::GUARD;
 
 pub fn repeated_keys(object: &Node) -> Vec<Finding> {
     let mut findings = Vec::new();
@@ -22,11 +23,11 @@ fn collect<'n>(node: &'n Node, at: &mut Vec<Result<&'n str, usize>>, findings: &
         at.push(Ok(&member.name));
         if member.is_repeated && findings.len() < MAX_KEPT {
             let steps = at.iter().map(|step| step.map_or_else(Step::Index, |key| Step::Key(Quoted(key).cut().into())));
-            let message = format!(
-                "{} is in this map twice, and kubectl drops the earlier value. Merge the two, or remove one",
-                Quoted(&member.name)
+            let message = say!(
+                ("{} is in this map twice, and kubectl drops the earlier value", Quoted(&member.name)),
+                "Merge the two, or remove one"
             );
-            findings.push(super::finding(Severity::Warning, Path(steps.collect()), message));
+            findings.push(Finding::new(GUARD.rule(), Severity::Warning, Path(steps.collect()), message));
         }
         collect(&member.value, at, findings);
         at.pop();

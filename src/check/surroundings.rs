@@ -14,15 +14,14 @@ use crate::finding::{Finding, Severity};
 use crate::knative::config::{self, ConfigMap, Settings};
 use crate::knative::release::Release;
 use crate::knative::{Kind, Object};
-use crate::report::{Diagnostic, Skipped, Stage, Subject};
+use crate::report::{Diagnostic, Skipped, Subject};
+use crate::rules::Context;
+use crate::rules::guards::Policy;
 use crate::rules::guards::files::config_duplicate;
-use crate::rules::guards::{Context, Policy};
-use crate::sources::lay_over;
 use crate::sources::{identity, triage};
 use crate::world::World;
 
 pub struct Surroundings {
-    pub settings: Settings,
     pub world: World,
     pub unfilled: Unfilled,
     /// The inputs that the settings come from.
@@ -33,7 +32,8 @@ impl Surroundings {
     /// With the settings that contradict an earlier one, for each input.
     pub fn of(inputs: &[Input], images: HashSet<String>, options: &Options) -> (Self, Vec<Found>) {
         let mut unfilled = Unfilled::new(if options.stock_only { HashSet::new() } else { images });
-        let (mut world, mut configuring, mut patches) = (World::default(), Vec::new(), Vec::new());
+        let (mut world, mut configuring, mut patches) =
+            (World::new(&options.knative_namespace, options.release), Vec::new(), Vec::new());
         let mut namesakes = Namesakes { options, last: HashMap::new() };
         let mut duplicates = Vec::from_iter(inputs.iter().map(|_| Found::new()));
         for (input, duplicates) in inputs.iter().zip(&mut duplicates) {
@@ -47,7 +47,7 @@ impl Surroundings {
                     object.read(|object| world.add(object, options.namespace())).unwrap_or_default();
                 }
                 if !super::is_a_setting(object.kind)
-                    || !matches!(identity::of(&object, &options.policy.knative_namespace), Some(Ok(_)))
+                    || !matches!(identity::of(&object, &options.knative_namespace), Some(Ok(_)))
                 {
                     continue;
                 }
@@ -68,8 +68,9 @@ impl Surroundings {
             world.add(Document::of(object).unwrap_or_default().root(), options.namespace());
         }
         // A fault in the inputs' settings is found again when they are judged, with its place.
-        let (settings, _) = lay_over(lay_over(Settings::of_flag(options.release), &configuring).0, &options.config);
-        (Self { settings, world, unfilled, configuring }, duplicates)
+        world.configure(&configuring);
+        world.configure(&options.config);
+        (Self { world, unfilled, configuring }, duplicates)
     }
 
     /// As they would be once those ConfigMaps and KnativeServings were applied.
@@ -83,26 +84,28 @@ impl Surroundings {
             }
             configuring.push(known);
         }
-        let (settings, _) = lay_over(Settings::of_flag(options.release), &configuring);
-        Self { settings, world, unfilled: self.unfilled.clone(), configuring }
+        world.settings = Settings::of_flag(options.release).into();
+        world.configure(&configuring);
+        Self { world, unfilled: self.unfilled.clone(), configuring }
     }
 
     /// A cluster of which nothing is known but this object.
     pub fn alone(object: &yaml::Object, release: Option<Release>, options: &Options) -> Self {
-        let (mut world, configuring) = (World::default(), vec![object.to_value()]);
+        let (mut world, configuring) = (World::new(&options.knative_namespace, release), vec![object.to_value()]);
         object.read(|object| world.add(object, options.namespace())).unwrap_or_default();
-        let (settings, _) = lay_over(Settings::of_flag(release), &configuring);
-        Self { settings, world, unfilled: Unfilled::new(HashSet::new()), configuring }
+        world.configure(&configuring);
+        Self { world, unfilled: Unfilled::new(HashSet::new()), configuring }
     }
 
-    pub fn under(&self, release: Release, options: &Options) -> Self {
-        let (settings, _) = lay_over(lay_over(Settings::of_flag(Some(release)), &self.configuring).0, &options.config);
-        Self { settings, world: self.world.clone(), unfilled: self.unfilled.clone(), configuring: Vec::new() }
+    pub fn under(&self, release: Release) -> Self {
+        let mut world = self.world.clone();
+        world.settings = world.settings.in_release(release).into();
+        Self { world, unfilled: self.unfilled.clone(), configuring: Vec::new() }
     }
 
     pub fn cluster<'c>(&'c self, policy: &'c Policy, options: &'c Options) -> Cluster<'c> {
         Cluster {
-            context: Context { settings: &self.settings, policy, world: &self.world },
+            context: Context { policy, world: &self.world },
             has_guards: !options.stock_only,
             namespace: options.namespace(),
             knows_namespace: options.namespace.is_some(),
@@ -110,11 +113,9 @@ impl Surroundings {
         }
     }
 
-    /// A denial of Knative's that a setting could lift names the ConfigMap of that setting.
+    /// For a denial of Knative's that a setting could lift.
     pub fn assumption_behind(&self, finding: &Finding) -> Option<String> {
-        let is_knatives = finding.is_error() && finding.rule.is_none();
-        let mut assumed = ConfigMap::SERVING.iter().filter(|map| is_knatives && !self.settings.has_seen(**map));
-        let name = assumed.find(|map| finding.message.contains(map.name()))?.name();
+        let name = ConfigMap::named(finding.config_map?).filter(|map| !self.world.settings.has_seen(*map))?;
         Some(format!(
             "The inputs have no {name}, so Knative's defaults were assumed. Give your cluster's with --config"
         ))
@@ -168,19 +169,17 @@ impl Namesakes<'_> {
         if self.options.config.iter().any(|object| configures(object, name)) {
             return None;
         }
-        let message = format!(
-            "{name} in {here} differs from the one before it, in {there}, and the last one wins. Check each \
+        let message = say!(
+            "{name} in {here} differs from the one before it, in {there}, and the last one wins",
+            "Check each \
              environment in a run of its own, or choose one with --config"
         );
         let path = Path(["metadata", "name"].map(|key| Step::Key(key.into())).into());
         let grade = |written: Field| {
-            let finding = super::finding(Severity::Warning, path.clone(), message);
+            let finding = Finding::new(config_duplicate::GUARD.rule(), Severity::Warning, path.clone(), message);
             self.options.policy.grade(&config_duplicate::GUARD, finding, written)
         };
         let finding = object.read(grade).ok().flatten().filter(|_| !self.options.stock_only)?;
-        Some((
-            object.node.span_of(&path),
-            Diagnostic::of(&finding, Stage::Knative).about(&Subject::written(object), &path),
-        ))
+        Some((object.node.span_of(&path), Diagnostic::of(&finding).about(&Subject::written(object), &path)))
     }
 }

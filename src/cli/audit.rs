@@ -10,6 +10,7 @@ use super::verdict::{ReportFlags, Verdict};
 use crate::check::audit::audit;
 use crate::knative::release::Release;
 use crate::rules::guards::Policy;
+use crate::world::World;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,9 +40,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<ExitCode> {
-    let policy = Policy { upgrade_to: args.upgrade_to, ..args.policy.policy(&args.knative_namespace) };
-    let (release, grace) = (args.release.knative_version, args.grace.try_into()?);
-    let audit = block_on(async { audit(&args.cluster.client().await?, &policy, release, grace).await })?;
+    let policy = Policy { upgrade_to: args.upgrade_to, ..args.policy.policy() };
+    let (world, grace) = (World::new(&args.knative_namespace, args.release.knative_version), args.grace.try_into()?);
+    let audit = block_on(async { audit(&args.cluster.client().await?, world, &policy, grace).await })?;
     audit.notes.iter().for_each(|note| eprintln!("{note}"));
     let mut verdict = Verdict::default();
     audit.refusals.into_iter().for_each(|refusal| _ = verdict.readable::<()>(Err(refusal)));

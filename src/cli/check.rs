@@ -16,6 +16,7 @@ use crate::rules::guards::Policy;
 use crate::rules::guards::files::nothing_checked;
 use crate::sources::files::{Source, is_standard_input, name_of};
 use crate::sources::{self, triage};
+use crate::world::World;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -131,12 +132,12 @@ impl Args {
             ));
         }
         let release = self.release.knative_version.or(project.knative_version);
-        // Settings that cannot be read would make every verdict a guess.
-        sources::settings_of(&config, release)?;
-        let mut policy = self.policy.policy(&self.knative_namespace);
+        sources::configure(&mut World::new(&self.knative_namespace, release), &config)?;
+        let mut policy = self.policy.policy();
         policy.levels = project.levels().chain(policy.levels).collect();
         Ok(Options {
             policy,
+            knative_namespace: self.knative_namespace.clone(),
             stock_only: self.stock_only,
             release,
             namespace: self.namespace.as_ref().or(project.namespace.as_ref()).cloned(),
@@ -150,10 +151,13 @@ impl Args {
         let guard = &nothing_checked::GUARD;
         let is_wanted = self.fail_on_empty || policy.is_on(guard) && !self.search.skip_unrelated;
         let severity = if self.fail_on_empty { Severity::Error } else { policy.severity(guard, Severity::Warning) };
-        let message = "nothing was checked, as the inputs hold no Knative object. In a folder, only .yaml, .yml and .json \
-                       files that are not hidden, ignored or excluded are read. Name any other file or folder";
+        let message = say!(
+            "nothing was checked, as the inputs hold no Knative object",
+            "In a folder, only .yaml, .yml and .json \
+                       files that are not hidden, ignored or excluded are read. Name any other file or folder"
+        );
         (is_wanted && outcome.objects == 0 && outcome.count(Severity::Error) == 0)
-            .then(|| Diagnostic::under(guard.rule(), severity, message.into()))
+            .then(|| Diagnostic::new(guard.rule(), severity, message))
     }
 }
 

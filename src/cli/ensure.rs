@@ -19,8 +19,7 @@ use crate::document::Document;
 use crate::document::syntax::OneLine;
 use crate::finding::Severity;
 use crate::knative::Kind;
-use crate::knative::config::Settings;
-use crate::rules::guards::{Context, Policy};
+use crate::rules::guards::Policy;
 use crate::world::{Cached, KnativeServing, World};
 
 const POLL: Duration = Duration::from_secs(1);
@@ -66,9 +65,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut classes: BTreeSet<_> = classes.into_iter().map(|it| it.value).chain(args.ingress_class.clone()).collect();
     ensure!(classes.len() < 2, "--set and --ingress-class (or INGRESS_CLASS) name different classes. Give one");
     let policy = Policy { default_ingress_class: classes.pop_first(), ..Policy::default() };
-    let context = Context { settings: &Settings::default(), policy: &policy, world: &World::default() };
     let (object, report) =
-        new_serving(&args.namespace, &args.name, &settings, &context).map_err(|error| anyhow!(error))?;
+        new_serving(&args.namespace, &args.name, &settings, &policy).map_err(|error| anyhow!(error))?;
     if report.has_errors() {
         bail!(
             "these flags make a KnativeServing that would not work:\n  {}",

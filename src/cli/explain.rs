@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use anyhow::{Error, Result, anyhow, bail};
 use jiff::Timestamp;
-use serde_json::json;
 
 use super::flags::{ClusterFlags, PolicyFlags, ReleaseFlag, block_on};
 use super::verdict::{tell, to_stdout};
@@ -15,10 +14,9 @@ use crate::diagnose::{Explanation, Id, Standing, explain};
 use crate::document::syntax::names::{is_dns_label, is_dns_subdomain};
 use crate::document::syntax::{Listed, Quoted};
 use crate::document::{Document, Field};
-use crate::knative::config::Settings;
+use crate::knative::config::{ConfigMap, Settings};
 use crate::knative::{Kind, Object};
 use crate::report::Explained;
-use crate::rules::guards::Context;
 use crate::sources;
 use crate::world::{Filter, Queries, Query, World};
 
@@ -116,7 +114,7 @@ async fn from_cluster(args: &Args, (kind, name): &(Kind, String)) -> Result<Expl
     let (client, now) = (args.cluster.client().await?, Timestamp::now());
     let usual = if *kind == Kind::KnativeServing { &args.knative_namespace } else { client.default_namespace() };
     let object = Id::new(*kind, args.namespace.as_deref().unwrap_or(usual), name);
-    let mut fetcher = Fetcher::new(&client);
+    let mut fetcher = Fetcher::new(&client, args.world());
     match (fetcher.settle(|world, queries| args.explain(&object, world, queries, now)).await?, &fetcher.refusals) {
         (Ok(mut explanation), refusals) => {
             explanation.diagnosis.allow_for(&Vec::from_iter(refusals.keys().copied()));
@@ -131,7 +129,7 @@ async fn from_cluster(args: &Args, (kind, name): &(Kind, String)) -> Result<Expl
 }
 
 fn from_dump(args: &Args, (kind, name): &(Kind, String), path: &Path) -> Result<Explained> {
-    let (mut world, mut taken) = (World::of_whole_objects(), None);
+    let (mut world, mut taken) = (args.world().keeping_whole_objects(), None);
     let assumed = args.namespace.as_deref().unwrap_or("default");
     for object in sources::load(&[path.into()], |object| object.kind != Kind::Secret.name())? {
         let document = Document::of(&object)?;
@@ -144,6 +142,8 @@ fn from_dump(args: &Args, (kind, name): &(Kind, String), path: &Path) -> Result<
             object => world.add(object, assumed),
         }
     }
+    world.read_settings();
+    world.lacks_settings = !ConfigMap::ALL.iter().any(|map| world.settings.has_seen(*map));
     let store = world.store(*kind);
     let mut holders = Vec::from_iter(store.entries_named(name).map(|entry| &*entry.meta.namespace));
     holders.extend(store.entries().next().filter(|_| holders.is_empty()).map(|entry| &*entry.meta.namespace));
@@ -185,8 +185,8 @@ impl Args {
             cluster.ask(|| Some(Query { kind, namespace: namespace.into(), filter: Filter::All }))
         };
         ask_for_all(Kind::ConfigMap, &self.knative_namespace);
-        let (settings, policy) = (self.settings(world), self.policy.policy(&self.knative_namespace));
-        explain(object, &Context { settings: &settings, policy: &policy, world }, cluster, now).ok_or_else(|| {
+        ask_for_all(Kind::KnativeServing, &self.knative_namespace);
+        explain(object, cluster, &self.policy.policy(), now).ok_or_else(|| {
             if cluster.lacks(object.kind, &object.namespace, &object.name) {
                 ask_for_all(object.kind, &object.namespace);
             }
@@ -194,15 +194,8 @@ impl Args {
         })
     }
 
-    /// A ConfigMap that is invalid counts as not seen.
-    fn settings(&self, world: &World) -> Settings {
-        let knatives = world.config_maps.all().filter(|map| *map.meta.namespace == *self.knative_namespace);
-        let maps = Vec::from_iter(knatives.map(|map| {
-            let document = map.document();
-            // The items of a core kind's list do not say what they are.
-            json!({"kind": "ConfigMap", "metadata": document.root().metadata(), "data": document.root().get("data")})
-        }));
-        sources::lay_over(Settings::of_flag(self.release.knative_version), &maps).0
+    fn world(&self) -> World {
+        World::new(&self.knative_namespace, self.release.knative_version)
     }
 }
 

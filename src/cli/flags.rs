@@ -31,12 +31,11 @@ pub struct PolicyFlags {
 }
 
 impl PolicyFlags {
-    pub fn policy(&self, knative_namespace: &str) -> Policy {
+    pub fn policy(&self) -> Policy {
         Policy {
             levels: self.rules.iter().copied().collect(),
             warn_only: self.warn_only,
             default_ingress_class: self.default_ingress_class.clone(),
-            knative_namespace: knative_namespace.into(),
             upgrade_to: None,
         }
     }
@@ -49,7 +48,7 @@ fn rule_level(text: &str) -> Result<(Selector, Level), String> {
 
 /// A near miss would be written into every new KnativeServing, and then denied.
 pub fn ingress_class(text: &str) -> Result<String, String> {
-    ingress_class_typo::fault_in(text.trim()).map_or(Ok(text.trim().to_owned()), Err)
+    ingress_class_typo::fault_in(text.trim()).map_or(Ok(text.trim().to_owned()), |fault| Err(fault.line().to_string()))
 }
 
 #[derive(clap::Args)]

@@ -10,7 +10,8 @@ use parking_lot::Mutex;
 
 use crate::cluster::telemetry::Metrics;
 use crate::knative::config::Settings;
-use crate::rules::guards::{Context, Policy};
+use crate::rules::Context;
+use crate::rules::guards::Policy;
 use crate::world::{Change, World};
 
 #[derive(Clone)]
@@ -23,7 +24,7 @@ pub enum Notice {
 pub struct Cache {
     pub metrics: Metrics,
     pub policy: Policy,
-    pub(super) settings: ArcSwap<Settings>,
+    pub knative_namespace: String,
     world: ArcSwap<World>,
     /// Only the watchers take it, each for one event.
     writing: Mutex<()>,
@@ -33,10 +34,10 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn new(settings: Settings, policy: Policy) -> Self {
-        let (metrics, world, writing, unread_config_maps, awaits_trust, subscribers) = Default::default();
-        let settings = ArcSwap::from_pointee(settings);
-        Self { metrics, policy, settings, world, writing, unread_config_maps, awaits_trust, subscribers }
+    pub fn new(world: World, policy: Policy) -> Self {
+        let (metrics, writing, unread_config_maps, awaits_trust, subscribers) = Default::default();
+        let (knative_namespace, world) = (world.knative_namespace().into(), ArcSwap::from_pointee(world));
+        Self { metrics, policy, knative_namespace, world, writing, unread_config_maps, awaits_trust, subscribers }
     }
 
     pub fn world(&self) -> Arc<World> {
@@ -53,12 +54,12 @@ impl Cache {
     }
 
     pub fn settings(&self) -> Arc<Settings> {
-        self.settings.load_full()
+        self.world.load().settings.clone()
     }
 
     /// However long `read` takes, no one waits for it.
     pub fn with_context<T>(&self, read: impl FnOnce(&Context) -> T) -> T {
-        read(&Context { settings: &self.settings.load(), policy: &self.policy, world: &self.world.load() })
+        read(&Context { policy: &self.policy, world: &self.world.load() })
     }
 
     /// Whether the settings are the cluster's, where there is one.
@@ -98,8 +99,7 @@ mod tests {
 
     #[test]
     fn a_watch_and_a_second_review_go_on_while_one_is_being_judged() {
-        let (cache, route) =
-            (Cache::new(Settings::default(), Policy::default()), object(Kind::Route, "web", json!({})));
+        let (cache, route) = (Cache::new(World::default(), Policy::default()), object(Kind::Route, "web", json!({})));
         let routes = |context: &Context| context.world.routes.all().count();
         cache.with_context(|slow| {
             cache.update(|world| world.insert(Kind::Route, Document::of(&route).unwrap().root()));

@@ -7,7 +7,7 @@ use futures::{StreamExt, stream};
 use kube::Client;
 use kube::api::ListParams;
 
-use super::{api_of, cause, code};
+use super::{api_of, cause, code, named, patiently};
 use crate::knative::{Keep, Kind, Scope};
 use crate::world::{Coverage, Filter, Queries, Query, World};
 
@@ -27,9 +27,9 @@ pub struct Fetcher<'a> {
 }
 
 impl<'a> Fetcher<'a> {
-    pub fn new(client: &'a Client) -> Self {
+    pub fn new(client: &'a Client, world: World) -> Self {
         let (asked, uncertain, refusals) = Default::default();
-        Self { client, world: World::of_whole_objects(), asked, uncertain, refusals }
+        Self { client, world: world.keeping_whole_objects(), asked, uncertain, refusals }
     }
 
     /// Fails only if the API server does not answer, or does not know us.
@@ -42,6 +42,9 @@ impl<'a> Fetcher<'a> {
                 return Ok(answer);
             }
             self.fetch(fresh).await?;
+            self.world.read_settings();
+            self.world.lacks_settings =
+                self.refusals.contains_key(&Kind::ConfigMap) && self.world.config_maps.all().next().is_none();
         }
     }
 
@@ -62,11 +65,14 @@ impl<'a> Fetcher<'a> {
             // In one page, so that the number of requests does not depend on what else is there.
             let params = match &query.filter {
                 Filter::All => ListParams::default(),
-                Filter::Name(name) => ListParams::default().fields(&format!("metadata.name={}", escaped(name))),
+                Filter::Name(name) => {
+                    ListParams { field_selector: named(name).field_selector, ..ListParams::default() }
+                }
                 Filter::Labels(labels) => ListParams::default().labels(labels),
                 Filter::Fields(fields) => ListParams::default().fields(fields),
             };
-            (api_of::<false>(client, query.kind, &query.namespace).list(&params).await, query)
+            let api = api_of::<false>(client, query.kind, &query.namespace);
+            (patiently(|| api.list(&params)).await, query)
         });
         let mut answers = requests.buffered(REQUESTS_AT_ONCE);
         while let Some((answer, query)) = answers.next().await {
@@ -95,9 +101,4 @@ impl<'a> Fetcher<'a> {
         }
         Ok(())
     }
-}
-
-/// As a value in a field selector.
-fn escaped(name: &str) -> String {
-    name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=")
 }

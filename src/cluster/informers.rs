@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::AcqRel;
 
 use kube::runtime::watcher::Config;
 use kube::{Api, Client};
 
 use super::watch::{Watch, WatchEvent, list_pages, named};
-use super::{Cache, Notice, Raw, api_of, code};
+use super::{Cache, Notice, Raw, api_of, code, settings};
 use crate::document::Field;
 use crate::knative::config::ConfigMap;
 use crate::knative::{Keep, Kind, Object};
@@ -30,35 +31,72 @@ pub(super) fn config_of(selection: Selection) -> Config {
     }
 }
 
+/// Each kind is watched once, whoever reads it. The essential ConfigMaps are watched even if nothing else is.
 pub fn follow(client: &Client, cache: &Arc<Cache>, kinds: &BTreeSet<Kind>) {
-    for selection in kinds.iter().copied().flat_map(selections) {
+    let essential = ConfigMap::ALL.iter().filter(|map| map.is_essential() && !kinds.contains(&Kind::ConfigMap));
+    let only_knatives = essential.map(|map| ((Kind::ConfigMap, Some(map.name())), &*cache.knative_namespace));
+    let everywhere = kinds.iter().copied().flat_map(selections).map(|selection| (selection, ""));
+    let informers = Vec::from_iter(everywhere.chain(only_knatives).map(|(selection, namespace)| {
         cache.update(|world| world.awaited.push(selection));
-        let informer = Informer { cache: cache.clone(), selection, unconfirmed: HashSet::new() };
-        if selection.0.keep() == Keep::Names {
-            tokio::spawn(informer.run::<true>(client.clone()));
+        let is_unread = has_settings(selection.0);
+        cache.unread_config_maps.fetch_add(usize::from(is_unread), AcqRel);
+        (Informer { cache: cache.clone(), selection, is_unread, unconfirmed: HashSet::new() }, namespace.to_owned())
+    }));
+    for (informer, namespace) in informers {
+        if informer.selection.0.keep() == Keep::Names {
+            tokio::spawn(informer.run::<true>(client.clone(), namespace));
         } else {
-            tokio::spawn(informer.run::<false>(client.clone()));
+            tokio::spawn(informer.run::<false>(client.clone(), namespace));
         }
     }
+}
+
+fn has_settings(kind: Kind) -> bool {
+    matches!(kind, Kind::ConfigMap | Kind::KnativeServing)
 }
 
 struct Informer {
     cache: Arc<Cache>,
     selection: Selection,
+    /// Whether the server waits for this watch before it is ready.
+    is_unread: bool,
     /// A second list overwrites the store in place, so that memory does not double. These it has not met yet.
     unconfirmed: HashSet<(String, String)>,
 }
 
 impl Informer {
-    async fn run<const METADATA_ONLY: bool>(mut self, client: Client) {
+    async fn run<const METADATA_ONLY: bool>(mut self, client: Client, namespace: String) {
         let (kind, cache) = (self.selection.0, self.cache.clone());
-        let (api, config) = (api_of::<METADATA_ONLY>(&client, kind, ""), config_of(self.selection));
+        let (api, config) = (api_of::<METADATA_ONLY>(&client, kind, &namespace), config_of(self.selection));
         let map = self.selection.1.and_then(ConfigMap::named);
         let is_optional = kind.is_optional() || map.is_some_and(|map| !map.is_essential());
         Watch { api, config, kind: kind.name() }.run_as(is_optional, &cache, &mut |event| self.on(event)).await;
     }
 
     fn on(&mut self, event: WatchEvent) {
+        let map = self.selection.1.and_then(ConfigMap::named);
+        let (is_news, is_settled) = match event {
+            _ if !has_settings(self.selection.0) => (false, false),
+            WatchEvent::Applied(it) | WatchEvent::Deleted(it) => {
+                (it.namespace() == self.cache.knative_namespace, false)
+            }
+            WatchEvent::ListEnds => (true, true),
+            WatchEvent::NotInstalled | WatchEvent::Forbidden => (false, !map.is_some_and(ConfigMap::is_essential)),
+            _ => (false, false),
+        };
+        self.store(event);
+        if is_news {
+            settings::renew(map, &self.cache);
+        }
+        if is_settled && std::mem::take(&mut self.is_unread) {
+            self.cache.unread_config_maps.fetch_sub(1, AcqRel);
+        }
+        if (is_news || is_settled) && self.cache.has_settings() {
+            settings::report_release(&self.cache);
+        }
+    }
+
+    fn store(&mut self, event: WatchEvent) {
         let (kind, cache) = (self.selection.0, &self.cache);
         let change = match event {
             WatchEvent::Applied(object) => cache.update(|world| world.insert(kind, object)),

@@ -1,8 +1,7 @@
 //! Everything that talks to the API server on the webhook's behalf.
 //!
 //! ```text
-//! watch ──▶ settings ─┐
-//!       └─▶ informers ┴─▶ Cache ──▶ admission, and the reconcilers
+//! watch ──▶ informers ──▶ Cache ──▶ admission, and the reconcilers
 //! trust ──▶ the Secret, the registrations, the served certificate
 //! ```
 

@@ -3,12 +3,13 @@
 use serde_json::{Value, json};
 
 use crate::document::syntax::{Listed, OneLine, Quoted};
-use crate::document::{Document, Edits, Field};
+use crate::document::{Document, Field};
 use crate::finding::Report;
 use crate::knative::condition::READY;
-use crate::knative::{Kind, Object, keys};
-use crate::rules::Request;
-use crate::rules::guards::{self, Context};
+use crate::knative::config::network;
+use crate::knative::{Kind, Object};
+use crate::rules::guards::Policy;
+use crate::rules::{Endpoint, Request, Stage, judge};
 use crate::world::{Cached, KnativeServing, World};
 
 /// `--set section.key=value`
@@ -21,7 +22,7 @@ pub struct Setting {
 
 impl Setting {
     pub fn is_the_ingress_class(&self) -> bool {
-        self.section.trim_start_matches("config-") == "network" && keys::INGRESS_CLASS_SETTING.contains(&&*self.key)
+        self.section.trim_start_matches("config-") == "network" && network::INGRESS_CLASS.contains(&&*self.key)
     }
 }
 
@@ -30,7 +31,7 @@ pub fn new_serving(
     namespace: &str,
     name: &str,
     settings: &[Setting],
-    context: &Context,
+    policy: &Policy,
 ) -> Result<(Value, Report), Box<dyn std::error::Error + Send + Sync>> {
     let kind = Kind::KnativeServing;
     let mut object = json!({"apiVersion": kind.api_version(), "kind": kind.name(), "metadata": {"namespace": namespace, "name": name}, "spec": {}});
@@ -38,15 +39,14 @@ pub fn new_serving(
         // One spelling for each section, as the other would hide it.
         object["spec"]["config"][section.strip_prefix("config-").unwrap_or(section)][key] = json!(value);
     }
-    let (mut edits, mut report) = (Edits::default(), Report::default());
-    guards::apply_defaults(
-        &Request::create(kind, namespace, Document::of(&object)?.root()),
-        context,
-        &mut edits,
-        &mut Report::default(),
-    );
-    json_patch::patch(&mut object, &edits.to_patch())?;
-    guards::check(&Request::create(kind, namespace, Document::of(&object)?.root()), context, &mut report);
+    let verdict = |object: &Value, endpoint| {
+        let document = Document::of(object).unwrap_or_default();
+        let request = Request::create(kind, namespace, document.root());
+        judge(World::default().lister(), policy, &request, &[Stage::Webhook(endpoint)])
+    };
+    let defaults = verdict(&object, Endpoint::Mutate).edits;
+    json_patch::patch(&mut object, &defaults.to_patch())?;
+    let report = verdict(&object, Endpoint::Validate).report;
     Ok((object, report))
 }
 

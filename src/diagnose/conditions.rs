@@ -20,7 +20,7 @@ pub fn unreconciled(found: &Found) -> Option<Cause> {
         _ if !found.is_stale() => return None,
         Kind::Ingress => (keys::INGRESS_CLASS, "networking plugin"),
         Kind::Certificate => (keys::CERTIFICATE_CLASS, "certificate controller"),
-        Kind::PodAutoscaler => (keys::autoscaling::CLASS, "autoscaler"),
+        Kind::PodAutoscaler => (keys::AUTOSCALER_CLASS, "autoscaler"),
         _ => return Some(stale(found)),
     };
     let class = Quoted(found.root().annotations().first_of(class).map_or("", |class| class.text()));
@@ -128,8 +128,7 @@ fn claim(scope: Scope, mapping: &Found, said: &str) -> (String, String) {
             return (message, format!("See who holds the domain: kubectl get clusterdomainclaim {domain} -o yaml"));
         }
     };
-    let (message, fix) = advice.split_once(". ").unwrap_or((&advice, ""));
-    (message.into(), fix.into())
+    (advice.consequence, advice.advice)
 }
 
 /// For an object with no cause in it or below it, and no Event that tells more.

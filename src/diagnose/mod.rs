@@ -30,8 +30,8 @@ use self::scope::Scope;
 use self::settings::InEffect;
 use crate::finding::Finding;
 use crate::knative::Kind;
-use crate::rules::Request;
-use crate::rules::guards::{self, Context};
+use crate::rules::guards::Policy;
+use crate::rules::{Request, Stage, judge};
 use crate::world::Lister;
 
 /// Its fields are the JSON format.
@@ -102,12 +102,12 @@ impl Diagnosis {
 }
 
 /// As [`diagnose`], with all else that there is to say.
-pub fn explain(object: &Id, context: &Context, cluster: Lister, now: Timestamp) -> Option<Explanation> {
+pub fn explain(object: &Id, cluster: Lister, policy: &Policy, now: Timestamp) -> Option<Explanation> {
     let diagnosis = diagnose(object, cluster, now)?;
     let scope = Scope { cluster, namespace: &object.namespace, now };
     let found = scope.find(object.kind, &object.name)?;
     let reach = Reach::of(&found, scope);
-    let revisions = retention::of(&reach, context.settings);
+    let revisions = retention::of(&reach, cluster.settings());
 
     let busiest = revisions.iter().filter(|it| it.percent > Some(0)).max_by_key(|it| it.percent).or(revisions.last());
     let revision = busiest.and_then(|it| scope.find(Kind::Revision, &it.name));
@@ -115,10 +115,10 @@ pub fn explain(object: &Id, context: &Context, cluster: Lister, now: Timestamp) 
     let request = Request::stored(object.kind, &object.namespace, found.root());
     Some(Explanation {
         diagnosis,
-        hosts: reach.hosts(context.settings),
+        hosts: reach.hosts(cluster.settings()),
         revisions,
-        settings: settings::of(&found, workload, context.settings),
+        settings: settings::of(&found, workload, cluster.settings()),
         settings_of: workload.map(|workload| workload.id()),
-        findings: guards::assess(&request, context, cluster).into_iter().map(|flag| flag.finding).collect(),
+        findings: judge(cluster, policy, &request, Stage::GUARDS).report.findings,
     })
 }

@@ -10,7 +10,7 @@ use crate::document::Field;
 use crate::knative::condition::State;
 use crate::knative::config::Settings;
 use crate::knative::{Kind, Object, keys};
-use crate::rules::guards::routing::hosts::{Hosts, tagged_name};
+use crate::world::model::{Exposure, tagged_name};
 use crate::world::{Cached, Configuration, DomainMapping, Filter, Revision, Route};
 
 #[derive(Debug, Serialize)]
@@ -100,7 +100,7 @@ impl<'a> Reach<'a> {
         if let Some((_, cluster_domain)) = address.split_once(&format!(".{namespace}.svc.")) {
             settings.cluster_domain = cluster_domain.into();
         }
-        let rules = Hosts { namespace, labels: root.labels(), annotations: root.annotations(), settings: &settings };
+        let rules = Exposure::of(Kind::Route, namespace, root, &settings);
         let is_ours = |target: &Field| self.is_own(route) || self.names.contains(target.get("revisionName").text());
         let ours = traffic(route).filter(is_ours);
         let has_a_share = self.is_own(route) || ours.clone().any(|target| target.get("percent").as_i64() > Some(0));
@@ -115,7 +115,7 @@ impl<'a> Reach<'a> {
             let local_suffix = format!(".svc.{}", settings.cluster_domain);
             let (local, public) = match written {
                 Some(host) if host.ends_with(&local_suffix) => (host, None),
-                written => (rules.local(&name), written.or_else(|| rules.public(&name))),
+                written => (rules.local_host(&name), written.or_else(|| rules.public_host(&name))),
             };
             let host = |host, public, url: &str| Host {
                 host,

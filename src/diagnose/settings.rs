@@ -3,14 +3,13 @@
 use serde::Serialize;
 
 use super::scope::Found;
-use crate::document::Field;
+use crate::knative::Kind;
 use crate::knative::config::autoscaler::HPA;
 use crate::knative::config::setting::{Origin, Setting};
-use crate::knative::config::table::{autoscaler, defaults, deployment, network};
-use crate::knative::config::{Key, Settings};
-use crate::knative::keys::{self, Spellings, autoscaling};
-use crate::knative::{Kind, Object};
-use crate::rules::guards::workload::effective::Effective;
+use crate::knative::config::table::{autoscaler, defaults};
+use crate::knative::config::{Annotation, Key, Settings};
+use crate::knative::keys;
+use crate::world::model::{Effective, Exposure, Template};
 
 const DEFAULT: &str = "Knative's default";
 
@@ -26,17 +25,22 @@ type Sourced = (String, String);
 
 /// `workload` is a Revision, or a Service that has none.
 pub fn of(object: &Found, workload: Option<&Found>, settings: &Settings) -> Vec<InEffect> {
-    let template = workload.map(|it| it.root().spec().get("template").present().unwrap_or(it.root()));
-    let mut rows = template.map(|template| of_revision(template, settings)).unwrap_or_default();
-    if matches!(object.meta.kind, Kind::Service | Kind::Route | Kind::DomainMapping) {
-        let class = annotated(object.root(), keys::INGRESS_CLASS);
-        rows.push(("ingress-class", class.or_else(|| Some(configured(settings.get(network::INGRESS_CLASS))))));
+    let mut rows = workload.map(|it| of_revision(Template::of(it.root(), settings))).unwrap_or_default();
+    if let kind @ (Kind::Service | Kind::Route | Kind::DomainMapping) = object.meta.kind {
+        rows.push((
+            "ingress-class",
+            sourced(Exposure::of(kind, &object.meta.namespace, object.root(), settings).class()),
+        ));
     }
     rows.into_iter().filter_map(|(key, row)| row.map(|(value, source)| InEffect { key, value, source })).collect()
 }
 
-fn annotated(object: Field, spellings: Spellings) -> Option<Sourced> {
-    object.annotations().first_of(spellings).map(|field| (field.text().into(), format!("annotation {}", field.key())))
+fn sourced(value: Effective) -> Option<Sourced> {
+    match value {
+        Effective::Annotation(field) => Some((field.text().into(), format!("annotation {}", field.key()))),
+        Effective::Setting(setting) => Some(configured(setting)),
+        Effective::Unset => None,
+    }
 }
 
 fn configured(setting: Setting) -> Sourced {
@@ -48,13 +52,10 @@ fn configured(setting: Setting) -> Sourced {
     (setting.text.into(), source)
 }
 
-fn of_revision(revision: Field, settings: &Settings) -> Vec<(&'static str, Option<Sourced>)> {
-    let layered = |spellings, key| match Effective::of(revision.annotations(), spellings, settings, key) {
-        Effective::Annotation(_) => annotated(revision, spellings),
-        Effective::Setting(setting) => Some(configured(setting)),
-    };
+fn of_revision(template: Template) -> Vec<(&'static str, Option<Sourced>)> {
+    let (settings, layered) = (template.settings, |row: &Annotation| sourced(template.get(row)));
     let written =
-        |field: &'static str| revision.spec().get(field).as_i64().map(|it| (it.to_string(), format!("spec.{field}")));
+        |field: &'static str| template.spec.get(field).as_i64().map(|it| (it.to_string(), format!("spec.{field}")));
     // The webhook writes these into the spec, after which no one can tell a default from a choice.
     let defaulted = |field, key: &'static Key| match (written(field), configured(settings.get(key))) {
         (Some((value, field)), (default, source)) if value == default => {
@@ -63,13 +64,13 @@ fn of_revision(revision: Field, settings: &Settings) -> Vec<(&'static str, Optio
         (written, default) => written.or(Some(default)),
     };
 
-    let class = layered(autoscaling::CLASS, autoscaler::CLASS);
+    let class = layered(keys::AUTOSCALER_CLASS);
     let is_hpa = class.as_ref().is_some_and(|(class, _)| class == HPA);
-    let metric = annotated(revision, autoscaling::METRIC);
+    let metric = layered(keys::METRIC);
     let metric = metric.unwrap_or_else(|| (if is_hpa { "cpu" } else { "concurrency" }.into(), DEFAULT.into()));
     let limit = written("containerConcurrency").filter(|(limit, _)| limit != "0");
     let number = |(text, _): &Sourced| text.parse::<f64>().unwrap_or(f64::MAX);
-    let (target, utilization) = match (&*metric.0, annotated(revision, autoscaling::TARGET)) {
+    let (target, utilization) = match (&*metric.0, layered(keys::TARGET)) {
         ("concurrency", asked) => (
             // The hard limit caps the target.
             [asked, limit]
@@ -77,19 +78,23 @@ fn of_revision(revision: Field, settings: &Settings) -> Vec<(&'static str, Optio
                 .flatten()
                 .min_by(|a, b| number(a).total_cmp(&number(b)))
                 .or_else(|| Some(configured(settings.get(autoscaler::CONCURRENCY_TARGET)))),
-            layered(autoscaling::TARGET_UTILIZATION, autoscaler::TARGET_PERCENTAGE),
+            layered(keys::TARGET_UTILIZATION),
         ),
         ("rps", _) => (
-            layered(autoscaling::TARGET, autoscaler::RPS_TARGET),
-            annotated(revision, autoscaling::TARGET_UTILIZATION).or(Some(("70".into(), DEFAULT.into()))),
+            layered(keys::TARGET).or_else(|| Some(configured(settings.get(autoscaler::RPS_TARGET)))),
+            template
+                .get(keys::TARGET_UTILIZATION)
+                .annotation()
+                .and_then(|_| layered(keys::TARGET_UTILIZATION))
+                .or(Some(("70".into(), DEFAULT.into()))),
         ),
         (_, asked) => (asked, None),
     };
     vec![
         ("class", class),
-        ("min-scale", layered(autoscaling::MIN_SCALE, autoscaler::MIN_SCALE)),
-        ("max-scale", layered(autoscaling::MAX_SCALE, autoscaler::MAX_SCALE)),
-        ("initial-scale", layered(autoscaling::INITIAL_SCALE, autoscaler::INITIAL_SCALE)),
+        ("min-scale", layered(keys::MIN_SCALE)),
+        ("max-scale", layered(keys::MAX_SCALE)),
+        ("initial-scale", layered(keys::INITIAL_SCALE)),
         ("metric", Some(metric)),
         ("target", target),
         ("target-utilization-percentage", utilization),
@@ -97,6 +102,6 @@ fn of_revision(revision: Field, settings: &Settings) -> Vec<(&'static str, Optio
         ("timeoutSeconds", defaulted("timeoutSeconds", defaults::TIMEOUT)),
         ("responseStartTimeoutSeconds", written("responseStartTimeoutSeconds")),
         ("idleTimeoutSeconds", written("idleTimeoutSeconds")),
-        ("progress-deadline", layered(keys::PROGRESS_DEADLINE, deployment::PROGRESS_DEADLINE)),
+        ("progress-deadline", layered(keys::PROGRESS_DEADLINE)),
     ]
 }

@@ -8,10 +8,8 @@ use crate::document::Field;
 use crate::document::syntax::Quoted;
 use crate::knative::condition::{Condition, READY, State};
 use crate::knative::{Kind, Object};
+use crate::world::model::SIDECAR;
 use crate::world::{Cached, Event};
-
-/// The container that Knative adds to every Pod.
-pub const SIDECAR: &str = "queue-proxy";
 
 const SIGKILL: i64 = 137;
 const SIGTERM: i64 = 143;

@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use super::*;
 use crate::document::Document;
 use crate::rules::guards::Policy;
-use crate::testing::{at, merged, object, owned_by, settings_in};
+use crate::testing::{at, merged, object, owned_by};
 use crate::world::World;
 
 const POD: &str = "cart-2-deployment-7d9c-abcde";
@@ -67,10 +67,10 @@ fn sidecar_unready() -> Value {
 }
 
 fn explained(kind: Kind, name: &str, objects: &[Value]) -> Value {
-    let mut world = World::of_whole_objects();
+    let mut world = World::default().keeping_whole_objects();
     objects.iter().for_each(|object| world.add(Document::of(object).unwrap().root(), "shop"));
-    let context = Context { settings: &settings_in(objects), policy: &Policy::default(), world: &world };
-    json!(explain(&Id::new(kind, "shop", name), &context, world.lister(), at(1_000_000)).unwrap())
+    world.configure(objects);
+    json!(explain(&Id::new(kind, "shop", name), world.lister(), &Policy::default(), at(1_000_000)).unwrap())
 }
 
 /// Each cause as `standing Kind reason: message`.

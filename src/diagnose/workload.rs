@@ -4,11 +4,12 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::cause::{Cause, Id, Standing, Step};
 use super::scope::{Found, Scope};
-use super::symptom::{SIDECAR, Symptom};
+use super::symptom::Symptom;
 use crate::document::Field;
 use crate::document::syntax::{Quoted, names};
 use crate::knative::condition::{Condition, READY, State};
 use crate::knative::{Kind, Object};
+use crate::world::model::SIDECAR;
 use crate::world::{Cached, Deployment, Event, Filter, Pod, ReplicaSet, Summary};
 
 /// How much of its ReplicaSet's name a Pod's name keeps, before five random letters.

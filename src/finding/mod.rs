@@ -1,18 +1,17 @@
 //! What the rules have to say about an object. Findings stay data until an edge renders them.
 
+#[macro_use]
+mod message;
 mod report;
 mod rule;
 
 use std::fmt;
 
-pub use report::{MAX_KEPT, Report};
+pub use message::Message;
+pub use report::{Details, MAX_KEPT, Report};
 pub use rule::{Level, Rule};
 
-use crate::document::{Edits, Field, Path};
-
-/// Of a message or a subject. With the limits on a path's keys and on the number of findings, it bounds a report.
-const MAX_TEXT_BYTES: usize = 4096;
-const USUAL_TEXT_BYTES: usize = 128;
+use crate::document::{Edits, Path};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Severity {
@@ -20,24 +19,52 @@ pub enum Severity {
     Error,
 }
 
+/// How far a guard's finding may go. The rule's level and the user's policy decide the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Certainty {
+    /// As severe as its rule's level.
+    Certain,
+    /// A warning, unless the user has asked for the rule to deny.
+    Likely,
+    /// Another object can yet put it right, as objects that are applied together arrive in any order. Like `Likely`,
+    /// but it never denies at admission, and `health` waits out the grace period.
+    Transient,
+    /// Never more than a warning.
+    Advisory,
+}
+
+/// Another object that a finding rests on. Only commands show it, as they read with their user's own rights.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Related {
+    pub kind: &'static str,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub namespace: String,
+    pub name: String,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
-    /// The guard that speaks, or `None` for Knative's own validation.
-    pub rule: Option<Rule>,
+    pub rule: Rule,
     pub severity: Severity,
+    pub certainty: Certainty,
     pub path: Path,
-    /// What is wrong or would have happened, then the fix. One line, with users' text quoted.
-    pub message: String,
+    pub message: Message,
     /// What a guard found at the path. With the rule and the path, it tells one fault from another.
     pub subject: String,
+    /// Other fields whose faults follow from this one.
+    pub explains: Vec<Path>,
+    pub related: Vec<Related>,
+    /// The ConfigMap whose settings could lift a denial of Knative's.
+    pub config_map: Option<&'static str>,
     /// Puts the object right, where that is certain. It removes and adds members of maps, never items of lists.
     pub fix: Option<Edits>,
 }
 
 impl Finding {
-    pub fn new(severity: Severity, field: Field, message: impl fmt::Display) -> Self {
-        let (path, message) = (field.short_path(), bounded(message));
-        Self { rule: None, severity, path, message, subject: String::new(), fix: None }
+    pub fn new(rule: Rule, severity: Severity, path: Path, message: impl Into<Message>) -> Self {
+        let (message, certainty, (subject, explains, related, config_map, fix)) =
+            (message.into(), Certainty::Certain, Default::default());
+        Self { rule, severity, certainty, path, message, subject, explains, related, config_map, fix }
     }
 
     pub fn is_error(&self) -> bool {
@@ -45,29 +72,12 @@ impl Finding {
     }
 }
 
-/// Stops writing at the limit, so a text of any length costs the same.
-pub fn bounded(text: impl fmt::Display) -> String {
-    struct Bounded(String);
-    impl fmt::Write for Bounded {
-        fn write_str(&mut self, part: &str) -> fmt::Result {
-            let fits = part.floor_char_boundary(MAX_TEXT_BYTES - self.0.len());
-            self.0.push_str(&part[..fits]);
-            if fits == part.len() { Ok(()) } else { Err(fmt::Error) }
-        }
-    }
-    let mut out = Bounded(String::with_capacity(USUAL_TEXT_BYTES));
-    if fmt::write(&mut out, format_args!("{text}")).is_err() {
-        out.0.push_str("...");
-    }
-    out.0
-}
-
 impl fmt::Display for Finding {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         if !self.path.0.is_empty() {
             write!(f, "{}: ", self.path)?;
         }
-        f.write_str(&self.message)?;
-        self.rule.map_or(Ok(()), |rule| write!(f, " [{rule}]"))
+        write!(f, "{}", self.message.line())?;
+        if self.rule.is_a_guards() { write!(f, " [{}]", self.rule) } else { Ok(()) }
     }
 }

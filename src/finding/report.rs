@@ -2,12 +2,12 @@
 
 use std::fmt::{Display, Write};
 
-use super::{Finding, Rule, Severity};
-use crate::document::Field;
+use super::message::bounded;
+use super::{Certainty, Finding, Message, Related, Rule, Severity};
 use crate::document::syntax::OneLine;
+use crate::document::{Edits, Field};
 
-/// A rule can fault every value of an object. Past this many of one severity, Knative's findings are only counted. A
-/// guard stops at this many.
+/// A rule can fault every value of an object. Past this many of one severity, findings are only counted.
 pub const MAX_KEPT: usize = 1000;
 
 #[derive(Debug, Default)]
@@ -21,18 +21,40 @@ pub struct Report {
 
 impl Report {
     /// A fault for which Knative refuses the object.
-    pub fn error(&mut self, field: Field, message: impl Display) {
-        self.errors += 1;
-        if self.errors <= MAX_KEPT {
-            self.findings.push(Finding::new(Severity::Error, field, message));
-        }
+    pub fn error(&mut self, field: Field, message: impl Into<Message>) {
+        self.add(Severity::Error, field, message);
     }
 
     /// Something that Knative accepts with a warning.
-    pub fn warning(&mut self, field: Field, message: impl Display) {
-        self.warnings += 1;
-        if self.warnings <= MAX_KEPT {
-            self.findings.push(Finding::new(Severity::Warning, field, message));
+    pub fn warning(&mut self, field: Field, message: impl Into<Message>) {
+        self.add(Severity::Warning, field, message);
+    }
+
+    /// What a guard sees. Its severity is decided later. Users' text goes in `Quoted`, or is the `Field` itself.
+    pub fn flag(&mut self, field: Field, message: impl Into<Message>) -> Details<'_> {
+        self.add(Severity::Warning, field, message).about(field)
+    }
+
+    pub fn add(&mut self, severity: Severity, field: Field, message: impl Into<Message>) -> Details<'_> {
+        let count = if severity == Severity::Error { &mut self.errors } else { &mut self.warnings };
+        *count += 1;
+        let finding = (*count <= MAX_KEPT).then(|| Finding::new(Rule::KNATIVE, severity, field.short_path(), message));
+        Details(finding.map(|finding| self.findings.push_mut(finding)))
+    }
+
+    /// Further warnings are dropped, so a guard whose messages take work can stop.
+    pub fn is_full(&self) -> bool {
+        self.warnings >= MAX_KEPT
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.errors = self.errors.max(other.errors);
+        self.warnings = self.warnings.max(other.warnings);
+        self.waived.append(&mut other.waived);
+        if self.findings.is_empty() {
+            self.findings = other.findings
+        } else {
+            self.findings.append(&mut other.findings)
         }
     }
 
@@ -72,5 +94,50 @@ impl Report {
             lines.push(format!("and {more} more"));
         }
         lines
+    }
+}
+
+/// Says more of the finding that was just made.
+pub struct Details<'a>(Option<&'a mut Finding>);
+
+impl Details<'_> {
+    fn with(mut self, change: impl FnOnce(&mut Finding)) -> Self {
+        self.0.as_deref_mut().map(change);
+        self
+    }
+
+    pub fn certainty(self, certainty: Certainty) -> Self {
+        self.with(|finding| finding.certainty = certainty)
+    }
+
+    /// What is at fault, where that is not the field's whole value. An update that keeps it is only warned.
+    pub fn about(self, subject: impl Display) -> Self {
+        self.with(|finding| finding.subject = bounded(subject))
+    }
+
+    /// A fault at that field is the same mistake, and gets no finding of its own.
+    pub fn explains(self, field: Field) -> Self {
+        self.with(|finding| finding.explains.push(field.short_path()))
+    }
+
+    pub fn related(self, object: impl Into<Related>) -> Self {
+        self.with(|finding| finding.related.push(object.into()))
+    }
+
+    pub fn rests_on(self, config_map: &'static str) -> Self {
+        self.with(|finding| finding.config_map = Some(config_map))
+    }
+
+    pub fn under(self, rule: Rule) -> Self {
+        self.with(|finding| finding.rule = rule)
+    }
+
+    /// Only where no one could have meant anything else. Making no edit offers no fix.
+    pub fn fix(self, edit: impl FnOnce(&mut Edits)) -> Self {
+        self.with(|finding| {
+            let mut edits = Edits::default();
+            edit(&mut edits);
+            finding.fix = (!edits.is_empty()).then_some(edits);
+        })
     }
 }

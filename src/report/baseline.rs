@@ -22,6 +22,15 @@ struct Identity {
     severity: String,
 }
 
+impl Identity {
+    /// A baseline from 0.2.0 has Knative's warning on a securityContext under `knative`.
+    fn with_todays_rule(self) -> Self {
+        let is_that_warning =
+            self.rule == "knative" && self.severity == "warning" && self.field.ends_with(".securityContext");
+        if is_that_warning { Self { rule: "insecure-defaults".into(), ..self } } else { self }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Accepted {
     #[serde(flatten)]
@@ -56,7 +65,7 @@ impl Frame {
             file: if file == STANDARD_INPUT_NAME { file.clone() } else { self.relative(file) },
             object,
             field: field.join("["),
-            rule: diagnostic.rule.into(),
+            rule: diagnostic.rule.id.into(),
             severity: name_of(diagnostic.severity).into(),
         })
     }
@@ -115,7 +124,7 @@ pub fn read(path: &Path) -> Result<Allowance> {
     let read = || {
         let baseline: Baseline = serde_json::from_str(&source.text)?;
         ensure!(baseline.version == VERSION, "it has version {}, and this kn-usher knows {VERSION}", baseline.version);
-        let counts = baseline.findings.into_iter().map(|it| (it.identity, it.count)).collect();
+        let counts = baseline.findings.into_iter().map(|it| (it.identity.with_todays_rule(), it.count)).collect();
         Ok(Allowance { frame: Frame::of(path)?, counts })
     };
     read().with_context(|| format!("{} is no baseline. Make one with --write-baseline", files::name_of(path)))

@@ -6,7 +6,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
 use termtree::Tree;
 
-use super::{Diagnostic, Stage, Subject, write_text};
+use super::{Diagnostic, Subject, write_text};
 use crate::diagnose::{Cause, Diagnosis, Explanation, Standing, Step};
 use crate::document::syntax::OneLine;
 
@@ -25,8 +25,7 @@ impl Explained {
     pub fn new(explanation: Explanation, unread: Vec<String>) -> Self {
         let object = &explanation.diagnosis.object;
         let subject = Subject::new(object.kind.api_version(), object.kind.name(), &object.namespace, &object.name);
-        let findings =
-            explanation.findings.iter().map(|it| Diagnostic::of(it, Stage::Knative).about(&subject, &it.path));
+        let findings = explanation.findings.iter().map(|it| Diagnostic::of(it).about(&subject, &it.path));
         Self { findings: findings.collect(), explanation, unread }
     }
 

@@ -24,7 +24,7 @@ pub use self::text::write as write_text;
 use crate::document::Path;
 use crate::document::syntax::{OneLine, Quoted};
 use crate::document::yaml::{self, Broken, Span};
-use crate::finding::{Finding, Rule, Severity};
+use crate::finding::{Finding, Message, Related, Rule, Severity};
 use crate::knative::config::detection::Detected;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -39,44 +39,21 @@ pub enum Format {
     Github,
 }
 
-/// Who speaks, where it is no guard.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    Yaml,
-    ApiVersion,
-    Schema,
-    Knative,
-    Pod,
-    Migration,
-}
-
-impl Stage {
-    /// The id, which is promised like a guard's, and a summary.
-    fn describe(self) -> (&'static str, &'static str) {
-        match self {
-            Self::Yaml => ("yaml", "kubectl cannot read the document"),
-            Self::ApiVersion => ("api-version", "Knative does not serve this version or kind"),
-            Self::Schema => ("schema", "The API server refuses a field"),
-            Self::Knative => ("knative", "Knative's own validation objects"),
-            Self::Pod => ("pod", "Kubernetes refuses the Pod that Knative would make"),
-            Self::Migration => ("migration", "The object needs a person's attention to reach the current version"),
-        }
-    }
-}
-
 /// Its fields are the JSON format.
 #[derive(Serialize)]
 pub struct Diagnostic {
     #[serde(serialize_with = "severity_name")]
     pub severity: Severity,
-    rule: &'static str,
-    #[serde(skip)]
-    rule_summary: &'static str,
-    message: String,
+    #[serde(serialize_with = "as_text")]
+    rule: Rule,
+    #[serde(serialize_with = "as_line")]
+    message: Message,
     #[serde(skip_serializing_if = "String::is_empty")]
     field: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     object: Option<Subject>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    related: Vec<Related>,
     #[serde(flatten)]
     location: Option<Location>,
     /// Whether `--fix` has a way to mend it.
@@ -87,38 +64,23 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub fn new(stage: Stage, severity: Severity, message: String) -> Self {
-        let (rule, rule_summary) = stage.describe();
-        let (message, field) = (OneLine(&message).to_string(), String::new());
-        Self {
-            severity,
-            rule,
-            rule_summary,
-            message,
-            field,
-            object: None,
-            location: None,
-            fixable: false,
-            replacement: None,
-        }
+    pub fn new(rule: Rule, severity: Severity, message: impl Into<Message>) -> Self {
+        let Message { consequence, advice } = message.into();
+        let message = Message::new(OneLine(&consequence), OneLine(&advice));
+        let (field, object, related, location, fixable, replacement) = Default::default();
+        Self { severity, rule, message, field, object, related, location, fixable, replacement }
     }
 
-    pub fn under(rule: Rule, severity: Severity, message: String) -> Self {
-        Self { rule: rule.id, rule_summary: rule.summary, ..Self::new(Stage::Knative, severity, message) }
-    }
-
-    /// `stage` is used unless the finding is a guard's.
-    pub fn of(finding: &Finding, stage: Stage) -> Self {
-        let (rule, rule_summary) = finding.rule.map_or(stage.describe(), |rule| (rule.id, rule.summary));
-        Self { rule, rule_summary, ..Self::new(stage, finding.severity, finding.message.clone()) }
+    pub fn of(finding: &Finding) -> Self {
+        Self { related: finding.related.clone(), ..Self::new(finding.rule, finding.severity, finding.message.clone()) }
     }
 
     pub fn broken(broken: Broken) -> (Span, Self) {
-        (broken.span, Self::new(Stage::Yaml, Severity::Error, broken.message))
+        (broken.span, Self::new(Rule::YAML, Severity::Error, broken.message))
     }
 
     pub fn note(&mut self, sentence: &str) {
-        self.message.extend([if self.message.ends_with('?') { " " } else { ". " }, sentence]);
+        self.message.add_advice(sentence);
     }
 
     pub fn about(self, subject: &Subject, path: &Path) -> Self {
@@ -128,7 +90,7 @@ impl Diagnostic {
     /// The object, the field and the message, for formats that have one line for them.
     fn in_full(&self) -> String {
         let object = self.object.as_ref().map(Subject::to_string).unwrap_or_default();
-        [&object, &self.field, &self.message]
+        [&object, &self.field, &self.message.line().to_string()]
             .into_iter()
             .filter(|part| !part.is_empty())
             .cloned()
@@ -142,6 +104,14 @@ fn name_of(severity: Severity) -> &'static str {
         Severity::Warning => "warning",
         Severity::Error => "error",
     }
+}
+
+fn as_text<S: Serializer>(value: &impl fmt::Display, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(value)
+}
+
+fn as_line<S: Serializer>(message: &Message, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(&message.line())
 }
 
 fn severity_name<S: Serializer>(severity: &Severity, serializer: S) -> Result<S::Ok, S::Error> {

@@ -11,7 +11,7 @@ use crate::sources::files::STANDARD_INPUT_NAME;
 const ESCAPED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 pub fn log(diagnostics: &[Diagnostic]) -> Value {
-    let summaries: BTreeMap<&str, &str> = diagnostics.iter().map(|it| (it.rule, it.rule_summary)).collect();
+    let summaries: BTreeMap<&str, &str> = diagnostics.iter().map(|it| (it.rule.id, it.rule.summary)).collect();
     let rules: Value =
         summaries.iter().map(|(id, text)| json!({"id": id, "shortDescription": {"text": text}})).collect();
     let driver = json!({"name": env!("CARGO_PKG_NAME"), "version": env!("CARGO_PKG_VERSION"), "rules": rules});
@@ -36,7 +36,7 @@ fn result(diagnostic: &Diagnostic) -> Value {
             json!([{"kind": "resource", "name": object.name, "fullyQualifiedName": object.full_name()}]);
     }
     let mut result = json!({
-        "ruleId": diagnostic.rule,
+        "ruleId": diagnostic.rule.id,
         "level": name_of(diagnostic.severity),
         "message": {"text": diagnostic.in_full()},
         "locations": [location],
@@ -71,8 +71,9 @@ mod tests {
     use std::process::Command;
 
     use super::*;
+    use crate::finding::Rule;
     use crate::finding::Severity;
-    use crate::report::{Replacement, Stage, Subject, locate};
+    use crate::report::{Replacement, Subject, locate};
     use crate::sources::files::{Entry, Source};
 
     /// OASIS's schema, which the crate serde-sarif has among its sources.
@@ -87,7 +88,7 @@ mod tests {
 
     #[test]
     fn every_kind_of_result_has_a_file_and_meets_the_schema() {
-        let bare = || Diagnostic::new(Stage::Knative, Severity::Error, "wrong".into());
+        let bare = || Diagnostic::new(Rule::KNATIVE, Severity::Error, "wrong");
         let about = || bare().about(&Subject::new("v1", "Service", "shop", "a b"), &Default::default());
         let mut diagnostics = vec![bare(), about()];
         for path in ["-", "./a: b/é#.yaml", "/srv/a.yaml"] {

@@ -39,11 +39,11 @@ fn names(kind: Kind, metadata: Field, report: &mut Report) {
     // A prefix may end in a dash, since more follows.
     let as_name = prefix.text().strip_suffix('-').map_or(prefix.text().to_owned(), |start| format!("{start}a"));
     if !as_name.is_empty() && !Subdomain.accepts(&as_name) {
-        report.error(prefix, format_args!("{prefix} cannot start a name. Use {advised_prefix}"));
+        report.error(prefix, say!("{prefix} cannot start a name", "Use {advised_prefix}"));
     } else if name.text().is_empty() {
-        report.error(name, "the object has no name. Set name or generateName");
+        report.error(name, say!("the object has no name", "Set name or generateName"));
     } else if !Subdomain.accepts(name.text()) {
-        report.error(name, format_args!("{name} is not a valid name. Use {advised}"));
+        report.error(name, say!("{name} is not a valid name", "Use {advised}"));
     }
     if !namespace.text().is_empty() {
         conform(namespace.text(), "namespace", Label, namespace, report);
@@ -52,7 +52,7 @@ fn names(kind: Kind, metadata: Field, report: &mut Report) {
 
 fn conform(text: &str, what: &str, format: Format, field: Field, report: &mut Report) {
     if !format.accepts(text) {
-        report.error(field, format_args!("{} is not a valid {what}. Use {format}", Quoted(text)));
+        report.error(field, say!(("{} is not a valid {what}", Quoted(text)), "Use {format}"));
     }
 }
 
@@ -71,7 +71,7 @@ fn annotations(annotations: Field, report: &mut Report) {
     if size > MAX_ANNOTATIONS_KIBIBYTES << 10 {
         report.error(
             annotations,
-            format_args!("the annotations are over {MAX_ANNOTATIONS_KIBIBYTES} KiB in all. Shorten them"),
+            say!("the annotations are over {MAX_ANNOTATIONS_KIBIBYTES} KiB in all", "Shorten them"),
         );
     }
 }
@@ -80,12 +80,12 @@ fn owners(references: Field, report: &mut Report) {
     for reference in references.items() {
         for part in ["apiVersion", "kind", "name", "uid"].map(|key| reference.get(key)) {
             if part.text().is_empty() {
-                report.error(part, "an owner needs its apiVersion, kind, name and uid. Add this one");
+                report.error(part, say!("an owner needs its apiVersion, kind, name and uid", "Add this one"));
             }
         }
     }
     for second in references.items().map(|it| it.get("controller")).filter(|it| it.is_true()).skip(1) {
-        report.error(second, "only one owner can be the controller. Remove this");
+        report.error(second, say!("only one owner can be the controller", "Remove this"));
     }
 }
 
@@ -96,28 +96,22 @@ fn config_map(object: Field, report: &mut Report) {
             if !is_data_key(key) {
                 report.error(
                     value,
-                    format_args!(
-                        "{} is not a valid key. Use at most 253 letters, digits, '-', '_' and '.'",
-                        Quoted(key)
-                    ),
+                    say!(("{} is not a valid key", Quoted(key)), "Use at most 253 letters, digits, '-', '_' and '.'"),
                 );
             } else if !seen.insert(key) {
-                report.error(value, "this key is in data too. Remove one");
+                report.error(value, say!("this key is in data too", "Remove one"));
             }
             if part == "data" {
                 size += value.text().len();
             } else if let Ok(bytes) = BASE64_STANDARD.decode(value.text().replace(['\r', '\n'], "")) {
                 size += bytes.len();
             } else {
-                report.error(value, "this is not base64. Encode it, or put it under data");
+                report.error(value, say!("this is not base64", "Encode it, or put it under data"));
             }
         }
     }
     if size > MAX_CONFIG_MAP_KIBIBYTES << 10 {
-        report.error(
-            object.get("data"),
-            format_args!("the values are over {MAX_CONFIG_MAP_KIBIBYTES} KiB. Shorten them"),
-        );
+        report.error(object.get("data"), say!("the values are over {MAX_CONFIG_MAP_KIBIBYTES} KiB", "Shorten them"));
     }
 }
 

@@ -1,15 +1,20 @@
 //! The rules: pure functions from a write to findings or edits.
 //!
-//! `stock` gives Knative's own verdicts. `guards` adds what Knative lacks.
+//! [`judge`] runs them. `stock` gives Knative's own verdicts. `guards` adds what Knative lacks.
 
 mod endpoint;
 pub mod guards;
+mod judge;
 pub mod metadata;
 pub mod stock;
 
 pub use self::endpoint::Endpoint;
+use self::guards::Policy;
+pub use self::judge::{Stage, Verdict, judge};
 use crate::document::Field;
+use crate::finding::Finding;
 use crate::knative::Kind;
+use crate::world::World;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
@@ -27,6 +32,13 @@ pub enum Origin {
     File,
 }
 
+/// What a review or a planner goes by.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub world: &'a World,
+    pub policy: &'a Policy,
+}
+
 /// One write to the API server, real or imagined.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
@@ -42,13 +54,26 @@ pub struct Request<'a> {
     pub object: Field<'a>,
     /// The stored object. Absent on create.
     pub old: Field<'a>,
+    /// Whether a finding is about a value that a later step fills in, as in a template.
+    pub is_excused: &'a dyn Fn(&Finding) -> bool,
 }
 
 impl<'a> Request<'a> {
     /// The write that would create `object`, which is how a manifest is judged.
     pub fn create(kind: Kind, namespace: &'a str, object: Field<'a>) -> Self {
         let (origin, operation, old) = (Origin::File, Operation::Create, Field::absent(object));
-        Self { origin, kind, operation, subresource: "", namespace, user: "", dry_run: false, object, old }
+        Self {
+            origin,
+            kind,
+            operation,
+            subresource: "",
+            namespace,
+            user: "",
+            dry_run: false,
+            object,
+            old,
+            is_excused: &|_| false,
+        }
     }
 
     /// The object that is being written, or deleted.

@@ -4,12 +4,13 @@ use crate::document::syntax::resemblance::{is_near, nearest};
 use crate::document::syntax::{Listed, Quoted};
 use crate::document::yaml::{Broken, Content, Node, Object};
 use crate::document::{Path, Step};
+use crate::finding::Message;
 use crate::knative::Kind;
 use crate::knative::config::ConfigMap;
 use crate::knative::convert::upgrade::{can_upgrade, kind_meant};
 
 /// The field at fault, and the message.
-type Unserved = (Path, String);
+pub type Unserved = (Path, Message);
 
 fn at(field: &str) -> Path {
     Path(vec![Step::Key(field.to_owned())])
@@ -36,10 +37,10 @@ pub fn of(object: &Object, knative_namespace: &str) -> Option<Result<Kind, Unser
     let names: Vec<&str> = kinds().map(Kind::name).collect();
     let meant = names.iter().copied().find(|known| known.eq_ignore_ascii_case(name));
     let message = match meant.or_else(|| nearest(name, kinds().map(Kind::name))) {
-        _ if name.is_empty() => format!("the object has no kind. Add one, such as {}", Listed(&names)),
-        Some(meant) => format!("{group} has no kind {}. Use {meant}", Quoted(name)),
+        _ if name.is_empty() => say!("the object has no kind", ("Add one, such as {}", Listed(&names))),
+        Some(meant) => say!(("{group} has no kind {}", Quoted(name)), "Use {meant}"),
         None if group == Kind::Service.group() => {
-            format!("{group} has no kind {}. Use one of {}", Quoted(name), Listed(&names))
+            say!(("{group} has no kind {}", Quoted(name)), ("Use one of {}", Listed(&names)))
         }
         // The other groups have kinds that are not Serving's, such as KnativeEventing.
         None => return None,
@@ -61,9 +62,9 @@ fn configures_knative(config_map: &Node, knative_namespace: &str) -> bool {
 fn wrong_version(kind: Kind, api_version: &str) -> Unserved {
     let (written, current) = (Quoted(api_version), kind.api_version());
     let message = if kind_meant(api_version, kind.name()).is_some() && can_upgrade(kind, api_version) {
-        format!("Knative no longer serves {kind} as {written}. Run `kn-usher migrate` to rewrite it as {current}")
+        say!("Knative no longer serves {kind} as {written}", "Run `kn-usher migrate` to rewrite it as {current}")
     } else {
-        format!("Knative does not serve {kind} as {written}. Use {current}")
+        say!("Knative does not serve {kind} as {written}", "Use {current}")
     };
     (at("apiVersion"), message)
 }
@@ -88,8 +89,10 @@ fn lacks_version(object: &Object) -> Option<Unserved> {
             && group_meant(object.node.text_of(&member.name)).is_some()
     });
     let message = match (misspelt, has_kind) {
-        (Some(member), _) => format!("the object has no apiVersion. Rename {} to apiVersion", Quoted(&member.name)),
-        (None, Some(kind)) => format!("the object has no apiVersion. For Knative's {kind}, add {}", kind.api_version()),
+        (Some(member), _) => say!("the object has no apiVersion", ("Rename {} to apiVersion", Quoted(&member.name))),
+        (None, Some(kind)) => {
+            say!("the object has no apiVersion", ("For Knative's {kind}, add {}", kind.api_version()))
+        }
         (None, None) => return None,
     };
     Some((at("apiVersion"), message))

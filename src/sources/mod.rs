@@ -13,7 +13,7 @@ use anyhow::{Result, anyhow};
 use serde_json::Value;
 
 pub use kustomize::Builds;
-pub use settings::{lay_over, settings, settings_of};
+pub use settings::{configure, essential_faults};
 
 use crate::document::yaml;
 use crate::knative::Kind;

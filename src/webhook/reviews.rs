@@ -11,7 +11,7 @@ use crate::cluster::fresh_reads::Refreshed;
 use crate::cluster::telemetry::Metrics;
 use crate::document::syntax::{Quoted, effort};
 use crate::finding::{Rule, Severity};
-use crate::rules::guards::Context;
+use crate::rules::Context;
 use crate::rules::stock::Pod;
 use crate::webhook::review::{self, Answer, Endpoint, conversion};
 use crate::world::{Query, World};
@@ -190,7 +190,7 @@ fn account_for(answer: &Answer, endpoint: Endpoint, metrics: &Metrics) {
     if answer.panicked {
         note_panic(metrics);
     }
-    let rule_id = |rule: Option<Rule>| rule.map_or("stock", |rule| rule.id);
+    let rule_id = |rule: Rule| if rule.is_a_guards() { rule.id } else { "stock" };
     let mut denying = Vec::new();
     for alike in answer.report.findings.chunk_by(|a, b| (a.rule, a.severity) == (b.rule, b.severity)) {
         let (rule, is_error) = (rule_id(alike[0].rule), alike[0].severity == Severity::Error);

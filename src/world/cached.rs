@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::Excerpt;
 use crate::document::{Document, Field};
+use crate::finding::Related;
 use crate::knative::condition::Status;
 use crate::knative::{Kind, Object, Scope};
 
@@ -109,6 +110,12 @@ impl Meta {
 
     pub fn is_controlled_by(&self, owner: &Self) -> bool {
         self.controller.as_ref().is_some_and(|controller| controller.uid == owner.uid)
+    }
+}
+
+impl From<&Meta> for Related {
+    fn from(meta: &Meta) -> Self {
+        Self { kind: meta.kind.name(), namespace: meta.namespace.to_string(), name: meta.name.to_string() }
     }
 }
 

@@ -9,6 +9,7 @@ use fnv::FnvBuildHasher;
 
 use super::{Cached, Change, Coverage, Entry, Filter, Lookup, Queries, Query, Resource, World};
 use crate::document::syntax::resemblance::nearest;
+use crate::knative::config::Settings;
 use crate::knative::{Kind, keys};
 
 /// One question put to a world, as a hash. A collision costs one needless pass.
@@ -66,6 +67,18 @@ pub struct Lister<'a> {
 impl<'a> Lister<'a> {
     pub fn new(world: &'a World, reads: Option<&'a Reads>) -> Self {
         Self { world, declared: None, reads, misses: None, evidence: None }
+    }
+
+    pub fn settings(self) -> &'a Settings {
+        &self.world.settings
+    }
+
+    pub fn lacks_settings(self) -> bool {
+        self.world.lacks_settings
+    }
+
+    pub fn knative_namespace(self) -> &'a str {
+        self.world.knative_namespace()
     }
 
     /// For a world that is filled on demand.

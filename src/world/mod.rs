@@ -1,7 +1,7 @@
-//! Other objects, as rules and planners see them. Files, a dump and a live cluster all become one of these.
+//! The objects in sight, and the model of what Knative makes of them. Files, a dump and a live cluster all become a World.
 //!
 //! ```text
-//! watches, lists or files ──▶ World: a Store for each kind ──▶ Lister ──▶ guards and planners
+//! watches, lists or files ──▶ World: settings, and a Store for each kind ──▶ Lister ──▶ model ──▶ guards and planners
 //! ```
 
 mod cached;
@@ -9,11 +9,13 @@ mod deployment;
 mod excerpt;
 mod lister;
 mod manifests;
+pub mod model;
 mod namespace;
 mod networking;
 mod query;
 mod relations;
 mod serving;
+mod settings;
 mod store;
 mod workload;
 
@@ -28,11 +30,14 @@ pub use namespace::has_opted_out;
 pub use networking::{Certificate, CoreService, DomainClaim, Ingress, KnativeConfigMap};
 pub use query::{Filter, Queries, Query};
 pub use serving::{Configuration, DomainMapping, KnativeServing, Revision, Route, Service, Target};
+pub use settings::Invalid;
 pub use store::{AnyStore, Coverage, Lookup, Store};
 pub use workload::{Event, Pod, ReplicaSet};
 
 use crate::document::Field;
 use crate::knative::Kind;
+use crate::knative::config::Settings;
+use crate::knative::release::Release;
 
 /// The summary of one kind.
 pub trait Resource: Summary {
@@ -50,6 +55,11 @@ macro_rules! summaries {
         #[derive(Clone, Default)]
         pub struct World {
             $(pub $store: Store<$summary>,)*
+            pub settings: Arc<Settings>,
+            /// Whether Knative's ConfigMaps could not be read, so that the settings are only a guess.
+            pub lacks_settings: bool,
+            /// `None` for `knative-serving`.
+            knative_namespace: Option<Arc<str>>,
             /// The kinds that have no summary.
             others: BTreeMap<Kind, Store<()>>,
             /// What is watched, and has never been listed.
@@ -114,9 +124,20 @@ pub struct Change {
 }
 
 impl World {
+    /// With nothing in sight yet. `release` is `--knative-version`.
+    pub fn new(knative_namespace: &str, release: Option<Release>) -> Self {
+        let (knative_namespace, settings) = (Some(knative_namespace.into()), Settings::of_flag(release).into());
+        Self { knative_namespace, settings, ..Self::default() }
+    }
+
     /// For a command that looks closely at a few objects. It keeps more than the rows ask for, but nothing of a Secret.
-    pub fn of_whole_objects() -> Self {
-        Self { keeps_whole_objects: true, ..Self::default() }
+    pub fn keeping_whole_objects(self) -> Self {
+        Self { keeps_whole_objects: true, ..self }
+    }
+
+    /// Where Knative runs, and reads its ConfigMaps.
+    pub fn knative_namespace(&self) -> &str {
+        self.knative_namespace.as_deref().unwrap_or("knative-serving")
     }
 
     /// Adds or replaces an object that the API server sent. `None` if that changes nothing.

@@ -1,5 +1,6 @@
 //! Summaries of what carries a domain's traffic.
 
+use super::model::class_in;
 use super::{Cached, Link, Meta, Summary};
 use crate::document::Field;
 use crate::knative::condition::Status;
@@ -72,12 +73,7 @@ pub struct KnativeConfigMap {
 
 impl Summary for KnativeConfigMap {
     fn read(object: Field) -> Self {
-        Self {
-            ingress_class: object
-                .get("data")
-                .first_of(keys::INGRESS_CLASS_SETTING)
-                .map(|class| class.text().trim().into()),
-        }
+        Self { ingress_class: class_in(object.get("data")).map(Box::from) }
     }
 }
 

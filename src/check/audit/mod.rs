@@ -8,20 +8,19 @@ use anyhow::{Result, anyhow, ensure};
 use jiff::SignedDuration;
 use kube::Client;
 use kube::runtime::watcher::Config;
-use serde_json::{Value, json};
 
 use crate::cluster::{self, informers};
 use crate::document::Field;
-use crate::finding::Report;
-use crate::knative::config::detection::{Detected, ReleaseSources, Source};
-use crate::knative::config::{self, Settings};
+use crate::knative::config::ConfigMap;
+use crate::knative::config::detection::{Detected, Source};
 use crate::knative::release::Release;
 use crate::knative::{Kind, Object};
-use crate::report::{Diagnostic, Outcome, Stage, Subject};
-use crate::rules::Request;
+use crate::report::{Diagnostic, Outcome, Subject};
+use crate::rules::Context;
+use crate::rules::guards::Policy;
 use crate::rules::guards::upgrade::upgrade_skips_releases;
-use crate::rules::guards::{self, Context, Policy};
-use crate::sources::lay_over;
+use crate::rules::{Request, Stage, judge};
+use crate::sources::essential_faults;
 use crate::world::{Entry, World};
 
 #[derive(Default)]
@@ -34,31 +33,27 @@ pub struct Audit {
 }
 
 /// Fails only if the API server does not answer or know us, or if the upgrade that is asked for is none.
-pub async fn audit(client: &Client, policy: &Policy, release: Option<Release>, grace: SignedDuration) -> Result<Audit> {
+pub async fn audit(client: &Client, empty: World, policy: &Policy, grace: SignedDuration) -> Result<Audit> {
     let guards = || policy.guards_of_stored_objects();
     let judged: BTreeSet<Kind> = guards().flat_map(|guard| guard.judges).copied().collect();
-    let read: BTreeSet<Kind> = guards().flat_map(|guard| guard.reads).copied().collect();
+    let read: BTreeSet<Kind> = guards().flat_map(|guard| guard.reads).copied().chain([Kind::KnativeServing]).collect();
 
-    let (mut audit, mut objects) = (Audit::default(), World::default());
-    let config_maps = audit.list_settings(client, &policy.knative_namespace, &mut objects).await?;
+    let (mut audit, mut objects) = (Audit::default(), empty);
+    audit.list_settings(client, &mut objects).await?;
     let mut world = objects.clone();
     audit.list(client, &judged, &mut objects).await?;
     // Listed after the objects, so that what was made in between is not taken for missing.
     audit.list(client, &read, &mut world).await?;
 
-    let version = objects.servings.all().find_map(|serving| {
-        serving.installed.as_deref().and_then(Release::parse).or(ReleaseSources::version_of(serving.document().root()))
-    });
-    let settings = Settings::of_flag(release).with_sources(|sources| sources.knative_serving = version);
-    let (settings, faults) = lay_over(settings, &config_maps);
-    audit.notes.extend(faults.iter().map(|fault| format!("warning: going by Knative's defaults, since {fault}")));
+    let (faults, settings) = (essential_faults(world.read_settings()), world.settings.clone());
+    audit.notes.extend(faults.map(|fault| format!("warning: going by Knative's defaults, since {fault}")));
     audit.outcome.release = Some(settings.detected());
 
     if let Some(target) = policy.upgrade_to {
         audit.plan_upgrade(settings.detected(), target, policy)?;
     }
 
-    let context = Context { settings: &settings, policy, world: &world };
+    let context = Context { policy, world: &world };
     for &kind in &judged {
         let mut entries: Vec<_> = objects.store(kind).entries().filter(|entry| !entry.meta.terminating).collect();
         entries.sort_by_key(|entry| &entry.meta.namespace);
@@ -83,37 +78,30 @@ impl Audit {
                 .push(format!("warning: kn-usher does not know Knative {target}. It applies the rules of {used}"));
         }
         let finding = upgrade_skips_releases::check(release, policy);
-        self.outcome.diagnostics.extend(finding.map(|finding| Diagnostic::of(&finding, Stage::Knative)));
+        self.outcome.diagnostics.extend(finding.map(|finding| Diagnostic::of(&finding)));
         Ok(())
     }
 
     fn add_findings(&mut self, entry: Entry, context: &Context) {
-        let (meta, document, mut report) = (entry.meta, entry.document(), Report::default());
-        if entry.excerpt.is_some() {
-            guards::check(&Request::stored(meta.kind, &meta.namespace, document.root()), context, &mut report);
-        }
+        let (meta, document) = (entry.meta, entry.document());
+        let request = Request::stored(meta.kind, &meta.namespace, document.root());
+        let stages = if entry.excerpt.is_some() { Stage::GUARDS } else { &[] };
+        let report = judge(context.world.lister(), context.policy, &request, stages).report;
         let subject = Subject::new(meta.kind.api_version(), meta.kind.name(), &meta.namespace, &meta.name);
-        let diagnostics = report.findings.iter().map(|it| Diagnostic::of(it, Stage::Knative).about(&subject, &it.path));
+        let diagnostics = report.findings.iter().map(|it| Diagnostic::of(it).about(&subject, &it.path));
         self.outcome.diagnostics.extend(diagnostics);
-        let is_a_namesake = meta.kind == Kind::ConfigMap && *meta.namespace != *context.policy.knative_namespace;
+        let is_a_namesake = meta.kind == Kind::ConfigMap && *meta.namespace != *context.world.knative_namespace();
         self.outcome.objects += usize::from(meta.kind.is_knatives() && !(is_a_namesake && report.findings.is_empty()));
     }
 
-    async fn list_settings(&mut self, client: &Client, namespace: &str, objects: &mut World) -> Result<Vec<Value>> {
-        let mut config_maps = Vec::new();
-        let keep = |object: Field| {
-            if config::ConfigMap::named(object.name()).is_some() {
-                objects.insert(Kind::ConfigMap, object);
-                // The items of a core kind's list do not say what they are.
-                config_maps
-                    .push(json!({"kind": "ConfigMap", "metadata": object.metadata(), "data": object.get("data")}));
-            }
-        };
-        let api = cluster::api_of::<false>(client, Kind::ConfigMap, namespace);
+    async fn list_settings(&mut self, client: &Client, world: &mut World) -> Result<()> {
+        let api = cluster::api_of::<false>(client, Kind::ConfigMap, world.knative_namespace());
+        let keep = |object: Field| _ = ConfigMap::named(object.name()).map(|_| world.insert(Kind::ConfigMap, object));
         if let Err(error) = informers::each(&api, Config::default(), keep).await {
+            world.lacks_settings = true;
             self.refusals.push(refusal(Kind::ConfigMap, &error)?);
         }
-        Ok(config_maps)
+        Ok(())
     }
 
     async fn list(&mut self, client: &Client, kinds: &BTreeSet<Kind>, world: &mut World) -> Result<()> {

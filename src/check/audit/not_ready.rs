@@ -13,7 +13,7 @@ use crate::diagnose::{Diagnosis, Id, ROLLING_OUT, diagnose};
 use crate::finding::{Finding, Severity};
 use crate::knative::condition::READY;
 use crate::knative::{Kind, Object};
-use crate::report::{Diagnostic, Stage, Subject};
+use crate::report::{Diagnostic, Subject};
 use crate::rules::guards::Policy;
 use crate::rules::guards::status::not_ready::GUARD;
 use crate::world::{Entry, Queries, World};
@@ -50,21 +50,16 @@ impl Audit {
             let ids = unready.iter().map(|entry| Id::new(entry.meta.kind, &entry.meta.namespace, &entry.meta.name));
             Vec::from_iter(ids.map(|id| diagnose(&id, cluster, now).filter(is_in_trouble).map(|it| it.summary)))
         };
-        let mut fetcher = Fetcher::new(client);
+        let mut fetcher = Fetcher::new(client, World::new(objects.knative_namespace(), None));
         for (entry, summary) in unready.iter().zip(fetcher.settle(diagnose_all).await?) {
             let (Some(summary), meta, document) = (summary, entry.meta, entry.document()) else { continue };
             let (kind, namespace, name) = (meta.kind, &meta.namespace, &meta.name);
             let more = format!("kn-usher explain {}/{name} -n {namespace}", kind.name().to_lowercase());
-            let finding = Finding::new(
-                Severity::Warning,
-                document.root().status(),
-                format_args!("{summary}. For more, run {more}"),
-            );
+            let (path, message) = (document.root().status().path(), say!("{summary}", "For more, run {more}"));
+            let finding = Finding::new(GUARD.rule(), Severity::Warning, path, message);
             let subject = Subject::new(kind.api_version(), kind.name(), namespace, name);
             let finding = policy.grade(&GUARD, finding, document.root());
-            self.outcome
-                .diagnostics
-                .extend(finding.map(|it| Diagnostic::of(&it, Stage::Knative).about(&subject, &it.path)));
+            self.outcome.diagnostics.extend(finding.map(|it| Diagnostic::of(&it).about(&subject, &it.path)));
         }
         unread.extend(fetcher.refusals.into_keys());
         let notes = unread.iter().map(|kind| format!("note: cannot list {}, so not-ready does without", kind.plural()));

@@ -33,6 +33,7 @@ use crate::controllers::registration::Registration;
 use crate::knative::Kind;
 use crate::sources;
 use crate::webhook::{self, Drain, TlsOptions, Webhook};
+use crate::world::World;
 
 /// For the watches and the reconcilers. One can renew a Lease while the other decodes a long list.
 const MAX_THREADS: usize = 2;
@@ -74,7 +75,6 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
 
     let (stop, mut working) = (CancellationToken::new(), Vec::new());
     if let Some(client) = &client {
-        cluster::settings::follow(client, &cache.policy.knative_namespace, environment.drop_in.is_none(), &cache);
         cluster::informers::follow(client, &cache, &kinds_read(&reconcilers, environment, &cache));
         let options = reconcile::Options {
             client: client.clone(),
@@ -115,14 +115,16 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
 }
 
 fn first_cache(args: &Args, environment: &Environment) -> Result<Cache> {
-    let mut settings = sources::settings(&args.config, args.release.knative_version).context("cannot use --config")?;
+    let namespace = args.knative_namespace.as_deref().or(environment.system_namespace.as_deref());
+    let mut world = World::new(namespace.unwrap_or("knative-serving"), args.release.knative_version);
     if let Some(domain) =
         args.cluster_domain.clone().filter(|domain| !domain.is_empty()).or_else(|| environment.cluster_domain())
     {
-        settings.cluster_domain = domain.into();
+        Arc::make_mut(&mut world.settings).cluster_domain = domain.into();
     }
-    let namespace = args.knative_namespace.as_deref().or(environment.system_namespace.as_deref());
-    Ok(Cache::new(settings, args.policy.policy(namespace.unwrap_or("knative-serving"))))
+    let given = sources::load(&args.config, |_| true);
+    given.and_then(|given| sources::configure(&mut world, &given)).context("cannot use --config")?;
+    Ok(Cache::new(world, args.policy.policy()))
 }
 
 fn connect(args: &Args, environment: &Environment) -> Result<Option<Client>> {
@@ -164,13 +166,9 @@ fn trust(
     let wants_secret = args.cert_secret.is_some() || environment.in_pod || environment.drop_in.is_some();
     let Some(client) = client.filter(|_| wants_secret && args.cert_dir.is_none()) else { return Ok(None) };
     let (namespace, secret, layout, service, mut registrations) = match &environment.drop_in {
-        Some(stock) => (
-            &*cache.policy.knative_namespace,
-            "webhook-certs",
-            STOCK_LAYOUT,
-            &stock.service,
-            Registration::stocks().to_vec(),
-        ),
+        Some(stock) => {
+            (&*cache.knative_namespace, "webhook-certs", STOCK_LAYOUT, &stock.service, Registration::stocks().to_vec())
+        }
         None => (
             namespace,
             "kn-usher-certs",

@@ -36,7 +36,7 @@ pub struct Candidate<'a> {
 impl<'a> Candidate<'a> {
     pub(super) fn new(worker: &'a Worker) -> Self {
         let (options, is_ours) = (&worker.options, worker.reconciler == Reconciler::Health);
-        let namespace = if is_ours { &options.namespace } else { &options.cache.policy.knative_namespace };
+        let namespace = if is_ours { &options.namespace } else { &options.cache.knative_namespace };
         Self {
             worker,
             leases: api(&options.client, &resource("coordination.k8s.io/v1", "Lease", "leases"), namespace),

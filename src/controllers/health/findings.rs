@@ -1,24 +1,20 @@
 //! What the guards say of a stored object.
 
 use super::{Fault, MAX_MESSAGE, Pass, Verdict};
-use crate::finding::{Finding, Report, Severity};
+use crate::finding::{Certainty, Finding, Severity};
 use crate::knative::condition::Condition;
-use crate::rules::Request;
-use crate::rules::guards::{self, Flag, Weight};
+use crate::rules::{Request, Stage, judge};
 
 /// The reason is the gravest rule's, and the message lists every finding.
 pub fn verdict(pass: &Pass, stored: Option<&Condition>) -> Verdict {
     let (meta, document) = (pass.object.meta, pass.object.document());
-    let flags =
-        guards::assess(&Request::stored(meta.kind, &meta.namespace, document.root()), pass.context, pass.cluster);
+    let request = Request::stored(meta.kind, &meta.namespace, document.root());
+    let mut report = judge(pass.cluster, pass.context.policy, &request, Stage::GUARDS).report;
     // One that is on the object already has had its grace, perhaps under another leader.
-    let is_reported = |finding: &Finding| stored.is_some_and(|stored| stored.message.contains(&finding.message));
-    let is_due = |flag: &Flag| flag.weight != Weight::Transient || is_reported(&flag.finding) || pass.is_past_grace();
-
-    let mut report = Report::default();
-    report.findings.extend(flags.into_iter().filter(is_due).map(|flag| flag.finding));
+    let is_reported = |it: &Finding| stored.is_some_and(|stored| stored.message.contains(&it.to_string()));
+    report.findings.retain(|it| it.certainty != Certainty::Transient || is_reported(it) || pass.is_past_grace());
     report.findings.sort_by_key(|finding| !finding.is_error());
-    let (has_errors, gravest) = (report.has_errors(), report.findings.first().and_then(|finding| finding.rule));
+    let (has_errors, gravest) = (report.has_errors(), report.findings.first().map(|finding| finding.rule));
     report.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
     let fault = gravest.map(|rule| Fault::new(&rule.reason(), report.lines(Severity::Warning, MAX_MESSAGE).join("; ")));
     match fault {

@@ -22,7 +22,8 @@ pub use dependents::Dependents;
 use super::{Action, Key, Plan, Reference};
 use crate::knative::Kind;
 use crate::knative::condition::{Condition, State};
-use crate::rules::guards::{Context, Policy};
+use crate::rules::Context;
+use crate::rules::guards::Policy;
 use crate::world::{Entry, Lister, Lookup, Reads, World, has_opted_out};
 
 /// Every condition that we write.

@@ -3,10 +3,10 @@
 use super::findings::{self, keep_stored_if_unsynced};
 use super::{ConditionType, Fault, Pass, Verdict};
 use crate::document::syntax::Quoted;
+use crate::knative::Kind;
 use crate::knative::condition::Condition;
-use crate::knative::ingress_class::Plugin;
-use crate::knative::{Kind, Object, keys};
-use crate::world::{Ingress, KnativeConfigMap};
+use crate::world::Ingress;
+use crate::world::model::Exposure;
 
 pub const VALID: ConditionType = ConditionType {
     name: "RoutingValid",
@@ -45,14 +45,10 @@ fn ingress_not_picked_up(pass: &Pass) -> Option<Fault> {
 }
 
 fn origin(class: &str, pass: &Pass) -> String {
-    let document = pass.object.document();
-    let annotation = document.root().annotations().first_of(keys::INGRESS_CLASS).filter(|field| field.text() == class);
-    let network =
-        pass.cluster.get::<KnativeConfigMap>(&pass.context.policy.knative_namespace, "config-network").found();
-    match (annotation, network.and_then(|network| network.ingress_class.as_deref())) {
-        (Some(annotation), _) => format!("comes from the annotation {}", annotation.key()),
-        (None, Some(setting)) if setting == class => "comes from ingress-class in config-network".into(),
-        (None, None) if class == Plugin::Istio.class() => "is Knative's default, as config-network names none".into(),
-        _ => "is on the Ingress alone".into(),
+    let (meta, document) = (pass.object.meta, pass.object.document());
+    match Exposure::of(meta.kind, &meta.namespace, document.root(), pass.cluster.settings()).class() {
+        effective if effective.text() != class => "is on the Ingress alone".into(),
+        effective if effective.is_written() => format!("comes from {}", effective.source()),
+        _ => "is Knative's default, as config-network names none".into(),
     }
 }

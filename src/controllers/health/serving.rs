@@ -4,9 +4,9 @@ use super::findings::{self, keep_stored_if_unsynced};
 use super::{ConditionType, Fault, Pass, Verdict};
 use crate::document::syntax::{Listed, Quoted};
 use crate::knative::condition::{Condition, State};
-use crate::knative::config::section_of;
 use crate::knative::ingress_class::Plugin;
-use crate::knative::{Kind, Object, keys};
+use crate::knative::{Kind, Object};
+use crate::world::model::Installation;
 use crate::world::{Deployment, KnativeConfigMap, Lookup};
 
 pub const INGRESS_CONFIGURED: ConditionType =
@@ -38,9 +38,8 @@ fn class_applied(pass: &Pass) -> Verdict {
         Lookup::Unknown => return Verdict::KeepStored,
     };
     let document = pass.object.document();
-    let asked = section_of(document.root(), "config-network").first_of(keys::INGRESS_CLASS_SETTING);
     // One that names no class leaves the ConfigMap to its user.
-    match asked.map_or(live, |class| class.text().trim()) {
+    match Installation::of(document.root()).class.unwrap_or(live) {
         asked if asked == live => Verdict::Good,
         asked => {
             let (asked, live) = (Quoted(asked), Quoted(live));

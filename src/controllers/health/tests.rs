@@ -2,7 +2,6 @@ use serde_json::Value;
 
 use super::*;
 use crate::document::Document;
-use crate::knative::config::Settings;
 use crate::testing::{at, merged, object, owned_by, world};
 
 const KOURIER: &str = "kourier.ingress.networking.knative.dev";
@@ -10,8 +9,10 @@ const KOURIER: &str = "kourier.ingress.networking.knative.dev";
 /// A pass over the first object, whose fault, if it has one, began at 0 s. The grace period is 60 s.
 fn pass(objects: &[Value], second: i64) -> Plan {
     let kind = Kind::named(objects[0]["apiVersion"].as_str().unwrap(), objects[0]["kind"].as_str().unwrap()).unwrap();
-    let policy = Policy { knative_namespace: "shop".into(), ..Policy::default() };
-    let context = Context { settings: &Settings::default(), policy: &policy, world: &world(objects) };
+    let policy = Policy::default();
+    let mut world = world(objects);
+    world.read_settings();
+    let context = Context { policy: &policy, world: &world };
     let clock = Clock { now: at(second), grace: SignedDuration::from_secs(60), pending_since: Some(at(0)) };
     plan(&Key::new(kind, "shop", "cart"), &context, &clock, &Reads::default())
 }
@@ -169,7 +170,7 @@ fn a_stored_fault_stands_while_a_kind_that_its_object_reads_cannot_be_seen() {
     let writes = [Kind::ClusterDomainClaim, Kind::Deployment].map(|unseen| {
         let mut world = world(std::slice::from_ref(&broken));
         world.awaited.push((unseen, None));
-        let context = Context { settings: &Settings::default(), policy: &Policy::default(), world: &world };
+        let context = Context { policy: &Policy::default(), world: &world };
         let clock = Clock { now: at(0), grace: SignedDuration::ZERO, pending_since: None };
         summary(&plan(&Key::new(Kind::DomainMapping, "shop", "cart"), &context, &clock, &Reads::default()))
     });
@@ -201,7 +202,7 @@ fn an_object_is_judged_again_only_when_something_that_it_read_changes() {
     let mut world = world(&[mapping(json!({}))]);
     let (key, reads, mut dependents) =
         (Key::new(Kind::DomainMapping, "shop", "cart"), Reads::default(), Dependents::default());
-    let context = Context { settings: &Settings::default(), policy: &Policy::default(), world: &world };
+    let context = Context { policy: &Policy::default(), world: &world };
     plan(&key, &context, &Clock { now: at(0), grace: SignedDuration::ZERO, pending_since: None }, &reads);
     dependents.record(&key, reads.into_dependencies());
     let [own, other] = ["cart", "other"].map(|domain| {

@@ -22,7 +22,7 @@ use self::usage::{Intent, Usage};
 use super::{Action, Key, Plan, Reference};
 use crate::document::syntax::names::is_dns_subdomain;
 use crate::knative::Kind;
-use crate::rules::guards::Context;
+use crate::rules::Context;
 use crate::rules::guards::routing::configuration_in_use;
 use crate::world::{Cached, Change, Route, World};
 
@@ -90,7 +90,7 @@ fn exclusivity(route: Option<&Cached<Route>>, targets: &Targets, context: &Conte
             .lister()
             .holder_of(&route.meta.namespace, configuration)
             .filter(|holder| **holder != *route.meta.name)?;
-        let note = configuration_in_use::message(configuration, holder, &route.meta.name).into();
+        let note = configuration_in_use::message(configuration, holder, &route.meta.name).line().to_string().into();
         Some(Action::Warn { about: Reference::to(route), reason: "ConfigurationInUse".into(), note })
     };
     let refusals: Vec<_> = targets.configurations.iter().filter_map(refusal).collect();

@@ -2,7 +2,6 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::finding::Level;
-use crate::knative::config::Settings;
 use crate::knative::keys::{ROUTE, ROUTES, ROUTING_STATE, ROUTING_STATE_MODIFIED};
 use crate::rules::guards::{Policy, Selector};
 use crate::testing::{at, merged, object, owned_by, world};
@@ -39,7 +38,7 @@ pub(super) fn configuration(name: &str, routes: &str) -> Value {
 pub(super) fn actions(route: &str, objects: &[Value], policy: &Policy) -> Vec<Action> {
     let mut world = world(objects);
     world.store_mut(Kind::Route).set_coverage(None, crate::world::Coverage::All);
-    let context = Context { settings: &Settings::default(), policy, world: &world };
+    let context = Context { policy, world: &world };
     plan(&Key::new(Kind::Route, "shop", route), &context, at(0)).actions
 }
 

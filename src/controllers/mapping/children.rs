@@ -8,11 +8,13 @@ use crate::knative::config::Settings;
 use crate::knative::config::network::HttpProtocol;
 use crate::knative::release::V1_21;
 use crate::knative::{Kind, Object, child_name, keys};
+use crate::world::model::Exposure;
 use crate::world::{Cached, DomainMapping};
 
 const MAPPING_UID: &str = "serving.knative.dev/domainMappingUID";
 const MAPPING_NAMESPACE: &str = "serving.knative.dev/domainMappingNamespace";
-const NOT_INHERITED: [&str; 3] = [keys::LAST_APPLIED, keys::INGRESS_CLASS[1], keys::CERTIFICATE_CLASS[1]];
+const NOT_INHERITED: [&str; 3] =
+    [keys::LAST_APPLIED, keys::INGRESS_CLASS.spellings[1], keys::CERTIFICATE_CLASS.spellings[1]];
 
 pub enum Tls<'a> {
     Secret(String),
@@ -85,7 +87,7 @@ pub fn ingress(
     let (domain, namespace) = (&*mapping.meta.name, &*mapping.meta.namespace);
     let mut labels: Value = object.labels().members().map(|(key, value)| (key, value.text())).collect();
     (labels[MAPPING_UID], labels[MAPPING_NAMESPACE]) = (json!(mapping.meta.uid), json!(namespace));
-    let class = object.annotations().first_of(keys::INGRESS_CLASS).map(Field::text).filter(|class| !class.is_empty());
+    let class = Exposure::of(Kind::DomainMapping, object.namespace(), object, settings).class();
 
     let mut spec = json!({});
     match protocol {
@@ -110,12 +112,7 @@ pub fn ingress(
     }
     let rules = if settings.release < V1_21 { one_rule } else { a_rule_for_each_host };
     spec["rules"] = rules(domain, json!({"rewriteHost": backend.host, "splits": [split]}), solvers);
-    Child::new(
-        mapping,
-        labels,
-        annotations(object, keys::INGRESS_CLASS[0], class.unwrap_or(&settings.network.ingress_class)),
-        spec,
-    )
+    Child::new(mapping, labels, annotations(object, keys::INGRESS_CLASS[0], class.text()), spec)
 }
 
 /// The first path that matches wins, and the mapping's own matches all.

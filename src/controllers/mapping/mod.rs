@@ -24,7 +24,7 @@ use super::{Action, Key, Plan, Reference};
 use crate::document::Field;
 use crate::knative::Kind;
 use crate::knative::condition::{Condition, ConditionSet, READY, State};
-use crate::rules::guards::Context;
+use crate::rules::Context;
 use crate::world::{Cached, Change, DomainMapping, World};
 
 const FINALIZER: &str = "domainmappings.serving.knative.dev";
@@ -79,7 +79,7 @@ pub fn plan(mapping: &Cached<DomainMapping>, context: &Context, inputs: &Inputs)
         (true, Some(removal)) => release_claim(mapping, context).into_iter().chain([removal]).collect(),
         (false, Some(addition)) => vec![addition],
         (false, None) => {
-            let (document, scheme) = (mapping.document(), &context.settings.network.external_scheme);
+            let (document, scheme) = (mapping.document(), &context.world.settings.network.external_scheme);
             let (object, updates, actions) = (document.root(), Vec::new(), Vec::new());
             let mut pass = Pass { mapping, object, context, inputs, scheme, updates, actions };
             let failure = pass.run().err();
@@ -96,7 +96,7 @@ pub fn is_resolved(mapping: &Cached<DomainMapping>) -> bool {
 }
 
 fn release_claim(mapping: &Cached<DomainMapping>, context: &Context) -> Option<Action> {
-    let domain = Some(&mapping.meta.name).filter(|_| context.settings.network.autocreate_claims)?;
+    let domain = Some(&mapping.meta.name).filter(|_| context.world.settings.network.autocreate_claims)?;
     match context.world.claims.get("", domain) {
         Some(claim) => {
             (claim.made_by_us && *claim.holder == *mapping.meta.namespace).then(|| Action::Delete(Reference::to(claim)))

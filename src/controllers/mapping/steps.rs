@@ -45,7 +45,7 @@ impl<'a> Pass<'a> {
         self.claim()?;
         let tls = self.certificate()?;
         let backend =
-            Backend::at(self.inputs.address, &self.mapping.meta.namespace, &self.context.settings.cluster_domain)
+            Backend::at(self.inputs.address, &self.mapping.meta.namespace, &self.context.world.settings.cluster_domain)
                 .map_err(|cause| failed(REFERENCE_RESOLVED, "ResolveFailed", cause))?;
         self.updates.push(Condition::new(REFERENCE_RESOLVED, State::True));
         self.ingress(&backend, &tls)
@@ -55,9 +55,11 @@ impl<'a> Pass<'a> {
         let (domain, namespace) = (&self.mapping.meta.name, &self.mapping.meta.namespace);
         let taken = |message| Err(failed(DOMAIN_CLAIMED, "DomainAlreadyClaimed", message).into());
         match self.context.world.claims.get("", domain) {
-            Some(claim) if *claim.holder != **namespace => return taken(claim_held(domain)),
+            Some(claim) if *claim.holder != **namespace => return taken(claim_held(domain).line().to_string()),
             Some(_) => {}
-            None if !self.context.settings.network.autocreate_claims => return taken(claim_missing(domain, namespace)),
+            None if !self.context.world.settings.network.autocreate_claims => {
+                return taken(claim_missing(domain, namespace).line().to_string());
+            }
             None => self
                 .write(
                     Action::Create(
@@ -84,7 +86,7 @@ impl<'a> Pass<'a> {
             self.scheme = "https";
             return Ok(Tls::Secret(tls.get("secretName").text().into()));
         }
-        let network = &self.context.settings.network;
+        let network = &self.context.world.settings.network;
         let opt_out = self
             .object
             .annotations()
@@ -137,7 +139,7 @@ impl<'a> Pass<'a> {
 
     fn protocol(&self) -> Step<HttpProtocol> {
         match self.object.annotations().first_of(keys::HTTP_PROTOCOL).filter(|field| !field.text().is_empty()) {
-            None => Ok(self.context.settings.network.http_protocol),
+            None => Ok(self.context.world.settings.network.http_protocol),
             Some(field) => HttpProtocol::of_annotation(field.text()).ok_or_else(|| {
                 let fault = format!("the annotation {} is {field}. Use enabled or redirected", field.key());
                 not_configured(format!("the Ingress cannot be written: {fault}")).into()
@@ -147,7 +149,7 @@ impl<'a> Pass<'a> {
 
     fn ingress(&mut self, backend: &Backend, tls: &Tls) -> Step<()> {
         let desired =
-            children::ingress(self.mapping, self.object, self.context.settings, self.protocol()?, backend, tls);
+            children::ingress(self.mapping, self.object, &self.context.world.settings, self.protocol()?, backend, tls);
         let ready = match self.keep::<Ingress>(&desired) {
             Kept::Current(ingress) => ingress.status.ready_at(ingress.meta.generation),
             Kept::Written => None,

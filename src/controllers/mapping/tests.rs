@@ -26,7 +26,9 @@ fn actions(objects: &[Value], autocreate: bool) -> Vec<Action> {
     let settings = settings(
         json!({"config-network": {"autocreate-cluster-domain-claims": autocreate.to_string(), "external-domain-tls": "Enabled"}}),
     );
-    let context = Context { settings: &settings, policy: &Policy::default(), world: &world(objects) };
+    let mut world = world(objects);
+    world.settings = settings.clone().into();
+    let context = Context { policy: &Policy::default(), world: &world };
     let address = Ok("http://cart.shop.svc.cluster.local".into());
     plan(&stored(&objects[0]), &context, &Inputs { address: &address, refused: None, now: at(0) }).actions
 }
@@ -97,7 +99,9 @@ fn a_target_is_in_the_mappings_namespace_and_may_list_its_addresses() {
 #[test]
 fn a_refusal_in_new_words_is_written_only_after_a_while() {
     let settings = settings(json!({"config-network": {"autocreate-cluster-domain-claims": "true"}}));
-    let context = Context { settings: &settings, policy: &Policy::default(), world: &World::default() };
+    let mut world = World::default();
+    world.settings = settings.clone().into();
+    let context = Context { policy: &Policy::default(), world: &world };
     let status = |mapping: &Value, words, second| {
         let inputs =
             Inputs { address: &Err(String::new()), refused: Some((Kind::ClusterDomainClaim, words)), now: at(second) };

@@ -84,6 +84,16 @@ impl<'a> Quantity<'a> {
         this > other
     }
 
+    /// In thousandths, rounded up as Kubernetes does before it compares or adds. The sign is dropped.
+    pub fn milli(self) -> i128 {
+        /// Above any real amount, and low enough to add many.
+        const MAX_DIGITS: i64 = 27;
+        let Magnitude { digits, exponent } = self.magnitude();
+        let length = (digits.len() as i64 + exponent + 3).clamp(0, MAX_DIGITS) as usize;
+        let whole = digits.iter().copied().chain(std::iter::repeat(0)).take(length);
+        whole.fold(0, |sum, digit| sum * 10 + i128::from(digit)) + i128::from(digits.len() > length)
+    }
+
     fn digits(self) -> impl Iterator<Item = u8> {
         self.whole.bytes().chain(self.fraction.bytes()).map(|digit| digit - b'0')
     }
@@ -107,6 +117,13 @@ impl<'a> Quantity<'a> {
         }
         value
     }
+}
+
+/// A number of thousandths, as a person would write it.
+pub fn of_milli(milli: i128) -> String {
+    let unit = if milli > 0 && milli % (1024 * 1000) == 0 { "Ki" } else { "m" };
+    let text = format!("{}{unit}", if unit == "m" { milli } else { milli / (1024 * 1000) });
+    Quantity::parse(&text).map_or_else(String::new, |quantity| quantity.to_string())
 }
 
 impl Magnitude {

@@ -46,6 +46,6 @@ pub(super) fn validate(data: &mut Data) {
     if let (Some(min), Some(max @ 1..)) = (data.integer(MIN_SCALE), max)
         && min > max
     {
-        data.report.error(data.field(MIN_SCALE), format_args!("{min} is over max-scale, which is {max}. Lower it"));
+        data.report.error(data.field(MIN_SCALE), say!("{min} is over max-scale, which is {max}", "Lower it"));
     }
 }

@@ -26,7 +26,7 @@ impl<T: Copy> Bound<T> {
     fn check(&self, field: Field, value: T, report: &mut Report) -> bool {
         let is_wrong = (self.excludes)(value);
         if is_wrong {
-            report.error(field, format_args!("{field} is not allowed. Use {}", self.allowed));
+            report.error(field, say!("{field} is not allowed", ("Use {}", self.allowed)));
         }
         !is_wrong
     }

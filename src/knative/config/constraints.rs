@@ -11,14 +11,14 @@ pub fn deployment(data: &mut Data) {
     if data.get(deployment::SIDECAR_IMAGE).is_some_and(|image| image.is_written() && image.text.is_empty()) {
         data.report.error(
             data.field(deployment::SIDECAR_IMAGE),
-            "the image is empty. Set it to the image of Knative's queue-proxy",
+            say!("the image is empty", "Set it to the image of Knative's queue-proxy"),
         );
     }
     let field = data.field(deployment::RUNTIME_CLASSES);
     let classes = data.values.get(deployment::RUNTIME_CLASSES).yaml().unwrap_or_default();
     let mut expect = |part, text: &str, format: Format| {
         if !format.accepts(text) {
-            data.report.error(field, format_args!("the {part} {} is not valid. Use {format}", Quoted(text)));
+            data.report.error(field, say!(("the {part} {} is not valid", Quoted(text)), "Use {format}"));
         }
     };
     for (name, class) in classes.as_object().into_iter().flatten() {
@@ -42,8 +42,10 @@ pub fn observability(data: &mut Data) {
     exporter(data, METRICS_PROTOCOL, METRICS_ENDPOINT);
     exporter(data, REQUEST_METRICS_PROTOCOL, REQUEST_METRICS_ENDPOINT);
     if data.values.get(REQUEST_LOG).is_on() && data.values.get(REQUEST_LOG_TEMPLATE).text.is_empty() {
-        let message =
-            "the template is empty, but logging.enable-request-log is true. Give a template, or remove this key";
+        let message = say!(
+            "the template is empty, but logging.enable-request-log is true",
+            "Give a template, or remove this key"
+        );
         data.report.error(data.field(REQUEST_LOG_TEMPLATE), message);
     }
 }
@@ -56,7 +58,7 @@ fn exporter(data: &mut Data, protocol: &'static Key, endpoint: &'static Key) {
             data.report.error(field, format_args!("an endpoint is required while {name} is {word}"));
         }
         (Some(word @ ("none" | "stdout")), false) => {
-            let message = format_args!("{field} has no use while {name} is {word}. Remove it, or set a protocol");
+            let message = say!("{field} has no use while {name} is {word}", "Remove it, or set a protocol");
             data.report.error(field, message);
         }
         _ => {}

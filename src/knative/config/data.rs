@@ -13,7 +13,7 @@ pub struct Syntax<T> {
     pub parse: fn(&str) -> Option<T>,
 }
 
-pub const BOOLEAN: Syntax<bool> = Syntax { expected: "a boolean. Use true or false", parse: boolean::parse };
+pub const BOOLEAN: Syntax<bool> = Syntax { expected: "a boolean, such as true or false", parse: boolean::parse };
 pub const INT32: Syntax<i32> =
     Syntax { expected: "a whole number of at most 32 bits", parse: |text| text.parse().ok() };
 pub const INT64: Syntax<i64> =

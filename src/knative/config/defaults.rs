@@ -71,7 +71,7 @@ pub(super) fn validate(data: &mut Data) {
     for key in [CONTAINER_NAME, INIT_CONTAINER_NAME] {
         data.try_template(key, |template| {
             let name = NameTemplate(template).render(no_metadata);
-            name.map(drop).map_err(|error| format!("fails: {error}. It can use an object's metadata, such as .Name"))
+            name.map(drop).map_err(|error| say!("fails: {error}", "It can use an object's metadata, such as .Name"))
         });
     }
 }

@@ -95,10 +95,7 @@ impl Detected {
         (!release.is_known()).then(|| {
             let (oldest, newest, used) = (Release::OLDEST, Release::NEWEST, release.nearest_known());
             let stale = if release < oldest { "Knative" } else { "kn-usher" };
-            format!(
-                "kn-usher knows Knative {oldest} to {newest}, but this is {release} ({source}). \
-                 It applies the rules of {used}, which may differ. Upgrade {stale}"
-            )
+            format!("kn-usher knows Knative {oldest} to {newest}, but this is {release} ({source}). It applies the rules of {used}, which may differ. Upgrade {stale}")
         })
     }
 }

@@ -4,21 +4,22 @@ use serde_json::Value;
 
 use crate::document::yaml::{self, Content, Node};
 use crate::document::{Document, Field};
-use crate::finding::Report;
+use crate::finding::{Message, Report};
 use crate::knative::schema::Shape;
 
 /// The first document in `text`, which is the field's, with its keys in their proper case. `None` after a fault.
 pub fn read(field: Field, text: &str, shape: Shape, report: &mut Report) -> Option<Value> {
     let mut faults = Report::default();
     let value = parse(text, shape).and_then(|value| {
-        let document = Document::of(&value).map_err(|error| error.to_string())?;
+        let document = Document::of(&value).map_err(|error| Message::from(error))?;
         shape.wrong_types(document.root(), &mut faults);
         Ok(Document::build(|copy| shape.respell(document.root(), copy)).root().to_value())
     });
     for fault in &faults.findings {
-        report.error(field, format_args!("in this YAML, {fault}"));
+        let place = if fault.path.0.is_empty() { String::new() } else { format!("{}: ", fault.path) };
+        report.error(field, fault.message.clone().after(format_args!("in this YAML, {place}")));
     }
-    let value = value.inspect_err(|cause| report.error(field, format_args!("in {field}, {cause}")));
+    let value = value.inspect_err(|cause| report.error(field, cause.clone().after(format_args!("in {field}, "))));
     value.ok().filter(|_| faults.findings.is_empty())
 }
 
@@ -28,12 +29,12 @@ pub fn value(text: &str, shape: Shape) -> Option<Value> {
 }
 
 /// With the keys as they are written, and those that Knative passes over.
-pub fn parse(text: &str, shape: Shape) -> Result<Value, String> {
+pub fn parse(text: &str, shape: Shape) -> Result<Value, Message> {
     let root = yaml::parse_embedded(text).map_err(|broken| {
         let line = text.bytes().take(broken.span.start).filter(|byte| *byte == b'\n').count() + 1;
-        format!("at line {line}, {}", broken.message)
+        Message::from(format_args!("at line {line}, {}", broken.message))
     })?;
-    decode(&root, Some(shape)).ok_or_else(|| ".inf and .nan are not allowed. Put them in quotes".into())
+    decode(&root, Some(shape)).ok_or_else(|| say!(".inf and .nan are not allowed", "Put them in quotes"))
 }
 
 /// Where Knative reads text, it takes a number or a boolean too. Anywhere else a number must be finite. What has no

@@ -1,14 +1,14 @@
 //! The types of settings.
 
-use std::fmt;
-
 use jiff::SignedDuration;
 
 use super::bound::Bound;
 use super::data::{BOOLEAN, DURATION, FLOAT, INT32, INT64, QUANTITY, Syntax, UNSIGNED};
+use crate::document::Field;
 use crate::document::syntax::Listed;
 use crate::document::syntax::names::{Format, lowers_to};
 use crate::document::syntax::template::Template;
+use crate::finding::Message;
 use crate::knative::schema::Shape;
 
 #[derive(Clone, Copy)]
@@ -58,13 +58,16 @@ pub enum Value<'a> {
     Text(&'a str),
 }
 
-/// Why a text is not a value. It prints as the rest of a sentence that begins with the text.
+/// Why a text is not a value.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fault {
-    Malformed(&'static str),
+    /// What it is not, and how that is written.
+    Malformed(&'static str, &'static str),
     OutOfBounds(&'static str),
     NotAmong(&'static [&'static str]),
-    Other(String),
+    NoTemplate(String),
+    /// Nor is it the one word that the key takes besides.
+    Nor(Box<Self>, &'static str),
 }
 
 impl Form {
@@ -96,18 +99,18 @@ impl Form {
                 Some((namespace, name)) if Format::Label.accepts(namespace) && Format::Label.accepts(name) => {
                     Ok(Value::Text(text))
                 }
-                _ => Err(Fault::Malformed("a namespace and a name. Use namespace/name, without dots")),
+                _ => Err(Fault::Malformed("a namespace and a name", "Use namespace/name, without dots")),
             },
             Self::GoTemplate => match Template::parse(text) {
                 Ok(_) => Ok(Value::Text(text)),
-                Err(error) => Err(Fault::Other(format!("is not a Go template: {error}"))),
+                Err(error) => Err(Fault::NoTemplate(error.to_string())),
             },
         }
     }
 }
 
 fn read<T>(text: &str, syntax: &Syntax<T>) -> Result<T, Fault> {
-    (syntax.parse)(text).ok_or(Fault::Malformed(syntax.expected))
+    (syntax.parse)(text).ok_or(Fault::Malformed(syntax.expected, ""))
 }
 
 fn within<T: Copy>(text: &str, syntax: &Syntax<T>, bound: Bound<T>) -> Result<T, Fault> {
@@ -115,13 +118,17 @@ fn within<T: Copy>(text: &str, syntax: &Syntax<T>, bound: Bound<T>) -> Result<T,
     if (bound.excludes)(value) { Err(Fault::OutOfBounds(bound.allowed)) } else { Ok(value) }
 }
 
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+impl Fault {
+    pub fn about(&self, field: Field) -> Message {
         match self {
-            Self::Malformed(expected) => write!(f, "is not {expected}"),
-            Self::OutOfBounds(allowed) => write!(f, "is not allowed. Use {allowed}"),
-            Self::NotAmong(words) => write!(f, "is not allowed. Use one of {}", Listed(words)),
-            Self::Other(text) => f.write_str(text),
+            Self::Malformed(expected, advice) => say!("{field} is not {expected}", "{advice}"),
+            Self::OutOfBounds(allowed) => say!("{field} is not allowed", "Use {allowed}"),
+            Self::NotAmong(words) => say!("{field} is not allowed", ("Use one of {}", Listed(words))),
+            Self::NoTemplate(error) => say!("{field} is not a Go template: {error}", ""),
+            Self::Nor(fault, word) => match fault.about(field) {
+                Message { consequence, advice } if advice.is_empty() => say!("{consequence}, or {word}", ""),
+                Message { consequence, advice } => say!("{consequence}", "{advice}, or {word}"),
+            },
         }
     }
 }

@@ -211,9 +211,7 @@ impl Key {
             Some((word, any_case)) if text == word || any_case && text.eq_ignore_ascii_case(word) => {
                 Ok(Value::Word(word))
             }
-            Some((word, _)) => {
-                self.form(release).parse(text).map_err(|fault| Fault::Other(format!("{fault}, or {word}")))
-            }
+            Some((word, _)) => self.form(release).parse(text).map_err(|fault| Fault::Nor(fault.into(), word)),
             None => self.form(release).parse(text),
         }
     }

@@ -6,6 +6,7 @@
 //!                └──▶ autoscaler, defaults, domain, features, network: what every review reads, parsed once
 //! ```
 
+pub mod annotation;
 pub mod autoscaler;
 pub mod bound;
 mod constraints;
@@ -28,6 +29,7 @@ mod validate;
 
 use std::sync::Arc;
 
+pub use self::annotation::Annotation;
 use self::autoscaler::Autoscaler;
 use self::defaults::Defaults;
 use self::detection::ReleaseSources;
@@ -126,6 +128,11 @@ impl Settings {
             return Self { release_warning: sources.detected().warning().map(Arc::from), sources, ..self.clone() };
         }
         Self::new(sources, self.maps.clone(), self.cluster_domain.clone())
+    }
+
+    /// Whether no verdict can differ.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        (self.release, &self.maps) == (other.release, &other.maps)
     }
 
     pub fn in_release(&self, release: Release) -> Self {

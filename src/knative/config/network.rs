@@ -6,6 +6,7 @@ use super::validate::Data;
 use crate::document::syntax::names::lowers_to;
 use crate::document::syntax::template::{Input, Template};
 use crate::document::syntax::{Quoted, url};
+use crate::finding::Message;
 use crate::knative::keys::Spellings;
 
 pub const INGRESS_CLASS: Spellings = key::INGRESS_CLASS.spellings;
@@ -62,7 +63,7 @@ pub(super) fn validate(data: &mut Data) {
 }
 
 /// With Knative's own sample values, since a template can branch on them.
-fn try_domain(template: Template) -> Result<(), String> {
+fn try_domain(template: Template) -> Result<(), Message> {
     let (text, nothing) = (Input::Text, Input::Map(&Vec::new));
     let inputs = [
         ("Name", text("foo")),
@@ -73,17 +74,17 @@ fn try_domain(template: Template) -> Result<(), String> {
     ];
     let host = template
         .render(&inputs)
-        .map_err(|error| format!("fails: {error}. It can use .Name, .Namespace, .Domain, .Annotations and .Labels"))?;
+        .map_err(|error| say!("fails: {error}", "It can use .Name, .Namespace, .Domain, .Annotations and .Labels"))?;
     match url::parse(&format!("https://{host}")) {
         Some(url) if url.has_host_name() && matches!(url.path, "" | "/") && url.query.is_none() => Ok(()),
-        _ => Err(format!(
-            "makes {} for a Route without labels or annotations. It must make a host, with no path",
-            Quoted(&host)
+        _ => Err(say!(
+            ("makes {} for a Route without labels or annotations", Quoted(&host)),
+            "It must make a host, with no path"
         )),
     }
 }
 
-fn try_tag(template: Template) -> Result<(), String> {
+fn try_tag(template: Template) -> Result<(), Message> {
     let name = template.render(&[("Name", Input::Text("foo")), ("Tag", Input::Text("v2"))]);
-    name.map(drop).map_err(|error| format!("fails: {error}. It can use .Name and .Tag"))
+    name.map(drop).map_err(|error| say!("fails: {error}", "It can use .Name and .Tag"))
 }

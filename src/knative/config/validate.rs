@@ -8,7 +8,7 @@ use super::setting::{Origin, Setting, entries};
 use super::{ConfigMap, Key, Values, autoscaler, constraints, defaults, embedded, network};
 use crate::document::Field;
 use crate::document::syntax::template::Template;
-use crate::finding::Report;
+use crate::finding::{Message, Report};
 use crate::knative::release::Release;
 
 pub fn validate(map: ConfigMap, fields: Field, release: Release, report: &mut Report) {
@@ -59,8 +59,8 @@ impl<'a> Data<'a, '_> {
             (Ok(_), Form::Yaml(shape)) => {
                 drop(embedded::read(field, key.text(field.text(), release), shape, self.report))
             }
-            (Err(fault), _) if wins || matches!(fault, Fault::Malformed(_)) => {
-                self.report.error(field, format_args!("{field} {fault}"));
+            (Err(fault), _) if wins || matches!(fault, Fault::Malformed(..)) => {
+                self.report.error(field, fault.about(field));
             }
             _ => {}
         }
@@ -93,17 +93,17 @@ impl<'a> Data<'a, '_> {
     pub fn refuse(&mut self, key: &'static Key, allowed: impl Display) {
         let (field, setting) = (self.field(key), self.values.read(key));
         if setting.is_written() {
-            self.report.error(field, format_args!("{field} is not allowed. Use {allowed}"));
+            self.report.error(field, say!("{field} is not allowed", "Use {allowed}"));
         } else {
             let default = setting.text;
-            self.report.error(field, format_args!("the default, {default}, is not allowed. Set it to {allowed}"));
+            self.report.error(field, say!("the default, {default}, is not allowed", "Set it to {allowed}"));
         }
     }
 
-    pub fn try_template(&mut self, key: &'static Key, trial: impl Fn(Template) -> Result<(), String>) {
+    pub fn try_template(&mut self, key: &'static Key, trial: impl Fn(Template) -> Result<(), Message>) {
         if let Some(Err(fault)) = self.get(key).filter(|it| it.is_written()).map(|it| trial(it.template())) {
             let field = self.field(key);
-            self.report.error(field, format_args!("{field} {fault}"));
+            self.report.error(field, fault.after(format_args!("{field} ")));
         }
     }
 }

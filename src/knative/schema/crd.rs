@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::table::{Mark, Member, Shape};
 use crate::document::Field;
 use crate::document::syntax::{Listed, resemblance};
-use crate::finding::Report;
+use crate::finding::{Message, Report};
 
 impl Shape {
     /// Reports the fields that strict field validation refuses.
@@ -15,11 +15,15 @@ impl Shape {
             Self::Map(shape) => field.members().for_each(|(_, value)| shape.unknown_fields(value, report)),
             Self::Struct(_) => field.members().for_each(|(key, value)| match self.member(key) {
                 Some(member) if member.is(Mark::Unlisted) => {
-                    report.error(value, "unknown field. Kubernetes has it, but Knative does not support it. Remove it");
+                    report.error(
+                        value,
+                        say!("unknown field", "Kubernetes has it, but Knative does not support it. Remove it"),
+                    );
                 }
                 Some(member) if member.is(Mark::Open) => {}
                 Some(member) => member.shape.unknown_fields(value, report),
-                None => report.error(value, std::fmt::from_fn(|f| write!(f, "unknown field. {}", self.advice(key)))),
+                None => report
+                    .error(value, Message::new("unknown field", std::fmt::from_fn(|f| f.write_str(&self.advice(key))))),
             }),
             _ => {}
         }
@@ -58,10 +62,10 @@ impl Shape {
         match self {
             Self::List(shape) => field.items().for_each(|item| match item.exists() {
                 true => shape.unmet_requirements(item, report),
-                false => report.error(item, "this item is empty. Remove it"),
+                false => report.error(item, say!("this item is empty", "Remove it")),
             }),
             Self::Quantity if field.as_f64().is_some() && field.as_i64().is_none() => {
-                report.error(field, format_args!("expected text or a whole number, found {field}. Put it in quotes"));
+                report.error(field, say!("expected text or a whole number, found {field}", "Put it in quotes"));
             }
             Self::Map(shape) => field.members().for_each(|(_, value)| shape.unmet_requirements(value, report)),
             Self::Struct(_) if field.is_map() => {
@@ -86,7 +90,7 @@ impl Member {
         if let (true, Shape::List(Shape::Struct([key, ..]))) = (self.is(Mark::Keyed), self.shape) {
             let mut seen = HashSet::new();
             for repeat in field.items().map(|item| item.get(key.name)).filter(|key| !seen.insert(key.text())) {
-                report.error(repeat, format_args!("{repeat} is in {} twice. Remove one", self.name));
+                report.error(repeat, say!(("{repeat} is in {} twice", self.name), "Remove one"));
             }
         }
     }

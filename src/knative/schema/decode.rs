@@ -24,8 +24,8 @@ impl Shape {
         }
         if !self.admits(field) {
             let is_bare = matches!(self, Self::Text) && !field.is_map() && !field.is_list();
-            let fix = if is_bare { ". Put it in quotes" } else { "" };
-            report.error(field, format_args!("expected {}, found {field}{fix}", self.expected()));
+            let fix = if is_bare { "Put it in quotes" } else { "" };
+            report.error(field, say!(("expected {}, found {field}", self.expected()), "{fix}"));
             return Keys::Exact;
         }
         let inner = match self {

@@ -69,9 +69,9 @@ pub fn warn_of_later_operator_fields(spec: Field, release: Release, report: &mut
     for (first, place) in OPERATOR_FIELDS.iter().filter(|(first, _)| release < *first) {
         each_at(spec, place, &mut |field| {
             let name = field.key();
-            let message = format_args!(
-                "operators before {first} do not know {name}, and this is Knative {release}. \
-                 Remove it, unless the operator is {first} or later"
+            let message = say!(
+                "operators before {first} do not know {name}, and this is Knative {release}",
+                "Remove it, unless the operator is {first} or later"
             );
             report.warning(field, message);
         });

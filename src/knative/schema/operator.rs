@@ -85,10 +85,10 @@ pub fn constraints(spec: Field, report: &mut Report) {
     for server in gateways.flat_map(|(_, gateway)| gateway.get("servers").items()) {
         let mode = server.get("tls").get("mode");
         if mode.as_str().is_some_and(|mode| !TLS_MODES.contains(&mode)) {
-            report.error(mode, format_args!("{mode} is not a TLS mode. Use one of {}", Listed(TLS_MODES)));
+            report.error(mode, say!("{mode} is not a TLS mode", ("Use one of {}", Listed(TLS_MODES))));
         }
     }
     for (_, part) in spec.get("clusterProfileRef").members().filter(|(_, part)| part.as_str() == Some("")) {
-        report.error(part, format_args!("{} cannot be empty. Set it, or remove clusterProfileRef", part.leaf()));
+        report.error(part, say!(("{} cannot be empty", part.leaf()), "Set it, or remove clusterProfileRef"));
     }
 }

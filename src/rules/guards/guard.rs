@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
-use super::{Findings, Subject};
-use crate::finding::{Level, Rule};
+use super::Subject;
+use crate::finding::{Level, Report, Rule};
 use crate::knative::Kind;
+use crate::rules::{Operation, Origin, Request};
 
 pub struct Guard {
     /// Promised to users: never renamed, never reused.
@@ -19,7 +20,7 @@ pub struct Guard {
     /// Whether it runs at `/mutate`, which applies its fixes.
     pub mutates: bool,
     pub judges: &'static [Kind],
-    /// The kinds that it looks up in [`Subject::cluster`].
+    /// The kinds that it looks up in [`Subject::world`].
     pub reads: &'static [Kind],
     pub needs: &'static [Need],
     /// Whether a finding can carry a fix.
@@ -27,7 +28,7 @@ pub struct Guard {
     /// Manifests as a diff: `-` marks lines of the mistake, and `+` lines of its correction. For a guard that needs an
     /// update, the last two are the object before and after. For one that needs a delete, the last is deleted.
     pub example: &'static str,
-    pub check: fn(&Subject, &mut Findings),
+    pub check: fn(&Subject, &mut Report),
 }
 
 /// What a guard takes besides a manifest.
@@ -94,7 +95,7 @@ impl Guard {
         ALL.iter().copied()
     }
 
-    pub(super) fn judging(kind: Kind, mutates: bool) -> &'static [&'static Self] {
+    pub fn judging(kind: Kind, mutates: bool) -> &'static [&'static Self] {
         static BY_KIND: LazyLock<Vec<[Vec<&Guard>; 2]>> = LazyLock::new(|| {
             let of = |kind| Guard::all().filter(move |guard| guard.judges.contains(&kind));
             Kind::all().map(|kind| [false, true].map(|it| of(kind).filter(|g| g.mutates == it).collect())).collect()
@@ -112,6 +113,17 @@ impl Guard {
 
     pub fn explanation(&self) -> String {
         Vec::from_iter(self.doc.lines().map(str::trim)).join("\n")
+    }
+
+    pub fn has_its_needs(&self, request: &Request) -> bool {
+        let is_met = |need: &Need| match need {
+            Need::Update => request.operation == Operation::Update,
+            Need::Delete => request.operation == Operation::Delete,
+            Need::Cluster => request.origin != Origin::File,
+            Need::Stored | Need::Upgrade => request.origin == Origin::Cluster,
+            Need::Files => request.origin == Origin::File,
+        };
+        self.needs.iter().all(is_met) && (request.operation != Operation::Delete || self.needs.contains(&Need::Delete))
     }
 
     /// Whether it has anything to say of an object that no one is writing.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
+use super::prelude::or_did_you_mean;
 use super::{Guard, Need};
 use crate::document::Field;
 use crate::document::syntax::Quoted;
@@ -33,10 +34,13 @@ impl FromStr for Selector {
 
 impl Guard {
     pub fn with_id(id: &str) -> Result<&'static Self, String> {
-        Self::all().find(|guard| guard.id == id).ok_or_else(|| match nearest(id, Self::all().map(|guard| guard.id)) {
-            Some(meant) => format!("there is no rule {}. Did you mean {meant}?", Quoted(id)),
-            None => format!("there is no rule {}. `kn-usher rules` lists them", Quoted(id)),
-        })
+        let unknown = || format!("there is no rule {}. {}", Quoted(id), Self::advice_on(id));
+        Self::all().find(|guard| guard.id == id).ok_or_else(unknown)
+    }
+
+    /// For an id that no guard has.
+    pub fn advice_on(id: &str) -> String {
+        or_did_you_mean(nearest(id, Self::all().map(|guard| guard.id)), "`kn-usher rules` lists them")
     }
 }
 
@@ -50,8 +54,6 @@ pub struct Policy {
     pub levels: BTreeMap<Selector, Level>,
     pub warn_only: bool,
     pub default_ingress_class: Option<String>,
-    /// Where Knative's controller runs, whose garbage collection must pass.
-    pub knative_namespace: String,
     /// `audit --upgrade-to`.
     pub upgrade_to: Option<Release>,
 }
@@ -67,11 +69,6 @@ impl Policy {
         selectors[..reach].iter().find_map(|selector| self.levels.get(selector).copied())
     }
 
-    /// Whether the user chose this rule's level by its id.
-    pub fn names(&self, guard: &Guard) -> bool {
-        self.levels.contains_key(&Selector::Id(guard.id))
-    }
-
     pub fn is_on(&self, guard: &Guard) -> bool {
         self.chosen_for(guard).unwrap_or(guard.level) != Level::Off
             && (self.upgrade_to.is_some() || !guard.needs.contains(&Need::Upgrade))
@@ -85,7 +82,7 @@ impl Policy {
     /// Makes a finding that guard's, at the level that the user chose. It comes with the severity for no choice.
     pub fn grade(&self, guard: &Guard, finding: Finding, object: Field) -> Option<Finding> {
         let severity = self.severity(guard, finding.severity);
-        self.applies(guard, object).then(|| Finding { rule: Some(guard.rule()), severity, ..finding })
+        self.applies(guard, object).then(|| Finding { rule: guard.rule(), severity, ..finding })
     }
 
     pub fn severity(&self, guard: &Guard, by_default: Severity) -> Severity {
@@ -100,7 +97,8 @@ impl Policy {
     /// What must be watched for the guards that run at admission.
     pub fn kinds_read_at_admission(&self) -> BTreeSet<Kind> {
         let guards = Guard::all().filter(|guard| self.is_on(guard) && !guard.needs.contains(&Need::Stored));
-        guards.flat_map(|guard| guard.reads).copied().collect()
+        // The settings come from these two.
+        guards.flat_map(|guard| guard.reads).copied().chain([Kind::ConfigMap, Kind::KnativeServing]).collect()
     }
 
     /// The guards that `health` and `audit` run.

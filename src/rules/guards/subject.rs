@@ -1,24 +1,25 @@
-//! What a guard is given: one object, and the cluster around it.
+//! What a guard is given: one object, and the World around it.
 
+use std::cell::{Cell, OnceCell};
 use std::ops::Deref;
 
-use super::routing::hosts::Hosts;
-use super::{Context, Policy};
+use super::Policy;
+use super::key_walk::Keys;
 use crate::document::Field;
 use crate::document::syntax::Quoted;
 use crate::knative::config::Settings;
+use crate::knative::release::Release;
 use crate::knative::{Kind, Object};
 use crate::rules::{Origin, Request};
 use crate::world::Lister;
+use crate::world::model::{Exposure, Template};
 
 /// The parts that many guards read are found once. Where a kind has no such part, it reads as absent.
-#[derive(Clone, Copy)]
 pub struct Subject<'a> {
     /// On a delete, its `object` is the one that would go.
     request: Request<'a>,
-    pub settings: &'a Settings,
     pub policy: &'a Policy,
-    pub cluster: Lister<'a>,
+    pub world: Lister<'a>,
     pub name: Field<'a>,
     pub labels: Field<'a>,
     pub annotations: Field<'a>,
@@ -27,18 +28,19 @@ pub struct Subject<'a> {
     pub template_annotations: Field<'a>,
     /// The template's `spec`.
     pub pod: Field<'a>,
+    pub(super) keys: OnceCell<Keys<'a>>,
+    pub(super) has_read_settings: Cell<bool>,
 }
 
 impl<'a> Subject<'a> {
-    pub(super) fn new(request: &Request<'a>, context: &Context<'a>, cluster: Lister<'a>) -> Self {
+    pub(super) fn new(request: &Request<'a>, policy: &'a Policy, world: Lister<'a>) -> Self {
         let object = request.judged();
         let (metadata, spec) = (object.metadata(), object.spec());
         let (template, pod) = (spec.get("template").metadata(), spec.get("template").spec());
         Self {
             request: Request { object, ..*request },
-            settings: context.settings,
-            policy: context.policy,
-            cluster,
+            policy,
+            world,
             name: metadata.get("name"),
             labels: metadata.get("labels"),
             annotations: metadata.get("annotations"),
@@ -46,34 +48,59 @@ impl<'a> Subject<'a> {
             template_labels: template.get("labels"),
             template_annotations: template.get("annotations"),
             pod,
+            keys: OnceCell::new(),
+            has_read_settings: Cell::new(false),
         }
     }
 
-    /// The object as it is before this update.
-    pub fn as_stored(&self) -> Self {
-        let object = self.request.old;
-        Self { request: Request { object, old: self.request.object, ..self.request }, ..*self }
+    /// Where the cluster's could not be read, what the guard goes on to find is dropped.
+    pub fn settings(&self) -> &'a Settings {
+        self.has_read_settings.set(true);
+        self.world.settings()
+    }
+
+    /// The release whose rules apply.
+    pub fn known_release(&self) -> Release {
+        self.world.settings().release
+    }
+
+    pub fn exposure(&self) -> Exposure<'a> {
+        Exposure::of(self.kind, self.namespace, self.object, self.settings())
+    }
+
+    pub fn template(&self) -> Template<'a> {
+        Template {
+            annotations: self.template_annotations,
+            labels: self.template_labels,
+            spec: self.pod,
+            settings: self.settings(),
+        }
+    }
+
+    /// This update, the other way round.
+    pub fn reversed(&self) -> Self {
+        Self::new(
+            &Request { object: self.request.old, old: self.request.object, ..self.request },
+            self.policy,
+            self.world,
+        )
     }
 
     /// Whether the manifest names no namespace and `check` was given none, so that it could be applied to any.
     pub fn is_in_any_namespace(&self) -> bool {
-        self.namespace == "default" && self.cluster.is_assumed(self.namespace)
+        self.namespace == "default" && self.world.is_assumed(self.namespace)
     }
 
     /// The name that a missing one may be a slip for. In a cluster, only one that the object's readers may list.
     pub fn suggestion(&self, kind: Kind, namespace: &str, name: &str) -> Option<Quoted<'a>> {
         let may_show = self.origin == Origin::File || kind.group() == "serving.knative.dev";
-        self.cluster.nearest(kind, namespace, name).filter(|_| may_show).map(Quoted)
+        self.world.nearest(kind, namespace, name).filter(|_| may_show).map(Quoted)
     }
 
     /// With the init containers.
     pub fn containers(&self) -> impl Iterator<Item = Field<'a>> + use<'a> {
         let pod = self.pod;
         ["containers", "initContainers"].into_iter().filter_map(move |list| pod.find(list)).flat_map(Field::items)
-    }
-
-    pub fn hosts(&self) -> Hosts<'a> {
-        Hosts { namespace: self.namespace, labels: self.labels, annotations: self.annotations, settings: self.settings }
     }
 }
 

@@ -5,45 +5,35 @@ use jiff::SignedDuration;
 use super::expect;
 use crate::document::Field;
 use crate::document::syntax::Listed;
-use crate::finding::Report;
+use crate::finding::{Report, Severity};
+use crate::knative::config::Annotation;
 use crate::knative::config::Settings;
 use crate::knative::config::autoscaler::{Autoscaler, HPA, KPA};
 use crate::knative::config::bound::{
     BURST_CAPACITY, Bound, COUNT, MAX_WINDOW, PERCENTAGE, TARGET, WHOLE_SECONDS, WINDOW, is_outside,
 };
 use crate::knative::config::data::{DURATION, FLOAT, INT32, INT64, QUANTITY, Syntax};
-use crate::knative::keys::{self, Spellings, autoscaling as key};
+use crate::knative::keys;
 use crate::knative::release::V1_21;
 
 const AUTOSCALING: &str = "autoscaling.knative.dev";
 const NETWORKING: &str = "networking.knative.dev";
-const NETWORKING_KEYS: &[Spellings] =
+const NETWORKING_KEYS: &[&Annotation] =
     &[keys::INGRESS_CLASS, keys::CERTIFICATE_CLASS, keys::HTTP_PROTOCOL, keys::DISABLE_TLS];
 
-const SIDECAR_SHARE: Spellings =
-    &["queue.sidecar.serving.knative.dev/resource-percentage", "queue.sidecar.serving.knative.dev/resourcePercentage"];
-const SIDECAR_RESOURCES: &[&str] = &[
-    "queue.sidecar.serving.knative.dev/cpu-resource-request",
-    "queue.sidecar.serving.knative.dev/cpu-resource-limit",
-    "queue.sidecar.serving.knative.dev/memory-resource-request",
-    "queue.sidecar.serving.knative.dev/memory-resource-limit",
-    "queue.sidecar.serving.knative.dev/ephemeral-storage-resource-request",
-    "queue.sidecar.serving.knative.dev/ephemeral-storage-resource-limit",
+const NUMBERS: &[(&Annotation, Bound<f64>)] = &[
+    (keys::PANIC_WINDOW, PERCENTAGE),
+    (keys::PANIC_THRESHOLD, Bound { excludes: |share| is_outside(share, 110.0, 1000.0), allowed: "110 to 1000" }),
+    (keys::TARGET, TARGET),
+    (keys::TARGET_UTILIZATION, PERCENTAGE),
+    (keys::TARGET_BURST_CAPACITY, BURST_CAPACITY),
 ];
 
-const NUMBERS: &[(Spellings, Bound<f64>)] = &[
-    (key::PANIC_WINDOW, PERCENTAGE),
-    (key::PANIC_THRESHOLD, Bound { excludes: |share| is_outside(share, 110.0, 1000.0), allowed: "110 to 1000" }),
-    (key::TARGET, TARGET),
-    (key::TARGET_UTILIZATION, PERCENTAGE),
-    (key::TARGET_BURST_CAPACITY, BURST_CAPACITY),
-];
-
-const DURATIONS: &[(Spellings, Bound<SignedDuration>)] = &[
-    (key::WINDOW, WINDOW),
-    (key::POD_RETENTION, Bound { excludes: |time| time.is_negative() || time > MAX_WINDOW, allowed: "0s to 1h" }),
+const DURATIONS: &[(&Annotation, Bound<SignedDuration>)] = &[
+    (keys::WINDOW, WINDOW),
+    (keys::POD_RETENTION, Bound { excludes: |time| time.is_negative() || time > MAX_WINDOW, allowed: "0s to 1h" }),
     (
-        key::SCALE_DOWN_DELAY,
+        keys::SCALE_DOWN_DELAY,
         Bound {
             excludes: |time| (WHOLE_SECONDS.excludes)(time) || time > MAX_WINDOW,
             allowed: "0s to 1h, in whole seconds",
@@ -57,14 +47,19 @@ pub fn of_template(annotations: Field, settings: &Settings, report: &mut Report)
         networking(annotations, report);
     }
     whole_seconds_if_any(annotations, keys::PROGRESS_DEADLINE, report);
-    if let Some(share) = annotations.first_of(SIDECAR_SHARE) {
+    if let Some(share) = annotations.first_of(keys::SIDECAR_PERCENTAGE) {
         report.warning(
             share,
-            "this annotation is deprecated. Set the sidecar's resources with cpu-resource-request, memory-resource-limit and the like",
+            say!(
+                "this annotation is deprecated",
+                "Set the sidecar's resources with cpu-resource-request, memory-resource-limit and the like"
+            ),
         );
         Bound { excludes: |share| is_outside(share, 0.1, 100.0), allowed: "0.1 to 100" }.read(share, &FLOAT, report);
     }
-    for quantity in SIDECAR_RESOURCES.iter().filter_map(|key| annotations.find(key)) {
+    for quantity in
+        keys::SIDECAR_RESOURCES.iter().flat_map(|(_, rows)| rows).filter_map(|key| annotations.first_of(key))
+    {
         QUANTITY.read(quantity, report);
     }
 }
@@ -73,7 +68,7 @@ pub fn rollout_duration(annotations: Field, report: &mut Report) {
     whole_seconds_if_any(annotations, keys::ROLLOUT_DURATION, report);
 }
 
-fn whole_seconds_if_any(annotations: Field, key: Spellings, report: &mut Report) {
+fn whole_seconds_if_any(annotations: Field, key: &Annotation, report: &mut Report) {
     if let Some(field) = annotations.first_of(key).filter(|field| !field.text().is_empty()) {
         WHOLE_SECONDS.read(field, &DURATION, report);
     }
@@ -86,11 +81,7 @@ pub fn networking(annotations: Field, report: &mut Report) {
             NETWORKING_KEYS.iter().filter_map(|spellings| spellings.last()?.rsplit('/').next()).collect();
         report.error(
             field,
-            format_args!(
-                "{} is not a known annotation. Under {NETWORKING}/ there are {}",
-                field.leaf(),
-                Listed(&known)
-            ),
+            say!(("{} is not a known annotation", field.leaf()), ("Under {NETWORKING}/ there are {}", Listed(&known))),
         );
     }
 }
@@ -99,7 +90,10 @@ pub fn no_autoscaling(annotations: Field, report: &mut Report) {
     for (_, field) in annotations.members().filter(|(key, _)| key.starts_with(AUTOSCALING)) {
         report.error(
             field,
-            "an autoscaling annotation has no effect here. Move it to spec.template.metadata.annotations of the Service or Configuration",
+            say!(
+                "an autoscaling annotation has no effect here",
+                "Move it to spec.template.metadata.annotations of the Service or Configuration"
+            ),
         );
     }
 }
@@ -117,7 +111,7 @@ pub fn autoscaling(annotations: Field, autoscaler: &Autoscaler, report: &mut Rep
 
 fn read<'a, T: Copy>(
     annotations: Field<'a>,
-    key: Spellings,
+    key: &Annotation,
     syntax: &Syntax<T>,
     bound: &Bound<T>,
     report: &mut Report,
@@ -128,32 +122,34 @@ fn read<'a, T: Copy>(
 
 /// A third party's class, and whatever goes with it, passes.
 fn class_and_metric(annotations: Field, autoscaler: &Autoscaler, report: &mut Report) {
-    let class = annotations.first_of(key::CLASS);
+    let class = annotations.first_of(keys::AUTOSCALER_CLASS);
     if let Some(class) = class.filter(|class| class.text().ends_with(".knative.dev")) {
         expect::word(class, &[KPA, HPA], report);
     }
     // Knative looks at the algorithm only where the class is written down.
-    if let (Some(KPA), Some(algorithm)) = (class.map(Field::text), annotations.first_of(key::AGGREGATION_ALGORITHM)) {
+    if let (Some(KPA), Some(algorithm)) = (class.map(Field::text), annotations.first_of(keys::AGGREGATION_ALGORITHM)) {
         expect::word_if_any(algorithm, &["linear", "weighted-exponential", "weightedExponential"], report);
     }
-    let Some(metric) = annotations.first_of(key::METRIC) else { return };
+    let Some(metric) = annotations.first_of(keys::METRIC) else { return };
     match (class.map_or(&*autoscaler.class, Field::text), metric.text()) {
         (KPA, "concurrency" | "rps") => {}
         (KPA, _) => report.error(
             metric,
-            format_args!("{metric} is not a metric of the class {KPA}. Use concurrency or rps, or the class {HPA}"),
+            say!("{metric} is not a metric of the class {KPA}", "Use concurrency or rps, or the class {HPA}"),
         ),
-        (HPA, "") => report.error(metric, "the metric is empty. Use cpu, memory or the name of a custom metric"),
+        (HPA, "") => {
+            report.error(metric, say!("the metric is empty", "Use cpu, memory or the name of a custom metric"))
+        }
         _ => {}
     }
 }
 
 fn scale(annotations: Field, autoscaler: &Autoscaler, report: &mut Report) {
-    let min = read(annotations, key::MIN_SCALE, &INT32, &COUNT, report);
-    let max = read(annotations, key::MAX_SCALE, &INT32, &COUNT, report);
+    let min = read(annotations, keys::MIN_SCALE, &INT32, &COUNT, report);
+    let max = read(annotations, keys::MAX_SCALE, &INT32, &COUNT, report);
     let activation = read(
         annotations,
-        key::ACTIVATION_SCALE,
+        keys::ACTIVATION_SCALE,
         &INT32,
         &Bound { excludes: |scale| scale < 2, allowed: "2 or more" },
         report,
@@ -161,10 +157,13 @@ fn scale(annotations: Field, autoscaler: &Autoscaler, report: &mut Report) {
     if let (Some((field, max)), limit @ 1..) = (max, autoscaler.max_scale_limit)
         && !(1..=limit).contains(&max)
     {
-        report.error(
-            field,
-            format_args!("{field} is not allowed. Use 1 to {limit}, the max-scale-limit of config-autoscaler"),
-        );
+        report
+            .add(
+                Severity::Error,
+                field,
+                say!("{field} is not allowed", "Use 1 to {limit}, the max-scale-limit of config-autoscaler"),
+            )
+            .rests_on("config-autoscaler");
     }
     // A maximum of zero is none.
     let max = max.filter(|(_, max)| *max != 0);
@@ -174,19 +173,21 @@ fn scale(annotations: Field, autoscaler: &Autoscaler, report: &mut Report) {
         if let (Some((field, lower)), Some((_, upper))) = (lower, upper)
             && lower > upper
         {
-            report.error(
-                field,
-                format_args!("{lower} is over {name}, which is {upper}. Lower the one or raise the other"),
-            );
+            report.error(field, say!("{lower} is over {name}, which is {upper}", "Lower the one or raise the other"));
         }
     }
-    let initial = if autoscaler.allows_zero_initial_scale {
-        Bound { excludes: |scale| scale < 0, allowed: "0 or more" }
-    } else {
-        Bound {
-            excludes: |scale| scale < 1,
-            allowed: "1 or more. For 0, set allow-zero-initial-scale: \"true\" in config-autoscaler",
-        }
-    };
-    read(annotations, key::INITIAL_SCALE, &INT64, &initial, report);
+    let initial = read(
+        annotations,
+        keys::INITIAL_SCALE,
+        &INT64,
+        &Bound { excludes: |scale| scale < 0, allowed: "0 or more" },
+        report,
+    );
+    if let Some((field, 0)) = initial.filter(|_| !autoscaler.allows_zero_initial_scale) {
+        let message = say!(
+            "{field} is not allowed",
+            "Use 1 or more. For 0, set allow-zero-initial-scale: \"true\" in config-autoscaler"
+        );
+        report.add(Severity::Error, field, message).rests_on("config-autoscaler");
+    }
 }

@@ -15,8 +15,9 @@ pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
         let (name, data) = (request.object.name(), request.object.get("data"));
         let Some(map) = ConfigMap::named(name).filter(|map| map.is_validated(settings.release)) else { return };
         if let Some(example) = edited_example(request.object) {
-            let message = format_args!(
-                "no longer matches the annotation {CHECKSUM}. It is only documentation, so an edit has no effect. \
+            let message = say!(
+                "no longer matches the annotation {CHECKSUM}",
+                "It is only documentation, so an edit has no effect. \
                  Undo it, and put the setting directly under data"
             );
             report.error(example, message);
@@ -25,7 +26,7 @@ pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
         if map == SIDECAR_IMAGE.map && data.first_of(SIDECAR_IMAGE.spellings).is_none() {
             report.error(
                 data.get(SIDECAR_IMAGE.name()),
-                "queue-sidecar-image is required. Set it to the image of Knative's queue-proxy",
+                say!("queue-sidecar-image is required", "Set it to the image of Knative's queue-proxy"),
             );
         }
         config::validate(map, data, settings.release, report);

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use crate::document::Field;
 use crate::document::syntax::Listed;
 use crate::document::syntax::names::Format;
-use crate::finding::Report;
+use crate::finding::{Details, Report, Severity};
 use crate::knative::config::features::{Feature, Features};
 use crate::knative::schema::{Empty, Mark, Shape};
 
@@ -33,7 +33,7 @@ pub fn name(field: Field, format: Format, report: &mut Report) {
 
 pub fn name_if_any(field: Field, format: Format, report: &mut Report) {
     if !field.text().is_empty() && !format.accepts(field.text()) {
-        report.error(field, format_args!("{field} is not a valid name. Use {format}"));
+        report.error(field, say!("{field} is not a valid name", "Use {format}"));
     }
 }
 
@@ -42,10 +42,7 @@ pub fn word(field: Field, words: &[&str], report: &mut Report) {
         let fault = std::fmt::from_fn(|f| {
             if field.exists() { write!(f, "{field} is not allowed") } else { write!(f, "{} is required", field.leaf()) }
         });
-        report.error(
-            field,
-            format_args!("{fault}. Use {}{}", if words.len() > 1 { "one of " } else { "" }, Listed(words)),
-        );
+        report.error(field, say!("{fault}", ("Use {}{}", if words.len() > 1 { "one of " } else { "" }, Listed(words))));
     }
 }
 
@@ -61,11 +58,15 @@ pub fn within(field: Field, range: RangeInclusive<i64>, report: &mut Report) {
 }
 
 /// As [`within`], where `source` goes on to say what sets the range.
-pub fn within_because(field: Field, range: RangeInclusive<i64>, source: impl Display, report: &mut Report) {
-    let number = field.as_i64().unwrap_or(0);
-    if !range.contains(&number) {
-        report.error(field, format_args!("{number} is out of range. Use {} to {}{source}", range.start(), range.end()));
-    }
+pub fn within_because<'r>(
+    field: Field,
+    range: RangeInclusive<i64>,
+    source: impl Display,
+    report: &'r mut Report,
+) -> Option<Details<'r>> {
+    let (number, (least, most)) = (field.as_i64().unwrap_or(0), (range.start(), range.end()));
+    (!range.contains(&number))
+        .then(|| report.add(Severity::Error, field, say!("{number} is out of range", "Use {least} to {most}{source}")))
 }
 
 pub fn exactly_one(parent: Field, names: &[&str], report: &mut Report) {
@@ -75,7 +76,7 @@ pub fn exactly_one(parent: Field, names: &[&str], report: &mut Report) {
         1 => {}
         _ => report.error(
             parent,
-            format_args!("{} has more than one of {}. Keep one", parent.leaf(), Listed(&set.collect::<Vec<_>>())),
+            say!(("{} has more than one of {}", parent.leaf(), Listed(&set.collect::<Vec<_>>())), "Keep one"),
         ),
     }
 }
@@ -85,11 +86,14 @@ pub fn feature(field: Field, what: impl Display, feature: Feature, features: &Fe
     if !features.is_on(feature) {
         let (key, release) = (feature.key(), features.release);
         let (name, first) = (key.name(), key.releases.first);
-        let need = match release < first {
-            true => format_args!("Knative {first}, and this is {release}. Upgrade, and set"),
-            false => format_args!("a feature that is off. Set"),
+        let message = match release < first {
+            true => say!(
+                "{what} needs Knative {first}, and this is {release}",
+                "Upgrade, and set {name}: enabled in config-features"
+            ),
+            false => say!("{what} needs a feature that is off", "Set {name}: enabled in config-features"),
         };
-        report.error(field, format_args!("{what} needs {need} {name}: enabled in config-features"));
+        report.add(Severity::Error, field, message).rests_on(key.map.name());
     }
 }
 
@@ -97,7 +101,7 @@ pub fn feature(field: Field, what: impl Display, feature: Feature, features: &Fe
 pub fn supported(parent: Field, shape: Shape, report: &mut Report) {
     for (key, value) in parent.members() {
         if shape.member(key).is_some_and(|member| member.is(Mark::Unlisted) && member.is_set(value, Empty::Set)) {
-            report.error(value, format_args!("Knative does not support {}. Remove it", value.leaf()));
+            report.error(value, say!(("Knative does not support {}", value.leaf()), "Remove it"));
         }
     }
 }

@@ -25,7 +25,7 @@ pub fn metric(object: Field, settings: &Settings, report: &mut Report) {
     metadata::name(object, report);
     annotations::autoscaling(object.annotations(), &settings.autoscaler, report);
     if spec_shape(Kind::Metric).is_zero(object.spec(), Empty::Absent) {
-        report.error(object.spec(), "spec is empty. Set stableWindow, panicWindow and scrapeTarget");
+        report.error(object.spec(), say!("spec is empty", "Set stableWindow, panicWindow and scrapeTarget"));
     }
 }
 
@@ -55,7 +55,7 @@ pub fn certificate(object: Field, report: &mut Report) {
         name.text().strip_suffix(domain.text()).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
     };
     if !domain.text().is_empty() && !names.is_empty() && !names.items().any(is_in_domain) {
-        report.error(domain, format_args!("{domain} covers none of dnsNames. Use one of them, or a domain above one"));
+        report.error(domain, say!("{domain} covers none of dnsNames", "Use one of them, or a domain above one"));
     }
 }
 
@@ -81,7 +81,7 @@ fn splits(splits: Field, own_namespace: &str, report: &mut Report) {
         if expect::text(namespace, report).is_some_and(|namespace| namespace != own_namespace) {
             report.error(
                 namespace,
-                format_args!("{namespace} is not the Ingress's own namespace. Use {}", Quoted(own_namespace)),
+                say!("{namespace} is not the Ingress's own namespace", ("Use {}", Quoted(own_namespace))),
             );
         }
         if Shape::IntOrText.is_zero(port, Empty::Absent) {

@@ -34,9 +34,7 @@ pub fn revision_name(template: Field, parent: Field, report: &mut Report) {
     if parent.name().is_empty() {
         report.error(
             name,
-            format_args!(
-                "{name} must start with the object's name, which is not known yet. Remove it, or set metadata.name"
-            ),
+            say!("{name} must start with the object's name, which is not known yet", "Remove it, or set metadata.name"),
         );
     } else if !name.text().strip_prefix(parent.name()).is_some_and(|rest| rest.starts_with('-')) {
         report.error(name, format_args!("{name} must start with {}", Quoted(&format!("{}-", parent.name()))));
@@ -51,7 +49,7 @@ pub fn owner_label(object: Field, key: &str, owner: Kind, report: &mut Report) {
     if !object.metadata().get("ownerReferences").items().any(is_it) {
         report.error(
             label,
-            format_args!("{label} names no {owner} in metadata.ownerReferences. Remove the label, which Knative sets"),
+            say!("{label} names no {owner} in metadata.ownerReferences", "Remove the label, which Knative sets"),
         );
     }
 }
@@ -74,17 +72,14 @@ pub fn authors(request: &Request, report: &mut Report) {
         (new.text() != old.text()).then_some((new, old))
     };
     if let Some((new, old)) = changed(CREATOR) {
-        report
-            .error(new, format_args!("the creator cannot change, but goes from {old} to {new}. Keep the stored value"));
+        report.error(new, say!("the creator cannot change, but goes from {old} to {new}", "Keep the stored value"));
     }
     if let Some((new, old)) = changed(LAST_MODIFIER)
         && !spec_shape(request.kind).differs(request.object.spec(), request.old.spec(), Empty::Absent, &mut |_, _| true)
     {
         report.error(
             new,
-            format_args!(
-                "the last modifier changes only with the spec, but goes from {old} to {new}. Keep the stored value"
-            ),
+            say!("the last modifier changes only with the spec, but goes from {old} to {new}", "Keep the stored value"),
         );
     }
 }

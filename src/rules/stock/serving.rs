@@ -65,11 +65,14 @@ pub fn domain_mapping(request: &Request, settings: &Settings, report: &mut Repor
     if name.text().strip_suffix(local).is_some_and(|rest| rest.ends_with('.')) {
         report.error(
             name,
-            format_args!("{name} is under the cluster's own domain, {}. Use a domain outside it", Quoted(local)),
+            say!(("{name} is under the cluster's own domain, {}", Quoted(local)), "Use a domain outside it"),
         );
     }
     if !prefix.text().is_empty() {
-        report.error(prefix, "generateName is not allowed, since the name is the domain. Set metadata.name alone");
+        report.error(
+            prefix,
+            say!("generateName is not allowed, since the name is the domain", "Set metadata.name alone"),
+        );
     }
     metadata::authors(request, report);
 
@@ -78,13 +81,13 @@ pub fn domain_mapping(request: &Request, settings: &Settings, report: &mut Repor
         expect::text(target.get(part), report);
     }
     if !target.get("group").text().is_empty() {
-        report.error(target.get("group"), "group is not supported. Give the group in apiVersion");
+        report.error(target.get("group"), say!("group is not supported", "Give the group in apiVersion"));
     }
     let (namespace, own) = (target.get("namespace"), mapping.namespace());
     if !namespace.text().is_empty() && !own.is_empty() && namespace.text() != own {
         report.error(
             namespace,
-            format_args!("{namespace} is not the mapping's own namespace. Use {}, or remove it", Quoted(own)),
+            say!("{namespace} is not the mapping's own namespace", ("Use {}, or remove it", Quoted(own))),
         );
     }
 }
@@ -123,9 +126,9 @@ pub fn keeps_revision_name(request: &Request) -> bool {
 fn unchanged<'a>(shape: Shape, new: Field<'a>, old: Field<'a>, advice: impl Display, report: &mut Report) {
     shape.differs(new, old, Empty::Set, &mut |new, old| {
         if old.is_list() && new.is_list() || old.is_map() && new.is_map() {
-            report.error(new, format_args!("{} has other entries than before. {advice}", new.leaf()));
+            report.error(new, say!(("{} has other entries than before", new.leaf()), "{advice}"));
         } else {
-            report.error(new, format_args!("{} goes from {old} to {new}. {advice}", new.leaf()));
+            report.error(new, say!(("{} goes from {old} to {new}", new.leaf()), "{advice}"));
         }
         false
     });

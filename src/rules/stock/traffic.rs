@@ -22,11 +22,11 @@ pub fn check(traffic: Field, owner: Owner, report: &mut Report) {
         let (tag, url) = (target.get("tag"), target.get("url"));
         expect::name_if_any(tag, Format::LetterLabel, report);
         if !tag.text().is_empty() && !tags.insert(tag.text()) {
-            report.error(tag, format_args!("{tag} is the tag of an earlier target too. Give each its own"));
+            report.error(tag, say!("{tag} is the tag of an earlier target too", "Give each its own"));
         }
         // To Go these are all the empty URL.
         if !matches!(url.text(), "" | "#" | "//" | "//#") {
-            report.error(url, "url is for Knative to set, in the status. Remove it");
+            report.error(url, say!("url is for Knative to set, in the status", "Remove it"));
         }
     }
     total_is_100(traffic, report);
@@ -36,7 +36,7 @@ pub fn check(traffic: Field, owner: Owner, report: &mut Report) {
 pub fn total_is_100(list: Field, report: &mut Report) {
     let total: i128 = list.items().filter_map(|item| item.get("percent").as_i64()).map(i128::from).sum();
     if total != 100 {
-        report.error(list, format_args!("the percent values add up to {total}. Make them add up to 100"));
+        report.error(list, say!("the percent values add up to {total}", "Make them add up to 100"));
     }
 }
 
@@ -47,11 +47,14 @@ fn destination(target: Field, owner: Owner, report: &mut Report) {
         (Owner::Service, _, true) => {
             report.error(
                 configuration,
-                "configurationName is not allowed in a Service, which has its own Configuration. Use latestRevision: true",
+                say!(
+                    "configurationName is not allowed in a Service, which has its own Configuration",
+                    "Use latestRevision: true"
+                ),
             );
         }
         (Owner::Route, true, true) => {
-            report.error(target, "the target has both revisionName and configurationName. Keep one")
+            report.error(target, say!("the target has both revisionName and configurationName", "Keep one"))
         }
         (Owner::Route, false, false) => report.error(target, "the target needs revisionName or configurationName"),
         _ => {}
@@ -60,10 +63,13 @@ fn destination(target: Field, owner: Owner, report: &mut Report) {
     expect::name_if_any(configuration, Format::Qualified, report);
     let latest = target.get("latestRevision");
     match (latest.as_bool(), is_pinned) {
-        (Some(true), true) => report
-            .error(latest, format_args!("latestRevision is true, but revisionName is {revision}. Remove one of them")),
-        (Some(false), false) => report
-            .error(latest, "latestRevision is false, but there is no revisionName. Name a Revision, or set it to true"),
+        (Some(true), true) => {
+            report.error(latest, say!("latestRevision is true, but revisionName is {revision}", "Remove one of them"))
+        }
+        (Some(false), false) => report.error(
+            latest,
+            say!("latestRevision is false, but there is no revisionName", "Name a Revision, or set it to true"),
+        ),
         _ => {}
     }
 }

@@ -91,6 +91,3 @@ pub fn without_trailing_commas(text: &str) -> String {
     }
     text.char_indices().filter(|(at, _)| commas.binary_search(at).is_err()).map(|(_, letter)| letter).collect()
 }
-
-#[cfg(test)]
-mod tests;

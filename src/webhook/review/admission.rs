@@ -9,11 +9,11 @@ use serde::{Deserialize, Deserializer};
 
 use super::answer::{Answer, Version};
 use super::{cost, terse_errors};
+use crate::document::Reviewed;
 use crate::document::syntax::Quoted;
-use crate::document::{Edits, Reviewed};
 use crate::knative::Kind;
-use crate::rules::guards::{self, Context};
-use crate::rules::{Endpoint, Operation, Origin, Request, stock};
+use crate::rules::Context;
+use crate::rules::{Endpoint, Operation, Origin, Request, Stage, Verdict, guards, judge, stock};
 
 #[derive(Debug, thiserror::Error)]
 pub enum NotAReview {
@@ -175,6 +175,7 @@ fn run_rules(
         dry_run: request.dry_run == Some(true),
         object: request.object.0.root(),
         old: request.old_object.0.root(),
+        is_excused: &|_| false,
     };
     if operation != Operation::Delete && !request.object.is_map() {
         return answer.deny(format_args!("the object cannot be decoded: expected a {kind}, found {}", request.object));
@@ -182,22 +183,18 @@ fn run_rules(
     if !cost::is_affordable(kind, request.object) || !cost::is_affordable(kind, request.old) {
         return;
     }
-    let (mut edits, report) = (Edits::default(), &mut answer.report);
-    match endpoint {
-        Endpoint::Mutate => guards::apply_defaults(request, context, &mut edits, report),
-        Endpoint::Validate => guards::check(request, context, report),
-        Endpoint::Defaulting => stock::apply_defaults(request, context.settings, &mut edits, report),
-        Endpoint::ResourceValidation => stock::validate(request, context.settings, report),
-        Endpoint::ConfigValidation => stock::validate_config_map(request, context.settings, report),
-    }
+    let (world, settings) = (context.world.lister(), &context.world.settings);
+    let Verdict { report, edits } = judge(world, context.policy, request, &[Stage::Webhook(endpoint)]);
+    answer.report = report;
+    let report = &answer.report;
     if endpoint == Endpoint::Validate && report.has_errors() {
-        answer.evidence = guards::evidence(request, context, report);
+        answer.evidence = guards::evidence(world, context.policy, request, report);
     }
     if endpoint == Endpoint::ResourceValidation && !report.has_errors() {
-        answer.pod_to_try = stock::dry_run_pod(request, context.settings);
+        answer.pod_to_try = stock::dry_run_pod(request, settings);
     }
     // Defaulting is always followed by validation, and a status is a controller's.
-    if let Some(warning) = &context.settings.release_warning
+    if let Some(warning) = &settings.release_warning
         && matches!(endpoint, Endpoint::ResourceValidation | Endpoint::ConfigValidation)
         && request.subresource.is_empty()
     {
@@ -214,7 +211,6 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::knative::config::Settings;
     use crate::world::World;
 
     fn review(kind: &str, object: &str) -> String {
@@ -225,7 +221,7 @@ mod tests {
     }
 
     fn ask(endpoint: Endpoint, body: &str) -> Result<Value, String> {
-        let context = Context { settings: &Settings::default(), policy: &Default::default(), world: &World::default() };
+        let context = Context { policy: &Default::default(), world: &World::default() };
         let answer = decide(endpoint, body.as_bytes(), &context).map_err(|error| error.to_string())?;
         Ok(serde_json::from_slice(&answer.to_json()).unwrap())
     }

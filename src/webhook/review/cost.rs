@@ -52,15 +52,15 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
-    use crate::rules::guards::Context;
+    use crate::rules::Context;
     use crate::webhook::review::{Endpoint, QUICK, decide};
 
     fn is_quick(kind: Kind, object: Value) -> bool {
         let kind = json!({"group": kind.group(), "version": kind.version(), "kind": kind.name()});
         let request = json!({"uid": "1", "kind": kind, "operation": "UPDATE", "object": object, "oldObject": object});
         let body = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
-        let (body, (settings, policy, world)) = (body.to_string(), &Default::default());
-        let judge = || decide(Endpoint::Validate, body.as_bytes(), &Context { settings, policy, world }).unwrap();
+        let (body, (policy, world)) = (body.to_string(), &Default::default());
+        let judge = || decide(Endpoint::Validate, body.as_bytes(), &Context { policy, world }).unwrap();
         effort::within(QUICK, judge).is_some()
     }
 

@@ -1,7 +1,8 @@
-//! Every key of every ConfigMap. Parsing, the guards on settings and `audit --upgrade-to` all come from these rows.
+//! Every key of every ConfigMap, and every label and annotation. Parsing, the guards on keys and `audit --upgrade-to` all come from these rows.
 //!
 //! A row is a name, the spellings with the winner first, the form, and then any of the words that `key.rs` defines.
 
+pub mod annotations;
 mod plugins;
 mod retired;
 mod serving;

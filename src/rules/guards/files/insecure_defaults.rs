@@ -1,8 +1,8 @@
 guard! {
     /// A container leaves its securityContext to Kubernetes' defaults
     ///
-    /// Knative's own webhook warns of every such container, and `check` passes the warning on under the id `knative`.
-    /// This rule sets the level of that one warning in `check`. It changes nothing in a cluster, where
+    /// Knative's own webhook warns of every such container, and `check` passes the warning on under this id. Its level
+    /// changes nothing in a cluster, where
     /// `secure-pod-defaults: enabled` in config-features makes Knative fill the fields in.
     id: "insecure-defaults",
     needs: &[Files],

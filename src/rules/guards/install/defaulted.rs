@@ -5,9 +5,10 @@
 
 use serde_json::Value;
 
-use crate::document::{Edits, Field, Step};
+use crate::document::{Edits, Step};
+use crate::knative::Authorship;
 use crate::knative::config::network::INGRESS_CLASS;
-use crate::knative::{Authorship, Object, keys};
+use crate::rules::guards::prelude::*;
 
 pub struct Defaulted<'a> {
     /// The keys of the class, and the members of the plugins, that are ours.

@@ -1,7 +1,5 @@
-use super::workloads::Workload;
-use crate::document::Field;
-use crate::document::syntax::Listed;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
+use crate::world::model::workloads::Workload;
 
 guard! {
     /// The number of replicas leaves no Pod that a node drain may evict
@@ -27,18 +25,19 @@ guard! {
 
 const SHIPPED_PERCENT: i64 = 80;
 
-fn check(serving: &Subject, findings: &mut Findings) {
+fn check(serving: &Subject, report: &mut Report) {
     let for_all = serving.spec.get("high-availability").get("replicas");
     let mut blocked_by_all = Vec::new();
-    for workload in serving.installed_workloads().filter(|_| serving.installs_known_workloads()) {
-        let own = serving.overrides_of(workload).filter_map(|entry| entry.get("replicas").present()).last();
+    for workload in serving.installation().workloads().filter(|_| serving.installs_known_workloads()) {
+        let own =
+            serving.installation().overrides_of(workload).filter_map(|entry| entry.get("replicas").present()).last();
         match (blocking_budget(workload, own.unwrap_or(for_all), serving), own) {
-            (Some(budget), Some(own)) => flag(own, &[budget], findings),
+            (Some(budget), Some(own)) => flag(own, &[budget], report),
             (budget, _) => blocked_by_all.extend(budget),
         }
     }
     if !blocked_by_all.is_empty() {
-        flag(for_all, &blocked_by_all, findings);
+        flag(for_all, &blocked_by_all, report);
     }
 }
 
@@ -54,10 +53,10 @@ fn blocking_budget(workload: &Workload, replicas: Field, serving: &Subject) -> O
     max.map_or(min.unwrap_or(share(SHIPPED_PERCENT)) >= replicas, |max| max == 0).then_some(budget)
 }
 
-fn flag(replicas: Field, budgets: &[&str], findings: &mut Findings) {
-    let message = format_args!(
-        "with {replicas} replicas, {} would let no Pod be evicted, so a node drain would hang. Give each a lower minAvailable in spec.podDisruptionBudgets",
-        Listed(budgets)
+fn flag(replicas: Field, budgets: &[&str], report: &mut Report) {
+    let message = say!(
+        ("with {replicas} replicas, {} would let no Pod be evicted, so a node drain would hang", Listed(budgets)),
+        "Give each a lower minAvailable in spec.podDisruptionBudgets"
     );
-    findings.flag(replicas, message);
+    report.flag(replicas, message);
 }

@@ -1,16 +1,13 @@
 use serde_json::{Value, json};
 
-use super::choice::{IngressSelection, class_set_by_hand, configures_istio};
+use super::choice::{class_set_by_hand, configures_istio};
 use super::defaulted::Defaulted;
-use crate::document::syntax::Quoted;
-use crate::document::{Edits, Field};
+use crate::document::Edits;
 use crate::knative::config::network::INGRESS_CLASS;
-use crate::knative::ingress_class::{Plugin, is_on_openshift};
-use crate::knative::keys;
+use crate::knative::ingress_class::is_on_openshift;
 use crate::knative::release::V1_22;
+use crate::rules::guards::prelude::*;
 use crate::rules::guards::routing::ingress_class_typo::fault_in;
-use crate::rules::guards::{Findings, Subject};
-use crate::rules::{Operation, Origin};
 
 guard! {
     /// Sets the ingress class to match the enabled plugin
@@ -51,8 +48,8 @@ struct Defaults<'a> {
     plugins: Option<Vec<Plugin>>,
 }
 
-fn check(serving: &Subject, findings: &mut Findings) {
-    let new = IngressSelection::of(serving.object);
+fn check(serving: &Subject, report: &mut Report) {
+    let new = serving.installation();
     let changes = match serving.operation {
         Operation::Create => changes_for(&defaults_for(&new, serving), &new, &new, None, serving),
         _ => on_update(&new, serving),
@@ -65,11 +62,18 @@ fn check(serving: &Subject, findings: &mut Findings) {
             let annotation = serving.annotations.get(keys::DEFAULTED);
             if note.is_null() { edits.remove(annotation) } else { edits.set(annotation, note.to_string()) }
         }
-        findings.flag(field, message).fix(|all| *all = edits);
+        let message = match serving.origin {
+            Origin::File => say!(
+                ("kn-usher would have this {}", message.consequence),
+                "Write that in the manifest, for clusters without kn-usher"
+            ),
+            _ => message,
+        };
+        report.flag(field, message).fix(|all| *all = edits);
     }
 }
 
-fn defaults_for<'a>(manifest: &IngressSelection<'a>, serving: &Subject<'a>) -> Defaults<'a> {
+fn defaults_for<'m, 'a: 'm>(manifest: &Installation<'m>, serving: &Subject<'a>) -> Defaults<'m> {
     let by_hand = class_set_by_hand(serving);
     // A third party's controller may be serving every Route, beside the plugin.
     if manifest.class.is_none() && by_hand.is_some_and(|class| Plugin::of_class(class).is_none()) {
@@ -101,8 +105,8 @@ fn defaults_for<'a>(manifest: &IngressSelection<'a>, serving: &Subject<'a>) -> D
     }
 }
 
-fn on_update<'a>(new: &IngressSelection<'a>, serving: &Subject<'a>) -> Changes<'a> {
-    let old = IngressSelection::of(serving.old);
+fn on_update<'a>(new: &Installation<'a>, serving: &Subject<'a>) -> Changes<'a> {
+    let old = Installation::of(serving.old);
     if (&new.plugins, new.class) == (&old.plugins, old.class) && new.network.key() == old.network.key() {
         return Changes::default();
     }
@@ -115,7 +119,7 @@ fn on_update<'a>(new: &IngressSelection<'a>, serving: &Subject<'a>) -> Changes<'
     [new.ingress, serving.spec.get("config")].into_iter().for_each(|part| ours.remove_from(part, &mut removals));
 
     let written = removals.applied_to(serving.object).to_document();
-    let manifest = IngressSelection::of(written.root());
+    let manifest = Installation::of(written.root());
     let mut defaults = defaults_for(&manifest, serving);
     if let Some(class) = hidden.filter(|_| manifest.class.is_none()) {
         defaults.class.get_or_insert((class.text().trim(), "as the new section config-network hides it in network"));
@@ -135,14 +139,14 @@ fn on_update<'a>(new: &IngressSelection<'a>, serving: &Subject<'a>) -> Changes<'
         let mut edits = Edits::default();
         let spellings = INGRESS_CLASS.iter().filter_map(|key| new.network.find(key));
         spellings.filter(|it| it.text().trim() == was.class()).for_each(|it| edits.set(it, now.class()));
-        let message = format!("set to {}, following the change of plugin", Quoted(now.class()));
+        let message = format_args!("set to {}, following the change of plugin", Quoted(now.class())).into();
         changes.list.push((new.class_field(), message, edits));
     }
     changes
 }
 
 /// Adding `spec.ingress` would uninstall net-istio. It is kept only where the class's plugin already runs beside Istio.
-fn spare_running_plugins(defaults: &mut Defaults, old: &IngressSelection, manifest: &IngressSelection) {
+fn spare_running_plugins(defaults: &mut Defaults, old: &Installation, manifest: &Installation) {
     let Some(mut plugins) = defaults.plugins.take() else { return };
     defaults.class = None;
     plugins.retain(|plugin| *plugin != Plugin::Istio);
@@ -155,8 +159,8 @@ fn spare_running_plugins(defaults: &mut Defaults, old: &IngressSelection, manife
 /// A section `network` that holds only the stored class may be ours, in which case the user cannot remove it.
 fn newly_hidden_class<'a>(
     ours: &Defaulted<'a>,
-    new: &IngressSelection,
-    old: &IngressSelection,
+    new: &Installation,
+    old: &Installation,
     serving: &Subject<'a>,
 ) -> Option<Field<'a>> {
     let section = serving.spec.get("config").get("network");
@@ -168,7 +172,7 @@ fn newly_hidden_class<'a>(
 
 #[derive(Default)]
 struct Changes<'a> {
-    list: Vec<(Field<'a>, String, Edits)>,
+    list: Vec<(Field<'a>, Message, Edits)>,
     /// All that is ours once they are made.
     note: Value,
 }
@@ -178,9 +182,9 @@ const OUTLIVED: &str = "removed, as kn-usher had set it for plugins or a class t
 /// What takes `new` to its `manifest` with those defaults.
 fn changes_for<'a>(
     defaults: &Defaults,
-    manifest: &IngressSelection,
-    new: &IngressSelection<'a>,
-    update: Option<(&IngressSelection, &Defaulted<'a>)>,
+    manifest: &Installation,
+    new: &Installation<'a>,
+    update: Option<(&Installation, &Defaulted<'a>)>,
     serving: &Subject<'a>,
 ) -> Changes<'a> {
     let (mut changes, config) = (Changes::default(), serving.spec.get("config"));
@@ -198,7 +202,7 @@ fn changes_for<'a>(
             others.filter_map(|(_, other)| removal(other)).for_each(|removal| edits.include(removal));
             if field.text() != class || !edits.is_empty() {
                 edits.set(field, class);
-                changes.list.push((field, format!("set to {}, {why}", Quoted(class)), edits));
+                changes.list.push((field, format_args!("set to {}, {why}", Quoted(class)).into(), edits));
             }
             changes.note["spec"]["config"][section][INGRESS_CLASS[0]] = class.into();
         }
@@ -208,7 +212,7 @@ fn changes_for<'a>(
     match &defaults.plugins {
         Some(plugins) => {
             let stored = update.map(|(old, _)| old).filter(|old| old.plugins == *plugins && !plugins.is_empty());
-            let options = |old: &IngressSelection| {
+            let options = |old: &Installation| {
                 let written = old.ingress.members().filter(|(_, plugin)| !plugin.is_empty());
                 written.map(|(name, plugin)| (name, plugin.to_value())).collect()
             };
@@ -217,11 +221,12 @@ fn changes_for<'a>(
                 let mut edits = Edits::default();
                 edits.set(new.ingress, &ingress);
                 let message = match stored {
-                    Some(_) => {
-                        "kept as stored, since the class still needs it. To go back to Istio, remove the class too"
-                            .into()
-                    }
-                    None => format!("set to {}, to match the class", in_words(plugins)),
+                    Some(_) => say!(
+                        "kept as stored, since the class still needs it",
+                        "To go back to Istio, remove the class too"
+                    )
+                    .into(),
+                    None => format_args!("set to {}, to match the class", in_words(plugins)).into(),
                 };
                 changes.list.push((new.ingress, message, edits));
             }

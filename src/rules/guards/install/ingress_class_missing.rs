@@ -1,9 +1,5 @@
-use crate::knative::config::ConfigMap;
 use crate::knative::config::table::network::INGRESS_CLASS;
-use crate::knative::ingress_class::Plugin;
-use crate::knative::{Kind, Object};
-use crate::rules::Origin;
-use crate::rules::guards::{Findings, Subject, Weight};
+use crate::rules::guards::prelude::*;
 use crate::world::KnativeServing;
 
 guard! {
@@ -30,7 +26,7 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let Some(own) = subject.sections().pop() else { return };
     let lacks_class = match own.map {
         ConfigMap::Network => subject.written(INGRESS_CLASS).is_none(),
@@ -41,11 +37,10 @@ fn check(subject: &Subject, findings: &mut Findings) {
         }
         _ => false,
     };
-    if !lacks_class || subject.object.controller().is_some() || subject.cluster.all::<KnativeServing>().next().is_some()
-    {
+    if !lacks_class || subject.object.controller().is_some() || subject.world.all::<KnativeServing>().next().is_some() {
         return;
     }
-    if subject.cluster.awaits(Kind::KnativeServing) {
+    if subject.world.awaits(Kind::KnativeServing) {
         return;
     }
     let is_installed =
@@ -54,10 +49,11 @@ fn check(subject: &Subject, findings: &mut Findings) {
     let [plugin @ (Plugin::Kourier | Plugin::Contour | Plugin::GatewayApi)] = plugins[..] else { return };
     let (is_network, class) = (own.map == ConfigMap::Network, plugin.class());
     let field = if is_network { own.data.get(INGRESS_CLASS.name()) } else { subject.name };
-    let message = format_args!(
-        "{plugin} is installed, but the class is Istio's by default, so no Route would become ready. Set ingress-class to {class} in config-network"
+    let message = say!(
+        "{plugin} is installed, but the class is Istio's by default, so no Route would become ready",
+        "Set ingress-class to {class} in config-network"
     );
-    findings.flag(field, message).weigh(Weight::Transient).fix(|edits| {
+    report.flag(field, message).certainty(Transient).fix(|edits| {
         if is_network {
             edits.set(field, class);
         }

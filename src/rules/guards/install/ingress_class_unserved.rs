@@ -1,7 +1,6 @@
-use super::choice::{IngressSelection, class_set_by_hand};
-use crate::knative::ingress_class::{Plugin, is_on_openshift};
-use crate::knative::{Kind, keys};
-use crate::rules::guards::{Findings, Subject, Weight};
+use super::choice::class_set_by_hand;
+use crate::knative::ingress_class::is_on_openshift;
+use crate::rules::guards::prelude::*;
 use crate::world::{Cached, KnativeConfigMap, KnativeServing};
 
 guard! {
@@ -29,32 +28,31 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     if subject.kind == Kind::KnativeServing {
-        check_setting(subject, findings)
+        check_setting(subject, report)
     } else {
-        check_annotation(subject, findings)
+        check_annotation(subject, report)
     }
 }
 
-fn check_setting(serving: &Subject, findings: &mut Findings) {
-    let choice = IngressSelection::of(serving.object);
-    let (needed, origin, weight) = match (choice.class, class_set_by_hand(serving)) {
-        (Some(class), _) => (Plugin::of_class(class), "", Weight::Certain),
+fn check_setting(serving: &Subject, report: &mut Report) {
+    let choice = serving.installation();
+    let (needed, origin, certainty) = match (choice.class, class_set_by_hand(serving)) {
+        (Some(class), _) => (Plugin::of_class(class), "", Certain),
         // OpenShift's operator sets the class itself.
         _ if is_on_openshift(serving.object) => return,
         // Whoever set the class there installed its plugin the same way.
         (None, Some(_)) if !choice.ingress.exists() => return,
         (None, Some(class)) if class != Plugin::Istio.class() => {
-            (Plugin::of_class(class), ", in config-network,", Weight::Likely)
+            (Plugin::of_class(class), ", in config-network,", Likely)
         }
         // The mistake is the missing `enabled`, of which `ingress-plugin-off` speaks.
         _ if choice.plugins.is_empty() && choice.undecided_plugins().next().is_some() => return,
-        _ => (Some(Plugin::Istio), ", by default,", Weight::Certain),
+        _ => (Some(Plugin::Istio), ", by default,", Certain),
     };
     let Some(needed) = needed.filter(|plugin| !choice.plugins.contains(plugin)) else { return };
-    let manifests = ["manifests", "additionalManifests"].into_iter().flat_map(|list| serving.spec.get(list).items());
-    if manifests.clone().any(|manifest| manifest.get("URL").text().contains(needed.name())) {
+    if choice.own_manifests().any(|manifest| manifest.get("URL").text().contains(needed.name())) {
         return;
     }
     let fault = format!("the class is{origin} {needed}'s, but {needed} is off");
@@ -66,31 +64,31 @@ fn check_setting(serving: &Subject, findings: &mut Findings) {
         .map(|other| other.class())
     {
         Some(other) => {
-            let message =
-                format_args!("{fault}, so no Route would become ready. Set ingress-class to {other}, or {enable}");
-            findings.flag(choice.class_field(), message).weigh(weight);
+            let message = say!("{fault}, so no Route would become ready", "Set ingress-class to {other}, or {enable}");
+            report.flag(choice.class_field(), message).certainty(certainty);
         }
         None => {
-            let message = format_args!("{fault}. Unless it is installed by hand, no Route will become ready: {enable}");
-            findings.flag(choice.class_field(), message).weigh(Weight::Likely);
+            let message = say!("{fault}", "Unless it is installed by hand, no Route will become ready: {enable}");
+            report.flag(choice.class_field(), message).certainty(Likely);
         }
     }
 }
 
-fn check_annotation(subject: &Subject, findings: &mut Findings) {
-    let Some(field) = subject.annotations.first_of(keys::INGRESS_CLASS) else { return };
+fn check_annotation(subject: &Subject, report: &mut Report) {
+    let Some(field) = subject.exposure().class().annotation() else { return };
     let Some(needed) = Plugin::of_class(field.text()) else { return };
     // A KnativeServing that names no plugins has left the choice to someone who also set the class, as on OpenShift.
     let is_the_clusters_class = |serving: &Cached<KnativeServing>| {
-        let network = subject.cluster.get::<KnativeConfigMap>(&serving.meta.namespace, "config-network").found();
+        let network = subject.world.get::<KnativeConfigMap>(&serving.meta.namespace, "config-network").found();
         !serving.names_plugins && network.is_some_and(|it| it.ingress_class.as_deref() == Some(needed.class()))
     };
-    let mut servings = subject.cluster.all::<KnativeServing>().peekable();
+    let mut servings = subject.world.all::<KnativeServing>().peekable();
     if servings.peek().is_some() && !servings.any(|it| it.plugins.contains(&needed) || is_the_clusters_class(it)) {
-        let message = format_args!(
-            "the cluster's KnativeServing leaves {needed} off. Unless it is installed by hand, routing will stay in \
+        let message = say!(
+            "the cluster's KnativeServing leaves {needed} off",
+            "Unless it is installed by hand, routing will stay in \
              IngressNotConfigured: remove this annotation, or set spec.ingress.{needed}.enabled: true there"
         );
-        findings.flag(field, message).weigh(Weight::Likely);
+        report.flag(field, message).certainty(Likely);
     }
 }

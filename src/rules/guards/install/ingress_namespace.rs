@@ -1,12 +1,9 @@
 use serde_json::Value;
 
-use crate::document::syntax::Quoted;
-use crate::knative::config::ConfigMap;
 use crate::knative::config::table::istio::{EXTERNAL_GATEWAYS, LOCAL_GATEWAYS, NAMED_GATEWAYS, NAMED_LOCAL_GATEWAYS};
-use crate::knative::ingress_class::{Plugin, is_on_openshift};
+use crate::knative::ingress_class::is_on_openshift;
 use crate::knative::release::V1_21;
-use crate::knative::{Kind, Object};
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// Part of an ingress plugin stays in the namespace that it ships with
@@ -34,33 +31,35 @@ guard! {
 ",
 }
 
-fn check(serving: &Subject, findings: &mut Findings) {
+fn check(serving: &Subject, report: &mut Report) {
     if serving.has_own_manifests() || is_on_openshift(serving.object) {
         return;
     }
     for plugin in Plugin::enabled_by(serving.object) {
         match plugin {
-            Plugin::Kourier => check_kourier(serving, findings),
-            Plugin::Istio => check_istio(serving, findings),
+            Plugin::Kourier => check_kourier(serving, report),
+            Plugin::Istio => check_istio(serving, report),
             _ => {}
         }
     }
 }
 
-fn check_kourier(serving: &Subject, findings: &mut Findings) {
+fn check_kourier(serving: &Subject, report: &mut Report) {
     let has_own_bootstrap = !serving.spec.get("ingress").get("kourier").get("bootstrap-configmap").text().is_empty()
         || serving.spec.get("config").members().any(|(section, _)| section.ends_with("-bootstrap"));
-    if serving.namespace != "knative-serving" && !serving.cluster.is_assumed(serving.namespace) && !has_own_bootstrap {
-        let message = "Kourier's gateway looks for its controller in the namespace knative-serving, so it would never become ready. \
-            Install there, or give spec.ingress.kourier.bootstrap-configmap";
-        findings.flag(serving.object.metadata().get("namespace"), message);
+    if serving.namespace != "knative-serving" && !serving.world.is_assumed(serving.namespace) && !has_own_bootstrap {
+        let message = say!(
+            "Kourier's gateway looks for its controller in the namespace knative-serving, so it would never become ready",
+            "Install there, or give spec.ingress.kourier.bootstrap-configmap"
+        );
+        report.flag(serving.object.metadata().get("namespace"), message);
     }
 }
 
 const LOCAL_GATEWAY: &str = "knative-local-gateway";
 const USUAL_NAMESPACE: &str = "istio-system";
 
-fn check_istio(serving: &Subject, findings: &mut Findings) {
+fn check_istio(serving: &Subject, report: &mut Report) {
     let Some(section) = serving.sections().into_iter().find(|section| section.map == ConfigMap::Istio) else { return };
     let settings = serving.settings_after(&[ConfigMap::Istio]);
     let [external, local] = [EXTERNAL_GATEWAYS, LOCAL_GATEWAYS].map(|key| settings.get(key).yaml().unwrap_or_default());
@@ -75,7 +74,7 @@ fn check_istio(serving: &Subject, findings: &mut Findings) {
     let entry = local.as_array().into_iter().flatten().find(|gateway| gateway["name"] == LOCAL_GATEWAY);
     let by_list = entry.and_then(|it| it["namespace"].as_str()).filter(|_| serving.release() >= V1_21);
     let made_in = by_list.or(section.data.entry(&key).text().split('.').nth(1)).unwrap_or(USUAL_NAMESPACE);
-    let exists = |namespace: &str, name| serving.cluster.find(Kind::CoreService, namespace, name).found().is_some();
+    let exists = |namespace: &str, name| serving.world.find(Kind::CoreService, namespace, name).found().is_some();
 
     let local_services = services(&local, NAMED_LOCAL_GATEWAYS);
     let named_in =
@@ -94,13 +93,18 @@ fn check_istio(serving: &Subject, findings: &mut Findings) {
         } else {
             ", and write every gateway as such a key, with no lists"
         };
-        let message = format_args!(
-            "the Service {LOCAL_GATEWAY} is needed in {}, but the operator would make it in {}. Set {} to {}{lists}",
-            Quoted(needed),
-            Quoted(made_in),
-            Quoted(&key),
-            Quoted(&format!("{LOCAL_GATEWAY}.{needed}.svc.{}", settings.cluster_domain)),
+        let message = say!(
+            (
+                "the Service {LOCAL_GATEWAY} is needed in {}, but the operator would make it in {}",
+                Quoted(needed),
+                Quoted(made_in)
+            ),
+            (
+                "Set {} to {}{lists}",
+                Quoted(&key),
+                Quoted(&format!("{LOCAL_GATEWAY}.{needed}.svc.{}", settings.cluster_domain))
+            )
         );
-        findings.flag(section.data, message);
+        report.flag(section.data, message);
     }
 }

@@ -1,6 +1,4 @@
-use crate::document::Field;
-use crate::document::syntax::Listed;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A plugin's option has a value that the operator cannot use
@@ -31,30 +29,30 @@ guard! {
 const SERVICE_TYPES: [&str; 3] = ["LoadBalancer", "NodePort", "ClusterIP"];
 const FAILS: &str = "so the install would fail";
 
-fn check(serving: &Subject, findings: &mut Findings) {
+fn check(serving: &Subject, report: &mut Report) {
     let [kourier, istio] = ["kourier", "istio"].map(|plugin| serving.spec.get("ingress").get(plugin));
     if kourier.get("enabled").is_true() {
-        check_kourier(kourier, findings);
+        check_kourier(kourier, report);
     }
     let servers = istio.members().flat_map(|(_, gateway)| gateway.get("servers").items());
     for tls in servers
         .map(|server| server.get("tls"))
         .filter(|tls| tls.get("credentialName").exists() && !tls.get("mode").exists())
     {
-        findings.flag(
+        report.flag(
             tls.get("mode"),
-            "without a mode, Istio passes TLS through and ignores credentialName. Set it to SIMPLE",
+            say!("without a mode, Istio passes TLS through and ignores credentialName", "Set it to SIMPLE"),
         );
     }
 }
 
-fn check_kourier(kourier: Field, findings: &mut Findings) {
+fn check_kourier(kourier: Field, report: &mut Report) {
     let field = kourier.get("service-type");
     let service_type = Some(field.text()).filter(|it| !it.is_empty()).unwrap_or(SERVICE_TYPES[0]);
     if !SERVICE_TYPES.contains(&service_type) {
         let message =
-            format_args!("the operator does not know the type {field}, {FAILS}. Use one of {}", Listed(&SERVICE_TYPES));
-        findings.flag(field, message).fix(|edits| {
+            say!("the operator does not know the type {field}, {FAILS}", ("Use one of {}", Listed(&SERVICE_TYPES)));
+        report.flag(field, message).fix(|edits| {
             SERVICE_TYPES
                 .iter()
                 .filter(|it| it.eq_ignore_ascii_case(service_type))
@@ -64,10 +62,8 @@ fn check_kourier(kourier: Field, findings: &mut Findings) {
     }
     let address = kourier.get("service-load-balancer-ip");
     if !address.text().is_empty() && service_type != "LoadBalancer" {
-        findings.flag(
-            address,
-            format_args!("this needs the service-type LoadBalancer, {FAILS}. Use that type, or remove this"),
-        );
+        report
+            .flag(address, say!("this needs the service-type LoadBalancer, {FAILS}", "Use that type, or remove this"));
     }
     let [http, https] = ["http-port", "https-port"].map(|key| kourier.get(key));
     for port in [http, https].into_iter().filter(|port| port.as_i64() > Some(0)) {
@@ -77,6 +73,6 @@ fn check_kourier(kourier: Field, findings: &mut Findings) {
             number if port.key() == "https-port" && number == http.as_i64() => "is also the http-port",
             _ => continue,
         };
-        findings.flag(port, format_args!("{port} {fault}, {FAILS}. Correct that, or remove the port"));
+        report.flag(port, say!("{port} {fault}, {FAILS}", "Correct that, or remove the port"));
     }
 }

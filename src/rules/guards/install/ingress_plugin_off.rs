@@ -1,5 +1,4 @@
-use super::choice::IngressSelection;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A plugin has settings but no enabled key
@@ -22,12 +21,13 @@ guard! {
 ",
 }
 
-fn check(serving: &Subject, findings: &mut Findings) {
-    let choice = IngressSelection::of(serving.object);
+fn check(serving: &Subject, report: &mut Report) {
+    let choice = serving.installation();
     for plugin in choice.undecided_plugins().filter(|plugin| !choice.plugins.contains(plugin)) {
-        let message = format_args!(
-            "{plugin} would not be installed, so these settings do nothing. Add enabled: true, or enabled: false if that is meant"
+        let message = say!(
+            "{plugin} would not be installed, so these settings do nothing",
+            "Add enabled: true, or enabled: false if that is meant"
         );
-        findings.flag(choice.ingress.get(plugin.name()), message);
+        report.flag(choice.ingress.get(plugin.name()), message);
     }
 }

@@ -1,8 +1,7 @@
-use super::choice::{IngressSelection, class_set_by_hand, configures_istio};
-use crate::document::syntax::Quoted;
-use crate::knative::ingress_class::{Plugin, is_on_openshift};
+use super::choice::{class_set_by_hand, configures_istio};
+use crate::knative::ingress_class::is_on_openshift;
+use crate::rules::guards::prelude::*;
 use crate::rules::guards::routing::ingress_class_typo::fault_in;
-use crate::rules::guards::{Findings, Subject};
 
 guard! {
     /// The class is a third party's, and the operator would still install net-istio
@@ -30,18 +29,21 @@ guard! {
 ",
 }
 
-fn check(serving: &Subject, findings: &mut Findings) {
-    let choice = IngressSelection::of(serving.object);
+fn check(serving: &Subject, report: &mut Report) {
+    let choice = serving.installation();
     if choice.ingress.exists() || is_on_openshift(serving.object) || configures_istio(serving) {
         return;
     }
     let is_third_partys =
         |class: &&str| !class.is_empty() && Plugin::of_class(class).is_none() && fault_in(class).is_none();
     if let Some(class) = choice.class.or_else(|| class_set_by_hand(serving)).filter(is_third_partys) {
-        let message = format_args!(
-            "the class is {}, but without spec.ingress the operator installs net-istio too, and fails on a cluster without Istio. Set spec.ingress.istio.enabled: false",
-            Quoted(class)
+        let message = say!(
+            (
+                "the class is {}, but without spec.ingress the operator installs net-istio too, and fails on a cluster without Istio",
+                Quoted(class)
+            ),
+            "Set spec.ingress.istio.enabled: false"
         );
-        findings.flag(choice.ingress, message);
+        report.flag(choice.ingress, message);
     }
 }

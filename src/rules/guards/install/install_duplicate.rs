@@ -1,5 +1,4 @@
-use crate::knative::Object;
-use crate::rules::guards::{Findings, Subject, Weight};
+use crate::rules::guards::prelude::*;
 use crate::world::{Cached, KnativeServing};
 
 guard! {
@@ -26,15 +25,18 @@ guard! {
 ",
 }
 
-fn check(serving: &Subject, findings: &mut Findings) {
+fn check(serving: &Subject, report: &mut Report) {
     let (own, target) = ((serving.namespace, serving.name.text()), serving.spec.get("clusterProfileRef"));
     let is_a_rival = |other: &&Cached<KnativeServing>| {
         (&*other.meta.namespace, &*other.meta.name) != own
             && !other.meta.terminating
             && other.document().root().spec().get("clusterProfileRef").equals(target)
     };
-    if serving.cluster.all::<KnativeServing>().any(|other| is_a_rival(&other)) {
-        let message = "another KnativeServing installs into the same cluster, so the two would overwrite one another. Keep one. `kubectl get knativeservings -A` lists them";
-        findings.flag(serving.name, message).weigh(Weight::Transient);
+    if let Some(other) = serving.world.all::<KnativeServing>().find(is_a_rival) {
+        let message = say!(
+            "another KnativeServing installs into the same cluster, so the two would overwrite one another",
+            "Keep one. `kubectl get knativeservings -A` lists them"
+        );
+        report.flag(serving.name, message).certainty(Transient).related(&other.meta);
     }
 }

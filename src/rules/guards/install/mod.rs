@@ -20,4 +20,3 @@ mod version_skip;
 // What several of them share.
 mod choice;
 mod defaulted;
-mod workloads;

@@ -1,10 +1,8 @@
 use std::collections::HashSet;
 
-use super::workloads::{PER_CONTAINER, Workload};
-use crate::document::Field;
-use crate::knative::config::ConfigMap;
 use crate::knative::config::table::deployment::SIDECAR_IMAGE;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
+use crate::world::model::workloads::{PER_CONTAINER, Workload};
 
 guard! {
     /// An override matches, and still changes nothing
@@ -30,56 +28,64 @@ guard! {
 ",
 }
 
-fn check(serving: &Subject, findings: &mut Findings) {
+fn check(serving: &Subject, report: &mut Report) {
     if let Some(image) = serving.spec.get("registry").get("override").find("queue-proxy")
         && serving.written(SIDECAR_IMAGE).is_none()
         && serving.installs_known_workloads()
         && serving.settings_after(&[ConfigMap::Deployment]).get(SIDECAR_IMAGE).text != image.text()
     {
-        let message = "this changes only a hint for image caches, so each Pod would still pull the shipped queue-proxy. Also set spec.config.deployment.queue-sidecar-image";
-        findings.flag(image, message);
+        let message = say!(
+            "this changes only a hint for image caches, so each Pod would still pull the shipped queue-proxy",
+            "Also set spec.config.deployment.queue-sidecar-image"
+        );
+        report.flag(image, message);
     }
-    check_repeats(serving.spec.get("resources"), findings);
-    for entry in serving.workload_overrides() {
-        PER_CONTAINER.iter().for_each(|list| check_repeats(entry.get(list), findings));
+    check_repeats(serving.spec.get("resources"), report);
+    for entry in serving.installation().overrides() {
+        PER_CONTAINER.iter().for_each(|list| check_repeats(entry.get(list), report));
         for unread in ["version", "volumeMounts"].iter().filter_map(|name| entry.find(name)?.present()) {
-            findings.flag(unread, "the operator accepts this field and never reads it. Remove it");
+            report.flag(unread, say!("the operator accepts this field and never reads it", "Remove it"));
         }
         let has_autoscaler = Workload::named(entry.get("name").text()).is_some_and(|it| it.budget.is_some());
         if has_autoscaler && entry.get("replicas").as_i64() == Some(0) {
-            findings.flag(entry.get("replicas"), "this workload has an autoscaler, whose minimum the operator only raises, so one Pod would still run. Remove it");
+            report.flag(entry.get("replicas"), say!("this workload has an autoscaler, whose minimum the operator only raises, so one Pod would still run", "Remove it"));
         }
     }
-    let has_own = |it: &&'static Workload| serving.overrides_of(it).any(|entry| !entry.get("resources").is_empty());
-    let (own, others): (Vec<_>, Vec<_>) = serving.installed_workloads().partition(has_own);
+    let has_own = |it: &&'static Workload| {
+        serving.installation().overrides_of(it).any(|entry| !entry.get("resources").is_empty())
+    };
+    let (own, others): (Vec<_>, Vec<_>) = serving.installation().workloads().partition(has_own);
     for name in serving.spec.get("resources").items().map(|entry| entry.get("container")) {
         let [own, other] = [&own, &others].map(|all| all.iter().find(|it| it.container == name.text()));
         if let (Some(own), None) = (own, other) {
-            findings.flag(
+            report.flag(
                 name,
-                format_args!(
-                    "{} has resources under spec.workloads, so the operator skips this entry. Move it there",
-                    own.name
+                say!(
+                    ("{} has resources under spec.workloads, so the operator skips this entry", own.name),
+                    "Move it there"
                 ),
             );
         }
     }
     for budget in serving.spec.get("podDisruptionBudgets").items() {
         if !budget.get("minAvailable").exists() && !budget.get("maxUnavailable").exists() {
-            findings.flag(
+            report.flag(
                 budget,
-                "the operator reads only minAvailable and maxUnavailable, so this entry has no effect. Set one of them",
+                say!(
+                    "the operator reads only minAvailable and maxUnavailable, so this entry has no effect",
+                    "Set one of them"
+                ),
             );
         }
     }
 }
 
-fn check_repeats(list: Field, findings: &mut Findings) {
+fn check_repeats(list: Field, report: &mut Report) {
     let mut seen = HashSet::new();
     for name in list.items().map(|item| item.get("container")).filter(|name| !seen.insert(name.text())) {
-        findings.flag(
+        report.flag(
             name,
-            format_args!("the operator reads only the first entry for {name}, so this one has no effect. Merge them"),
+            say!("the operator reads only the first entry for {name}, so this one has no effect", "Merge them"),
         );
     }
 }

@@ -1,9 +1,6 @@
-use super::workloads::Workload;
-use crate::document::Field;
 use crate::document::syntax::names::is_dns_label;
-use crate::knative::schema::quantity_text;
-use crate::rules::guards::workload::effective::over_limit;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
+use crate::world::model::workloads::Workload;
 
 guard! {
     /// An override gives an object that Kubernetes refuses, so the install fails
@@ -31,28 +28,31 @@ guard! {
 
 const FAILS: &str = "so the install would fail";
 
-fn check(serving: &Subject, findings: &mut Findings) {
-    for workload in serving.installed_workloads().filter(|_| serving.installs_known_workloads()) {
+fn check(serving: &Subject, report: &mut Report) {
+    for workload in serving.installation().workloads().filter(|_| serving.installs_known_workloads()) {
         let is_its = |entry: &Field| entry.get("container").text() == workload.container;
-        let own: Vec<_> =
-            serving.overrides_of(workload).filter_map(|it| it.get("resources").items().find(is_its)).collect();
+        let own: Vec<_> = serving
+            .installation()
+            .overrides_of(workload)
+            .filter_map(|it| it.get("resources").items().find(is_its))
+            .collect();
         let shared =
             serving.spec.get("resources").items().find(is_its).filter(|_| own.is_empty() && !workload.is_job());
-        check_resources(workload, &[own, Vec::from_iter(shared)].concat(), findings);
-        let labels = serving.overrides_of(workload).filter_map(|entry| entry.get("labels").find("app"));
+        check_resources(workload, &[own, Vec::from_iter(shared)].concat(), report);
+        let labels = serving.installation().overrides_of(workload).filter_map(|entry| entry.get("labels").find("app"));
         for label in labels.filter(|label| label.text() != workload.name && !workload.is_job()) {
-            findings.flag(
+            report.flag(
                 label,
-                format_args!(
-                    "the selector of {} needs this label as it is shipped, {FAILS}. Use another label",
-                    workload.name
+                say!(
+                    ("the selector of {} needs this label as it is shipped, {FAILS}", workload.name),
+                    "Use another label"
                 ),
             );
         }
     }
     for budget in serving.spec.get("podDisruptionBudgets").items() {
         if let Some(max) = budget.get("maxUnavailable").present().filter(|_| budget.get("minAvailable").exists()) {
-            findings.flag(max, format_args!("a budget cannot have both this and minAvailable, {FAILS}. Remove one"));
+            report.flag(max, say!("a budget cannot have both this and minAvailable, {FAILS}", "Remove one"));
         }
     }
     let [kind, name] = ["type", "name"].map(|key| serving.spec.get("controller-custom-certs").get(key));
@@ -60,30 +60,37 @@ fn check(serving: &Subject, findings: &mut Findings) {
         return;
     }
     if !["ConfigMap", "Secret"].contains(&kind.text()) {
-        findings
-            .flag(kind, format_args!("the operator does not know the type {kind}, {FAILS}. Use ConfigMap or Secret"));
+        report.flag(kind, say!("the operator does not know the type {kind}, {FAILS}", "Use ConfigMap or Secret"));
     } else if !is_dns_label(&format!("custom-certs-{}", name.text().to_ascii_lowercase())) {
-        let message = format_args!(
-            "the operator makes a volume's name from {name}, {FAILS}. Use a name of 1 to 50 characters, without dots"
+        let message = say!(
+            "the operator makes a volume's name from {name}, {FAILS}",
+            "Use a name of 1 to 50 characters, without dots"
         );
-        findings.flag(name, message);
+        report.flag(name, message);
     }
 }
 
 /// Later entries win.
-fn check_resources(workload: &Workload, entries: &[Field], findings: &mut Findings) {
+fn check_resources<'a>(workload: &Workload, entries: &[Field<'a>], report: &mut Report) {
     for (resource, shipped) in [("cpu", workload.cpu), ("memory", workload.memory)] {
         let [request, limit] =
             ["requests", "limits"].map(|bound| entries.iter().rev().find_map(|it| it.get(bound).find(resource)));
-        let [asked, allowed] =
-            [(request, shipped[0]), (limit, shipped[1])].map(|(it, shipped)| it.map_or(shipped.into(), quantity_text));
-        if let (Some(field), Some((asked, allowed))) = (request.or(limit), over_limit(&asked, &allowed)) {
+        let amount = |field: Option<Field<'a>>, shipped| {
+            field.map_or_else(|| Amount::parse(shipped, Effective::Unset), Amount::of)
+        };
+        if let (Some(field), Some(asked), Some(allowed)) =
+            (request.or(limit), amount(request, shipped[0]), amount(limit, shipped[1]))
+            && asked.milli > allowed.milli
+        {
             let [of_request, of_limit] = [request, limit].map(|field| if field.is_some() { "" } else { " as shipped" });
-            let message = format_args!(
-                "the {resource} request of {}, {asked}{of_request}, would be above its limit, {allowed}{of_limit}, {FAILS}. Set both",
-                workload.name
+            let message = say!(
+                (
+                    "the {resource} request of {}, {asked}{of_request}, would be above its limit, {allowed}{of_limit}, {FAILS}",
+                    workload.name
+                ),
+                "Set both"
             );
-            findings.flag(field, message);
+            report.flag(field, message);
         }
     }
 }

@@ -1,6 +1,5 @@
-use super::workloads::Workload;
-use crate::document::syntax::Listed;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
+use crate::world::model::workloads::Workload;
 
 guard! {
     /// An image override also replaces the image of another component
@@ -23,29 +22,33 @@ guard! {
 ",
 }
 
-fn check(serving: &Subject, findings: &mut Findings) {
+fn check(serving: &Subject, report: &mut Report) {
     if !serving.installs_known_workloads() {
         return;
     }
     let (overrides, default) =
         (serving.spec.get("registry").get("override"), serving.spec.get("registry").get("default"));
-    let without_own_image = || serving.installed_workloads().filter(|it| overrides.find(&it.image_key()).is_none());
+    let without_own_image =
+        || serving.installation().workloads().filter(|it| overrides.find(&it.image_key()).is_none());
     for container in ["controller", "webhook"] {
         let sharing: Vec<_> =
             without_own_image().filter(|it| it.container == container).map(Workload::image_key).collect();
         if let Some(bare) = overrides.find(container).filter(|_| sharing.len() > 1) {
-            let message = format_args!(
-                "this gives one image to {}, which are different programs. Use those keys in registry.override, one for each",
-                Listed(&sharing)
+            let message = say!(
+                ("this gives one image to {}, which are different programs", Listed(&sharing)),
+                "Use those keys in registry.override, one for each"
             );
-            findings.flag(bare, message);
+            report.flag(bare, message);
         }
     }
     let by_default = without_own_image().filter(|it| !it.is_job() && overrides.find(it.container).is_none());
     if !default.text().is_empty() && !default.text().contains("${NAME}") && by_default.count() > 2 {
-        findings.flag(
+        report.flag(
             default,
-            "without ${NAME}, every component would run this one image. Put ${NAME} where each image's name goes",
+            say!(
+                "without ${{NAME}}, every component would run this one image",
+                "Put ${{NAME}} where each image's name goes"
+            ),
         );
     }
 }

@@ -1,8 +1,6 @@
-use super::workloads::{PER_CONTAINER, WORKLOADS, Workload};
-use crate::document::Field;
 use crate::document::syntax::resemblance::{is_near, likeliest};
-use crate::document::syntax::{Listed, Quoted};
-use crate::rules::guards::{Findings, Subject, or_did_you_mean};
+use crate::rules::guards::prelude::*;
+use crate::world::model::workloads::{PER_CONTAINER, WORKLOADS, Workload};
 
 guard! {
     /// An override names nothing that the operator installs
@@ -33,7 +31,7 @@ const MERGED: [(&str, &str); 4] = [
     ("net-certmanager-webhook", "webhook"),
 ];
 
-fn check(serving: &Subject, findings: &mut Findings) {
+fn check(serving: &Subject, report: &mut Report) {
     if !serving.installs_known_workloads() {
         return;
     }
@@ -43,13 +41,11 @@ fn check(serving: &Subject, findings: &mut Findings) {
         let name = field.text();
         if field.exists() && !WORKLOADS.iter().flat_map(names).any(|known| known == name) {
             let advice = advice(name, serving, names);
-            findings.flag(
-                field,
-                format_args!("the operator installs no {noun} {field}, so this entry has no effect. {advice}"),
-            );
+            report
+                .flag(field, say!("the operator installs no {noun} {field}, so this entry has no effect", "{advice}"));
         }
     };
-    serving.workload_overrides().for_each(|entry| expect(entry.get("name"), "workload", |it| vec![it.name]));
+    serving.installation().overrides().for_each(|entry| expect(entry.get("name"), "workload", |it| vec![it.name]));
     let lists: [(&str, &str, &str, Names); 3] = [
         ("resources", "container", "container", |it| Vec::from_iter((!it.is_job()).then_some(it.container))),
         ("services", "name", "Service", |it| it.services.to_vec()),
@@ -58,16 +54,16 @@ fn check(serving: &Subject, findings: &mut Findings) {
     for (list, key, noun, names) in lists {
         serving.spec.get(list).items().for_each(|entry| expect(entry.get(key), noun, names));
     }
-    serving.workload_overrides().for_each(|entry| check_containers(entry, findings));
-    check_images(serving, findings);
+    serving.installation().overrides().for_each(|entry| check_containers(entry, report));
+    check_images(serving, report);
 }
 
 fn advice(name: &str, serving: &Subject, names: fn(&'static Workload) -> Vec<&'static str>) -> String {
-    let mut installed: Vec<_> = serving.installed_workloads().flat_map(names).collect();
+    let mut installed: Vec<_> = serving.installation().workloads().flat_map(names).collect();
     installed.sort_unstable();
     installed.dedup();
     let is_its = |it: &&Workload| [it.name, it.container].contains(&name);
-    match (MERGED.iter().find(|(old, _)| *old == name), serving.installed_workloads().find(is_its)) {
+    match (MERGED.iter().find(|(old, _)| *old == name), serving.installation().workloads().find(is_its)) {
         _ if name == "queue-proxy" => "Size that sidecar with the queue-sidecar-* keys of config-deployment".into(),
         (Some((_, new)), _) => format!("It is now part of {new}"),
         // A container's name can be another workload's too.
@@ -82,17 +78,16 @@ fn advice(name: &str, serving: &Subject, names: fn(&'static Workload) -> Vec<&'s
     }
 }
 
-fn check_containers(entry: Field, findings: &mut Findings) {
+fn check_containers(entry: Field, report: &mut Report) {
     let Some(workload) = Workload::named(entry.get("name").text()) else { return };
     let names = PER_CONTAINER.iter().flat_map(|list| entry.get(list).items()).map(|item| item.get("container"));
     for name in names.filter(|name| name.exists() && name.text() != workload.container) {
         let Workload { name: parent, container, .. } = workload;
-        findings
-            .flag(name, format_args!("{parent} has no container {name}, so this entry has no effect. Use {container}"));
+        report.flag(name, say!("{parent} has no container {name}, so this entry has no effect", "Use {container}"));
     }
 }
 
-fn check_images(serving: &Subject, findings: &mut Findings) {
+fn check_images(serving: &Subject, report: &mut Report) {
     let overrides = serving.spec.get("registry").get("override");
     let keys: Vec<_> = WORKLOADS.iter().flat_map(|it| [it.image_key(), it.container.into()]).collect();
     // The operator also sets any environment variable of that name.
@@ -111,9 +106,7 @@ fn check_images(serving: &Subject, findings: &mut Findings) {
             Some((_, new)) => format!("It is now part of {new}"),
             None => or_did_you_mean(meant, "Use a container's name, or deployment/container"),
         };
-        findings.flag(
-            field,
-            format_args!("no container is named {}, so this image would not be used. {advice}", Quoted(key)),
-        );
+        report
+            .flag(field, say!(("no container is named {}, so this image would not be used", Quoted(key)), "{advice}"));
     }
 }

@@ -1,7 +1,4 @@
-use crate::document::Field;
-use crate::document::syntax::{Listed, Quoted};
-use crate::knative::{Kind, Object};
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A CRD lists an old stored version, which blocks an upgrade
@@ -27,7 +24,7 @@ guard! {
 ",
 }
 
-fn check(definition: &Subject, findings: &mut Findings) {
+fn check(definition: &Subject, report: &mut Report) {
     let name = definition.name.text();
     let storage = definition.spec.get("versions").items().find(|version| version.get("storage").is_true());
     let Some(storage) = storage.filter(|_| name.ends_with(".knative.dev")).map(|it| it.get("name").text()) else {
@@ -42,12 +39,14 @@ fn check(definition: &Subject, findings: &mut Findings) {
         return;
     }
     let first = if storage == current { "Rewrite".to_owned() } else { format!("Store {current}, rewrite") };
-    let message = format_args!(
-        "objects may still be stored as {}, so an upgrade that drops that version will be refused. {first} every object \
+    let message = say!(
+        ("objects may still be stored as {}, so an upgrade that drops that version will be refused", Listed(&stale)),
+        (
+            "{first} every object \
          (`kubectl get {} -A -o json | kubectl replace -f -`), then patch status.storedVersions to [\"{}\"]",
-        Listed(&stale),
-        name.escape_debug(),
-        current.escape_debug(),
+            name.escape_debug(),
+            current.escape_debug()
+        )
     );
-    findings.flag(stored, message);
+    report.flag(stored, message);
 }

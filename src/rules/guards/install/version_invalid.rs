@@ -1,5 +1,4 @@
-use crate::rules::Origin;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// spec.version is not one that the operator can install
@@ -21,7 +20,7 @@ guard! {
 ",
 }
 
-fn check(serving: &Subject, findings: &mut Findings) {
+fn check(serving: &Subject, report: &mut Report) {
     let (field, has_manifests) = (serving.spec.get("version"), !serving.spec.get("manifests").is_empty());
     let is_version = |text: &str| {
         let mut parts = text.split(['-', '+']).next().unwrap_or_default().split('.');
@@ -30,9 +29,12 @@ fn check(serving: &Subject, findings: &mut Findings) {
     let without_v = field.text().strip_prefix('v').filter(|rest| is_version(rest));
     match field.text() {
         "" if has_manifests => {
-            _ = findings.flag(
+            _ = report.flag(
                 field,
-                "with spec.manifests and no version, the operator installs nothing. Give the manifests' version",
+                say!(
+                    "with spec.manifests and no version, the operator installs nothing",
+                    "Give the manifests' version"
+                ),
             )
         }
         text if text.is_empty() || text.eq_ignore_ascii_case("latest") || is_version(text) => {}
@@ -40,10 +42,11 @@ fn check(serving: &Subject, findings: &mut Findings) {
         text if text.starts_with(['$', '<']) && serving.origin == Origin::File => {}
         _ if has_manifests && without_v.is_some() => {}
         _ => {
-            let message = format_args!(
-                "the operator has no version {field}, so it would install nothing. Use one such as \"1.23\", or latest"
+            let message = say!(
+                "the operator has no version {field}, so it would install nothing",
+                "Use one such as \"1.23\", or latest"
             );
-            findings.flag(field, message).fix(|edits| _ = without_v.inspect(|version| edits.set(field, *version)));
+            report.flag(field, message).fix(|edits| _ = without_v.inspect(|version| edits.set(field, *version)));
         }
     }
 }

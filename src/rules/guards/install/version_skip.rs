@@ -1,6 +1,4 @@
-use crate::knative::Object;
-use crate::knative::release::Release;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 use crate::world::KnativeServing;
 
 guard! {
@@ -24,11 +22,11 @@ guard! {
 "#,
 }
 
-fn check(serving: &Subject, findings: &mut Findings) {
+fn check(serving: &Subject, report: &mut Report) {
     let field = serving.spec.get("version");
     let Some(asked) = Release::parse(field.text()) else { return };
     let stored =
-        || serving.cluster.get::<KnativeServing>(serving.namespace, serving.name.text()).found()?.installed.as_deref();
+        || serving.world.get::<KnativeServing>(serving.namespace, serving.name.text()).found()?.installed.as_deref();
     let Some(installed) = serving.old.status().get("version").as_str().or_else(stored).and_then(Release::parse) else {
         return;
     };
@@ -37,10 +35,11 @@ fn check(serving: &Subject, findings: &mut Findings) {
         _ if asked.next() < installed => "Go back one minor release at a time".into(),
         _ => return,
     };
-    findings.flag(
+    report.flag(
         field,
-        format_args!(
-            "{installed} is installed, and the operator refuses to skip a minor release on the way to {asked}. {advice}"
+        say!(
+            "{installed} is installed, and the operator refuses to skip a minor release on the way to {asked}",
+            "{advice}"
         ),
     );
 }

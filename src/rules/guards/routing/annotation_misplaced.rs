@@ -1,5 +1,4 @@
-use crate::knative::keys;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A routing annotation is on the template or among the labels
@@ -27,21 +26,14 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    let wrong_places = [subject.template_annotations, subject.labels, subject.template_labels];
-    if !wrong_places
-        .iter()
-        .flat_map(|place| place.members())
-        .any(|(key, _)| key.contains(".knative.dev/") && !key.starts_with("auto"))
-    {
-        return;
-    }
-    for spellings in keys::ROUTING.iter().chain(keys::PLUGINS) {
-        if let Some(field) = wrong_places.iter().find_map(|place| place.first_of(spellings))
-            && subject.annotations.first_of(spellings).is_none()
-        {
-            let message = "Knative does not look for this key here, so it has no effect. Move it to the top-level metadata.annotations";
-            findings.flag(field, message).fix(|edits| edits.relocate(field, subject.annotations.entry(field.key())));
+fn check(subject: &Subject, report: &mut Report) {
+    for (field, _, state) in &subject.keys().metadata {
+        if matches!(state, State::Misplaced(row) if row.place() == Place::Annotations) {
+            let message = say!(
+                "Knative does not look for this key here, so it has no effect",
+                "Move it to the top-level metadata.annotations"
+            );
+            report.flag(*field, message).fix(|edits| edits.relocate(*field, subject.annotations.entry(field.key())));
         }
     }
 }

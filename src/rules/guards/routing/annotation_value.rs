@@ -1,7 +1,4 @@
-use crate::document::syntax::boolean;
-use crate::knative::config::network::HttpProtocol;
-use crate::knative::keys;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A routing annotation has a value that Knative cannot use
@@ -28,19 +25,17 @@ guard! {
 "#,
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    // Knative takes an empty value as none.
-    let written = |key| subject.annotations.first_of(key).filter(|field| !field.text().is_empty());
-    if let Some(field) =
-        written(keys::HTTP_PROTOCOL).filter(|field| HttpProtocol::of_annotation(field.text()).is_none())
-    {
-        let message =
-            format_args!("{field} is not a protocol, so Knative would make no Ingress. Use enabled or redirected");
-        findings.flag(field, message);
-    }
-    if let Some(field) = written(keys::DISABLE_TLS).filter(|field| boolean::parse(field.text()).is_none()) {
-        let message =
-            format_args!("{field} is not a boolean, so Knative would take it as false. Use \"true\" or \"false\"");
-        findings.flag(field, message);
+fn check(subject: &Subject, report: &mut Report) {
+    for (field, _, state) in &subject.keys().metadata {
+        let message = match state {
+            State::Misread(row) if *row == keys::HTTP_PROTOCOL => {
+                say!("{field} is not a protocol, so Knative would make no Ingress", "Use enabled or redirected")
+            }
+            State::Misread(row) if *row == keys::DISABLE_TLS => {
+                say!("{field} is not a boolean, so Knative would take it as false", "Use \"true\" or \"false\"")
+            }
+            _ => continue,
+        };
+        report.flag(*field, message);
     }
 }

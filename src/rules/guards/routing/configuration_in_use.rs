@@ -1,7 +1,6 @@
 use std::collections::HashSet;
 
-use crate::document::syntax::Quoted;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 use crate::world::Target;
 
 guard! {
@@ -31,23 +30,24 @@ guard! {
 ",
 }
 
-fn check(route: &Subject, findings: &mut Findings) {
+fn check(route: &Subject, report: &mut Report) {
     let (own_name, mut seen) = (route.name.text(), HashSet::new());
     for field in route.spec.get("traffic").items() {
         let target = Target::read(field);
-        if let Some(name) = route.cluster.configuration_of(route.namespace, &target)
+        if let Some(name) = route.world.configuration_of(route.namespace, &target)
             && seen.insert(name.to_owned())
-            && let Some(holder) = route.cluster.holder_of(route.namespace, name).filter(|holder| *holder != own_name)
+            && let Some(holder) = route.world.holder_of(route.namespace, name).filter(|holder| *holder != own_name)
         {
-            findings.flag(field, message(name, holder, own_name)).about(name);
+            report.flag(field, message(name, holder, own_name)).about(name);
         }
     }
 }
 
 /// Also the text of the labeler's Event.
-pub fn message(configuration: &str, holder: &str, route: &str) -> String {
+pub fn message(configuration: &str, holder: &str, route: &str) -> Message {
     let (configuration, holder, route) = (Quoted(configuration), Quoted(holder), Quoted(route));
-    format!(
-        "the Configuration {configuration} belongs to the Route {holder}, so the Route {route} cannot use it. Route to it from {holder}, or make another Configuration"
+    say!(
+        "the Configuration {configuration} belongs to the Route {holder}, so the Route {route} cannot use it",
+        "Route to it from {holder}, or make another Configuration"
     )
 }

@@ -1,5 +1,4 @@
-use crate::knative::{Object, keys};
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// Puts back the creator and lastModifier annotations that an update omits
@@ -36,12 +35,12 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     for key in [keys::CREATOR, keys::LAST_MODIFIER] {
         let (stored, field) = (subject.old.annotations().get(key), subject.annotations.get(key));
         if stored.exists() && !field.exists() {
             let message = format_args!("set back to {stored}, as Knative refuses an update that drops it");
-            findings.flag(field, message).fix(|edits| edits.set(field, stored.text()));
+            report.flag(field, message).fix(|edits| edits.set(field, stored.text()));
         }
     }
 }

@@ -1,9 +1,7 @@
 use std::collections::HashMap;
 
-use crate::document::syntax::Quoted;
-use crate::knative::config::ConfigMap;
 use crate::knative::config::table::network::WILDCARD_SELECTOR;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// Two domains select the same Routes, so one is never used
@@ -25,7 +23,7 @@ guard! {
 "#,
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let Some(section) = subject.sections().into_iter().find(|section| section.map == ConfigMap::Domain) else { return };
     let settings = subject.settings_after(&[ConfigMap::Domain, ConfigMap::Network]);
     // People list further domains to get wildcard certificates for them.
@@ -41,7 +39,13 @@ fn check(subject: &Subject, findings: &mut Findings) {
         let winner = *first.entry(selector).or_insert(domain);
         if let Some(field) = written.get(domain).or(written.get(winner)).filter(|_| winner != domain) {
             let (winner, domain) = (Quoted(winner), Quoted(domain));
-            findings.flag(*field, format_args!("{winner} selects the same Routes and wins, so no Route would get {domain}. Remove one, or give it a selector"));
+            report.flag(
+                *field,
+                say!(
+                    "{winner} selects the same Routes and wins, so no Route would get {domain}",
+                    "Remove one, or give it a selector"
+                ),
+            );
         }
     }
 }

@@ -1,5 +1,5 @@
-use crate::document::syntax::Quoted;
-use crate::rules::guards::{Findings, Subject, Weight};
+use crate::document::syntax::names::is_dns_label;
+use crate::rules::guards::prelude::*;
 use crate::world::{DomainClaim, Lookup};
 
 guard! {
@@ -37,32 +37,35 @@ guard! {
 ",
 }
 
-fn check(mapping: &Subject, findings: &mut Findings) {
+fn check(mapping: &Subject, report: &mut Report) {
     let domain = mapping.name;
-    match mapping.cluster.get::<DomainClaim>("", domain.text()) {
-        Lookup::Found(claim) if *claim.holder != *mapping.namespace && !mapping.is_in_any_namespace() => {
-            findings.flag(domain, claim_held(domain.text()));
+    match mapping.world.get::<DomainClaim>("", domain.text()) {
+        // A holder that is no name is a placeholder, which may stand for this namespace.
+        Lookup::Found(claim) if !is_dns_label(&claim.holder) || mapping.is_in_any_namespace() => {}
+        Lookup::Found(claim) if *claim.holder != *mapping.namespace => {
+            report.flag(domain, claim_held(domain.text())).related(&claim.meta);
         }
-        Lookup::Absent if !mapping.settings.network.autocreate_claims => {
-            let weight = Weight::transient_unless_named(&GUARD, mapping.policy);
-            findings.flag(domain, claim_missing(domain.text(), mapping.namespace)).weigh(weight);
+        Lookup::Absent if !mapping.settings().network.autocreate_claims => {
+            report.flag(domain, claim_missing(domain.text(), mapping.namespace)).certainty(Transient);
         }
         _ => {}
     }
 }
 
 /// Also the message of the condition `DomainClaimed`, as is the next.
-pub fn claim_held(domain: &str) -> String {
+pub fn claim_held(domain: &str) -> Message {
     let domain = Quoted(domain);
-    format!(
-        "the domain {domain} is held by another namespace, so this mapping cannot serve it. Map it from there, or have its ClusterDomainClaim changed"
+    say!(
+        "the domain {domain} is held by another namespace, so this mapping cannot serve it",
+        "Map it from there, or have its ClusterDomainClaim changed"
     )
 }
 
-pub fn claim_missing(domain: &str, namespace: &str) -> String {
+pub fn claim_missing(domain: &str, namespace: &str) -> Message {
     let (domain, namespace) = (Quoted(domain), Quoted(namespace));
-    format!(
-        "the domain has no claim yet, so it is not served. Create {{apiVersion: networking.internal.knative.dev/v1alpha1, \
+    say!(
+        "the domain has no claim yet, so it is not served",
+        "Create {{apiVersion: networking.internal.knative.dev/v1alpha1, \
          kind: ClusterDomainClaim, metadata: {{name: {domain}}}, spec: {{namespace: {namespace}}}}}"
     )
 }

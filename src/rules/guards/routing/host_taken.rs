@@ -1,12 +1,7 @@
-use super::hosts::Hosts;
-use crate::document::Field;
-use crate::document::syntax::Quoted;
 use crate::document::syntax::names::MAX_HOST;
 use crate::document::syntax::template::Input;
 use crate::knative::config::table::network::DOMAIN_TEMPLATE;
-use crate::knative::{Kind, Object, keys};
-use crate::rules::guards::{Findings, Subject, Weight};
-use crate::world::Entry;
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// Another Route has the same public host
@@ -54,43 +49,37 @@ const HOLES: [&str; 2] = ["\u{1}", "\u{2}"];
 /// Routes of one name that are private, or have another domain, are passed over only so far.
 const MAX_NAMESAKES: usize = 16;
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    let hosts: Vec<(Field, String)> = match subject.kind {
-        Kind::DomainMapping => vec![(subject.name, subject.name.text().into())],
-        // The default template gives each Route its own.
-        _ if !subject.settings.get(DOMAIN_TEMPLATE).is_written() => return,
-        _ => subject.served_names().filter_map(|(field, name)| Some((field, subject.hosts().public(&name)?))).collect(),
-    };
-    for (field, host) in hosts {
-        if let Some(other) = other_owner(&host, subject) {
-            let other = match (other.meta.kind, *other.meta.namespace == *subject.namespace) {
-                (kind, true) => format!("the {kind} {}", Quoted(&other.meta.name)),
+fn check(subject: &Subject, report: &mut Report) {
+    // The default template gives each Route its own.
+    if subject.kind != Kind::DomainMapping && !subject.settings().get(DOMAIN_TEMPLATE).is_written() {
+        return;
+    }
+    for (field, host) in subject.exposure().hosts().filter_map(|host| Some((host.field, host.public?))) {
+        if let Some(owner) = other_owner(&host, subject) {
+            let other = match (owner.meta.kind, *owner.meta.namespace == *subject.namespace) {
+                (kind, true) => format!("the {kind} {}", Quoted(&owner.meta.name)),
                 (kind, false) => format!("a {kind} in another namespace"),
             };
-            let message = format_args!(
-                "{other} also has the host {}, so only one of the two would be served. Rename one, or change domain-template in config-network",
-                Quoted(&host)
+            let message = say!(
+                ("{other} also has the host {}, so only one of the two would be served", Quoted(&host)),
+                "Rename one, or change domain-template in config-network"
             );
-            findings.flag(field, message).weigh(Weight::Transient);
+            report.flag(field, message).certainty(Transient).related(owner.meta);
         }
     }
 }
 
 /// Reads the template backwards, so that the cost does not grow with the cluster.
 fn other_owner<'a>(host: &str, subject: &Subject<'a>) -> Option<Entry<'a>> {
-    let (cluster, settings) = (subject.cluster, subject.settings);
-    let class = |annotations: Field| {
-        annotations.first_of(keys::INGRESS_CLASS).map_or(&*settings.network.ingress_class, Field::text).to_owned()
-    };
+    let (cluster, settings) = (subject.world, subject.settings());
     let has_the_host = |other: &Entry| {
         let (meta, document) = (other.meta, other.document());
-        let (labels, annotations) = (document.root().labels(), document.root().annotations());
+        let exposure = Exposure::of(meta.kind, &meta.namespace, document.root(), settings);
         other.excerpt.is_some()
             && !meta.terminating
             && (&*meta.namespace, &*meta.name) != (subject.namespace, subject.name.text())
-            && class(annotations) == class(subject.annotations)
-            && Hosts { namespace: &meta.namespace, labels, annotations, settings }.public(&meta.name).as_deref()
-                == Some(host)
+            && exposure.class().text() == subject.exposure().class().text()
+            && exposure.hosts().any(|it| it.public.as_deref() == Some(host))
     };
     let domains = settings.domains.iter().map(|(domain, _)| domain);
     let patterns = domains.filter_map(|domain| {

@@ -1,9 +1,7 @@
 use std::cmp::Reverse;
 
-use super::hosts::{Hosts, tagged_name};
-use crate::document::syntax::Quoted;
 use crate::document::syntax::names::{MAX_HOST, MAX_LABEL};
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// The host would have a DNS label over 63 characters, or exceed 253
@@ -31,23 +29,24 @@ guard! {
 /// A template may read every annotation, so rendering one for every tag would be quadratic.
 const LONGEST_TAGS: usize = 32;
 
-fn check(route: &Subject, findings: &mut Findings) {
+fn check(route: &Subject, report: &mut Report) {
     // Where the namespace is open, the shortest one decides.
     let namespace = if route.is_in_any_namespace() { "n" } else { route.namespace };
-    let (name, hosts) = (route.name, Hosts { namespace, ..route.hosts() });
+    let (name, hosts) = (route.name, Exposure { namespace, ..route.exposure() });
     // Every Route has a host inside the cluster, and a public one has a second.
-    let fault =
-        |name: &str| hosts.public(name).and_then(|host| too_long(&host)).or_else(|| too_long(&hosts.local(name)));
+    let fault = |name: &str| {
+        hosts.public_host(name).and_then(|host| too_long(&host)).or_else(|| too_long(&hosts.local_host(name)))
+    };
     if let Some(fault) = fault(name.text()) {
-        findings.flag(name, format_args!("{fault}. Shorten the name, or change domain-template in config-network"));
+        report.flag(name, say!("{fault}", "Shorten the name, or change domain-template in config-network"));
         return;
     }
     let mut tags: Vec<_> = route.spec.get("traffic").items().map(|target| target.get("tag")).collect();
     tags.retain(|tag| !tag.text().is_empty());
     tags.sort_by_key(|tag| Reverse(tag.text().len()));
     for tag in tags.into_iter().take(LONGEST_TAGS) {
-        if let Some(fault) = tagged_name(name.text(), tag.text(), route.settings).and_then(|tagged| fault(&tagged)) {
-            findings.flag(tag, format_args!("{fault}. Shorten the tag or the name"));
+        if let Some(fault) = tagged_name(name.text(), tag.text(), route.settings()).and_then(|tagged| fault(&tagged)) {
+            report.flag(tag, say!("{fault}", "Shorten the tag or the name"));
         }
     }
 }

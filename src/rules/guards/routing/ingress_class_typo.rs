@@ -1,10 +1,6 @@
-use crate::document::Field;
-use crate::document::syntax::Quoted;
 use crate::document::syntax::resemblance::{is_near, nearest};
 use crate::knative::config::network;
-use crate::knative::ingress_class::Plugin;
-use crate::knative::{Kind, keys};
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// The ingress class is a near miss of a built-in one, or empty
@@ -33,28 +29,31 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     if let Some(data) = subject.settings_for("config-network") {
         // Values in a ConfigMap are trimmed before use.
         let class = data.first_of(network::INGRESS_CLASS).and_then(Field::present);
-        class.inspect(|field| check_class(*field, field.text().trim(), findings));
+        class.inspect(|field| check_class(*field, field.text().trim(), report));
     } else if subject.kind != Kind::ConfigMap
         && let Some(field) = subject.annotations.first_of(keys::INGRESS_CLASS)
         // An empty dashed annotation counts as none. The dotted one is copied onto the Ingress, empty or not.
         && (!field.text().is_empty() || field.key() == keys::INGRESS_CLASS[0])
     {
-        check_class(field, field.text(), findings);
+        check_class(field, field.text(), report);
     }
 }
 
-fn check_class(field: Field, class: &str, findings: &mut Findings) {
+fn check_class(field: Field, class: &str, report: &mut Report) {
     if class.is_empty() {
-        let message = "no plugin serves an empty class, so routing would stay in IngressNotConfigured. Remove the key, or name a class";
-        findings.flag(field, message);
+        let message = say!(
+            "no plugin serves an empty class, so routing would stay in IngressNotConfigured",
+            "Remove the key, or name a class"
+        );
+        report.flag(field, message);
     } else if let (Some(meant), Some(message)) = (plugin_meant_by(class), fault_in(class)) {
         // Under another domain, it could be a fork's.
         let is_certain = !class.contains('.') || class.trim().ends_with(".knative.dev");
-        findings.flag(field, message).fix(|edits| {
+        report.flag(field, message).fix(|edits| {
             if is_certain {
                 edits.set(field, meant.class());
             }
@@ -63,11 +62,11 @@ fn check_class(field: Field, class: &str, findings: &mut Findings) {
 }
 
 /// Also judges the classes that are given as flags.
-pub fn fault_in(class: &str) -> Option<String> {
+pub fn fault_in(class: &str) -> Option<Message> {
     let meant = plugin_meant_by(class)?.class();
-    Some(format!(
-        "no plugin serves the class {}, so routing would stay in IngressNotConfigured. Use {meant}",
-        Quoted(class)
+    Some(say!(
+        ("no plugin serves the class {}, so routing would stay in IngressNotConfigured", Quoted(class)),
+        "Use {meant}"
     ))
 }
 

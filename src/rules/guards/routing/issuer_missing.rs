@@ -1,9 +1,6 @@
-use crate::document::syntax::Quoted;
-use crate::knative::Kind;
-use crate::knative::config::ConfigMap;
 use crate::knative::config::table::certmanager::{CLUSTER_LOCAL_ISSUER, EXTERNAL_ISSUER, SYSTEM_INTERNAL_ISSUER};
 use crate::knative::config::table::network::{CLUSTER_LOCAL_TLS, EXTERNAL_DOMAIN_TLS, SYSTEM_INTERNAL_TLS};
-use crate::rules::guards::{Findings, Subject, Weight, or_did_you_mean};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// config-certmanager names a ClusterIssuer that does not exist
@@ -32,7 +29,7 @@ guard! {
 "#,
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     for (key, switch) in [
         (EXTERNAL_ISSUER, EXTERNAL_DOMAIN_TLS),
         (CLUSTER_LOCAL_ISSUER, CLUSTER_LOCAL_TLS),
@@ -46,13 +43,13 @@ fn check(subject: &Subject, findings: &mut Findings) {
             && !name.is_empty()
             && ["", "ClusterIssuer"].contains(&kind)
             && ["", "cert-manager.io"].contains(&group)
-            && subject.cluster.lacks(Kind::ClusterIssuer, "", name)
+            && subject.world.lacks(Kind::ClusterIssuer, "", name)
         {
             let advice =
                 or_did_you_mean(subject.suggestion(Kind::ClusterIssuer, "", name), "Create it, or correct the name");
             let message =
-                format_args!("there is no ClusterIssuer {}, so no certificate would be issued. {advice}", Quoted(name));
-            findings.flag(field, message).weigh(Weight::Transient);
+                say!(("there is no ClusterIssuer {}, so no certificate would be issued", Quoted(name)), "{advice}");
+            report.flag(field, message).certainty(Transient);
         }
     }
 }

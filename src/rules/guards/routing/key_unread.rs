@@ -1,15 +1,9 @@
-use super::annotation_unknown::key_meant_by;
-use super::visibility_public::means_visibility;
-use crate::document::Field;
 use crate::document::syntax::resemblance::{is_near, likeliest, squash};
-use crate::knative::Kind;
-use crate::knative::config::Key;
 use crate::knative::config::table::deployment::RUNTIME_CLASSES;
 use crate::knative::config::table::network::DOMAIN_TEMPLATE;
-use crate::knative::keys::{self, SIDECAR_PREFIX};
+use crate::knative::keys::SIDECAR_PREFIX;
 use crate::knative::release::V1_19;
-use crate::rules::guards::workload::effective::{Autoscaler, is_kedas};
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// Nothing reads this label or annotation under one of Knative's domains
@@ -64,36 +58,27 @@ const HOMES: &[(&[&str], &str)] = &[
     (&["maxreplicas"], "autoscaling.knative.dev/max-scale"),
 ];
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    let maps = [subject.annotations, subject.labels, subject.template_annotations, subject.template_labels];
-    for (key, field) in
-        maps.into_iter().flat_map(Field::members).filter(|(key, _)| key.contains("knative") && !keys::is_known(key))
-    {
-        let Some((domain, name)) = key.split_once('/') else { continue };
+fn check(subject: &Subject, report: &mut Report) {
+    for (field, _, state) in &subject.keys().metadata {
+        let (State::Unknown, Some((domain, name))) = (state, field.key().split_once('/')) else { continue };
         let is_closed = CLOSED.contains(&domain);
-        if findings.is_full()
-            || !(is_closed || domain == "knative.dev" || CLOSED.iter().any(|it| is_near(domain, it)))
-            || is_spoken_for(key, field, subject)
-        {
+        let is_ours = is_closed || domain == "knative.dev" || CLOSED.iter().any(|it| is_near(domain, it));
+        if !is_ours || has_another_reader(field.key(), subject) {
             continue;
         }
-        let advice = match advice(domain, name) {
-            Some(advice) => advice,
-            None if is_closed => "Remove it".into(),
-            None => continue,
-        };
-        findings.flag(field, format_args!("nothing in Knative reads this key, so it has no effect. {advice}"));
+        // A newer release has keys that we do not know.
+        let is_unread = is_closed && subject.release() <= Release::NEWEST;
+        if let Some(advice) = advice(domain, name).or_else(|| is_unread.then(|| "Remove it".into())) {
+            let message = say!("nothing in Knative reads this key, so it has no effect", "{advice}");
+            report.flag(*field, message).explains(*field);
+        }
     }
 }
 
-/// By another guard, or by a reader that we do not know.
-fn is_spoken_for(key: &str, field: Field, subject: &Subject) -> bool {
-    let settings = subject.settings;
-    let is_annotation = field.parent().is_some_and(|map| map.key() == "annotations");
-    means_visibility(key)
-        || (is_annotation && subject.kind != Kind::Configuration && key_meant_by(key).is_some())
-        || (key.starts_with("autoscaling.") && (is_kedas(key) || subject.autoscaler() == Autoscaler::Other))
-        || (key == "features.knative.dev/podspec-dryrun" && settings.release <= V1_19)
+fn has_another_reader(key: &str, subject: &Subject) -> bool {
+    let settings = subject.settings();
+    (key.starts_with("autoscaling.") && (is_kedas(key) || subject.template().autoscaler() == Autoscaler::Other))
+        || (key == keys::DRY_RUN_OPT_IN && settings.release <= V1_19)
         || settings.domains.iter().flat_map(|(_, selector)| selector).any(|(label, _)| label == key)
         || [DOMAIN_TEMPLATE, RUNTIME_CLASSES].iter().any(|setting| settings.get(setting).text.contains(key))
 }
@@ -109,7 +94,12 @@ fn advice(domain: &str, name: &str) -> Option<String> {
     {
         return Some(format!("Use {SIDECAR_PREFIX}{resource}-resource-{bound}"));
     }
-    let known = || keys::annotations().flatten().filter_map(|key| Some((*key, key.split_once('/')?.1)));
+    let known = || {
+        Annotation::all()
+            .filter(|row| row.place() != Place::Labels)
+            .flat_map(|row| row.spellings)
+            .filter_map(|key| Some((*key, key.split_once('/')?.1)))
+    };
     let same_name = known().find(|(_, known)| squash(known) == squashed);
     match (same_name, Key::anywhere(name).next()) {
         (None, Some(setting)) => Some(format!("It can be set only for the whole cluster, as {setting}")),

@@ -24,6 +24,3 @@ mod target_missing;
 mod tls_self_signed;
 pub mod visibility_public;
 mod wildcard_uncovered;
-
-// What several of them share.
-pub mod hosts;

@@ -1,7 +1,5 @@
-use crate::document::syntax::Quoted;
-use crate::knative::{Kind, Object, keys};
-use crate::rules::guards::{Findings, Subject, Weight};
-use crate::world::{CoreService, Entry};
+use crate::rules::guards::prelude::*;
+use crate::world::CoreService;
 
 guard! {
     /// Knative needs a name that another object of the namespace already has
@@ -34,13 +32,13 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    let (cluster, namespace, own) = (subject.cluster, subject.namespace, subject.name.text());
+fn check(subject: &Subject, report: &mut Report) {
+    let (cluster, namespace, own) = (subject.world, subject.namespace, subject.name.text());
     let live = |kind, name: &str| cluster.find(kind, namespace, name).found().filter(|it| !it.meta.terminating);
     // An export keeps Knative's labels and may drop the owner.
     let stands_alone = |it: &Entry| it.excerpt.is_some() && !it.document().root().labels().get(keys::SERVICE).exists();
     let template_name = subject.spec.get("template").metadata().get("name");
-    for (field, name) in subject.served_names().filter(|_| !own.is_empty()) {
+    for (field, name) in subject.exposure().names().filter(|_| !own.is_empty()) {
         let core = cluster.get::<CoreService>(namespace, &name).found().filter(|it| !it.meta.terminating);
         let rivals: &[Kind] = match (name == own, subject.kind) {
             (true, Kind::Service) => &[Kind::Route, Kind::Configuration],
@@ -55,21 +53,19 @@ fn check(subject: &Subject, findings: &mut Findings) {
                 None => continue,
             },
         };
-        let message = format_args!(
-            "a {rival} has the name {}, which Knative needs, so the Route would not become ready. Delete that, or rename one",
-            Quoted(&name)
+        let message = say!(
+            ("a {rival} has the name {}, which Knative needs, so the Route would not become ready", Quoted(&name)),
+            "Delete that, or rename one"
         );
-        findings.flag(field, message).weigh(Weight::Transient);
+        report.flag(field, message).certainty(Transient);
     }
     let revision =
         Some(template_name.text()).filter(|name| !name.is_empty()).and_then(|name| live(Kind::Revision, name));
     if let Some(owner) =
         revision.and_then(|it| it.meta.controlled_by(Kind::Configuration)).filter(|owner| *owner != own)
     {
-        let message = format_args!(
-            "{} already has a Revision of this name, so none would be made. Choose another",
-            Quoted(owner)
-        );
-        findings.flag(template_name, message).weigh(Weight::Transient);
+        let message =
+            say!(("{} already has a Revision of this name, so none would be made", Quoted(owner)), "Choose another");
+        report.flag(template_name, message).certainty(Transient);
     }
 }

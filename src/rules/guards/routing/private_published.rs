@@ -1,9 +1,6 @@
-use super::hosts::{is_private, is_the_clusters};
 use super::visibility_public::{means_cluster_local, means_visibility};
-use crate::document::syntax::Quoted;
 use crate::knative::keys::{CLUSTER_LOCAL, VISIBILITY};
-use crate::knative::{Kind, Object};
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 use crate::world::Target;
 
 guard! {
@@ -37,11 +34,11 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    if subject.kind == Kind::DomainMapping { check_mapping(subject, findings) } else { check_route(subject, findings) }
+fn check(subject: &Subject, report: &mut Report) {
+    if subject.kind == Kind::DomainMapping { check_mapping(subject, report) } else { check_route(subject, report) }
 }
 
-fn check_mapping(mapping: &Subject, findings: &mut Findings) {
+fn check_mapping(mapping: &Subject, report: &mut Report) {
     let mut entries = mapping.labels.members().chain(mapping.annotations.members());
     let reference = mapping.spec.get("ref");
     let kinds: &[Kind] = match reference.kind() {
@@ -50,20 +47,26 @@ fn check_mapping(mapping: &Subject, findings: &mut Findings) {
         _ => &[],
     };
     if let Some((_, field)) = entries.find(|(key, value)| means_cluster_local(value.text()) && means_visibility(key)) {
-        findings.flag(field, "a DomainMapping is always public, so Knative would ignore cluster-local here. Remove the mapping, or this key");
+        report.flag(
+            field,
+            say!(
+                "a DomainMapping is always public, so Knative would ignore cluster-local here",
+                "Remove the mapping, or this key"
+            ),
+        );
     } else if let Some(kind) = kinds.iter().find(|kind| is_meant_private(**kind, reference.get("name").text(), mapping))
     {
         let name = reference.get("name");
-        let message = format_args!(
-            "the {kind} {name} is cluster-local, but a DomainMapping is always public, so this would publish it. If that is meant, add the annotation kn-usher.io/allow: {}",
-            GUARD.id
+        let message = say!(
+            "the {kind} {name} is cluster-local, but a DomainMapping is always public, so this would publish it",
+            ("If that is meant, add the annotation kn-usher.io/allow: {}", GUARD.id)
         );
-        findings.flag(name, message);
+        report.flag(name, message);
     }
 }
 
-fn check_route(route: &Subject, findings: &mut Findings) {
-    if is_private(route.labels, route.settings) {
+fn check_route(route: &Subject, report: &mut Report) {
+    if Visibility::of(route.labels, route.settings()).is_private() {
         return;
     }
     for field in route.spec.get("traffic").items() {
@@ -73,24 +76,30 @@ fn check_route(route: &Subject, findings: &mut Findings) {
             || Some(target.revision.as_deref()?.rsplit_once('-').filter(|(_, end)| end.parse::<u32>().is_ok())?.0);
         let is_reachable = target.percent > 0 || !field.get("tag").text().is_empty();
         if let Some(name) =
-            route.cluster.configuration_of(route.namespace, &target).or_else(by_its_name).filter(|_| is_reachable)
+            route.world.configuration_of(route.namespace, &target).or_else(by_its_name).filter(|_| is_reachable)
             && is_meant_private(Kind::Service, name, route)
         {
-            let message = format_args!(
-                "the Service {} is cluster-local, but this Route is not, so it would publish that Service. Set the label {VISIBILITY}: {CLUSTER_LOCAL} on this Route",
-                Quoted(name)
+            let message = say!(
+                (
+                    "the Service {} is cluster-local, but this Route is not, so it would publish that Service",
+                    Quoted(name)
+                ),
+                "Set the label {VISIBILITY}: {CLUSTER_LOCAL} on this Route"
             );
-            findings.flag(field, message).about(name);
+            report.flag(field, message).about(name);
         }
     }
 }
 
 /// Where every Route is private by default, a DomainMapping is the usual way to publish one.
 fn is_meant_private(kind: Kind, name: &str, subject: &Subject) -> bool {
-    let Some(object) = subject.cluster.find_applicable(kind, subject.namespace, name).found() else { return false };
-    let (document, settings) = (object.document(), subject.settings);
+    let Some(object) = subject.world.find_applicable(kind, subject.namespace, name).found() else { return false };
+    let (document, settings) = (object.document(), subject.settings());
     let labels = document.root().labels();
     let is_selective =
         settings.domains.iter().any(|(domain, selector)| is_the_clusters(domain, settings) && !selector.is_empty());
-    labels.get(VISIBILITY).text() == CLUSTER_LOCAL || (is_selective && is_private(labels, settings))
+    match Visibility::of(labels, settings) {
+        Visibility::Selected => is_selective,
+        visibility => visibility == Visibility::Labelled,
+    }
 }

@@ -1,13 +1,8 @@
-use super::hosts::{is_private, public_domain};
-use crate::document::Field;
-use crate::document::syntax::boolean;
 use crate::knative::config::network::HttpProtocol;
 use crate::knative::config::table::kourier::CERTS_SECRET;
-use crate::knative::config::table::network::{HTTP_PROTOCOL, INGRESS_CLASS};
-use crate::knative::config::{ConfigMap, Settings};
-use crate::knative::ingress_class::{Plugin, is_on_openshift};
-use crate::knative::{Kind, keys};
-use crate::rules::guards::{Findings, Subject};
+use crate::knative::config::table::network::HTTP_PROTOCOL;
+use crate::knative::ingress_class::is_on_openshift;
+use crate::rules::guards::prelude::*;
 use crate::world::KnativeServing;
 
 guard! {
@@ -43,43 +38,36 @@ guard! {
 const CLOSED: &str =
     "so unless the gateway has a certificate of its own, every request would be redirected to a closed port";
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let is_redirect = |field: &Field| HttpProtocol::parse(field.text()) == Some(HttpProtocol::Redirected);
     if let Some(field) = subject.written(HTTP_PROTOCOL).filter(is_redirect) {
         let settings = subject.settings_after(&[ConfigMap::Network, ConfigMap::Domain]);
-        if lacks_tls(&settings, &settings.network.ingress_class)
+        if !settings.network.external_domain_tls
+            && settings.network.ingress_class == Plugin::Kourier.class()
             && public_domain(&settings).is_some()
             && !ends_tls_elsewhere(subject, &settings)
         {
-            let message =
-                format_args!("external-domain-tls is off, {CLOSED}. Turn that on, or set http-protocol to Enabled");
-            findings.flag(field, message).weigh(subject.weight_across_config_maps());
+            let message = say!("external-domain-tls is off, {CLOSED}", "Turn that on, or set http-protocol to Enabled");
+            report.flag(field, message).certainty(subject.certainty_across_config_maps());
         }
     }
-    let annotation = |spellings| subject.annotations.first_of(spellings);
     let is_served = matches!(subject.kind, Kind::Service | Kind::Route | Kind::DomainMapping);
-    let Some(field) = annotation(keys::HTTP_PROTOCOL).filter(|field| is_served && is_redirect(field)) else { return };
-    let (settings, of_the_cluster) =
-        (subject.settings, subject.settings.get(INGRESS_CLASS).known().map(|class| class.text));
-    let class = annotation(keys::INGRESS_CLASS).map(Field::text).or(of_the_cluster).unwrap_or(Plugin::Kourier.class());
-    let is_public = subject.kind == Kind::DomainMapping || subject.hosts().public(subject.name.text()).is_some();
-    let cause = match annotation(keys::DISABLE_TLS).filter(|it| boolean::parse(it.text()) == Some(true)) {
-        Some(opt_out) if class == Plugin::Kourier.class() => format!("{} turns TLS off", opt_out.key()),
-        _ if is_public && settings.has_seen(ConfigMap::Network) && lacks_tls(settings, class) => {
+    if !is_served || subject.annotations.first_of(keys::HTTP_PROTOCOL).is_none() {
+        return;
+    }
+    let (exposure, settings) = (subject.exposure(), subject.settings());
+    let Some(field) = exposure.redirect().and_then(Effective::annotation) else { return };
+    let may_be_kourier = exposure.class().known().is_none_or(|class| class.text() == Plugin::Kourier.class());
+    let cause = match (exposure.tls(), exposure.visibility()) {
+        (Tls::Declined(opt_out), visibility) if !visibility.is_private() => format!("{} turns TLS off", opt_out.key()),
+        (Tls::Off, Visibility::Public { .. }) if settings.has_seen(ConfigMap::Network) => {
             "external-domain-tls is off in config-network".into()
         }
         _ => return,
     };
-    if !subject.spec.get("tls").exists()
-        && !is_private(subject.labels, settings)
-        && !ends_tls_elsewhere(subject, settings)
-    {
-        findings.flag(field, format_args!("{cause}, {CLOSED}. Turn TLS on, or remove this annotation"));
+    if may_be_kourier && !ends_tls_elsewhere(subject, settings) {
+        report.flag(field, say!("{cause}, {CLOSED}", "Turn TLS on, or remove this annotation"));
     }
-}
-
-fn lacks_tls(settings: &Settings, class: &str) -> bool {
-    !settings.network.external_domain_tls && class == Plugin::Kourier.class()
 }
 
 /// In a load balancer, or in Kourier with one certificate for all hosts.
@@ -97,6 +85,6 @@ fn ends_tls_elsewhere(subject: &Subject, settings: &Settings) -> bool {
             .is_some_and(|it| !it.document().root().get("data").get(CERTS_SECRET.name()).text().is_empty())
         || match subject.kind {
             Kind::KnativeServing => gives_a_certificate(subject.object),
-            _ => subject.cluster.all::<KnativeServing>().any(|serving| gives_a_certificate(serving.document().root())),
+            _ => subject.world.all::<KnativeServing>().any(|serving| gives_a_certificate(serving.document().root())),
         }
 }

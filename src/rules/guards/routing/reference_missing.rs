@@ -1,5 +1,4 @@
-use crate::knative::Kind;
-use crate::rules::guards::{Findings, Subject, Weight};
+use crate::rules::guards::prelude::*;
 use crate::world::CoreService;
 
 guard! {
@@ -33,25 +32,26 @@ guard! {
 ",
 }
 
-fn check(mapping: &Subject, findings: &mut Findings) {
-    let weight = Weight::transient_unless_named(&GUARD, mapping.policy);
+fn check(mapping: &Subject, report: &mut Report) {
     let reference = mapping.spec.get("ref");
     let name = reference.get("name");
     if (reference.get("apiVersion").text(), reference.get("kind").text()) == ("v1", "Service")
-        && let Some(service) = mapping.cluster.get::<CoreService>(mapping.namespace, name.text()).found()
+        && let Some(service) = mapping.world.get::<CoreService>(mapping.namespace, name.text()).found()
         && !service.ports.contains(&80)
         && !service.is_external_name
     {
-        let message = format_args!(
-            "the Service {name} has no port 80, the only one that Knative sends to, so requests would fail. Add that port"
+        let message = say!(
+            "the Service {name} has no port 80, the only one that Knative sends to, so requests would fail",
+            "Add that port"
         );
-        findings.flag(name, message).weigh(weight);
+        report.flag(name, message).certainty(Transient);
     }
     let secret = mapping.spec.get("tls").get("secretName");
-    if !secret.text().is_empty() && mapping.cluster.lacks(Kind::Secret, mapping.namespace, secret.text()) {
-        let message = format_args!(
-            "there is no Secret {secret} in this namespace, so HTTPS would fail. Create it, or correct the name"
+    if !secret.text().is_empty() && mapping.world.lacks(Kind::Secret, mapping.namespace, secret.text()) {
+        let message = say!(
+            "there is no Secret {secret} in this namespace, so HTTPS would fail",
+            "Create it, or correct the name"
         );
-        findings.flag(secret, message).weigh(weight);
+        report.flag(secret, message).certainty(Transient);
     }
 }

@@ -1,6 +1,4 @@
-use crate::document::syntax::Quoted;
-use crate::knative::{Kind, Object};
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 use crate::world::{Configuration, Lookup, Route, Target};
 
 guard! {
@@ -39,24 +37,20 @@ const CLEANERS: &[&str] = &[
     "system:kube-controller-manager",
 ];
 
-fn check(revision: &Subject, findings: &mut Findings) {
+fn check(revision: &Subject, report: &mut Report) {
     if is_cleaning_up(revision) {
         return;
     }
     let name = revision.name;
-    let routes = revision.cluster.linked_to::<Route>(Kind::Revision, revision.namespace, name.text());
+    let routes = revision.world.linked_to::<Route>(Kind::Revision, revision.namespace, name.text());
     for route in routes.filter(|route| !route.meta.terminating) {
         let (wanted, serving) = (share(&route.wanted, name.text()), share(&route.serving, name.text()));
         let route = Quoted(&route.meta.name);
         match wanted.max(serving) {
-            Some(percent @ 1..) => findings.flag(name, format_args!(
-                "the Route {route} sends {percent}% of its traffic to this Revision, and those requests would fail. Move the traffic first"
-            )),
+            Some(percent @ 1..) => report.flag(name, say!("the Route {route} sends {percent}% of its traffic to this Revision, and those requests would fail", "Move the traffic first")),
             // Named only in the status, it is the latest Revision or is on its way out, and the Route moves on by itself.
             _ if wanted.is_none() => continue,
-            _ => findings.flag(name, format_args!(
-                "the Route {route} names this Revision at 0%, and without it the whole Route would be RevisionMissing. Remove that traffic target first"
-            )),
+            _ => report.flag(name, say!("the Route {route} names this Revision at 0%, and without it the whole Route would be RevisionMissing", "Remove that traffic target first")),
         };
     }
 }
@@ -72,8 +66,8 @@ fn is_cleaning_up(revision: &Subject) -> bool {
     let account = revision.user.strip_prefix("system:serviceaccount:").and_then(|account| account.split_once(':'));
     let owner = revision.object.controlled_by(Kind::Configuration);
     CLEANERS.contains(&revision.user)
-        || account == Some((&revision.policy.knative_namespace, "controller"))
-        || owner.is_some_and(|owner| match revision.cluster.get::<Configuration>(revision.namespace, owner) {
+        || account == Some((&revision.world.knative_namespace(), "controller"))
+        || owner.is_some_and(|owner| match revision.world.get::<Configuration>(revision.namespace, owner) {
             Lookup::Found(configuration) => configuration.meta.terminating,
             Lookup::Absent => true,
             Lookup::Unknown => false,

@@ -1,9 +1,7 @@
 use std::collections::{BTreeSet, HashSet};
 
-use crate::document::syntax::Quoted;
 use crate::document::syntax::names::is_dns_subdomain;
-use crate::knative::keys;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// The marks that steer garbage collection are malformed
@@ -28,25 +26,26 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let routes = subject.annotations.get(keys::ROUTES);
     let mut seen = HashSet::new();
     let entries = routes.as_str().into_iter().flat_map(|list| list.split(','));
     for entry in BTreeSet::from_iter(entries.filter(|entry| !is_dns_subdomain(entry) || !seen.insert(*entry))) {
         let fault = if is_dns_subdomain(entry) { "is listed twice" } else { "is not a Route's name" };
-        let message = format_args!(
-            "{} {fault}, so Revisions could escape garbage collection. List distinct names with commas and no spaces, \
-             or remove the annotation",
-            Quoted(entry)
+        let message = say!(
+            ("{} {fault}, so Revisions could escape garbage collection", Quoted(entry)),
+            "List distinct names with commas and no spaces, \
+             or remove the annotation"
         );
         // The fault is the entry, not the list: the labeler must be able to add names beside one that is stored.
-        findings.flag(routes, message).about(entry);
+        report.flag(routes, message).about(entry);
     }
     let state = subject.labels.get(keys::ROUTING_STATE);
     if state.exists() && !["active", "reserve", "pending"].contains(&state.text()) {
-        let message = format_args!(
-            "{state} is not a routing state, so garbage collection would never act. Use active, reserve or pending"
+        let message = say!(
+            "{state} is not a routing state, so garbage collection would never act",
+            "Use active, reserve or pending"
         );
-        findings.flag(state, message);
+        report.flag(state, message);
     }
 }

@@ -1,9 +1,7 @@
 use std::collections::BTreeSet;
 
 use crate::document::syntax::names::is_dns_subdomain;
-use crate::document::syntax::{Listed, Quoted};
-use crate::knative::{Kind, keys};
-use crate::rules::guards::{Findings, Subject, Weight};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A Revision is held by a Route that no longer exists
@@ -34,21 +32,23 @@ guard! {
 ",
 }
 
-fn check(revision: &Subject, findings: &mut Findings) {
+fn check(revision: &Subject, report: &mut Report) {
     let routes = revision.annotations.get(keys::ROUTES);
     // A malformed name is the business of `routing-marks`.
     let names = BTreeSet::from_iter(routes.text().split(',').filter(|name| is_dns_subdomain(name)));
-    let is_gone = |name: &&str| revision.cluster.lacks(Kind::Route, revision.namespace, name);
+    let is_gone = |name: &&str| revision.world.lacks(Kind::Route, revision.namespace, name);
     let gone: Vec<_> = names.into_iter().filter(is_gone).map(Quoted).collect();
     if gone.is_empty() {
         return;
     }
     let (noun, exist) = if gone.len() == 1 { ("Route", "exists") } else { ("Routes", "exist") };
-    let message = format_args!(
-        "the {noun} {} no longer {exist}, so this Revision is held and will never be collected. Take the name out of \
+    let message = say!(
+        ("the {noun} {} no longer {exist}, so this Revision is held and will never be collected", Listed(&gone)),
+        (
+            "Take the name out of \
          the annotation and, if none is left, set the label {} to reserve",
-        Listed(&gone),
-        keys::ROUTING_STATE,
+            keys::ROUTING_STATE
+        )
     );
-    findings.flag(routes, message).weigh(Weight::Transient);
+    report.flag(routes, message).certainty(Transient);
 }

@@ -1,10 +1,6 @@
-use crate::document::Field;
-use crate::document::syntax::Quoted;
 use crate::document::syntax::resemblance::is_near;
 use crate::knative::release::V1_21;
-use crate::knative::{Kind, Object};
-use crate::rules::guards::{Findings, Subject, Weight, or_did_you_mean};
-use crate::rules::{Operation, Origin};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A traffic target, or a DomainMapping's target, does not exist
@@ -36,38 +32,38 @@ guard! {
 
 const UNREADY: &str = "the whole Route would not be ready";
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     if subject.kind == Kind::DomainMapping {
-        return check_mapping(subject, findings);
+        return check_mapping(subject, report);
     }
     for target in subject.spec.get("traffic").items() {
         // A Service makes a Configuration and a Route of its own name.
         target
             .find("configurationName")
-            .inspect(|name| expect(&[Kind::Configuration, Kind::Service], *name, UNREADY, subject, findings));
+            .inspect(|name| expect(&[Kind::Configuration, Kind::Service], *name, UNREADY, subject, report));
         let Some(name) = target.find("revisionName").filter(|name| !name.text().is_empty()) else { continue };
-        let revision = subject.cluster.find(Kind::Revision, subject.namespace, name.text()).found();
+        let revision = subject.world.find(Kind::Revision, subject.namespace, name.text()).found();
         match revision.map(|revision| revision.meta.controlled_by(Kind::Configuration)) {
             None if !is_about_to_be_made(name.text(), subject) => {
-                expect(&[Kind::Revision], name, UNREADY, subject, findings)
+                expect(&[Kind::Revision], name, UNREADY, subject, report)
             }
             Some(Some(owner))
                 if subject.kind == Kind::Service
                     && owner != subject.name.text()
-                    && subject.settings.release >= V1_21 =>
+                    && subject.known_release() >= V1_21 =>
             {
-                let message = format_args!(
-                    "{name} is a Revision of {}, so this Service would not be ready. To split traffic between Services, use a Route",
-                    Quoted(owner)
+                let message = say!(
+                    ("{name} is a Revision of {}, so this Service would not be ready", Quoted(owner)),
+                    "To split traffic between Services, use a Route"
                 );
-                findings.flag(name, message);
+                report.flag(name, message);
             }
             _ => {}
         }
     }
 }
 
-fn check_mapping(mapping: &Subject, findings: &mut Findings) {
+fn check_mapping(mapping: &Subject, report: &mut Report) {
     let reference = mapping.spec.get("ref");
     let (kind, name) = (reference.get("kind"), reference.get("name"));
     let kinds: &[Kind] = match reference.kind() {
@@ -80,11 +76,11 @@ fn check_mapping(mapping: &Subject, findings: &mut Findings) {
             &[Kind::CoreService]
         }
         Some(Kind::Configuration | Kind::Revision | Kind::Deployment | Kind::Pod) => {
-            findings.flag(
+            report.flag(
                 kind,
-                format_args!(
-                    "a {} has no address, so the domain would not be served. Map it to a Service or a Route",
-                    kind.text()
+                say!(
+                    ("a {} has no address, so the domain would not be served", kind.text()),
+                    "Map it to a Service or a Route"
                 ),
             );
             return;
@@ -92,28 +88,27 @@ fn check_mapping(mapping: &Subject, findings: &mut Findings) {
         None if let Some(meant) = ["Service", "Route"].into_iter().find(|it| is_near(kind.text(), it))
             && Kind::named(reference.get("apiVersion").text(), meant).is_some() =>
         {
-            findings
-                .flag(kind, format_args!("there is no kind {kind}, so the domain would not be served. Use {meant}"));
+            report.flag(kind, say!("there is no kind {kind}, so the domain would not be served", "Use {meant}"));
             return;
         }
         _ => return,
     };
-    expect(kinds, name, "the domain would not be served", mapping, findings);
+    expect(kinds, name, "the domain would not be served", mapping, report);
 }
 
-fn expect(kinds: &[Kind], field: Field, effect: &str, subject: &Subject, findings: &mut Findings) {
-    let (cluster, namespace, name) = (subject.cluster, subject.namespace, field.text());
+fn expect(kinds: &[Kind], field: Field, effect: &str, subject: &Subject, report: &mut Report) {
+    let (cluster, namespace, name) = (subject.world, subject.namespace, field.text());
     if !name.is_empty() && cluster.lacks_all(kinds, namespace, name) {
         let nearest = kinds.iter().find_map(|kind| subject.suggestion(*kind, namespace, name));
         let advice = or_did_you_mean(nearest, "Create it, or correct the name");
-        findings
-            .flag(field, format_args!("there is no {} {field} in this namespace, so {effect}. {advice}", kinds[0]))
-            .weigh(Weight::Transient);
+        report
+            .flag(field, say!(("there is no {} {field} in this namespace, so {effect}", kinds[0]), "{advice}"))
+            .certainty(Transient);
     }
 }
 
 fn exists(kinds: &[Kind], name: &str, subject: &Subject) -> bool {
-    kinds.iter().any(|kind| subject.cluster.find_applicable(*kind, subject.namespace, name).found().is_some())
+    kinds.iter().any(|kind| subject.world.find_applicable(*kind, subject.namespace, name).found().is_some())
 }
 
 /// The name itself, and what stands before and after each of its dashes.
@@ -135,7 +130,7 @@ fn is_about_to_be_made(revision: &str, subject: &Subject) -> bool {
     };
     let mut owners = prefixes_and_suffixes(revision).filter(|name| revision.starts_with(name)).flat_map(|name| {
         [Kind::Service, Kind::Configuration]
-            .map(|kind| subject.cluster.find_applicable(kind, subject.namespace, name).found())
+            .map(|kind| subject.world.find_applicable(kind, subject.namespace, name).found())
     });
     // A stored object has had its time.
     subject.origin != Origin::Cluster

@@ -1,8 +1,7 @@
-use super::hosts::public_domain;
 use crate::knative::config::ConfigMap::{CertManager, Domain, Network};
 use crate::knative::config::table::certmanager::EXTERNAL_ISSUER;
 use crate::knative::config::table::network::{CERTIFICATE_CLASS, EXTERNAL_DOMAIN_TLS};
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// TLS is on for public domains, and no issuer is set
@@ -26,7 +25,7 @@ guard! {
 "#,
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let Some(field) = subject.written(EXTERNAL_DOMAIN_TLS) else { return };
     let settings = subject.settings_after(&[Network, Domain, CertManager]);
     let class = settings.get(CERTIFICATE_CLASS);
@@ -35,7 +34,10 @@ fn check(subject: &Subject, findings: &mut Findings) {
         && public_domain(&settings).is_some()
         && settings.get(EXTERNAL_ISSUER).known().is_some_and(|issuer| !issuer.is_written())
     {
-        let message = "config-certmanager has no issuerRef, so each public certificate would be self-signed, or never issued. Set issuerRef there to your ClusterIssuer";
-        findings.flag(field, message).weigh(subject.weight_across_config_maps());
+        let message = say!(
+            "config-certmanager has no issuerRef, so each public certificate would be self-signed, or never issued",
+            "Set issuerRef there to your ClusterIssuer"
+        );
+        report.flag(field, message).certainty(subject.certainty_across_config_maps());
     }
 }

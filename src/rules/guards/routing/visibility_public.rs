@@ -1,11 +1,9 @@
 use std::collections::HashSet;
 
-use super::hosts::is_private;
-use crate::document::Field;
 use crate::document::syntax::resemblance::{is_near, squash};
-use crate::knative::Object;
+use crate::finding::Finding;
 use crate::knative::keys::{CLUSTER_LOCAL, VISIBILITY};
-use crate::rules::guards::{Findings, Flag, Subject, Weight};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// cluster-local is asked for in a way that Knative ignores
@@ -36,28 +34,37 @@ guard! {
 
 const RETIRED: &str = "serving.knative.dev/visibility";
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let mut requests = ignored_requests(subject.object).peekable();
-    if requests.peek().is_none() || is_private(subject.labels, subject.settings) {
+    if requests.peek().is_none() || !may_be_public(subject) {
         return;
     }
     // These did no harm while the object was private, so they do not speak against making it public.
-    let was_private = subject.old.exists() && is_private(subject.old.labels(), subject.settings);
+    let was_private =
+        subject.old.exists() && Visibility::of(subject.old.labels(), subject.world.settings()).is_private();
     let stored: HashSet<_> =
         ignored_requests(subject.old).filter(|_| was_private).map(|(field, _)| field.short_path()).collect();
     let (kind, label) = (subject.kind, subject.labels.get(VISIBILITY));
     let can_be_set = !label.exists() || means_cluster_local(label.text());
     for (field, cause) in requests {
-        let weight = if stored.contains(&field.short_path()) { Weight::Advisory } else { Weight::Certain };
-        let message = format_args!(
-            "{cause}, so this {kind} would be public. Set the label {VISIBILITY}: {CLUSTER_LOCAL} in metadata.labels"
+        let certainty = if stored.contains(&field.short_path()) { Advisory } else { Certain };
+        let message = say!(
+            "{cause}, so this {kind} would be public",
+            "Set the label {VISIBILITY}: {CLUSTER_LOCAL} in metadata.labels"
         );
-        findings.flag(field, message).weigh(weight).fix(|edits| {
-            if can_be_set && weight == Weight::Certain {
+        report.flag(field, message).certainty(certainty).fix(|edits| {
+            if can_be_set && certainty == Certain {
                 edits.replace(field, label, CLUSTER_LOCAL);
             }
         });
     }
+}
+
+/// Where config-domain could not be read, only the URL that Knative has given the object can tell.
+fn may_be_public(subject: &Subject) -> bool {
+    let url = subject.object.status().get("url").text();
+    let is_shown = !subject.world.lacks_settings() || (!url.is_empty() && !url.contains(".svc."));
+    is_shown && !Visibility::of(subject.labels, subject.world.settings()).is_private()
 }
 
 pub fn asks_in_vain(object: Field) -> bool {
@@ -82,10 +89,10 @@ fn ignored_requests(object: Field<'_>) -> impl Iterator<Item = (Field<'_>, &'sta
 }
 
 /// The ratchet must see every request, but they are one mistake with one fix.
-pub fn keep_the_gravest(flags: &mut Vec<Flag>) {
-    let is_ours = |flag: &Flag| flag.finding.rule == Some(GUARD.rule());
-    let (has_error, mut is_first) = (flags.iter().any(|flag| is_ours(flag) && flag.finding.is_error()), true);
-    flags.retain(|flag| !is_ours(flag) || (flag.finding.is_error() == has_error && std::mem::take(&mut is_first)));
+pub fn keep_the_gravest(findings: &mut Vec<Finding>) {
+    let is_ours = |it: &Finding| it.rule == GUARD.rule();
+    let (has_error, mut is_first) = (findings.iter().any(|it| is_ours(it) && it.is_error()), true);
+    findings.retain(|it| !is_ours(it) || (it.is_error() == has_error && std::mem::take(&mut is_first)));
 }
 
 /// Entries that a person would read as asking for cluster-local.

@@ -1,12 +1,10 @@
-use super::hosts::is_the_clusters;
-use crate::document::syntax::Quoted;
 use crate::document::syntax::template::Input;
 use crate::finding::MAX_KEPT;
+use crate::knative::config::embedded;
 use crate::knative::config::table::domain::DOMAINS;
 use crate::knative::config::table::network::{DOMAIN_TEMPLATE, EXTERNAL_DOMAIN_TLS, WILDCARD_SELECTOR};
-use crate::knative::config::{ConfigMap, Settings, embedded};
 use crate::knative::schema::embedded::DOMAIN;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// Wildcard certificates are asked for, and would not cover the hosts
@@ -36,7 +34,7 @@ guard! {
 "#,
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let domains = subject.sections().into_iter().find(|section| section.map == ConfigMap::Domain);
     let selector = subject.written(WILDCARD_SELECTOR);
     if domains.is_none() && selector.is_none() {
@@ -47,17 +45,23 @@ fn check(subject: &Subject, findings: &mut Findings) {
         return;
     }
     if let Some((selector, host)) = selector.zip(wildcard_host(&settings).filter(|host| !host.starts_with("*."))) {
-        let message = format_args!(
-            "domain-template gives {}, which no wildcard certificate can cover, so none would be ordered. Start it with {{{{.Name}}}} and a dot",
-            Quoted(&host)
+        let message = say!(
+            (
+                "domain-template gives {}, which no wildcard certificate can cover, so none would be ordered",
+                Quoted(&host)
+            ),
+            "Start it with {{{{.Name}}}} and a dot"
         );
-        findings.flag(subject.written(DOMAIN_TEMPLATE).unwrap_or(selector), message);
+        report.flag(subject.written(DOMAIN_TEMPLATE).unwrap_or(selector), message);
     }
     let tls = settings.get(EXTERNAL_DOMAIN_TLS);
     if let Some(selector) = selector.filter(|_| tls.is_written() && !tls.is_on()) {
-        findings.flag(
+        report.flag(
             selector,
-            "external-domain-tls is off, so no Route would use these certificates. Turn that on, or remove this key",
+            say!(
+                "external-domain-tls is off, so no Route would use these certificates",
+                "Turn that on, or remove this key"
+            ),
         );
     }
     let type_of = |text| embedded::value(text, DOMAIN).unwrap_or_default()["type"].take();
@@ -68,7 +72,13 @@ fn check(subject: &Subject, findings: &mut Findings) {
             .iter()
             .filter(|(domain, selector)| !selector.is_empty() && !is_the_clusters(domain, &settings));
         for field in selective.take(MAX_KEPT).filter_map(|(domain, _)| domains?.data.find(domain)) {
-            findings.flag(field, "a domain with a selector gets no wildcard certificate, so each of its hosts would order its own. Add type: wildcard");
+            report.flag(
+                field,
+                say!(
+                    "a domain with a selector gets no wildcard certificate, so each of its hosts would order its own",
+                    "Add type: wildcard"
+                ),
+            );
         }
     }
 }

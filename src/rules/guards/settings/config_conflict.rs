@@ -1,10 +1,7 @@
 use crate::knative::config::defaults::RESOURCES;
 use crate::knative::config::setting::Setting;
 use crate::knative::config::table::{autoscaler, istio, leader_election};
-use crate::knative::config::{ConfigMap, Key};
-use crate::rules::guards::workload::effective::{Effective, over_limit};
-use crate::rules::guards::workload::resources_conflict::SIDECAR;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// Two settings of one ConfigMap contradict one another
@@ -36,7 +33,9 @@ type Pair = (&'static Key, &'static Key, fn(Setting, Setting) -> bool, &'static 
 fn pairs() -> impl Iterator<Item = Pair> {
     let (requests, limits) = RESOURCES.split_at(RESOURCES.len() / 2);
     let of_containers = requests.iter().zip(limits).map(|(request, limit)| (request.2, limit.2));
-    let resources = of_containers.chain(SIDECAR.map(|(_, request, limit)| (request, limit)));
+    let resources = of_containers.chain(
+        keys::SIDECAR_RESOURCES.into_iter().filter_map(|(_, [request, limit])| request.setting.zip(limit.setting)),
+    );
     let others: [Pair; 3] = [
         (
             autoscaler::INITIAL_SCALE,
@@ -58,7 +57,10 @@ fn pairs() -> impl Iterator<Item = Pair> {
             "every controller would exit at its next restart, as the second must be over 1.2 times the first",
         ),
     ];
-    let is_over: fn(Setting, Setting) -> bool = |request, limit| over_limit(request.text, limit.text).is_some();
+    let is_over: fn(Setting, Setting) -> bool = |request, limit| {
+        let [request, limit] = [request, limit].map(|it| Amount::parse(it.text, Effective::Unset).map(|it| it.milli));
+        limit.is_some() && request > limit
+    };
     resources.map(move |(request, limit)| (request, limit, is_over, NO_POD)).chain(others)
 }
 
@@ -66,23 +68,28 @@ fn seconds(setting: Setting) -> f64 {
     setting.duration().unwrap_or_default().as_secs_f64()
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     if let Some(list) = subject.written(istio::EXTERNAL_GATEWAYS).or_else(|| subject.written(istio::LOCAL_GATEWAYS))
         && let settings = subject.settings_after(&[ConfigMap::Istio])
         && [istio::NAMED_GATEWAYS, istio::NAMED_LOCAL_GATEWAYS]
             .iter()
             .any(|key| settings.values(key.map).all(key).next().is_some())
     {
-        let message = "net-istio cannot load this list beside keys that start with gateway. or local-gateway. Move those into the lists";
-        findings.flag(list, message);
+        let message = say!(
+            "net-istio cannot load this list beside keys that start with gateway. or local-gateway",
+            "Move those into the lists"
+        );
+        report.flag(list, message);
     }
     if let Some(field) = subject.written(autoscaler::POD_RETENTION)
         && let settings = subject.settings_after(&[ConfigMap::Autoscaler])
         && !settings.get(autoscaler::SCALE_TO_ZERO).is_on()
         && seconds(settings.get(autoscaler::POD_RETENTION)) > 0.0
     {
-        findings
-            .flag(field, "enable-scale-to-zero is false, so this has no effect. Remove it, or use scale-down-delay");
+        report.flag(
+            field,
+            say!("enable-scale-to-zero is false, so this has no effect", "Remove it, or use scale-down-delay"),
+        );
     }
     for (low, high, is_too_high, effect) in pairs() {
         let Some(field) = subject.written(low).or_else(|| subject.written(high)) else { continue };
@@ -90,10 +97,8 @@ fn check(subject: &Subject, findings: &mut Findings) {
         let (low, high) = (settings.get(low), settings.get(high));
         if is_too_high(low, high) {
             let (low, high) = (Effective::Setting(low), Effective::Setting(high));
-            findings.flag(
-                field,
-                format_args!("{low} is too high for {high}, so {effect}. Lower the first, or raise the second"),
-            );
+            report
+                .flag(field, say!("{low} is too high for {high}, so {effect}", "Lower the first, or raise the second"));
         }
     }
 }

@@ -1,7 +1,5 @@
-use crate::knative::Kind;
 use crate::knative::config::EXAMPLE;
-use crate::rules::Origin;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 use crate::rules::stock::config_map::{edited_example, is_sent_to_webhook};
 
 guard! {
@@ -24,11 +22,11 @@ guard! {
 "#,
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     for section in subject.sections() {
         let Some(example) = section.data.find(EXAMPLE) else { continue };
         let is_edited = subject.kind == Kind::ConfigMap && edited_example(subject.object).is_some();
-        let is_refused = section.map.is_validated(subject.settings.release) && is_sent_to_webhook(subject.object);
+        let is_refused = section.map.is_validated(subject.known_release()) && is_sent_to_webhook(subject.object);
         if is_edited && is_refused && subject.origin != Origin::Cluster {
             continue;
         }
@@ -36,8 +34,11 @@ fn check(subject: &Subject, findings: &mut Findings) {
         let is_inert = |name: &&str| section.map.key(name).is_some() && section.data.find(name).is_none();
         let setting = || lines.clone().filter_map(|line| Some(line.split_once(':')?.0)).find(is_inert);
         if is_edited || (!lines.clone().any(|line| line.starts_with('#')) && setting().is_some()) {
-            let message = "_example is only documentation, so what was written in it has no effect. Put each setting beside _example, as a key of its own";
-            findings.flag(example, message).about("");
+            let message = say!(
+                "_example is only documentation, so what was written in it has no effect",
+                "Put each setting beside _example, as a key of its own"
+            );
+            report.flag(example, message).about("");
         }
     }
 }

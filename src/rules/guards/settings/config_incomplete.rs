@@ -2,8 +2,7 @@ use std::cell::LazyCell;
 
 use crate::knative::config::setting::Setting;
 use crate::knative::config::table::{features, gc, kourier, observability};
-use crate::knative::config::{ConfigMap, Key};
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A setting does nothing, or breaks, without another one
@@ -36,7 +35,7 @@ const COMPANIONS: [(&Key, &Key, &str); 7] = [
     (observability::PROBE_REQUEST_LOG, observability::REQUEST_LOG, "no probe would be logged"),
 ];
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let is_set = |setting: Setting| {
         setting.is_on()
             || (setting.is_written()
@@ -54,15 +53,18 @@ fn check(subject: &Subject, findings: &mut Findings) {
                 .written(key)
                 .filter(|_| is_set(settings.get(key)) && !is_set(settings.get(companion)) && !is_chosen())
             {
-                findings.flag(field, format_args!("{} is not set, so {effect}. Set that too", companion.name()));
+                report.flag(field, say!(("{} is not set, so {effect}", companion.name()), "Set that too"));
             }
         }
         if section.map == ConfigMap::Gc
             && [gc::SINCE_CREATED, gc::SINCE_ACTIVE].iter().all(|key| settings.get(key).word() == "disabled")
             && !settings.get(gc::MAX_REVISIONS).is_written()
         {
-            let message = "both retention times are disabled, so no Revision would be collected until a Service has 1000. Set this key to the number to keep, or to disabled";
-            findings.flag(section.data.get(gc::MAX_REVISIONS.name()), message);
+            let message = say!(
+                "both retention times are disabled, so no Revision would be collected until a Service has 1000",
+                "Set this key to the number to keep, or to disabled"
+            );
+            report.flag(section.data.get(gc::MAX_REVISIONS.name()), message);
         }
     }
 }

@@ -1,11 +1,7 @@
-use crate::document::{Document, Field, Step};
-use crate::finding::Report;
-use crate::knative::Kind;
+use crate::document::{Document, Step};
 use crate::knative::config;
-use crate::rules::Origin;
-use crate::rules::guards::{Findings, Subject, Weight};
+use crate::rules::guards::prelude::*;
 use crate::rules::stock::config_map::is_sent_to_webhook;
-use crate::world::Entry;
 
 guard! {
     /// A ConfigMap, or a section of spec.config, is one that Knative cannot load
@@ -31,7 +27,7 @@ guard! {
 "#,
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let (release, is_config_map) = (subject.release().nearest_known(), subject.kind == Kind::ConfigMap);
     for section in subject.sections() {
         let is_validated = section.map.is_validated(release);
@@ -64,8 +60,10 @@ fn check(subject: &Subject, findings: &mut Findings) {
             if !is_config_map && !field.exists() && is_in_config_map() {
                 continue;
             }
-            let weight = if is_certain { Weight::Certain } else { Weight::Likely };
-            findings.flag(field, format_args!("Knative would refuse {}: {}", section.map, fault.message)).weigh(weight);
+            let certainty = if is_certain { Certain } else { Likely };
+            report
+                .flag(field, fault.message.clone().after(format_args!("Knative would refuse {}: ", section.map)))
+                .certainty(certainty);
         }
     }
 }

@@ -1,5 +1,4 @@
-use crate::knative::config::Key;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// The key belongs in another ConfigMap
@@ -21,22 +20,15 @@ guard! {
 "#,
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    let release = subject.release().nearest_known();
-    for section in subject.sections() {
-        // In config-domain any key is a domain, but no domain is spelt like a setting.
-        let is_foreign = |name: &str| !section.map.is_closed() || section.map.key(name).is_none();
-        for (name, field) in section.entries().filter(|(name, _)| is_foreign(name)) {
-            let is_sure = |key: &&Key| section.map.is_closed() || key.prefix().is_none();
-            let mut homes: Vec<_> = Key::anywhere(name).filter(is_sure).collect();
-            homes.sort_by_key(|key| !key.releases.contains(release));
-            let Some(key) = homes.first() else { continue };
-            let is_read = key.releases.contains(release);
-            let advice = if is_read { format!("Move it to {}", key.map) } else { key.remedy(field.text(), release) };
-            findings.flag(
-                field,
-                format_args!("nothing reads this key from {}, so it has no effect. {advice}", section.map),
-            );
-        }
+fn check(subject: &Subject, report: &mut Report) {
+    for (field, map, state) in &subject.keys().settings {
+        let State::Misplaced(key) = state else { continue };
+        let release = subject.release().nearest_known();
+        let advice = if key.releases.contains(release) {
+            format!("Move it to {}", key.map)
+        } else {
+            key.remedy(field.text(), release)
+        };
+        report.flag(*field, say!("nothing reads this key from {map}, so it has no effect", "{advice}"));
     }
 }

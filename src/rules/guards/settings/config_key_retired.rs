@@ -1,4 +1,4 @@
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// Knative no longer reads this ConfigMap key
@@ -19,20 +19,13 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    let release = subject.release();
-    for section in subject.sections() {
-        for (name, field) in section.entries() {
-            let Some(key) = section.map.key(name).filter(|key| key.is_retired(release)) else { continue };
-            if key.successor.and_then(|successor| subject.written(successor.key()?)).is_some() {
-                continue;
-            }
-            let message = format_args!(
-                "no release after {} reads this key, so it has no effect. {}",
-                key.releases.last,
-                key.remedy(field.text(), release.nearest_known())
-            );
-            findings.flag(field, message);
+fn check(subject: &Subject, report: &mut Report) {
+    for (field, _, state) in &subject.keys().settings {
+        if let State::Retired(key) = state
+            && key.successor.and_then(|successor| subject.written(successor.key()?)).is_none()
+        {
+            let (last, remedy) = (key.releases.last, key.remedy(field.text(), subject.release().nearest_known()));
+            report.flag(*field, say!("no release after {last} reads this key, so it has no effect", "{remedy}"));
         }
     }
 }

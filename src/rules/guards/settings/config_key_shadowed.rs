@@ -1,9 +1,6 @@
-use crate::document::Field;
-use crate::knative::Kind;
+use crate::knative::config::section_of;
 use crate::knative::config::table::deployment::SIDECAR_IMAGE;
-use crate::knative::config::{ConfigMap, section_of};
-use crate::rules::guards::{Findings, Subject};
-use crate::world::Entry;
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// An older spelling of a key loses to a newer one
@@ -27,39 +24,30 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    for section in subject.sections() {
-        let is_laid_over = subject.kind == Kind::KnativeServing;
-        let stored = subject.config_map(section.map).filter(|_| is_laid_over).map(Entry::document).unwrap_or_default();
-        for key in section.map.keys().filter(|key| key.spellings.len() > 1) {
-            for (rank, loser) in
-                key.spellings.iter().enumerate().filter_map(|(rank, it)| Some((rank, section.data.find(it)?)))
-            {
-                let (better, differs) = (&key.spellings[..rank], |it: &Field| it.text().trim() != loser.text().trim());
-                if let Some(winner) = section.data.first_of(better) {
-                    // In config-network, `spelling-conflict` has the word.
-                    if differs(&winner) && section.map != ConfigMap::Network {
-                        let message = format_args!(
-                            "{} is the same key and wins with {winner}, so this has no effect. Remove one",
-                            winner.key()
-                        );
-                        findings.flag(loser, message);
-                    }
+fn check(subject: &Subject, report: &mut Report) {
+    for (field, map, state) in &subject.keys().settings {
+        let differs = |other: Field| other.text().trim() != field.text().trim();
+        let message = match state {
+            // `spelling-conflict` reports those of config-network.
+            State::Shadowed(winner) if differs(*winner) && *map != ConfigMap::Network => {
+                say!(("{} is the same key and wins with {winner}, so this has no effect", winner.key()), "Remove one")
+            }
+            State::Read(key) if subject.kind == Kind::KnativeServing && key.spellings[1..].contains(&field.key()) => {
+                let better = key.spellings.split(|it| *it == field.key()).next().unwrap_or_default();
+                let stored = subject.config_map(*map).map(Entry::document).unwrap_or_default();
+                let was_ours = section_of(subject.old, map.name()).first_of(better).is_some();
+                if *key != SIDECAR_IMAGE
+                    && (was_ours || !stored.root().get("data").first_of(better).is_some_and(differs))
+                {
                     continue;
                 }
-                let is_shipped = is_laid_over && rank > 0 && key == SIDECAR_IMAGE;
-                let was_ours = section_of(subject.old, section.map.name()).first_of(better).is_some();
-                if is_shipped
-                    || (!was_ours && stored.root().get("data").first_of(better).is_some_and(|it| differs(&it)))
-                {
-                    let message = format_args!(
-                        "{} has the newer spelling {}, which wins, so this has no effect. Rename the key",
-                        section.map,
-                        key.name()
-                    );
-                    findings.flag(loser, message);
-                }
+                say!(
+                    ("{map} has the newer spelling {}, which wins, so this has no effect", key.name()),
+                    "Rename the key"
+                )
             }
-        }
+            _ => continue,
+        };
+        report.flag(*field, message);
     }
 }

@@ -1,11 +1,7 @@
-use super::sections::Section;
-use crate::document::Field;
 use crate::document::syntax::resemblance::{likeliest, nearest};
 use crate::knative::config::key::Successor;
-use crate::knative::config::{ConfigMap, Key};
 use crate::knative::ingress_class::is_on_openshift;
-use crate::knative::release::Release;
-use crate::rules::guards::{Findings, Subject, or_did_you_mean};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// Nothing reads this ConfigMap key
@@ -39,41 +35,32 @@ const COMPONENTS: [&str; 10] = [
     "webhook",
 ];
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    let release = subject.release();
-    // A newer release, OpenShift's build and custom manifests all have keys that we do not know.
-    let knows_every_key =
-        release <= Release::NEWEST && !is_on_openshift(subject.object) && !subject.has_own_manifests();
-    for section @ Section { map, .. } in subject.sections().into_iter().filter(|section| section.map.is_closed()) {
-        for (name, field) in section.entries() {
-            match map.key(name) {
-                Some(key) if release.nearest_known() < key.releases.first && !prepares_upgrade(key, subject) => {
-                    let (first, used) = (key.releases.first, release);
-                    findings.flag(
-                        field,
-                        format_args!(
-                            "Knative {used} does not read this key yet, so it has no effect. It needs {first} or later"
-                        ),
-                    );
-                }
-                Some(_) if map == ConfigMap::Logging => check_component(name, field, findings),
-                Some(_) => {}
-                // `config-key-misplaced` has the word.
-                None if Key::anywhere(name).next().is_some() => {}
-                None if findings.is_full() => return,
-                None => {
-                    let names = map.keys_in(release.nearest_known()).map(Key::name).filter(|name| !name.ends_with('*'));
-                    // An annotation is often pasted whole.
-                    let meant = likeliest(name.rsplit('/').next().unwrap_or(name), names);
-                    if meant.is_some() || knows_every_key {
-                        let advice = or_did_you_mean(meant, "Remove it");
-                        findings.flag(
-                            field,
-                            format_args!("nothing reads this key of {map}, so it has no effect. {advice}"),
-                        );
-                    }
+fn check(subject: &Subject, report: &mut Report) {
+    for (field, map, state) in &subject.keys().settings {
+        let (release, name) = (subject.release(), field.key());
+        match state {
+            _ if report.is_full() => return,
+            State::Early(key) if !prepares_upgrade(key, subject) => {
+                let message = say!(
+                    "Knative {release} does not read this key yet, so it has no effect",
+                    ("It needs {} or later", key.releases.first)
+                );
+                report.flag(*field, message);
+            }
+            State::Read(_) if *map == ConfigMap::Logging => check_component(name, *field, report),
+            State::Unknown => {
+                let names = map.keys_in(release.nearest_known()).map(Key::name).filter(|name| !name.ends_with('*'));
+                // An annotation is often pasted whole.
+                let meant = likeliest(name.rsplit('/').next().unwrap_or(name), names);
+                // A newer release, OpenShift's build and custom manifests all have keys that we do not know.
+                if meant.is_some()
+                    || (release <= Release::NEWEST && !is_on_openshift(subject.object) && !subject.has_own_manifests())
+                {
+                    let advice = or_did_you_mean(meant, "Remove it");
+                    report.flag(*field, say!("nothing reads this key of {map}, so it has no effect", "{advice}"));
                 }
             }
+            _ => {}
         }
     }
 }
@@ -85,13 +72,13 @@ fn prepares_upgrade(key: &Key, subject: &Subject) -> bool {
         || keys.any(|old| old.successor.and_then(Successor::key) == Some(key) && subject.written(old).is_some())
 }
 
-fn check_component(name: &str, field: Field, findings: &mut Findings) {
+fn check_component(name: &str, field: Field, report: &mut Report) {
     let Some(component) = name.strip_prefix("loglevel.").filter(|it| !COMPONENTS.contains(it)) else { return };
     let by_its_deployment = (component == "autoscaler-hpa").then_some("hpaautoscaler");
     if let Some(meant) = by_its_deployment.or_else(|| nearest(component, COMPONENTS)) {
-        findings.flag(
+        report.flag(
             field,
-            format_args!("no component has this name, so the level has no effect. Did you mean loglevel.{meant}?"),
+            say!("no component has this name, so the level has no effect", "Did you mean loglevel.{meant}?"),
         );
     }
 }

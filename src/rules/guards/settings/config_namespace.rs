@@ -1,8 +1,5 @@
 use super::sections::{Section, is_marked_as_knatives};
-use crate::document::syntax::Quoted;
-use crate::knative::Object;
-use crate::knative::config::ConfigMap;
-use crate::rules::guards::{Findings, Subject, Weight};
+use crate::rules::guards::prelude::*;
 use crate::world::KnativeServing;
 
 guard! {
@@ -27,17 +24,18 @@ guard! {
 "#,
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let Some(map) = ConfigMap::named(subject.name.text()).filter(|_| subject.sections().is_empty()) else { return };
     let holds_an_install = || {
-        subject.cluster.all::<KnativeServing>().any(|serving| *serving.meta.namespace == *subject.namespace)
+        subject.world.all::<KnativeServing>().any(|serving| *serving.meta.namespace == *subject.namespace)
             || subject.config_map(ConfigMap::Network).is_some_and(|it| is_marked_as_knatives(it.document().root()))
     };
     if (Section { map, data: subject.object.get("data") }).is_servings_alone() && !holds_an_install() {
-        let own = Quoted(&subject.policy.knative_namespace);
-        let message = format_args!(
-            "Knative reads {map} only from its own namespace, so these settings have no effect. Put them in the one in {own}, or annotate each Service"
+        let own = Quoted(&subject.world.knative_namespace());
+        let message = say!(
+            "Knative reads {map} only from its own namespace, so these settings have no effect",
+            "Put them in the one in {own}, or annotate each Service"
         );
-        findings.flag(subject.object.metadata().get("namespace"), message).weigh(Weight::Transient);
+        report.flag(subject.object.metadata().get("namespace"), message).certainty(Transient);
     }
 }

@@ -1,9 +1,7 @@
 use std::collections::HashMap;
 
-use crate::document::syntax::Quoted;
 use crate::knative::config::section_of;
-use crate::rules::Origin;
-use crate::rules::guards::{Findings, Subject, Weight};
+use crate::rules::guards::prelude::*;
 use crate::world::KnativeServing;
 
 guard! {
@@ -32,26 +30,29 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     // The operator's own write can arrive before we have seen the change that caused it.
     let is_the_operator = subject.user.starts_with("system:serviceaccount:") && subject.user.contains("operator");
     let Some(section) = subject.sections().pop().filter(|_| !is_the_operator) else { return };
     let is_beside = |namespace: &str| {
         namespace == subject.namespace
-            || (subject.origin == Origin::File && subject.cluster.is_assumed(subject.namespace))
+            || (subject.origin == Origin::File && subject.world.is_assumed(subject.namespace))
     };
-    let Some(serving) = subject.cluster.all::<KnativeServing>().find(|it| is_beside(&it.meta.namespace)) else {
+    let Some(serving) = subject.world.all::<KnativeServing>().find(|it| is_beside(&it.meta.namespace)) else {
         return;
     };
     let document = serving.document();
     let kept: HashMap<_, _> = section_of(document.root(), section.map.name()).members().collect();
     for (name, field) in section.entries() {
         if let Some(kept) = kept.get(name).filter(|kept| kept.as_str().is_some_and(|text| text != field.text())) {
-            let message = format_args!(
-                "the KnativeServing {} sets this key to {kept}, so the operator would put that back. Change it there, in spec.config",
-                Quoted(&serving.meta.name)
+            let message = say!(
+                (
+                    "the KnativeServing {} sets this key to {kept}, so the operator would put that back",
+                    Quoted(&serving.meta.name)
+                ),
+                "Change it there, in spec.config"
             );
-            findings.flag(field, message).weigh(Weight::Transient);
+            report.flag(field, message).certainty(Transient);
         }
     }
 }

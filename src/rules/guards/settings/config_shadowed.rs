@@ -1,7 +1,5 @@
+use crate::rules::guards::prelude::*;
 use std::collections::{HashMap, HashSet};
-
-use crate::document::syntax::{Listed, Quoted};
-use crate::rules::guards::{Findings, Subject};
 
 guard! {
     /// spec.config has both X and config-X
@@ -26,7 +24,7 @@ guard! {
 "#,
 }
 
-fn check(serving: &Subject, findings: &mut Findings) {
+fn check(serving: &Subject, report: &mut Report) {
     let sections = serving.spec.get("config").members();
     let written = sections.clone().filter(|(_, section)| section.exists());
     let winners: HashMap<_, _> = written.filter_map(|(name, it)| Some((name.strip_prefix("config-")?, it))).collect();
@@ -35,12 +33,11 @@ fn check(serving: &Subject, findings: &mut Findings) {
         let lost = section.members().filter(|(key, value)| !kept.contains(&(key, value.text())));
         let keys: Vec<_> = lost.map(|(key, _)| Quoted(key)).collect();
         if !keys.is_empty() {
-            let message = format_args!(
-                "the section {} hides this one whole, so {} would be dropped. Move the keys into one section",
-                Quoted(winner.key()),
-                Listed(&keys)
+            let message = say!(
+                ("the section {} hides this one whole, so {} would be dropped", Quoted(winner.key()), Listed(&keys)),
+                "Move the keys into one section"
             );
-            findings.flag(section, message);
+            report.flag(section, message);
         }
     }
 }

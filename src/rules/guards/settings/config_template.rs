@@ -1,10 +1,8 @@
-use crate::document::Field;
-use crate::document::syntax::Quoted;
 use crate::document::syntax::names::{is_dns_label, is_dns_subdomain};
 use crate::document::syntax::resemblance::likeliest;
 use crate::document::syntax::template::{Input, Template};
 use crate::knative::config::table::{defaults, network, observability};
-use crate::rules::guards::{Findings, Subject, or_did_you_mean};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A template in a ConfigMap parses, and then gives the wrong thing
@@ -31,8 +29,8 @@ const LOG_FIELDS: [(&str, &[&str]); 2] = [
     (".Revision.", &["Name", "Namespace", "Service", "Configuration", "PodName", "PodIP"]),
 ];
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    type Fault = fn(&str) -> Option<String>;
+fn check(subject: &Subject, report: &mut Report) {
+    type Fault = fn(&str) -> Option<Message>;
     let templates: [(_, Fault); 4] = [
         (defaults::CONTAINER_NAME, container_fault),
         (network::DOMAIN_TEMPLATE, domain_fault),
@@ -41,11 +39,11 @@ fn check(subject: &Subject, findings: &mut Findings) {
     ];
     for (key, fault) in templates {
         let written = subject.written(key).and_then(|field: Field| Some((field, fault(field.text().trim())?)));
-        written.inspect(|(field, message)| _ = findings.flag(*field, message));
+        written.map(|(field, message)| report.flag(field, message));
     }
 }
 
-fn domain_fault(source: &str) -> Option<String> {
+fn domain_fault(source: &str) -> Option<Message> {
     let template =
         Template::parse(source).ok().filter(|_| !source.contains(".Labels") && !source.contains(".Annotations"))?;
     let host = |name| {
@@ -57,60 +55,72 @@ fn domain_fault(source: &str) -> Option<String> {
     };
     let first = host("a").ok()?;
     if !is_dns_subdomain(&first) {
-        return Some(format!(
-            "this gives hosts such as {}, which is no DNS name, so no Route would become ready. Use lower case, dashes and dots",
-            Quoted(&first)
+        return Some(say!(
+            ("this gives hosts such as {}, which is no DNS name, so no Route would become ready", Quoted(&first)),
+            "Use lower case, dashes and dots"
         ));
     }
     (first == host("b").ok()?).then(|| {
-        "this gives every Route of a namespace the same host, so only one would be served. Use {{.Name}} in it. A domain goes in config-domain".into()
+        say!(
+            "this gives every Route of a namespace the same host, so only one would be served",
+            "Use {{{{.Name}}}} in it. A domain goes in config-domain"
+        )
     })
 }
 
-fn container_fault(source: &str) -> Option<String> {
+fn container_fault(source: &str) -> Option<Message> {
     let name = Template::parse(source)
         .ok()?
         .render(&[("Name", Input::Text("web")), ("Namespace", Input::Text("shop"))])
         .ok()?;
     (!name.is_empty() && !is_dns_label(&name)).then(|| {
-        format!(
-            "this gives {}, which cannot name a container, so no Revision would start. Use lower case and dashes",
-            Quoted(&name)
+        say!(
+            ("this gives {}, which cannot name a container, so no Revision would start", Quoted(&name)),
+            "Use lower case and dashes"
         )
     })
 }
 
-fn tag_fault(source: &str) -> Option<String> {
+fn tag_fault(source: &str) -> Option<Message> {
     let template = Template::parse(source).ok()?;
     let name = |name, tag| template.render(&[("Name", Input::Text(name)), ("Tag", Input::Text(tag))]).ok();
     let first = name("web", "v1")?;
     if [name("shop", "v1")?, name("web", "v2")?].contains(&first) {
-        Some("this gives two tags the same name, so a Route with tags would not become ready. Use both {{.Tag}} and {{.Name}} in it".into())
+        Some(say!(
+            "this gives two tags the same name, so a Route with tags would not become ready",
+            "Use both {{{{.Tag}}}} and {{{{.Name}}}} in it"
+        ))
     } else if first.contains(['.', '_']) {
-        Some(format!(
-            "this gives {}, which cannot name a Kubernetes Service, so a Route with tags would not become ready. Join the parts with -",
-            Quoted(&first)
+        Some(say!(
+            (
+                "this gives {}, which cannot name a Kubernetes Service, so a Route with tags would not become ready",
+                Quoted(&first)
+            ),
+            "Join the parts with -"
         ))
     } else {
         None
     }
 }
 
-fn log_fault(source: &str) -> Option<String> {
+fn log_fault(source: &str) -> Option<Message> {
     let actions =
         || source.split("{{").skip(1).filter_map(|rest| Some(rest.split_once("}}")?.0.trim_matches(['-', ' '])));
     let is_guarded = actions().any(|action| ["if ", "with ", "range "].iter().any(|word| action.starts_with(word)));
     let takes_first_value =
         |action: &str| action.contains("index .Request.Header") && action.trim_end_matches([')', ' ']).ends_with(" 0");
     if !is_guarded && actions().any(takes_first_value) {
-        return Some("this fails for each request that lacks the header, and that request would not be logged. Use .Request.Header.Get \"Name\"".into());
+        return Some(say!(
+            "this fails for each request that lacks the header, and that request would not be logged",
+            "Use .Request.Header.Get \"Name\""
+        ));
     }
     let words = actions().flat_map(|action| action.split([' ', '(', ')', '|']));
     let mut roots = words.filter_map(|word| word.strip_prefix('.')?.split('.').next()).filter(|root| !root.is_empty());
     if let Some(root) = roots.find(|root| !is_guarded && !LOG_ROOTS.contains(root)) {
         let advice =
             or_did_you_mean(likeliest(root, LOG_ROOTS.into_iter()), format_args!("It has {}", LOG_ROOTS.join(", ")));
-        return Some(format!("the template has no field {}, so no request would be logged. {advice}", Quoted(root)));
+        return Some(say!(("the template has no field {}, so no request would be logged", Quoted(root)), "{advice}"));
     }
     LOG_FIELDS.iter().find_map(|(parent, known)| {
         let names = actions().flat_map(|action| action.split(parent).skip(1));
@@ -119,10 +129,9 @@ fn log_fault(source: &str) -> Option<String> {
             .find(|name| !known.contains(name))?;
         let advice =
             or_did_you_mean(likeliest(name, known.iter().copied()), format_args!("It has {}", known.join(", ")));
-        Some(format!(
-            "{} has no field {}, so no request would be logged. {advice}",
-            parent.trim_end_matches('.'),
-            Quoted(name)
+        Some(say!(
+            ("{} has no field {}, so no request would be logged", parent.trim_end_matches('.'), Quoted(name)),
+            "{advice}"
         ))
     })
 }

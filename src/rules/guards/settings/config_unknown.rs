@@ -1,7 +1,5 @@
-use crate::document::Field;
 use crate::document::syntax::resemblance::nearest;
-use crate::knative::config::ConfigMap;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A section of spec.config is a near miss of a known one
@@ -25,15 +23,15 @@ guard! {
 
 const PREFIX: &str = "config-";
 
-fn check(serving: &Subject, findings: &mut Findings) {
+fn check(serving: &Subject, report: &mut Report) {
     let sections = serving.spec.get("config");
     for (section, meant) in sections
         .members()
         .filter_map(|(name, section)| Some((section, section_meant_by(name).or_else(|| home_of_keys(name, section))?)))
     {
         let message =
-            format_args!("no ConfigMap has this name, so the operator would ignore the section. Rename it to {meant}");
-        findings.flag(section, message);
+            say!("no ConfigMap has this name, so the operator would ignore the section", "Rename it to {meant}");
+        report.flag(section, message);
     }
 }
 

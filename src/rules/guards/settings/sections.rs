@@ -2,17 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use crate::document::Document;
 use crate::document::syntax::names::is_dns_subdomain;
 use crate::document::syntax::resemblance::nearest;
-use crate::document::{Document, Field};
-use crate::finding::Report;
 use crate::knative::config::detection::Source;
-use crate::knative::config::{ConfigMap, EXAMPLE, Key, Settings, section_of};
-use crate::knative::release::Release;
-use crate::knative::{Kind, Object};
-use crate::rules::Origin;
-use crate::rules::guards::{Subject, Weight};
-use crate::world::Entry;
+use crate::knative::config::{EXAMPLE, section_of};
+use crate::rules::guards::prelude::*;
 
 /// etcd's limit on an object. Kubernetes lets the values of a ConfigMap have 1 MiB of that.
 const MAX_STORED_BYTES: usize = 3 << 19;
@@ -71,9 +66,9 @@ impl<'a> Subject<'a> {
                 let section = Section { map, data: object.get("data") };
                 let could_be =
                     || section.holds_knatives_keys() || section.data.members().all(|(key, _)| key == EXAMPLE);
-                let is_read = self.namespace == self.policy.knative_namespace
+                let is_read = self.namespace == self.world.knative_namespace()
                     || is_marked_as_knatives(object)
-                    || (self.cluster.is_assumed(self.namespace) && could_be());
+                    || (self.world.is_assumed(self.namespace) && could_be());
                 Vec::from_iter(is_read.then_some(section))
             }
             _ => Vec::new(),
@@ -96,7 +91,7 @@ impl<'a> Subject<'a> {
 
     /// The release that would read this object's settings, even if it is not one that we know.
     pub fn release(&self) -> Release {
-        let detected = self.settings.detected();
+        let detected = self.world.settings().detected();
         let asked =
             Release::parse(self.spec.get("version").text()).filter(|_| !matches!(detected.source, Source::Flag));
         asked.unwrap_or(detected.release)
@@ -105,8 +100,8 @@ impl<'a> Subject<'a> {
     /// One of Knative's ConfigMaps, beside this object. The guard must declare that it reads ConfigMaps.
     pub fn config_map(&self, map: ConfigMap) -> Option<Entry<'a>> {
         let is_setting = matches!(self.kind, Kind::ConfigMap | Kind::KnativeServing);
-        let namespace = if is_setting { self.namespace } else { &self.policy.knative_namespace };
-        self.cluster.find_applicable(Kind::ConfigMap, namespace, map.name()).found()
+        let namespace = if is_setting { self.namespace } else { &self.world.knative_namespace() };
+        self.world.find_applicable(Kind::ConfigMap, namespace, map.name()).found()
     }
 
     /// The settings of those ConfigMaps, once this object is in effect. The guard must declare that it reads ConfigMaps.
@@ -115,10 +110,10 @@ impl<'a> Subject<'a> {
         if self.kind == Kind::ConfigMap {
             let data = Some(self.object.get("data")).filter(|data| can_be_stored(*data));
             return data
-                .map_or_else(|| self.settings.clone(), |it| self.settings.with(self.name.text(), it, unreported));
+                .map_or_else(|| self.settings().clone(), |it| self.settings().with(self.name.text(), it, unreported));
         }
         let storable = maps.iter().filter(|map| can_be_stored(section_of(self.object, map.name())));
-        storable.fold(self.settings.in_release(self.release()), |settings, map| {
+        storable.fold(self.settings().in_release(self.release()), |settings, map| {
             self.read_laid_over(*map, |data| settings.with(map.name(), data, unreported))
         })
     }
@@ -128,7 +123,7 @@ impl<'a> Subject<'a> {
         let stored = self.config_map(map).map(Entry::document).unwrap_or_default();
         // Without a cluster, `serve --config` stands for one.
         let is_given = self.origin == Origin::Review && self.config_map(map).is_none();
-        let given = self.settings.values(map).entries().filter(|_| is_given);
+        let given = self.settings().values(map).entries().filter(|_| is_given);
         let given = Document::build(|root| root.map(given, |slot, text| slot.text(text)));
         let mut data = BTreeMap::from_iter(given.root().members().chain(stored.root().get("data").members()));
         // The operator takes back the keys that its object no longer has.
@@ -138,8 +133,8 @@ impl<'a> Subject<'a> {
     }
 
     /// For a fault between ConfigMaps. A KnativeServing changes them all at once, and anyone else one by one.
-    pub fn weight_across_config_maps(&self) -> Weight {
-        if self.kind == Kind::KnativeServing { Weight::Certain } else { Weight::Transient }
+    pub fn certainty_across_config_maps(&self) -> Certainty {
+        if self.kind == Kind::KnativeServing { Certain } else { Transient }
     }
 }
 

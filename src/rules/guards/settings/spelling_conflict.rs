@@ -1,10 +1,6 @@
-use crate::document::Field;
 use crate::document::syntax::boolean;
-use crate::knative::Kind;
-use crate::knative::config::ConfigMap;
 use crate::knative::config::network::HttpProtocol;
-use crate::knative::keys::{self, Spellings};
-use crate::rules::guards::{Findings, Subject, Weight};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// Two spellings of one key have different values
@@ -27,30 +23,24 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    if let Some(data) = subject.settings_for("config-network") {
-        let keys = Vec::from_iter(ConfigMap::Network.keys_in(subject.settings.release).map(|key| key.spellings));
-        check_map(data, &keys, str::trim, Weight::Certain, findings);
-    } else if subject.kind != Kind::ConfigMap {
-        check_map(subject.annotations, keys::ROUTING, |text| text, Weight::Certain, findings);
-        check_map(subject.template_annotations, keys::autoscaling::ALL, |text| text, Weight::Likely, findings);
-    }
-}
-
-fn check_map(map: Field, keys: &[Spellings], as_read: fn(&str) -> &str, weight: Weight, findings: &mut Findings) {
-    if map.members().nth(1).is_none() {
-        return;
-    }
-    for spellings in keys.iter().filter(|spellings| spellings.len() > 1) {
-        let mut written = spellings.iter().filter_map(|key| map.find(key));
-        let Some(winner) = written.next() else { continue };
-        for loser in written.filter(|other| !mean_the_same(as_read(winner.text()), as_read(other.text()))) {
-            let message = format_args!(
-                "{loser} would be ignored, as {} is the same key and wins with {winner}. Remove {} or make them agree",
-                winner.key(),
-                loser.key()
+fn check(subject: &Subject, report: &mut Report) {
+    let mut compare = |loser: Field, winner: Field, as_read: fn(&str) -> &str, certainty| {
+        if !mean_the_same(as_read(winner.text()), as_read(loser.text())) {
+            let message = say!(
+                ("{loser} would be ignored, as {} is the same key and wins with {winner}", winner.key()),
+                ("Remove {} or make them agree", loser.key())
             );
-            findings.flag(loser, message).weigh(weight);
+            report.flag(loser, message).certainty(certainty);
+        }
+    };
+    for (field, map, state) in &subject.keys().settings {
+        if let (ConfigMap::Network, State::Shadowed(winner)) = (map, state) {
+            compare(*field, *winner, str::trim, Certain);
+        }
+    }
+    for (field, place, state) in &subject.keys().metadata {
+        if let State::Shadowed(winner) = state {
+            compare(*field, *winner, |text| text, if *place == Place::Annotations { Certain } else { Likely });
         }
     }
 }

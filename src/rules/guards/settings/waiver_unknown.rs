@@ -1,6 +1,7 @@
 use crate::knative::keys::WAIVER;
+use crate::rules::guards::Guard;
 use crate::rules::guards::policy::waivers;
-use crate::rules::guards::{Findings, Guard, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A waiver names no rule
@@ -28,11 +29,13 @@ guard! {
 /// More than there are rules. Each is compared with them all.
 const MAX_IDS: usize = 200;
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let Some(field) = subject.annotations.find(WAIVER) else { return };
     for id in waivers(subject.object).take(MAX_IDS) {
-        if let Err(fault) = Guard::with_id(id) {
-            findings.flag(field, format_args!("this waives nothing, as {fault}")).about(id);
+        if Guard::all().all(|guard| guard.id != id) {
+            let message =
+                say!(("this waives nothing, as there is no rule {}", Quoted(id)), ("{}", Guard::advice_on(id)));
+            report.flag(field, message).about(id);
         }
     }
 }

@@ -1,7 +1,6 @@
 use crate::document::Edits;
-use crate::finding::{Finding, Report};
-use crate::knative::config::{ConfigMap, Settings};
-use crate::rules::guards::{Findings, Subject};
+use crate::finding::Finding;
+use crate::rules::guards::prelude::*;
 use crate::rules::{Request, stock};
 
 guard! {
@@ -32,14 +31,14 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     // Knative always has this one, so without it we have not seen its settings.
-    if !subject.settings.has_seen(ConfigMap::Features) {
+    if !subject.settings().has_seen(ConfigMap::Features) {
         return;
     }
-    for fault in refusals(subject, subject.settings) {
-        let message = format_args!("Knative would refuse the next change to this object: {}", fault.message);
-        findings.flag(subject.object.at(&fault.path), message);
+    for fault in refusals(subject, subject.settings()) {
+        let message = fault.message.after("Knative would refuse the next change to this object: ");
+        report.flag(subject.object.at(&fault.path), message);
     }
 }
 

@@ -11,7 +11,6 @@ pub(super) fn findings(guard: &Guard, objects: &[Value]) -> Vec<(usize, Finding)
     let levels = (guard.level == Level::Off).then_some((Selector::Id(guard.id), Level::Warn));
     let policy = Policy {
         levels: levels.into_iter().collect(),
-        knative_namespace: "knative-serving".into(),
         upgrade_to: guard.needs.contains(&Need::Upgrade).then_some(Release::NEWEST),
         ..Policy::default()
     };
@@ -21,7 +20,8 @@ pub(super) fn findings(guard: &Guard, objects: &[Value]) -> Vec<(usize, Finding)
         _ => Origin::Review,
     };
     let settings = crate::testing::settings_in(objects);
-    let around = among(objects, Case { origin: Some(origin), policy, settings, ..Case::default() });
+    let world = crate::testing::world_in("knative-serving", objects);
+    let around = Case { origin: Some(origin), policy, settings, world, ..Case::default() };
     let last = objects.len() - 1;
     let of = |(position, object): (usize, &Value)| {
         let (old, new) = match guard.needs {
@@ -29,10 +29,8 @@ pub(super) fn findings(guard: &Guard, objects: &[Value]) -> Vec<(usize, Finding)
             [Need::Delete] if position == last => (object.clone(), Value::Null),
             _ => (Value::Null, object.clone()),
         };
-        let report = Case { old, new, ..around.clone() }.run(|request, context, report| match guard.mutates {
-            true => apply_defaults(request, context, &mut Edits::default(), report),
-            false => check(request, context, report),
-        });
+        let endpoint = if guard.mutates { Endpoint::Mutate } else { Endpoint::Validate };
+        let report = Case { old, new, ..around.clone() }.run(endpoint).report;
         report.findings.into_iter().map(move |finding| (position, finding))
     };
     let is_judged = |(_, object): &(usize, &Value)| Document::of(object).unwrap().root().kind().is_some();
@@ -44,7 +42,7 @@ fn every_mistake_is_found_by_its_guard_alone_and_every_correction_passes() {
     let mut faults = Vec::new();
     for guard in Guard::all().filter(|guard| !guard.judges.is_empty()) {
         let [bad, good] = [guard.bad_example(), guard.good_example()].map(|text| findings(guard, &manifests(&text)));
-        if bad.is_empty() || bad.iter().any(|(_, finding)| finding.rule != Some(guard.rule())) || !good.is_empty() {
+        if bad.is_empty() || bad.iter().any(|(_, finding)| finding.rule != guard.rule()) || !good.is_empty() {
             let [bad, good] = [bad, good].map(|all| Vec::from_iter(all.iter().map(|(_, finding)| finding.to_string())));
             faults.push(format!("{}: the mistake gives {bad:#?}, and the correction gives {good:#?}", guard.id));
         }

@@ -12,12 +12,12 @@ mod serving;
 
 use serde_json::{Value, json};
 
-use super::{Context, Policy, apply_defaults, check};
-use crate::document::{Document, Edits};
+use super::Policy;
+use crate::document::Document;
 use crate::finding::Report;
 use crate::knative::config::Settings;
 use crate::knative::{Kind, Object};
-use crate::rules::{Operation, Origin, Request};
+use crate::rules::{Endpoint, Operation, Origin, Request, Stage, Verdict, judge};
 use crate::testing::object;
 use crate::world::World;
 
@@ -41,7 +41,7 @@ struct Case {
 
 impl Default for Case {
     fn default() -> Self {
-        let (new, old, origin, user, subresource, settings, world) = Default::default();
+        let ((new, old, origin, user, subresource, settings), world) = (Default::default(), World::new("shop", None));
         Self { new, old, origin, user, subresource, policy: with_levels(""), settings, world }
     }
 }
@@ -55,7 +55,6 @@ fn with_levels(levels: &str) -> Policy {
     let pairs = levels.split(',').chain(["ingress-namespace=off"]).filter_map(|pair| pair.split_once('='));
     Policy {
         levels: pairs.map(|(name, level)| (name.parse().unwrap(), level.parse().unwrap())).collect(),
-        knative_namespace: "shop".into(),
         ..Policy::default()
     }
 }
@@ -85,7 +84,11 @@ fn annotated(kind: Kind, annotations: Value) -> Value {
 }
 
 impl Case {
-    fn run(&self, rules: impl FnOnce(&Request, &Context, &mut Report)) -> Report {
+    fn checked(&self) -> Report {
+        self.run(Endpoint::Validate).report
+    }
+
+    fn run(&self, endpoint: Endpoint) -> Verdict {
         let (new, old) = (Document::of(&self.new).unwrap(), Document::of(&self.old).unwrap());
         let (object, old) = (new.root(), old.root());
         let operation = match (object.exists(), old.exists()) {
@@ -103,15 +106,14 @@ impl Case {
             subresource: self.subresource,
             ..Request::create(kind, namespace.unwrap_or("shop"), object)
         };
-        let mut report = Report::default();
-        rules(&request, &Context { settings: &self.settings, policy: &self.policy, world: &self.world }, &mut report);
-        report
+        let mut world = self.world.clone();
+        world.settings = self.settings.clone().into();
+        judge(world.lister(), &self.policy, &request, &[Stage::Webhook(endpoint)])
     }
 
     /// The object after `/mutate`, and whether that said anything.
     fn defaulted(&self) -> (Value, bool) {
-        let (mut edits, mut object) = (Edits::default(), self.new.clone());
-        let report = self.run(|request, context, report| apply_defaults(request, context, &mut edits, report));
+        let (Verdict { report, edits }, mut object) = (self.run(Endpoint::Mutate), self.new.clone());
         assert!(!report.has_errors());
         json_patch::patch(&mut object, &edits.to_patch()).unwrap();
         (object, !report.findings.is_empty())
@@ -119,7 +121,7 @@ impl Case {
 
     #[track_caller]
     fn passes(&self) {
-        assert_eq!(self.run(check).findings, []);
+        assert_eq!(self.checked().findings, []);
     }
 
     #[track_caller]
@@ -134,7 +136,7 @@ impl Case {
 
     #[track_caller]
     fn has_one_finding(&self, is_error: bool, id: &str, words: &str) {
-        let findings = self.run(check).findings;
+        let findings = self.checked().findings;
         let [finding] = &findings[..] else { panic!("expected one finding for {}, got {findings:#?}", self.new) };
         let text = finding.to_string();
         assert!(text.ends_with(&format!("[{id}]")) && text.contains(words), "{text}");

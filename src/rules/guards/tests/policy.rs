@@ -42,7 +42,7 @@ fn a_partial_repair_passes_and_a_fault_beside_a_stored_one_does_not() {
 
     let marks = |list: &str| annotated(Kind::Revision, json!({ROUTES: list}));
     update(marks("a, b, c"), marks("a,b, c")).is_warned("routing-marks", "");
-    assert!(update(marks("a, b"), marks("a, b,a")).run(check).has_errors());
+    assert!(update(marks("a, b"), marks("a, b,a")).checked().has_errors());
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn a_rule_stops_at_a_thousand_findings_and_hides_no_other() {
     let keys = (0..1500).map(|index| (format!("{index}.knative.dev/min-scale"), json!("1")));
     let mut object = annotated(Kind::Route, Value::Object(keys.collect()));
     object["metadata"]["labels"] = json!({"visibility": "cluster-local"});
-    let report = create(object).run(check);
+    let report = create(object).checked();
     assert_eq!((report.findings.len(), report.has_errors()), (1001, true));
 }
 
@@ -89,7 +89,7 @@ fn a_waiver_covers_only_the_rules_it_names() {
     let waiving = |ids: &str| create(annotated(Kind::Route, json!({CLASS: "kourier", WAIVER: ids})));
     waiving("host-too-long, ingress-class-typo").passes();
     waiving("ingress-class-unserved").is_denied(TYPO, "");
-    assert!(waiving("ingress-class").run(check).has_errors());
+    assert!(waiving("ingress-class").checked().has_errors());
 }
 
 #[test]
@@ -117,11 +117,10 @@ proptest! {
                 object(Kind::Ingress, "a", json!({"spec": {"rules": [{"http": {"paths": [{"headers": header}]}}]}}))
             }
         };
-        let report = create(object).run(|request, context, report| {
-            check(request, context, report);
-            crate::rules::stock::validate(request, context.settings, report);
-        });
-        let bytes = |it: &Finding| format!("{:?}", it.path).len() + it.message.len() + it.subject.len();
+        let case = create(object);
+let mut report = case.checked();
+report.append(case.run(Endpoint::ResourceValidation).report);
+        let bytes = |it: &Finding| format!("{:?}", it.path).len() + it.message.line().to_string().len() + it.subject.len();
         prop_assert!(!report.findings.is_empty() && report.findings.iter().all(|finding| bytes(finding) < 8192));
     }
 }

@@ -8,9 +8,9 @@ use crate::testing::settings_in;
 /// The findings of the upgrade's guards on the last object.
 fn upgrading(from: Release, to: Release, objects: &[Value]) -> Vec<String> {
     let (settings, new) = (settings_in(objects).in_release(from), objects.last().unwrap().clone());
-    let policy = Policy { upgrade_to: Some(to), knative_namespace: "shop".into(), ..Policy::default() };
+    let policy = Policy { upgrade_to: Some(to), ..Policy::default() };
     let case = Case { origin: Some(Origin::Cluster), policy, settings, new, ..Case::default() };
-    let findings = case.run(check).findings.into_iter().map(|finding| finding.to_string());
+    let findings = case.checked().findings.into_iter().map(|finding| finding.to_string());
     findings.filter(|finding| finding.contains("[upgrade-")).collect()
 }
 
@@ -66,7 +66,9 @@ fn a_default_is_reported_only_where_it_has_an_effect() {
 #[test]
 fn the_steps_are_listed_if_there_is_more_than_one() {
     let policy = Policy { upgrade_to: Some(V1_23), ..Policy::default() };
-    let said = |today| Vec::from_iter(upgrade_skips_releases::check(today, &policy).map(|finding| finding.message));
+    let said = |today| {
+        Vec::from_iter(upgrade_skips_releases::check(today, &policy).map(|finding| finding.message.line().to_string()))
+    };
     assert_says(said(V1_20), &["Upgrade to 1.21, then 1.22, then 1.23, and"]);
     assert_says(said(V1_22), &[]);
 }

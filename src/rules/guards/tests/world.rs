@@ -21,16 +21,15 @@ fn an_annotation_needs_a_plugin_that_the_cluster_has() {
 #[test]
 fn a_revision_with_traffic_is_deleted_only_by_cleaning_up() {
     let revision = owned_by(Kind::Configuration, "cart", object(Kind::Revision, "v1", json!({})));
-    let policy = Policy { knative_namespace: "knative".into(), ..Policy::default() };
-    let delete = |user| Case { user, policy: policy.clone(), ..update(revision.clone(), Value::Null) };
+    let delete = |user| Case { user, ..update(revision.clone(), Value::Null) };
     let live =
         route("web", "status", json!([{"revisionName": "v1", "percent": 30}, {"revisionName": "v1", "percent": 10}]));
     let owner = object(Kind::Configuration, "cart", json!({}));
     let in_use = [live.clone(), owner.clone()];
 
     among(&in_use, delete("ada")).is_denied("revision-in-use", "\"web\" sends 40%");
-    among(&in_use, delete("system:serviceaccount:shop:controller")).is_denied("revision-in-use", "");
-    among(&in_use, delete("system:serviceaccount:knative:controller")).passes();
+    among(&in_use, delete("system:serviceaccount:other:controller")).is_denied("revision-in-use", "");
+    among(&in_use, delete("system:serviceaccount:shop:controller")).passes();
     among(&in_use, delete("system:serviceaccount:kube-system:generic-garbage-collector")).passes();
     among(&[live.clone(), terminating(owner)], delete("ada")).passes();
     among(&[terminating(live)], delete("ada")).passes();
@@ -63,7 +62,7 @@ fn a_domain_needs_a_claim_of_its_own_namespace() {
         |domain, holder: &str| [object(Kind::ClusterDomainClaim, domain, json!({"spec": {"namespace": holder}}))];
     mapping().passes();
     among(&claim("a.example.com", "shop"), mapping()).passes();
-    among(&claim("a.example.com", "bank"), mapping()).is_denied("domain-claim", "namespace \"bank\"");
+    among(&claim("a.example.com", "bank"), mapping()).is_denied("domain-claim", "another namespace");
     let unclaimed = among(&claim("b.example.com", "shop"), mapping());
     unclaimed.is_warned("domain-claim", r#"metadata: {name: "a.example.com"}, spec: {namespace: "shop"}"#);
     Case { settings: settings(json!({"config-network": {"autocreate-cluster-domain-claims": "true"}})), ..unclaimed }

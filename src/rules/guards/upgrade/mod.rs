@@ -12,7 +12,7 @@ use crate::knative::release::Release;
 
 /// The release whose rules are to apply.
 fn target(subject: &Subject) -> Release {
-    subject.policy.upgrade_to.map_or(subject.settings.release, Release::nearest_known)
+    subject.policy.upgrade_to.map_or(subject.known_release(), Release::nearest_known)
 }
 
 /// A ConfigMap's data, or each section of a KnativeServing.

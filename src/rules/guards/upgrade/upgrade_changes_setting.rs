@@ -1,12 +1,9 @@
 use super::target;
-use crate::document::Field;
-use crate::document::syntax::Quoted;
 use crate::knative::config::form::Value;
 use crate::knative::config::key::IfInvalid;
 use crate::knative::config::setting::{Origin, Setting};
 use crate::knative::config::table::{observability, traces};
-use crate::knative::config::{ConfigMap, Key, Settings};
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// The upgrade would change a setting that no one has touched
@@ -31,23 +28,23 @@ guard! {
 const SWITCHED: &[(&Key, &Key)] =
     &[(observability::REQUEST_LOG_TEMPLATE, observability::REQUEST_LOG), (traces::SAMPLE_RATE, traces::BACKEND)];
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let Some(map) = ConfigMap::named(subject.name.text()) else { return };
-    let (today, later) = (subject.settings, &subject.settings.in_release(target(subject)));
+    let (today, later) = (subject.settings(), &subject.settings().in_release(target(subject)));
     let is_off = |key| matches!(today.get(key).value, Value::Bool(false) | Value::Word("none"));
     let matters = |key: &&Key| !SWITCHED.iter().any(|(switched, switch)| switched == key && is_off(switch));
     for key in map.keys_in(today.release).filter(matters) {
         let before = today.get(key);
         let field = subject.object.get("data").entry(before.spelling);
         if key.is_retired(later.release) {
-            replaced(before, field, later, findings);
+            replaced(before, field, later, report);
         } else {
-            kept(before, field, later, findings);
+            kept(before, field, later, report);
         }
     }
 }
 
-fn kept(before: Setting, field: Field, later: &Settings, findings: &mut Findings) {
+fn kept(before: Setting, field: Field, later: &Settings, report: &mut Report) {
     let (after, release, name) = (later.get(before.key), later.release, before.spelling);
     let is_refused = after.origin == Origin::Misread && before.key.if_invalid == IfInvalid::Refused;
     // Only NaN differs from itself.
@@ -56,29 +53,32 @@ fn kept(before: Setting, field: Field, later: &Settings, findings: &mut Findings
     }
     let new = Quoted(after.text);
     let message = match field.exists() {
-        true => format!("Knative {release} would read {field} as {new}, unlike today. Write the value that you mean"),
-        false => format!(
-            "Knative {release} has another default for {name}. To keep today's, copy it from this ConfigMap's _example"
+        true => say!("Knative {release} would read {field} as {new}, unlike today", "Write the value that you mean"),
+        false => say!(
+            "Knative {release} has another default for {name}",
+            "To keep today's, copy it from this ConfigMap's _example"
         ),
     };
-    findings.flag(field, message);
+    report.flag(field, message);
 }
 
 /// A key that is written is `upgrade-drops-key`'s.
-fn replaced(before: Setting, field: Field, later: &Settings, findings: &mut Findings) {
+fn replaced(before: Setting, field: Field, later: &Settings, report: &mut Report) {
     let release = later.release;
     let Some(successor) = before.key.successor.and_then(|it| it.key()).filter(|_| !field.exists()) else { return };
     let after = later.get(successor);
     if let Some(same) =
         before.key.carried(before.text, release).filter(|same| !after.is_written() && same != after.text)
     {
-        let message = format_args!(
-            "{} is {} by default, but in Knative {release} its successor is {} by default. To keep it, set {successor} to {}",
-            before.spelling,
-            Quoted(before.text),
-            Quoted(after.text),
-            Quoted(&same),
+        let message = say!(
+            (
+                "{} is {} by default, but in Knative {release} its successor is {} by default",
+                before.spelling,
+                Quoted(before.text),
+                Quoted(after.text)
+            ),
+            ("To keep it, set {successor} to {}", Quoted(&same))
         );
-        findings.flag(field, message);
+        report.flag(field, message);
     }
 }

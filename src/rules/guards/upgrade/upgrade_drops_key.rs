@@ -1,9 +1,7 @@
 use super::{target, written_settings};
-use crate::document::Field;
-use crate::knative::config::Key;
 use crate::knative::config::table::features::DRY_RUN;
 use crate::knative::keys::DRY_RUN_OPT_IN;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// The new release stops reading a key that is set
@@ -27,13 +25,13 @@ guard! {
 "#,
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let target = target(subject);
     let mut check_key = |key: &Key, field: Option<Field>| {
-        if let Some(field) = field.filter(|_| key.releases.contains(subject.settings.release) && key.is_retired(target))
+        if let Some(field) = field.filter(|_| key.releases.contains(subject.known_release()) && key.is_retired(target))
         {
             let (name, dropped, remedy) = (field.key(), key.releases.last.next(), key.remedy(field.text(), target));
-            findings.flag(field, format_args!("Knative {dropped} and later do not read {name}. {remedy}"));
+            report.flag(field, say!("Knative {dropped} and later do not read {name}", "{remedy}"));
         }
     };
     for (map, data) in written_settings(subject) {

@@ -1,13 +1,11 @@
 use std::collections::HashSet;
 
 use super::{target, written_settings};
-use crate::finding::{Finding, Report};
-use crate::knative::Kind;
+use crate::finding::Finding;
 use crate::knative::config;
-use crate::knative::release::Release;
 use crate::knative::schema;
+use crate::rules::guards::prelude::*;
 use crate::rules::guards::status::update_refused::refusals;
-use crate::rules::guards::{Findings, Subject};
 
 guard! {
     /// The new release would refuse an object or a setting that is stored
@@ -38,18 +36,18 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let target = target(subject);
     let later = faults(subject, target);
     if later.is_empty() {
         return;
     }
     // What is refused today, as after a change of settings, is not the upgrade's doing. `update-refused` reports it.
-    let today: HashSet<_> = faults(subject, subject.settings.release).into_iter().map(|fault| fault.path).collect();
+    let today: HashSet<_> = faults(subject, subject.known_release()).into_iter().map(|fault| fault.path).collect();
     let what = if subject.kind == Kind::ConfigMap { "this ConfigMap" } else { "the next change to this object" };
     for fault in later.iter().filter(|fault| !today.contains(&fault.path)) {
         let field = subject.object.at(&fault.path);
-        findings.flag(field, format_args!("Knative {target} would refuse {what}: {}", fault.message));
+        report.flag(field, fault.message.clone().after(format_args!("Knative {target} would refuse {what}: ")));
     }
 }
 
@@ -58,7 +56,7 @@ fn faults(subject: &Subject, release: Release) -> Vec<Finding> {
     match subject.kind {
         Kind::ConfigMap => {}
         Kind::KnativeServing => schema::required(subject.kind, subject.object, release, &mut report),
-        _ => return refusals(subject, &subject.settings.in_release(release)),
+        _ => return refusals(subject, &subject.settings().in_release(release)),
     }
     written_settings(subject).for_each(|(map, data)| config::validate(map, data, release, &mut report));
     report.findings.into_iter().filter(Finding::is_error).collect()

@@ -1,7 +1,7 @@
 use crate::document::Document;
 use crate::finding::{Finding, Severity};
-use crate::knative::release::Release;
 use crate::rules::guards::Policy;
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// The upgrade would skip a minor release
@@ -28,10 +28,10 @@ pub fn check(today: Release, policy: &Policy) -> Option<Finding> {
     let target = policy.upgrade_to.filter(|target| *target > today.next() && target.major <= today.major.max(1))?;
     let steps = std::iter::successors(Some(today.next()), |step| Some(step.next())).take_while(|step| *step <= target);
     let steps = Vec::from_iter(steps.take(MAX_STEPS).map(|step| step.to_string())).join(", then ");
-    let message = format_args!(
-        "Knative moves one minor release at a time, so it cannot go from {today} straight to {target}. \
-         Upgrade to {steps}, and let each become ready before the next"
+    let message = say!(
+        "Knative moves one minor release at a time, so it cannot go from {today} straight to {target}",
+        "Upgrade to {steps}, and let each become ready before the next"
     );
     let nothing = Document::default();
-    policy.grade(&GUARD, Finding::new(Severity::Warning, nothing.root(), message), nothing.root())
+    policy.grade(&GUARD, Finding::new(GUARD.rule(), Severity::Warning, Default::default(), message), nothing.root())
 }

@@ -1,11 +1,8 @@
-use crate::document::Field;
-use crate::document::syntax::{boolean, duration};
-use crate::knative::Kind;
-use crate::knative::config::table::{features, network};
-use crate::knative::ingress_class::Plugin;
-use crate::knative::keys::{self, autoscaling};
+use crate::document::syntax::duration;
+use crate::knative::config::annotation::Form;
+use crate::knative::config::table::features;
+use crate::rules::guards::prelude::*;
 use crate::rules::guards::settings::config_value_misread::certificate_class_meant_by;
-use crate::rules::guards::{Findings, Subject};
 
 guard! {
     /// An annotation is accepted, and then does not do what it says
@@ -32,90 +29,62 @@ guard! {
 "#,
 }
 
-const ALGORITHMS: [&str; 3] = ["linear", "weighted-exponential", "weightedExponential"];
-
-fn check(subject: &Subject, findings: &mut Findings) {
-    let settings = subject.settings;
-    for (key, field) in subject.template_annotations.members().filter(|(key, _)| key.contains(".knative.dev/")) {
-        let value = field.text();
-        if key == keys::NO_GC[0] {
-            check_switch(field, "true", findings);
-        } else if key == keys::POD_INFO[0] && value.eq_ignore_ascii_case("enabled") {
-            if let Some(flag) = settings.get(features::MOUNT_POD_INFO).known().filter(|it| it.word() == "disabled") {
-                findings.flag(field, format_args!("{flag} is disabled, so this has no effect. Set that to allowed"));
+fn check(subject: &Subject, report: &mut Report) {
+    for (field, _, state) in &subject.keys().metadata {
+        match (state, *field) {
+            (State::Misread(Annotation { form: Form::Switch(word), .. }), field) => {
+                report
+                    .flag(field, say!("Knative would read {field} as off", "Use \"{word}\""))
+                    .fix(|edits| edits.set(field, word));
             }
-        } else if key == keys::POD_INFO[0] || key == keys::FULL_DUPLEX[0] {
-            check_switch(field, "enabled", findings);
-        } else if key == keys::PROGRESS_DEADLINE[0] && duration::parse(value).is_some_and(|time| time.is_zero()) {
-            findings.flag(
-                field,
-                "Kubernetes would refuse a Deployment with a deadline of zero. Give a long one, such as 1h",
-            );
-        } else if autoscaling::AGGREGATION_ALGORITHM.contains(&key) && !ALGORITHMS.contains(&value) {
-            findings
-                .flag(field, format_args!("Knative would read {field} as linear. Use linear or weighted-exponential"));
-        }
-    }
-    for (key, field) in subject.annotations.members().filter(|(key, _)| key.contains(".knative.dev/")) {
-        if key == keys::DISABLE_HTTP2[0] {
-            check_switch(field, "true", findings);
-        }
-        if keys::PLUGINS.iter().any(|spellings| spellings.contains(&key)) {
-            check_plugin(field, subject, findings);
-        } else if keys::CERTIFICATE_CLASS.contains(&key) {
-            check_certificate_class(field, subject, findings);
-        } else if keys::ROLLOUT_DURATION.contains(&key)
-            && duration::parse(field.text()).is_some_and(|time| time.is_zero())
-            && let default = settings.get(network::ROLLOUT_DURATION)
-            && let Some(seconds @ 2..) = default.integer()
-        {
-            findings.flag(
-                field,
-                format_args!("Knative reads zero as unset, so a rollout would take {seconds}s, from {default}. Use 1s"),
-            );
+            (State::Misread(Annotation { form: Form::Word([first, second, ..]), .. }), field) => {
+                report
+                    .flag(field, say!("Knative would read {field} as {first}", "Use {first} or {second}"))
+                    .explains(field);
+            }
+            (State::Read(row), field) if *row == keys::CERTIFICATE_CLASS => {
+                check_certificate_class(field, subject, report)
+            }
+            (State::Read(row), field) => _ = idleness(row, field, subject).map(|message| report.flag(field, message)),
+            _ => {}
         }
     }
 }
 
-/// Text that plainly means off is left alone.
-fn check_switch(field: Field, word: &str, findings: &mut Findings) {
-    let value = field.text().trim().to_ascii_lowercase();
-    let means_on =
-        ["true", "yes", "on", "enable", "enabled"].contains(&&*value) || boolean::parse(&value) == Some(true);
-    if means_on && !field.text().eq_ignore_ascii_case(word) {
-        findings
-            .flag(field, format_args!("Knative would read {field} as off. Use \"{word}\""))
-            .fix(|edits| edits.set(field, word));
+/// Why a key that is well written would not do what it says.
+fn idleness(row: &Annotation, field: Field, subject: &Subject) -> Option<Message> {
+    let is_zero = || duration::parse(field.text()).is_some_and(|time| time.is_zero());
+    if let Reader::Plugin(reader) = row.reader {
+        let class = Some(subject.exposure().class()).filter(|class| class.is_written())?;
+        let plugin = Plugin::of_class(class.text()).filter(|plugin| *plugin != reader)?;
+        Some(say!("the ingress class is {plugin}'s, which does not read this key, so it has no effect", "Remove it"))
+    } else if row == keys::POD_INFO && field.text().eq_ignore_ascii_case("enabled") {
+        let flag = subject.settings().get(features::MOUNT_POD_INFO).known().filter(|it| it.word() == "disabled")?;
+        Some(say!("{flag} is disabled, so this has no effect", "Set that to allowed"))
+    } else if row == keys::PROGRESS_DEADLINE && is_zero() {
+        Some(say!("Kubernetes would refuse a Deployment with a deadline of zero", "Give a long one, such as 1h"))
+    } else if row == keys::ROLLOUT_DURATION && is_zero() {
+        let default = subject.settings().get(row.setting?);
+        let seconds = default.integer().filter(|seconds| *seconds > 1)?;
+        Some(say!("Knative reads zero as unset, so a rollout would take {seconds}s, from {default}", "Use 1s"))
+    } else {
+        None
     }
 }
 
-fn check_plugin(field: Field, subject: &Subject, findings: &mut Findings) {
-    let of_the_cluster = || Some(subject.settings.get(network::INGRESS_CLASS)).filter(|it| it.is_written());
-    let class =
-        subject.annotations.first_of(keys::INGRESS_CLASS).map(Field::text).or_else(|| Some(of_the_cluster()?.text));
-    if let Some(plugin) = class.and_then(Plugin::of_class).filter(|plugin| !field.key().starts_with(plugin.name())) {
-        findings.flag(
-            field,
-            format_args!(
-                "the ingress class is {plugin}'s, which does not read this key, so it has no effect. Remove it"
-            ),
-        );
-    }
-}
-
-fn check_certificate_class(field: Field, subject: &Subject, findings: &mut Findings) {
+fn check_certificate_class(field: Field, subject: &Subject, report: &mut Report) {
     let dotted = subject.annotations.get(keys::CERTIFICATE_CLASS[0]);
     if let Some(meant) = certificate_class_meant_by(field.text()) {
-        let message = format_args!("nothing serves the class {field}, so no certificate would be issued. Use {meant}");
-        findings.flag(field, message).fix(|edits| edits.set(field, meant));
+        let message = say!("nothing serves the class {field}, so no certificate would be issued", "Use {meant}");
+        report.flag(field, message).fix(|edits| edits.set(field, meant));
     } else if subject.kind == Kind::DomainMapping
         && !dotted.exists()
-        && field.text() != subject.settings.network.certificate_class
+        && field.text() != subject.settings().network.certificate_class
     {
-        let message = format_args!(
-            "a DomainMapping reads only the spelling {}, so this has no effect. Rename it",
-            keys::CERTIFICATE_CLASS[0]
+        let message = say!(
+            ("a DomainMapping reads only the spelling {}, so this has no effect", keys::CERTIFICATE_CLASS[0]),
+            "Rename it"
         );
-        findings.flag(field, message).fix(|edits| edits.relocate(field, dotted));
+        report.flag(field, message).fix(|edits| edits.relocate(field, dotted));
     }
 }

@@ -1,8 +1,7 @@
 use crate::document::syntax::resemblance::nearest;
 use crate::knative::config::autoscaler::{HPA, KPA};
 use crate::knative::config::table::autoscaler::CLASS;
-use crate::knative::keys::autoscaling;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// The autoscaler class is a near miss of a built-in one, or empty
@@ -28,13 +27,13 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    let Some(field) = subject.template_annotations.first_of(autoscaling::CLASS).or_else(|| subject.written(CLASS))
+fn check(subject: &Subject, report: &mut Report) {
+    let Some(field) = subject.template_annotations.first_of(keys::AUTOSCALER_CLASS).or_else(|| subject.written(CLASS))
     else {
         return;
     };
     let class =
-        if field.key() == CLASS.name() { CLASS.text(field.text(), subject.settings.release) } else { field.text() };
+        if field.key() == CLASS.name() { CLASS.text(field.text(), subject.known_release()) } else { field.text() };
     if [KPA, HPA].contains(&class) {
         return;
     }
@@ -44,14 +43,13 @@ fn check(subject: &Subject, findings: &mut Findings) {
         [KPA, HPA].into_iter().find(|known| first_part.eq_ignore_ascii_case(&known[..3])).filter(is_under_knative);
     let fault = "so no Revision would become ready";
     if let Some(meant) = meant.or_else(|| nearest(class, [KPA, HPA])) {
-        let message = format_args!("no autoscaler serves the class {field}, {fault}. Use {meant}");
-        findings.flag(field, message).fix(|edits| {
+        let message = say!("no autoscaler serves the class {field}, {fault}", "Use {meant}");
+        report.flag(field, message).fix(|edits| {
             if first_part.eq_ignore_ascii_case(&meant[..3]) {
                 edits.set(field, meant);
             }
         });
     } else if class.is_empty() {
-        findings
-            .flag(field, format_args!("no autoscaler serves an empty class, {fault}. Remove the key, or use {KPA}"));
+        report.flag(field, say!("no autoscaler serves an empty class, {fault}", "Remove the key, or use {KPA}"));
     }
 }

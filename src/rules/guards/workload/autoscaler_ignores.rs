@@ -1,9 +1,5 @@
-use super::effective::Autoscaler;
 use crate::knative::config::autoscaler::KPA;
-use crate::knative::config::table::autoscaler;
-use crate::knative::keys::Spellings;
-use crate::knative::keys::autoscaling::*;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// The HPA class does not read this autoscaling annotation
@@ -29,40 +25,32 @@ guard! {
 ",
 }
 
-const KPA_ONLY: &[Spellings] = &[
-    ACTIVATION_SCALE,
-    AGGREGATION_ALGORITHM,
-    PANIC_THRESHOLD,
-    PANIC_WINDOW,
-    POD_RETENTION,
-    SCALE_DOWN_DELAY,
-    TARGET_BURST_CAPACITY,
-    TARGET_UTILIZATION,
-];
-
-fn check(subject: &Subject, findings: &mut Findings) {
-    if subject.autoscaler() != Autoscaler::Hpa {
+fn check(subject: &Subject, report: &mut Report) {
+    let template = subject.template();
+    if template.autoscaler() != Autoscaler::Hpa {
         return;
     }
-    let (annotations, class) = (subject.template_annotations, subject.effective(CLASS, autoscaler::CLASS));
-    for field in KPA_ONLY.iter().filter_map(|spellings| annotations.first_of(spellings)) {
-        let instead = match field.key() {
-            key if SCALE_DOWN_DELAY.contains(&key) => {
+    let class = template.get(keys::AUTOSCALER_CLASS);
+    for (field, _, state) in &subject.keys().metadata {
+        let instead = match state {
+            State::Read(row) if *row == keys::SCALE_DOWN_DELAY => {
                 "Remove it. The nearest is autoscaling.knative.dev/window, which holds back scaling up for just as long"
                     .into()
             }
-            key if TARGET_UTILIZATION.contains(&key) => "Use autoscaling.knative.dev/target".into(),
-            _ => format!("Remove it, or use the class {KPA}"),
+            State::Read(row) if *row == keys::TARGET_UTILIZATION => "Use autoscaling.knative.dev/target".into(),
+            State::Read(row) if row.reader == Reader::Kpa => format!("Remove it, or use the class {KPA}"),
+            _ => continue,
         };
-        findings.flag(field, format_args!("the class {class} does not read this key, so it has no effect. {instead}"));
+        report.flag(*field, say!("the class {class} does not read this key, so it has no effect", "{instead}"));
     }
     // Where the cluster's minimum is higher, zero does lower it, to one.
-    if let Some(min) = annotations.first_of(MIN_SCALE).filter(|min| min.text().parse() == Ok(0))
-        && subject.settings.get(autoscaler::MIN_SCALE).integer() == Some(0)
+    if let Some(min) = template.get(keys::MIN_SCALE).annotation().filter(|min| min.text().parse() == Ok(0))
+        && Effective::default_of(keys::MIN_SCALE, template.settings).count() == Some(0)
     {
-        let message = format_args!(
-            "the class {class} cannot scale to zero, so one Pod would always run. Set min-scale to 1, or use the class {KPA}"
+        let message = say!(
+            "the class {class} cannot scale to zero, so one Pod would always run",
+            "Set min-scale to 1, or use the class {KPA}"
         );
-        findings.flag(min, message);
+        report.flag(min, message);
     }
 }

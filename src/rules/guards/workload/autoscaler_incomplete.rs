@@ -1,10 +1,7 @@
-use super::effective::Autoscaler;
-use crate::document::Field;
 use crate::document::syntax::resemblance::nearest;
-use crate::knative::Kind;
 use crate::knative::config::autoscaler::KPA;
-use crate::knative::keys::autoscaling::{METRIC, TARGET};
-use crate::rules::guards::{Findings, Subject};
+use crate::knative::keys::{METRIC, TARGET};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// The HPA class lacks what it needs to scale on its metric
@@ -36,8 +33,8 @@ guard! {
 /// No Pod has this many Mi, so bytes or Ki were meant.
 const ABSURD_MEMORY: f64 = 8e6;
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    if subject.autoscaler() != Autoscaler::Hpa {
+fn check(subject: &Subject, report: &mut Report) {
+    if subject.template().autoscaler() != Autoscaler::Hpa {
         return;
     }
     let (metric, target) = (subject.template_annotations.get(METRIC[0]), subject.template_annotations.get(TARGET[0]));
@@ -47,49 +44,54 @@ fn check(subject: &Subject, findings: &mut Findings) {
     let (field, message) = match (name, amount) {
         ("concurrency" | "rps", _) => (
             metric,
-            format!(
-                "the HPA has no source for {metric}, so the Revision would never scale. Use cpu or memory, or the class {KPA}"
+            say!(
+                "the HPA has no source for {metric}, so the Revision would never scale",
+                "Use cpu or memory, or the class {KPA}"
             ),
         ),
         _ if meant.is_some_and(|meant| meant != name) => (
             metric,
-            format!(
-                "the HPA would ask for a custom metric {metric}, and never scale. Use {}",
-                meant.unwrap_or_default()
+            say!(
+                "the HPA would ask for a custom metric {metric}, and never scale",
+                ("Use {}", meant.unwrap_or_default())
             ),
         ),
         ("cpu", Some(..1.0)) => (
             target,
-            format!(
-                "{target} is read as 1% of the request, so the Revision would scale out at any load. Use a percentage, such as 70"
+            say!(
+                "{target} is read as 1% of the request, so the Revision would scale out at any load",
+                "Use a percentage, such as 70"
             ),
         ),
-        ("cpu", Some(_)) => return check_cpu_requests(subject, findings),
+        ("cpu", Some(_)) => return check_cpu_requests(subject, report),
         ("cpu", None) => return,
         // A sample's blank, to be filled in.
         _ if name.starts_with('<') => return,
         (_, None) => (
             metric,
-            format!("without a target, Knative drops this metric and the HPA scales on 80% CPU. Add {}", TARGET[0]),
+            say!("without a target, Knative drops this metric and the HPA scales on 80% CPU", ("Add {}", TARGET[0])),
         ),
-        (_, Some(..1.0)) => (target, format!("{target} is cut to 0, which the HPA refuses. Use a whole number")),
+        (_, Some(..1.0)) => (target, say!("{target} is cut to 0, which the HPA refuses", "Use a whole number")),
         ("memory", Some(ABSURD_MEMORY..)) => {
-            (target, format!("{target} is read as Mi, so the Revision would never scale up. Give the target in Mi"))
+            (target, say!("{target} is read as Mi, so the Revision would never scale up", "Give the target in Mi"))
         }
         _ => return,
     };
-    findings.flag(field, message);
+    report.flag(field, message);
 }
 
-fn check_cpu_requests(subject: &Subject, findings: &mut Findings) {
+fn check_cpu_requests(subject: &Subject, report: &mut Report) {
     // Kubernetes takes a limit as the request, and a LimitRange can supply either.
     let has_cpu = |resources: &Field| ["requests", "limits"].iter().any(|it| resources.get(it).get("cpu").exists());
     let mut all = subject.pod.get("containers").items().map(|container| container.get("resources"));
     if let Some(resources) = all.find(|resources| !has_cpu(resources))
-        && !subject.settings.defaults.resources.iter().any(|(_, resource, _)| *resource == "cpu")
-        && subject.cluster.within(Kind::LimitRange, subject.namespace).next().is_none()
+        && !subject.settings().defaults.resources.iter().any(|(_, resource, _)| *resource == "cpu")
+        && subject.world.within(Kind::LimitRange, subject.namespace).next().is_none()
     {
-        let message = "the HPA's cpu target is a percentage of this request. Unless a LimitRange supplies one, the Revision would never scale. Set it";
-        findings.flag(resources.get("requests").get("cpu"), message);
+        let message = say!(
+            "the HPA's cpu target is a percentage of this request",
+            "Unless a LimitRange supplies one, the Revision would never scale. Set it"
+        );
+        report.flag(resources.get("requests").get("cpu"), message);
     }
 }

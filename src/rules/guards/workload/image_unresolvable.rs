@@ -1,6 +1,5 @@
-use crate::document::syntax::Quoted;
 use crate::knative::config::table::deployment::SKIPPED_REGISTRIES;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// Knative's controller cannot reach the image's registry to resolve its tag
@@ -32,21 +31,24 @@ guard! {
 
 const UNREACHABLE: [&str; 6] = ["localhost", "127.0.0.1", "[::1]", "kind.local", "ko.local", "dev.local"];
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     for image in subject.containers().filter_map(|container| container.find("image")) {
         let Some((registry, path)) = image.text().split_once('/') else { continue };
         let is_its_host =
             |host| registry.strip_prefix(host).is_some_and(|port| port.is_empty() || port.starts_with(':'));
         if UNREACHABLE.into_iter().any(is_its_host)
             && !path.contains('@')
-            && let Some(skipped) = subject.settings.get(SKIPPED_REGISTRIES).known()
+            && let Some(skipped) = subject.settings().get(SKIPPED_REGISTRIES).known()
             && !skipped.list().any(|listed| listed == registry)
         {
-            let message = format_args!(
-                "Knative's controller cannot reach {} to resolve the tag, so the Revision would fail. Add that registry to {SKIPPED_REGISTRIES}, or use a digest",
-                Quoted(registry)
+            let message = say!(
+                (
+                    "Knative's controller cannot reach {} to resolve the tag, so the Revision would fail",
+                    Quoted(registry)
+                ),
+                "Add that registry to {SKIPPED_REGISTRIES}, or use a digest"
             );
-            findings.flag(image, message);
+            report.flag(image, message);
         }
     }
 }

@@ -8,10 +8,7 @@ mod image_unresolvable;
 mod object_missing;
 mod probe_conflict;
 mod quantity_unit;
-pub mod resources_conflict;
+mod resources_conflict;
 mod scale_conflict;
-pub mod template_key_misplaced;
+mod template_key_misplaced;
 mod timeout_conflict;
-
-// What several of them share.
-pub mod effective;

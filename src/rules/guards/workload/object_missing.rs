@@ -1,6 +1,4 @@
-use crate::document::Field;
-use crate::knative::Kind;
-use crate::rules::guards::{Findings, Subject, Weight, or_did_you_mean};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A Secret, ConfigMap, ServiceAccount or volume claim does not exist
@@ -52,14 +50,14 @@ const REFERENCES: [(&str, &str, Kind); 8] = [
 
 const NO_POD: &str = "no Pod would start";
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let mut expect = |kind, field: Field, effect: &str| {
-        let (name, cluster) = (field.text(), subject.cluster);
+        let (name, cluster) = (field.text(), subject.world);
         if !name.is_empty() && !BUILT_IN.contains(&(kind, name)) && cluster.lacks(kind, subject.namespace, name) {
             let advice =
                 or_did_you_mean(subject.suggestion(kind, subject.namespace, name), "Create it, or correct the name");
-            let message = format_args!("there is no {kind} {field} in this namespace, so {effect}. {advice}");
-            findings.flag(field, message).weigh(Weight::Transient);
+            let message = say!("there is no {kind} {field} in this namespace, so {effect}", "{advice}");
+            report.flag(field, message).certainty(Transient);
         }
     };
     let is_serving = subject.kind == Kind::KnativeServing;

@@ -1,9 +1,8 @@
-use crate::document::Field;
 use crate::document::syntax::duration;
-use crate::knative::config::table::{deployment, features};
+use crate::knative::config::table::features;
 use crate::knative::keys::PROGRESS_DEADLINE;
 use crate::knative::release::V1_22;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A probe outlasts the progress deadline, or cannot work as it is written
@@ -29,7 +28,7 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let containers = subject.pod.get("containers");
     for container in containers.items() {
         let [startup, readiness, liveness] =
@@ -37,22 +36,27 @@ fn check(subject: &Subject, findings: &mut Findings) {
         let number = |probe: Field, name, default| probe.get(name).as_i64().filter(|it| *it > 0).unwrap_or(default);
         if let Some(probe) = startup {
             let tries = number(probe, "periodSeconds", 10).saturating_mul(number(probe, "failureThreshold", 3));
-            check_deadline(probe, number(probe, "initialDelaySeconds", 0).saturating_add(tries), subject, findings);
+            check_deadline(probe, number(probe, "initialDelaySeconds", 0).saturating_add(tries), subject, report);
             if let Some(port) = port_of(probe).filter(|port| !port.exists() || port.as_i64() == Some(0)) {
-                let message = "Knative fills in no port for a startup probe, so Kubernetes would refuse the Deployment. Give the port's number";
-                findings.flag(port, message).about("none");
+                let message = say!(
+                    "Knative fills in no port for a startup probe, so Kubernetes would refuse the Deployment",
+                    "Give the port's number"
+                );
+                report.flag(port, message).about("none");
             }
         }
         if let Some(delay) = readiness.and_then(|probe| probe.find("initialDelaySeconds")) {
-            check_deadline(delay, delay.as_i64().unwrap_or(0), subject, findings);
+            check_deadline(delay, delay.as_i64().unwrap_or(0), subject, report);
         }
         let serves = container.find("ports").is_some_and(|it| !it.is_empty()) || containers.items().nth(1).is_none();
         if let Some(port) = liveness.and_then(port_of).filter(|_| serves) {
-            check_liveness_port(port, container, subject, findings);
+            check_liveness_port(port, subject, report);
         }
         let thresholds = [startup, liveness].into_iter().flatten().filter_map(|probe| probe.find("successThreshold"));
         for threshold in thresholds.filter(|threshold| threshold.as_i64() > Some(1)) {
-            findings.flag(threshold, "Kubernetes allows only 1 here, so it would refuse the Deployment. Remove it");
+            report
+                .flag(threshold, say!("Kubernetes allows only 1 here, so it would refuse the Deployment", "Remove it"))
+                .explains(threshold);
         }
     }
 }
@@ -61,32 +65,27 @@ fn port_of(probe: Field) -> Option<Field> {
     Some(probe.first_of(&["httpGet", "tcpSocket"])?.present()?.get("port"))
 }
 
-fn check_deadline(field: Field, seconds: i64, subject: &Subject, findings: &mut Findings) {
-    let deadline = subject.effective(PROGRESS_DEADLINE, deployment::PROGRESS_DEADLINE);
+fn check_deadline(field: Field, seconds: i64, subject: &Subject, report: &mut Report) {
+    let deadline = subject.template().get(PROGRESS_DEADLINE);
     if duration::parse(deadline.text()).is_some_and(|deadline| (1..seconds).contains(&deadline.as_secs())) {
-        let message = format_args!(
-            "this allows {seconds}s, but Knative gives up on the Revision after {deadline}. Raise the annotation {} on the template",
-            PROGRESS_DEADLINE[0]
+        let message = say!(
+            "this allows {seconds}s, but Knative gives up on the Revision after {deadline}",
+            ("Raise the annotation {} on the template", PROGRESS_DEADLINE[0])
         );
-        findings.flag(field, message).about(seconds);
+        report.flag(field, message).about(seconds);
     }
 }
 
-fn check_liveness_port(port: Field, container: Field, subject: &Subject, findings: &mut Findings) {
-    let own = container
-        .get("ports")
-        .items()
-        .find_map(|it| it.get("containerPort").as_i64())
-        .filter(|it| *it != 0)
-        .unwrap_or(8080);
-    let can_be_kept = subject.settings.release >= V1_22;
+fn check_liveness_port(port: Field, subject: &Subject, report: &mut Report) {
+    let own = subject.template().port();
+    let can_be_kept = subject.known_release() >= V1_22;
     if port.as_i64().is_some_and(|port| ![0, own].contains(&port))
-        && !(can_be_kept && subject.settings.get(features::SIDECAR_PROBES).is_on())
+        && !(can_be_kept && subject.settings().get(features::SIDECAR_PROBES).is_on())
     {
         let or = if can_be_kept { format!(", or enable {}", features::SIDECAR_PROBES) } else { String::new() };
-        findings.flag(
+        report.flag(
             port,
-            format_args!("Knative would probe the container's port, {own}, and not {port}. Answer the probe there{or}"),
+            say!("Knative would probe the container's port, {own}, and not {port}", "Answer the probe there{or}"),
         );
     }
 }

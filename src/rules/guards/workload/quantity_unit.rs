@@ -1,11 +1,7 @@
-use super::resources_conflict::SIDECAR;
-use crate::document::Field;
 use crate::document::syntax::quantity::Quantity;
-use crate::knative::Kind;
 use crate::knative::config::defaults::RESOURCES;
-use crate::knative::keys::SIDECAR_PREFIX;
 use crate::knative::schema::quantity_text;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A quantity of memory or CPU has the wrong unit
@@ -31,35 +27,37 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     if matches!(subject.kind, Kind::ConfigMap | Kind::KnativeServing) {
-        let sidecar = SIDECAR
-            .iter()
-            .flat_map(|(name, request, limit)| [("requests", *name, *request), ("limits", *name, *limit)]);
+        let sidecar = keys::SIDECAR_RESOURCES.into_iter().flat_map(|(name, rows)| {
+            Bound::BOTH
+                .into_iter()
+                .filter_map(move |bound| Some((bound.section(), name, rows[bound as usize].setting?)))
+        });
         for (section, name, key) in RESOURCES.iter().copied().chain(sidecar) {
-            subject.written(key).inspect(|field| check_quantity(*field, name, section == "requests", findings));
+            subject.written(key).inspect(|field| check_quantity(*field, name, section == "requests", report));
         }
-        let overrides = subject.workload_overrides().chain([subject.spec]).flat_map(|it| it.get("resources").items());
-        return overrides.for_each(|resources| check_resources(resources, findings));
+        let overrides =
+            subject.installation().overrides().chain([subject.spec]).flat_map(|it| it.get("resources").items());
+        return overrides.for_each(|resources| check_resources(resources, report));
     }
-    subject
-        .containers()
-        .filter_map(|it| it.find("resources"))
-        .for_each(|resources| check_resources(resources, findings));
+    subject.containers().filter_map(|it| it.find("resources")).for_each(|resources| check_resources(resources, report));
     for (key, field) in subject.template_annotations.members() {
-        if let Some((name, bound)) = key.strip_prefix(SIDECAR_PREFIX).and_then(|rest| rest.split_once("-resource-")) {
-            check_quantity(field, name, bound == "request", findings);
+        if let Some((name, bound)) =
+            key.strip_prefix(keys::SIDECAR_PREFIX).and_then(|rest| rest.split_once("-resource-"))
+        {
+            check_quantity(field, name, bound == "request", report);
         }
     }
 }
 
-fn check_resources(resources: Field, findings: &mut Findings) {
+fn check_resources(resources: Field, report: &mut Report) {
     for (section, quantities) in resources.members() {
-        quantities.members().for_each(|(name, field)| check_quantity(field, name, section == "requests", findings));
+        quantities.members().for_each(|(name, field)| check_quantity(field, name, section == "requests", report));
     }
 }
 
-fn check_quantity(field: Field, resource: &str, is_request: bool, findings: &mut Findings) {
+fn check_quantity(field: Field, resource: &str, is_request: bool, report: &mut Report) {
     let text = quantity_text(field);
     // What nearly everyone writes, and what cannot be past the bounds below.
     let is_usual = match resource {
@@ -71,12 +69,18 @@ fn check_quantity(field: Field, resource: &str, is_request: bool, findings: &mut
     let message = match resource {
         // A limit above any node's size does no harm, unless it has a unit of memory.
         "cpu" if is_above(if is_request { "199" } else { "999k" }) => {
-            "is that many whole cores, which no node has. Use thousandths, such as 500m"
+            say!("is that many whole cores, which no node has", "Use thousandths, such as 500m")
         }
         "memory" | "ephemeral-storage" if is_above("0") && !is_above("999k") => {
-            "is under one megabyte, so no container could run. Use a unit such as Mi; m means thousandths of a byte"
+            say!(
+                "is under one megabyte, so no container could run",
+                "Use a unit such as Mi; m means thousandths of a byte"
+            )
         }
         _ => return,
     };
-    findings.flag(field, format_args!("{quantity} of {resource} {message}")).about(quantity);
+    // A wrong unit also puts the request above the limit.
+    let resources = field.parent().filter(|it| matches!(it.key(), "requests" | "limits")).and_then(Field::parent);
+    let request = resources.map_or(field, |it| it.get("requests").entry(resource));
+    report.flag(field, message.after(format_args!("{quantity} of {resource} "))).about(quantity).explains(request);
 }

@@ -1,13 +1,4 @@
-use super::effective::{Effective, over_limit};
-use crate::document::Field;
-use crate::document::syntax::Quoted;
-use crate::document::syntax::quantity::Quantity;
-use crate::knative::config::Key;
-use crate::knative::config::defaults::RESOURCES;
-use crate::knative::config::table::deployment::*;
-use crate::knative::keys::{SIDECAR_PERCENTAGE, SIDECAR_PREFIX};
-use crate::knative::schema::quantity_text;
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// A resource request is above its limit
@@ -35,88 +26,50 @@ guard! {
 }
 
 const REFUSED: &str = "so Kubernetes would refuse the Deployment";
+const ADVICE: &str = "Set both, with the limit the higher";
 
-/// Each resource of the sidecar, with the settings for its request and its limit.
-pub const SIDECAR: [(&str, &Key, &Key); 3] = [
-    ("cpu", SIDECAR_CPU_REQUEST, SIDECAR_CPU_LIMIT),
-    ("memory", SIDECAR_MEMORY_REQUEST, SIDECAR_MEMORY_LIMIT),
-    ("ephemeral-storage", SIDECAR_STORAGE_REQUEST, SIDECAR_STORAGE_LIMIT),
-];
-
-fn check(subject: &Subject, findings: &mut Findings) {
-    for container in subject.containers() {
-        let Some(resources) = container.find("resources").filter(|it| !it.is_empty()) else { continue };
-        let has_defaults = container.parent().is_some_and(|list| list.key() == "containers");
-        SIDECAR.iter().for_each(|(name, ..)| check_resource(name, resources, has_defaults, subject, findings));
-        check_extended(resources, findings);
-    }
-    if subject.template_annotations.members().any(|(key, _)| key.starts_with(SIDECAR_PREFIX)) {
-        check_sidecar(subject, findings);
+fn check(subject: &Subject, report: &mut Report) {
+    let template = subject.template();
+    let sizes_sidecar = || template.annotations.members().any(|(key, _)| key.starts_with(keys::SIDECAR_PREFIX));
+    for container in template.containers() {
+        let resources = Container::field(container).map(|it| it.find("resources").filter(|it| !it.is_empty()));
+        // Where nothing is written, the fault is the ConfigMap's.
+        if resources.map_or_else(|| !sizes_sidecar(), |it| it.is_none()) {
+            continue;
+        }
+        for (name, _) in keys::SIDECAR_RESOURCES {
+            let Some(limit) = template.amount(container, Bound::Limit, name) else { continue };
+            let Some(request) = template.amount(container, Bound::Request, name).filter(|it| it.milli > limit.milli)
+            else {
+                continue;
+            };
+            if let Some(resources) = resources.flatten() {
+                let (field, message) = (
+                    resources.get("requests").get(name),
+                    say!("the {name} request, {request}, is above the limit, {limit}, {REFUSED}", "{ADVICE}"),
+                );
+                report.flag(field, message).about(format_args!("{} {}", request.milli, limit.milli)).explains(field);
+            } else if let Some(field) = request.field.or(limit.field) {
+                report.flag(
+                    field,
+                    say!("the sidecar's request, {request}, is above its limit, {limit}, {REFUSED}", "{ADVICE}"),
+                );
+            }
+        }
+        resources.flatten().inspect(|resources| check_extended(*resources, report));
     }
 }
 
-fn check_resource(
-    name: &'static str,
-    resources: Field,
-    has_defaults: bool,
-    subject: &Subject,
-    findings: &mut Findings,
-) {
-    let default =
-        |section| subject.settings.defaults.resources.iter().find(|it| has_defaults && (it.0, it.1) == (section, name));
-    let value = |section| match resources.find(section).and_then(|all| all.find(name)) {
-        Some(field) => Some(quantity_text(field)),
-        None => default(section).map(|(.., quantity)| quantity.into()),
-    };
-    let (Some(request), Some(limit)) = (value("requests"), value("limits")) else { return };
-    let Some((request, limit)) = over_limit(&request, &limit) else { return };
-    // By now Knative may have filled it in, so a value that equals the default counts as the default.
-    let source = |section, quantity: &str| {
-        let is_default = default(section).is_some_and(|it| Quantity::parse(&it.2) == Quantity::parse(quantity));
-        let key = RESOURCES.iter().find(|it| is_default && (it.0, it.1) == (section, name));
-        key.map(|(.., key)| format!(" ({key})")).unwrap_or_default()
-    };
-    let message = format_args!(
-        "the {name} request, {request}{}, is above the limit, {limit}{}, {REFUSED}. Set both, with the limit the higher",
-        source("requests", &request),
-        source("limits", &limit),
-    );
-    findings.flag(resources.get("requests").get(name), message).about(format_args!("{request} {limit}"));
-}
-
-fn check_extended(resources: Field, findings: &mut Findings) {
+fn check_extended(resources: Field, report: &mut Report) {
     /// Real containers have a few, and each is looked up among the limits.
     const MAX_RESOURCES: usize = 64;
     let is_extended = |(name, _): &(&str, Field)| name.contains('/') && !name.contains("kubernetes.io/");
     for (name, request) in resources.get("requests").members().filter(is_extended).take(MAX_RESOURCES) {
-        let limit = resources.get("limits").find(name).map(quantity_text);
-        if Quantity::parse(&quantity_text(request)) != limit.as_deref().and_then(Quantity::parse) {
-            findings.flag(
-                request,
-                format_args!("{} needs a limit that equals this request, {REFUSED}. Set that limit", Quoted(name)),
-            );
-        }
-    }
-}
-
-fn check_sidecar(subject: &Subject, findings: &mut Findings) {
-    let annotations = subject.template_annotations;
-    for (name, request, limit) in SIDECAR {
-        let [request, limit] = [("request", request), ("limit", limit)].map(|(bound, key)| {
-            let annotation = annotations.find(&format!("{SIDECAR_PREFIX}{name}-resource-{bound}"));
-            annotation.map_or_else(|| Effective::Setting(subject.settings.get(key)), Effective::Annotation)
-        });
-        let field = match (request.annotation(), limit.annotation()) {
-            (Some(field), Some(_)) => field,
-            // The percentage replaces the settings, with values that depend on the container.
-            (Some(field), _) | (_, Some(field)) if annotations.first_of(SIDECAR_PERCENTAGE).is_none() => field,
-            _ => continue,
-        };
-        if over_limit(request.text(), limit.text()).is_some() {
-            let message = format_args!(
-                "the sidecar's request, {request}, is above its limit, {limit}, {REFUSED}. Set both, with the limit the higher"
-            );
-            findings.flag(field, message);
+        let milli = |field| Amount::of(field).map(|amount| amount.milli);
+        if milli(request) != resources.get("limits").find(name).and_then(milli) {
+            let message =
+                say!(("{} needs a limit that equals this request, {REFUSED}", Quoted(name)), "Set that limit");
+            report.flag(request, message).explains(request);
         }
     }
 }

@@ -1,9 +1,7 @@
-use super::effective::{Autoscaler, Effective};
-use crate::document::Field;
 use crate::document::syntax::duration;
 use crate::knative::config::table::{autoscaler, defaults};
-use crate::knative::keys::autoscaling::*;
-use crate::rules::guards::{Findings, Subject};
+use crate::knative::keys::*;
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// Two autoscaling settings contradict or cancel one another
@@ -30,35 +28,37 @@ guard! {
 "#,
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     if !subject.template_annotations.members().any(|(key, _)| key.starts_with("autoscaling.knative.dev/")) {
         return;
     }
-    match subject.autoscaler() {
+    match subject.template().autoscaler() {
         Autoscaler::Other => {}
-        Autoscaler::Hpa => check_bounds(subject, findings),
+        Autoscaler::Hpa => check_bounds(subject, report),
         Autoscaler::Kpa => {
-            check_bounds(subject, findings);
-            check_target(subject, findings);
-            check_zero(subject, findings);
+            check_bounds(subject, report);
+            check_target(subject, report);
+            check_zero(subject, report);
         }
     }
 }
 
-fn check_bounds(subject: &Subject, findings: &mut Findings) {
-    let max = subject.effective(MAX_SCALE, autoscaler::MAX_SCALE);
+fn check_bounds(subject: &Subject, report: &mut Report) {
+    let max = subject.template().get(MAX_SCALE);
     let Some(limit @ 1..) = max.count() else { return };
-    let activation = subject.template_annotations.first_of(ACTIVATION_SCALE).map(Effective::Annotation);
+    let activation = subject.template().get(ACTIVATION_SCALE);
     for (name, bound, effect) in [
         (
             "initial-scale",
-            Some(subject.effective(INITIAL_SCALE, autoscaler::INITIAL_SCALE)),
+            subject.template().get(INITIAL_SCALE),
             "each new Revision would start with more Pods than it may have",
         ),
-        ("min-scale", Some(subject.effective(MIN_SCALE, autoscaler::MIN_SCALE)), "one of the two would be broken"),
+        ("min-scale", subject.template().get(MIN_SCALE), "one of the two would be broken"),
         ("activation-scale", activation, "it would never be reached"),
     ] {
-        let Some(bound) = bound.filter(|bound| bound.count() > Some(limit)) else { continue };
+        if bound.count() <= Some(limit) {
+            continue;
+        }
         let field = match (bound.annotation(), max.annotation()) {
             // Knative refuses these itself.
             (Some(_), Some(_)) if name != "initial-scale" => continue,
@@ -66,46 +66,47 @@ fn check_bounds(subject: &Subject, findings: &mut Findings) {
             (None, None) => continue,
         };
         let message =
-            format_args!("{name} is {bound}, but max-scale is {max}, so {effect}. Lower {name}, or raise max-scale");
-        findings.flag(field, message);
+            say!("{name} is {bound}, but max-scale is {max}, so {effect}", "Lower {name}, or raise max-scale");
+        report.flag(field, message);
     }
 }
 
-fn check_target(subject: &Subject, findings: &mut Findings) {
+fn check_target(subject: &Subject, report: &mut Report) {
     let Some(target) = subject.template_annotations.first_of(TARGET) else { return };
-    let by_default = subject.settings.defaults.concurrency;
+    let by_default = subject.settings().defaults.concurrency;
     let limit = subject.pod.find("containerConcurrency").and_then(Field::as_i64).unwrap_or(by_default);
     let is_concurrency = subject.template_annotations.first_of(METRIC).is_none_or(|it| it.text() == "concurrency");
     if is_concurrency && limit > 0 && target.text().parse().is_ok_and(|target: f64| target > limit as f64) {
         let source = if limit == by_default {
-            format!(" ({})", subject.settings.get(defaults::CONCURRENCY))
+            format!(" ({})", subject.settings().get(defaults::CONCURRENCY))
         } else {
             String::new()
         };
-        let message = format_args!(
-            "containerConcurrency is {limit}{source}, so Knative would cut the target {target} down to that. Lower the target, or raise containerConcurrency"
+        let message = say!(
+            "containerConcurrency is {limit}{source}, so Knative would cut the target {target} down to that",
+            "Lower the target, or raise containerConcurrency"
         );
-        findings.flag(target, message);
+        report.flag(target, message);
     }
 }
 
-fn check_zero(subject: &Subject, findings: &mut Findings) {
-    let annotation = |spellings| subject.template_annotations.first_of(spellings);
+fn check_zero(subject: &Subject, report: &mut Report) {
+    let annotation = |spellings: &Annotation| subject.template_annotations.first_of(spellings);
     let retention =
         annotation(POD_RETENTION).filter(|it| duration::parse(it.text()).is_some_and(|time| time.is_positive()));
     let (min, count) = (annotation(MIN_SCALE), |it: &Field| it.text().parse::<i64>().ok());
     if let Some(field) = retention.or(min.filter(|min| count(min) == Some(0)))
-        && let switch = subject.settings.get(autoscaler::SCALE_TO_ZERO)
+        && let switch = subject.settings().get(autoscaler::SCALE_TO_ZERO)
         && !switch.is_on()
     {
-        let message = format_args!(
-            "{switch} is false, so one Pod would always run and this has no effect. Remove it, or turn that on"
-        );
-        findings.flag(field, message);
+        let message =
+            say!("{switch} is false, so one Pod would always run and this has no effect", "Remove it, or turn that on");
+        report.flag(field, message);
     } else if let (Some(field), Some(min @ 1..)) = (retention, min.as_ref().and_then(count)) {
-        let message = format_args!(
-            "min-scale is {min}, so the Revision never scales to zero and this has no effect. Remove it, set min-scale to 0, or use scale-down-delay"
+        let message = say!(
+            "min-scale is {min}, so the Revision never scales to zero and this has no effect",
+            "Remove it, set min-scale to 0, or use scale-down-delay"
         );
-        findings.flag(field, message);
+        report.flag(field, message);
     }
 }

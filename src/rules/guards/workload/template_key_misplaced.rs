@@ -1,6 +1,4 @@
-use crate::knative::Kind;
-use crate::knative::keys::{TEMPLATE, autoscaling};
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// An annotation for the Revision is not among the template's annotations
@@ -29,21 +27,17 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
+fn check(subject: &Subject, report: &mut Report) {
     let has_template = matches!(subject.kind, Kind::Service | Kind::Configuration);
-    let entries =
-        [subject.annotations, subject.labels, subject.template_labels].into_iter().flat_map(|it| it.members());
-    for (key, field) in entries.filter(|(key, _)| key.contains(".knative.dev/")) {
-        let Some(spellings) = TEMPLATE.iter().chain(autoscaling::ALL).find(|it| it.contains(&key)) else { continue };
-        if subject.template_annotations.first_of(spellings).is_some() {
-            continue;
+    let home = if has_template { "spec.template.metadata.annotations" } else { "the template of the Service" };
+    for (field, _, state) in &subject.keys().metadata {
+        if matches!(state, State::Misplaced(row) if row.place() == Place::TemplateAnnotations) {
+            let message = say!("Knative does not look for this key here, so it has no effect", "Move it to {home}");
+            report.flag(*field, message).explains(*field).fix(|edits| {
+                if has_template {
+                    edits.relocate(*field, subject.template_annotations.entry(field.key()));
+                }
+            });
         }
-        let place = if has_template { "spec.template.metadata.annotations" } else { "the template of the Service" };
-        let message = format_args!("Knative does not look for this key here, so it has no effect. Move it to {place}");
-        findings.flag(field, message).fix(|edits| {
-            if has_template {
-                edits.relocate(field, subject.template_annotations.entry(key));
-            }
-        });
     }
 }

@@ -1,5 +1,5 @@
 use crate::knative::config::table::defaults::{RESPONSE_START_TIMEOUT, TIMEOUT};
-use crate::rules::guards::{Findings, Subject};
+use crate::rules::guards::prelude::*;
 
 guard! {
     /// One timeout ends a request before the other can apply
@@ -23,29 +23,31 @@ guard! {
 ",
 }
 
-fn check(subject: &Subject, findings: &mut Findings) {
-    let (defaults, field) = (&subject.settings.defaults, subject.pod.get("responseStartTimeoutSeconds"));
+fn check(subject: &Subject, report: &mut Report) {
+    let (defaults, field) = (&subject.settings().defaults, subject.pod.get("responseStartTimeoutSeconds"));
     let timeout =
         subject.pod.get("timeoutSeconds").as_i64().filter(|seconds| *seconds != 0).unwrap_or(defaults.timeout);
     // By now Knative may have filled it in, so a value that equals the default counts as the default.
     let start = field.as_i64().unwrap_or(defaults.response_start_timeout);
     let is_default = start == defaults.response_start_timeout;
     if is_default && (1..timeout).contains(&start) && timeout <= defaults.max_timeout && timeout != defaults.timeout {
-        let own = Some(subject.settings.get(RESPONSE_START_TIMEOUT)).filter(|it| it.is_written());
-        let source = own.unwrap_or_else(|| subject.settings.get(TIMEOUT));
-        let message = format_args!(
-            "this is {start}, from {source}, so a request that has sent nothing by then would be ended, although timeoutSeconds is {timeout}. Set responseStartTimeoutSeconds to {timeout}"
+        let own = Some(subject.settings().get(RESPONSE_START_TIMEOUT)).filter(|it| it.is_written());
+        let source = own.unwrap_or_else(|| subject.settings().get(TIMEOUT));
+        let message = say!(
+            "this is {start}, from {source}, so a request that has sent nothing by then would be ended, although timeoutSeconds is {timeout}",
+            "Set responseStartTimeoutSeconds to {timeout}"
         );
-        findings.flag(field, message).about(timeout);
+        report.flag(field, message).about(timeout);
     } else if !is_default && start > timeout {
         let source = if timeout == defaults.timeout {
-            format!(", from {}", subject.settings.get(TIMEOUT))
+            format!(", from {}", subject.settings().get(TIMEOUT))
         } else {
             String::new()
         };
-        let message = format_args!(
-            "timeoutSeconds is {timeout}{source}, so a request would be ended before these {start} seconds. Raise timeoutSeconds"
+        let message = say!(
+            "timeoutSeconds is {timeout}{source}, so a request would be ended before these {start} seconds",
+            "Raise timeoutSeconds"
         );
-        findings.flag(field, message);
+        report.flag(field, message);
     }
 }

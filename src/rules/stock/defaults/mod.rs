@@ -10,7 +10,7 @@ use super::{metadata, spec_shape};
 use crate::document::{Edits, Field};
 use crate::knative::config::Settings;
 use crate::knative::config::autoscaler::{HPA, KPA};
-use crate::knative::keys::{CREATOR, LAST_MODIFIER, autoscaling};
+use crate::knative::keys::{self, CREATOR, LAST_MODIFIER};
 use crate::knative::schema::Empty;
 use crate::knative::{Kind, Object};
 use crate::rules::{Operation, Request};
@@ -82,12 +82,12 @@ fn class_and_metric(annotations: Field, settings: &Settings, edits: &mut Edits) 
             default
         }
     };
-    let metric = match or_default(autoscaling::CLASS[0], &*settings.autoscaler.class) {
+    let metric = match or_default(keys::AUTOSCALER_CLASS[0], &*settings.autoscaler.class) {
         KPA => "concurrency",
         HPA => "cpu",
         _ => "",
     };
-    or_default(autoscaling::METRIC[0], metric);
+    or_default(keys::METRIC[0], metric);
 }
 
 fn ingress_rule(rule: Field, edits: &mut Edits) {

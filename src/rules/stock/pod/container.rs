@@ -25,7 +25,7 @@ pub fn check(container: Field, role: Role, volumes: &Volumes, features: &Feature
     expect::supported(container, CONTAINER, report);
     let (name, image) = (container.get("name"), container.get("image"));
     if name.text() == "queue-proxy" {
-        report.error(name, format_args!("{name} is the name of Knative's own sidecar. Choose another"));
+        report.error(name, say!("{name} is the name of Knative's own sidecar", "Choose another"));
     }
     if let Some(fault) = expect::text(image, report).and_then(image::fault) {
         report.error(image, format_args!("{image} is not an image reference: {fault}"));
@@ -48,11 +48,11 @@ fn env(variable: Field, role: Role, features: &Features, report: &mut Report) {
         Some("PORT") if role == Role::Serving => {
             report.error(
                 name,
-                format_args!("{name} is set by Knative. Remove it, and choose the port with ports[0].containerPort"),
+                say!("{name} is set by Knative", "Remove it, and choose the port with ports[0].containerPort"),
             );
         }
         Some("K_SERVICE" | "K_CONFIGURATION" | "K_REVISION") => {
-            report.error(name, format_args!("{name} is set by Knative. Remove it, or choose another name"));
+            report.error(name, say!("{name} is set by Knative", "Remove it, or choose another name"));
         }
         _ => {}
     }
@@ -68,7 +68,7 @@ fn port(port: Field, role: Role, report: &mut Report) {
     if number.as_i64().is_some_and(|number| RESERVED_PORTS.contains(&number)) {
         report.error(
             number,
-            format_args!("{number} is taken by Knative's sidecar. Use a port other than {}", Listed(&RESERVED_PORTS)),
+            say!("{number} is taken by Knative's sidecar", ("Use a port other than {}", Listed(&RESERVED_PORTS))),
         );
     }
     if role != Role::Init {

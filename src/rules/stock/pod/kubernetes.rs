@@ -55,7 +55,7 @@ fn container(container: Field, report: &mut Report) {
 
 fn variable_name(name: Field, report: &mut Report) {
     if !name.text().bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'=') {
-        report.error(name, format_args!("{name} is not a variable's name. Use printable ASCII without ="));
+        report.error(name, say!("{name} is not a variable's name", "Use printable ASCII without ="));
     }
 }
 
@@ -64,13 +64,13 @@ fn env(variable: Field, report: &mut Report) {
     let Some(source) = variable.get("valueFrom").present() else { return };
     expect::exactly_one(source, &["configMapKeyRef", "secretKeyRef", "fieldRef", "resourceFieldRef"], report);
     if !variable.get("value").text().is_empty() {
-        report.error(source, "the variable has a value too. Keep one");
+        report.error(source, say!("the variable has a value too", "Keep one"));
     }
     for reference in [source.get("configMapKeyRef"), source.get("secretKeyRef")].into_iter().filter(|it| it.exists()) {
         expect::name(reference.get("name"), Format::Subdomain, report);
         let key = reference.get("key");
         if expect::text(key, report).is_some_and(|key| !is_data_key(key)) {
-            report.error(key, format_args!("{key} is not a valid key. Use letters, digits, '-', '_' and '.'"));
+            report.error(key, say!("{key} is not a valid key", "Use letters, digits, '-', '_' and '.'"));
         }
     }
 }
@@ -82,10 +82,10 @@ fn resources(resources: Field, report: &mut Report) {
         let is_extended = name.contains('/') && Format::Qualified.accepts(name);
         if !is_standard && !is_extended {
             let message =
-                "a container has no such resource. Use cpu, memory, ephemeral-storage, or a name with a domain";
+                say!("a container has no such resource", "Use cpu, memory, ephemeral-storage, or a name with a domain");
             report.error(amount, message);
         } else if Quantity::parse(&quantity_text(amount)).is_some_and(Quantity::is_negative) {
-            report.error(amount, format_args!("{amount} is negative. Use 0 or more"));
+            report.error(amount, say!("{amount} is negative", "Use 0 or more"));
         }
     }
     for (name, request) in resources.get("requests").members() {
@@ -94,7 +94,7 @@ fn resources(resources: Field, report: &mut Report) {
             (Quantity::parse(&quantity_text(request)), Quantity::parse(&quantity_text(limit)))
             && asked.is_further_from_zero_than(most)
         {
-            report.error(request, format_args!("{request} is over the limit of {limit}. Lower it, or raise the limit"));
+            report.error(request, say!("{request} is over the limit of {limit}", "Lower it, or raise the limit"));
         }
     }
 }
@@ -105,7 +105,7 @@ fn mode(mode: Field, report: &mut Report) {
 
 fn inner_path(path: Field, report: &mut Report) {
     if path.text().starts_with('/') || path.text().split('/').any(|part| part == "..") {
-        report.error(path, format_args!("{path} leads out of the volume. Use a relative path without .."));
+        report.error(path, say!("{path} leads out of the volume", "Use a relative path without .."));
     }
 }
 

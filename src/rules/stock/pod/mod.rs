@@ -46,11 +46,15 @@ pub fn check(spec: Field, settings: &Settings, report: &mut Report) {
     expect::supported_with(spec, REVISION_SPEC, GATES, features, report);
     expect::name_if_any(spec.get("serviceAccountName"), Format::Subdomain, report);
     if let Some(automount) = spec.find("automountServiceAccountToken").filter(|automount| automount.is_true()) {
-        report.error(automount, "automountServiceAccountToken can only be false. Remove it to have the token mounted");
+        report.error(
+            automount,
+            say!("automountServiceAccountToken can only be false", "Remove it to have the token mounted"),
+        );
     }
     if let Some(timeout) = spec.find("timeoutSeconds").filter(|timeout| timeout.as_i64().unwrap_or(0) != 0) {
         let source = ", the max-revision-timeout-seconds of config-defaults";
-        expect::within_because(timeout, 0..=settings.defaults.max_timeout, source, report);
+        expect::within_because(timeout, 0..=settings.defaults.max_timeout, source, report)
+            .map(|it| it.rests_on("config-defaults"));
     }
     if let Some(count) = spec.get("containerConcurrency").present() {
         concurrency(count, &settings.defaults, report);
@@ -62,7 +66,8 @@ pub fn check(spec: Field, settings: &Settings, report: &mut Report) {
 pub fn concurrency(count: Field, defaults: &Defaults, report: &mut Report) {
     let least = i64::from(!defaults.allows_unlimited_concurrency);
     let source = ", as allow-container-concurrency-zero and container-concurrency-max-limit of config-defaults have it";
-    expect::within_because(count, least..=defaults.max_concurrency, source, report);
+    expect::within_because(count, least..=defaults.max_concurrency, source, report)
+        .map(|it| it.rests_on("config-defaults"));
 }
 
 fn containers(spec: Field, features: &Features, report: &mut Report) {
@@ -94,10 +99,13 @@ fn containers(spec: Field, features: &Features, report: &mut Report) {
 fn one_port(containers: Field, is_alone: bool, report: &mut Report) {
     let mut ports = containers.items().flat_map(|container| container.get("ports").items());
     if ports.next().is_none() && !is_alone {
-        report.error(containers, "no container has ports. Give one port to the container that takes the requests");
+        report.error(
+            containers,
+            say!("no container has ports", "Give one port to the container that takes the requests"),
+        );
     }
     for extra in ports {
-        report.error(extra, "this port is one too many. Knative allows one port across all containers");
+        report.error(extra, say!("this port is one too many", "Knative allows one port across all containers"));
     }
 }
 
@@ -109,7 +117,7 @@ fn distinct_names(containers: Field, init_containers: Field, report: &mut Report
             if taken.contains(name.text()) {
                 report.error(
                     name,
-                    format_args!("another container is also named {}. Give each its own name", Quoted(name.text())),
+                    say!(("another container is also named {}", Quoted(name.text())), "Give each its own name"),
                 );
             } else if is_recorded {
                 taken.insert(name.text());

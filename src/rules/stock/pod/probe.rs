@@ -17,7 +17,7 @@ const MAX: i64 = i32::MAX as i64;
 pub fn check(container: Field, role: Role, features: &Features, report: &mut Report) {
     for probe in PROBES.iter().filter_map(|name| container.find(name)?.present()) {
         match role {
-            Role::Init => report.error(probe, "an init container cannot have a probe. Remove it"),
+            Role::Init => report.error(probe, say!("an init container cannot have a probe", "Remove it")),
             _ if features.release < V1_23 && probe.key() == "startupProbe" => {}
             Role::Sidecar if !features.is_on(Feature::SidecarProbes) => refuse_on_sidecar(probe, features, report),
             _ => {
@@ -58,9 +58,9 @@ fn port(port: Field, container: Field, role: Role, report: &mut Report) {
         if port.text() != name {
             report.error(
                 port,
-                format_args!(
-                    "{port} is not the name of the container's port. Use {} or a number, or remove it",
-                    Quoted(name)
+                say!(
+                    "{port} is not the name of the container's port",
+                    ("Use {} or a number, or remove it", Quoted(name))
                 ),
             );
         }
@@ -78,7 +78,7 @@ fn readiness_timing(probe: Field, report: &mut Report) {
         } else if field.as_i64().unwrap_or(0) != 0 {
             report.error(
                 field,
-                format_args!("{field} has no meaning without a period. Set periodSeconds to 1 or more, or remove this"),
+                say!("{field} has no meaning without a period", "Set periodSeconds to 1 or more, or remove this"),
             );
         }
     }

@@ -2,10 +2,11 @@
 
 use crate::document::Field;
 use crate::document::syntax::Listed;
-use crate::finding::Report;
+use crate::finding::{Report, Severity};
 use crate::knative::config::features::{Feature, Features, SecureDefaults};
 use crate::knative::schema::pod::{CONTAINER_SECURITY, POD_SECURITY};
 use crate::knative::schema::{Empty, Mark};
+use crate::rules::guards::files::insecure_defaults;
 use crate::rules::stock::expect;
 
 pub fn of_pod(context: Field, features: &Features, report: &mut Report) {
@@ -41,7 +42,10 @@ pub fn of_container(context: Field, features: &Features, report: &mut Report) {
     expect::supported(context, CONTAINER_SECURITY, report);
     ids([context.get("runAsUser"), context.get("runAsGroup")], report);
     if context.get("privileged").is_true() {
-        report.error(context.get("privileged"), "privileged can only be false. Knative runs no privileged containers");
+        report.error(
+            context.get("privileged"),
+            say!("privileged can only be false", "Knative runs no privileged containers"),
+        );
     }
     // Secure defaults add this one themselves, for a port below 1024.
     let added = context.get("capabilities").get("add");
@@ -69,10 +73,12 @@ pub fn warn_of_lax_defaults<'a>(pod: Field, containers: impl Iterator<Item = Fie
         ];
         let unset: Vec<_> = choices.iter().filter(|(_, is_made)| !is_made).map(|(name, _)| name).collect();
         if !unset.is_empty() {
-            report.warning(context, format_args!("Kubernetes' defaults are insecure. Set {}", Listed(&unset)));
+            report
+                .add(Severity::Warning, context, say!("Kubernetes' defaults are insecure", ("Set {}", Listed(&unset))))
+                .under(insecure_defaults::GUARD.rule());
         }
         if let Some(first) = dropped.items().next().filter(|first| first.text() == "all") {
-            report.warning(first, "\"all\" does not count as dropping every capability. Write ALL");
+            report.warning(first, say!("\"all\" does not count as dropping every capability", "Write ALL"));
         }
     }
 }

@@ -62,12 +62,9 @@ impl<'a> Volumes<'a> {
                 true => Access::Request,
             };
             if volumes.insert(name.text(), access).is_some() {
-                report.error(name, format_args!("another volume is also named {name}. Give each its own name"));
+                report.error(name, say!("another volume is also named {name}", "Give each its own name"));
             } else if !mounted.contains(name.text()) {
-                report.error(
-                    name,
-                    format_args!("no container mounts {name}. Add it to volumeMounts, or remove the volume"),
-                );
+                report.error(name, say!("no container mounts {name}", "Add it to volumeMounts, or remove the volume"));
             }
             source(volume, features, report);
         }
@@ -85,22 +82,23 @@ impl<'a> Volumes<'a> {
             match (self.0.get(name.text()), read_only.is_true()) {
                 (None, false) => report.error(
                     name,
-                    format_args!(
-                        "there is no volume named {name}. Add it to volumes, or remove the mount. Without readOnly: \
+                    say!(
+                        "there is no volume named {name}",
+                        (
+                            "Add it to volumes, or remove the mount. Without readOnly: \
                          true, it must be one of {}",
-                        Listed(WRITABLE_SOURCES)
+                            Listed(WRITABLE_SOURCES)
+                        )
                     ),
                 ),
-                (None, true) => report.error(
-                    name,
-                    format_args!("there is no volume named {name}. Add it to volumes, or remove the mount"),
-                ),
+                (None, true) => report
+                    .error(name, say!("there is no volume named {name}", "Add it to volumes, or remove the mount")),
                 (Some(Access::ReadByType), false) => {
                     report.error(
                         read_only,
-                        format_args!(
-                            "readOnly must be true. Only these volumes can be written: {}",
-                            Listed(WRITABLE_SOURCES)
+                        say!(
+                            "readOnly must be true",
+                            ("Only these volumes can be written: {}", Listed(WRITABLE_SOURCES))
                         ),
                     );
                 }
@@ -118,11 +116,11 @@ fn mount_path<'a>(field: Field<'a>, taken: &mut HashSet<Cow<'a, str>>, report: &
     let Some(written) = expect::text(field, report) else { return };
     let path = cleaned(written);
     if !written.starts_with('/') {
-        report.error(field, format_args!("{field} is not an absolute path. Start it with /"));
+        report.error(field, say!("{field} is not an absolute path", "Start it with /"));
     } else if RESERVED_PATHS.contains(&&*path) {
-        report.error(field, format_args!("{field} is reserved. Use a path other than {}", Listed(RESERVED_PATHS)));
+        report.error(field, say!("{field} is reserved", ("Use a path other than {}", Listed(RESERVED_PATHS))));
     } else if !taken.insert(path) {
-        report.error(field, format_args!("{field} is the path of an earlier mount too. Give each its own"));
+        report.error(field, say!("{field} is the path of an earlier mount too", "Give each its own"));
     }
 }
 
@@ -153,7 +151,7 @@ fn source(volume: Field, features: &Features, report: &mut Report) {
                 expect::word_if_any(source.get("medium"), &["Memory"], report);
                 let limit = source.get("sizeLimit");
                 if Quantity::parse(&quantity_text(limit)).is_some_and(Quantity::is_negative) {
-                    report.error(limit, format_args!("{limit} is negative. Use 0 or more"));
+                    report.error(limit, say!("{limit} is negative", "Use 0 or more"));
                 }
             }
             "persistentVolumeClaim" if !source.get("readOnly").is_true() => {
@@ -180,7 +178,7 @@ fn projection(projection: Field, report: &mut Report) {
             "serviceAccountToken" => drop(expect::text(source.get("path"), report)),
             // Knative's defaulting drops the empty list, and its validation counts on that.
             "downwardAPI" if source.get("items").is_list() && source.get("items").is_empty() => {
-                report.error(source.get("items"), "items is empty. Add a file, or remove it");
+                report.error(source.get("items"), say!("items is empty", "Add a file, or remove it"));
             }
             "downwardAPI" => source.get("items").items().for_each(|file| {
                 expect::exactly_one(file, &["fieldRef", "resourceFieldRef"], report);

@@ -229,7 +229,7 @@ fn secure_defaults_allow_what_they_set_and_no_more() {
 fn lax_security_is_a_warning() {
     let warnings = |case: Case| case.lines(Severity::Warning);
     let all = "spec.containers[0].securityContext: Kubernetes' defaults are insecure. \
-        Set allowPrivilegeEscalation, capabilities.drop, runAsNonRoot, seccompProfile.type";
+        Set allowPrivilegeEscalation, capabilities.drop, runAsNonRoot, seccompProfile.type [insecure-defaults]";
     assert_eq!(warnings(Case::container(json!({}))), [all]);
     assert_eq!(warnings(Case::container(json!({})).enabling(&["secure-pod-defaults"])), [""; 0]);
     let dropping = |name| {

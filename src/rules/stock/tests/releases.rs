@@ -66,7 +66,11 @@ fn each_release_has_its_verdicts() {
 #[test]
 fn a_feature_of_a_later_release_is_named_as_such() {
     let report = mounting(json!({"ephemeral": {}}), json!({"readOnly": true})).on(V1_21).report();
-    assert!(report.findings[0].message.contains("needs Knative 1.23, and this is 1.21"), "{:?}", report.findings);
+    assert!(
+        report.findings[0].message.consequence.contains("needs Knative 1.23, and this is 1.21"),
+        "{:?}",
+        report.findings
+    );
 }
 
 #[test]

@@ -1,10 +1,6 @@
 //! What the operator installs, by the names that a KnativeServing's overrides must use.
 
-use crate::document::Field;
 use crate::knative::ingress_class::Plugin::{self, Contour, GatewayApi, Istio, Kourier};
-use crate::knative::ingress_class::is_on_openshift;
-use crate::knative::release::Release;
-use crate::rules::guards::Subject;
 
 /// A Deployment or a Job. Each has one container.
 pub struct Workload {
@@ -59,32 +55,6 @@ impl Workload {
     /// Its own key in `registry.override`.
     pub fn image_key(&self) -> String {
         format!("{}/{}", self.name, self.container)
-    }
-}
-
-impl<'a> Subject<'a> {
-    pub fn has_own_manifests(&self) -> bool {
-        ["manifests", "additionalManifests"].iter().any(|list| self.spec.find(list).is_some_and(|it| !it.is_empty()))
-    }
-
-    /// Whether the table says what this KnativeServing installs.
-    pub(super) fn installs_known_workloads(&self) -> bool {
-        let asked = Release::parse(self.spec.get("version").text()).unwrap_or(self.release());
-        asked.is_known() && !self.has_own_manifests() && !is_on_openshift(self.object)
-    }
-
-    pub(super) fn installed_workloads(&self) -> impl Iterator<Item = &'static Workload> + Clone + use<> {
-        let plugins = Plugin::enabled_by(self.object);
-        WORKLOADS.iter().filter(move |workload| workload.plugin.is_none_or(|plugin| plugins.contains(&plugin)))
-    }
-
-    /// In the order in which the operator applies them.
-    pub fn workload_overrides(&self) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
-        self.spec.get("deployments").items().chain(self.spec.get("workloads").items())
-    }
-
-    pub(super) fn overrides_of(&self, workload: &'static Workload) -> impl Iterator<Item = Field<'a>> + use<'a> {
-        self.workload_overrides().filter(move |entry| entry.get("name").text() == workload.name)
     }
 }
 

@@ -3,9 +3,10 @@
 use serde_json::Value;
 
 use crate::document::yaml::{self, Broken, Node, Span};
+use crate::finding::Rule;
 use crate::finding::Severity;
 use crate::knative::convert::upgrade::{kind_meant, upgrade};
-use crate::report::{Diagnostic, Skipped, Stage, Subject, locate};
+use crate::report::{Diagnostic, Skipped, Subject, locate};
 use crate::sources::files::Source;
 use crate::sources::rewrite::{Change, Reach, rewrite, without_trailing_commas};
 use crate::sources::{Builds, identity, triage};
@@ -139,9 +140,9 @@ fn plan_object(
     let Some(Err((path, message))) = identity::of(object, "") else { return };
     let subject = Subject::written(object);
     let kind = match choose(object) {
-        Choice::Migrate => kind_meant(object.api_version, object.kind).ok_or((Stage::ApiVersion, message)),
+        Choice::Migrate => kind_meant(object.api_version, object.kind).ok_or((Rule::API_VERSION, message)),
         Choice::Skip => return,
-        Choice::Refuse(cause) => Err((Stage::Migration, format!("not migrated, as {cause}"))),
+        Choice::Refuse(cause) => Err((Rule::MIGRATION, format!("not migrated, as {cause}").into())),
     };
     let kind = match kind {
         Ok(kind) => kind,
@@ -154,7 +155,7 @@ fn plan_object(
     let is_refused = draft.is_refused();
     // A warning tells of a change, and a refused object has none.
     for remark in draft.remarks.into_iter().filter(|remark| !is_refused || remark.severity == Severity::Error) {
-        let diagnostic = Diagnostic::new(Stage::Migration, remark.severity, remark.message);
+        let diagnostic = Diagnostic::new(Rule::MIGRATION, remark.severity, remark.message);
         document.remarks.push((object.node.span_of(&remark.path), diagnostic.about(&subject, &remark.path)));
     }
     if let Some(place) = change.wanted.pointer_mut(&object.pointer).filter(|_| !is_refused) {
@@ -175,3 +176,6 @@ fn follow_items(root: &Node, wanted: &mut Value) {
         wanted["apiVersion"] = current.into();
     }
 }
+
+#[cfg(test)]
+mod tests;

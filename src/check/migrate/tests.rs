@@ -1,4 +1,4 @@
-use crate::check::migrate::migrate;
+use super::migrate;
 use crate::sources::files::{Entry, Source};
 
 #[track_caller]

@@ -1,0 +1,21 @@
+//! What nearly every guard names.
+
+pub use super::Subject;
+pub use super::key_walk::State;
+pub use crate::document::Field;
+pub use crate::document::syntax::{Listed, Quoted};
+pub use crate::finding::Certainty::{self, *};
+pub use crate::finding::{Message, Report};
+pub use crate::knative::config::annotation::{Place, Reader};
+pub use crate::knative::config::{Annotation, ConfigMap, Key, Settings};
+pub use crate::knative::ingress_class::Plugin;
+pub use crate::knative::release::Release;
+pub use crate::knative::{Kind, Object, keys};
+pub use crate::rules::{Operation, Origin};
+pub use crate::world::Entry;
+pub use crate::world::model::*;
+
+/// The advice on a name that matches nothing.
+pub fn or_did_you_mean(nearest: Option<impl std::fmt::Display>, otherwise: impl std::fmt::Display) -> String {
+    nearest.map_or_else(|| otherwise.to_string(), |meant| format!("Did you mean {meant}?"))
+}

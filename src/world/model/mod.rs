@@ -1,0 +1,16 @@
+//! What Knative makes of the objects in a World. Each fact is worked out here and nowhere else, when it is asked for.
+
+mod effective;
+mod exposure;
+mod installation;
+mod pod;
+mod template;
+#[cfg(test)]
+mod tests;
+pub mod workloads;
+
+pub use effective::Effective;
+pub use exposure::{Exposure, Tls, Visibility, is_the_clusters, public_domain, tagged_name};
+pub use installation::{Installation, class_in};
+pub use pod::{Amount, Bound, Container, SIDECAR};
+pub use template::{Autoscaler, Template, is_kedas};
