@@ -3,11 +3,11 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - namespace.yaml
-  - rbac.yaml
-  - rbac-certificates.yaml
+  - chart/manifests/rbac.yaml
+  - chart/manifests/rbac-certificates.yaml
   - deployment.yaml
-  - service.yaml
-  - webhooks.yaml
+  - chart/manifests/service.yaml
+  - chart/manifests/webhooks.yaml
 labels:
   - pairs:
       app.kubernetes.io/name: kn-usher

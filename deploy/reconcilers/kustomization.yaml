@@ -1,7 +1,4 @@
-# Runs the labeler and the DomainMapping reconciler. They stand by while Knative's controller holds their Leases.
+# Helm reads nothing outside a chart, so the files that both use are there.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-resources:
-  - rbac.yaml
-patches:
-  - path: deployment.yaml
+components: [../chart/manifests/reconcilers]

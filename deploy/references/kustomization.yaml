@@ -1,5 +1,4 @@
-# Lets kn-usher report references to Secrets, ConfigMaps, ServiceAccounts and PersistentVolumeClaims that do not exist.
+# Helm reads nothing outside a chart, so the files that both use are there.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-resources:
-  - rbac.yaml
+components: [../chart/manifests/references]

@@ -5,7 +5,7 @@ use crate::knative::Object;
 
 const IGNORE: &str = "kn-usher.io/ignore";
 
-/// The same test as the `namespaceSelector` in `deploy/webhooks.yaml`.
+/// The same test as the `namespaceSelector` in the chart's `webhooks.yaml`.
 pub fn has_opted_out(namespace: Entry) -> bool {
     matches!(namespace.document().root().labels().get(IGNORE).as_str(), Some("" | "true"))
 }

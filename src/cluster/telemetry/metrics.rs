@@ -156,7 +156,7 @@ mod tests {
         metrics.set_release(String::new(), String::new(), "");
         let (text, read) = (metrics.to_text(), crate::testing::read_from_checkout);
         assert_eq!(names_in(&read("docs/operations.md")), names_in(&text));
-        assert_eq!(names_in(&read("deploy/monitoring/dashboard.json")), names_in(&text));
-        assert!(names_in(&read("deploy/monitoring/alerts.yaml")).is_subset(&names_in(&text)));
+        assert_eq!(names_in(&read("deploy/chart/manifests/monitoring/dashboard.json")), names_in(&text));
+        assert!(names_in(&read("deploy/chart/manifests/monitoring/alerts.yaml")).is_subset(&names_in(&text)));
     }
 }

@@ -73,11 +73,11 @@ fn the_chart_renders_what_kustomize_does_for_every_pair_of_components() {
         for _ in 0..components.len().clamp(1, 2) {
             let mut expected = kustomize(&components);
             expected.remove("Namespace/kn-usher").unwrap();
-            let advice = format!("with {components:?}. After a change to deploy/, run scripts/sync-chart");
-            assert_eq!(Vec::from_iter(charts.keys()), Vec::from_iter(expected.keys()), "{advice}");
+            let case = format!("with {components:?}");
+            assert_eq!(Vec::from_iter(charts.keys()), Vec::from_iter(expected.keys()), "{case}");
             for (name, object) in &expected {
                 let difference = json_patch::diff(&charts[name], object);
-                assert!(difference.is_empty(), "the chart's {name} lacks {difference} {advice}");
+                assert!(difference.is_empty(), "the chart's {name} lacks {difference} {case}");
             }
             components.reverse();
         }
@@ -85,13 +85,10 @@ fn the_chart_renders_what_kustomize_does_for_every_pair_of_components() {
 }
 
 #[test]
-fn the_chart_has_the_crates_version_and_the_crd_patches() {
+fn the_chart_has_the_crates_version() {
     let read = |file: &str| fs::read_to_string(checkout().join("deploy").join(file)).unwrap();
     let chart: Value = serde_saphyr::from_str(&read("chart/Chart.yaml")).unwrap();
     assert_eq!([&chart["version"], &chart["appVersion"]], [env!("CARGO_PKG_VERSION"); 2]);
-    for patch in ["conversion/domainmappings.patch.yaml", "conversion/knativeservings.patch.yaml"] {
-        assert!(read(patch) == read(&format!("chart/manifests/{patch}")), "run scripts/sync-chart");
-    }
 }
 
 #[test]
