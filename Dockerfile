@@ -7,8 +7,8 @@ WORKDIR /src
 COPY . .
 # With an explicit target, the flag spares the procedural macros, which cannot be static.
 RUN target="$(rustc --print host-tuple)" \
- && RUSTFLAGS="-C target-feature=+crt-static" cargo build --release --locked --target "$target" \
- && cp "target/$target/release/kn-usher" /kn-usher
+ && RUSTFLAGS="-C target-feature=+crt-static" cargo build --profile dist --locked --target "$target" \
+ && cp "target/$target/dist/kn-usher" /kn-usher
 
 FROM scratch
 COPY --from=build /kn-usher /kn-usher

@@ -1,12 +1,10 @@
 //! `kn-usher ensure`
 
 use std::collections::BTreeSet;
-use std::io::{IsTerminal, stderr};
 use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result, anyhow, bail, ensure};
-use indicatif::ProgressBar;
 use kube::api::ListParams;
 use kube::{Api, Client};
 use serde_json::{Value, json};
@@ -113,9 +111,7 @@ async fn create_if_absent(client: &Client, args: &Args, object: &Value) -> Resul
 }
 
 async fn wait(client: &Client, args: &Args, deadline: Instant) -> ExitCode {
-    let (spinner, mut state) =
-        (ProgressBar::new_spinner(), State { lacks: vec!["the API server".into()], ..State::default() });
-    spinner.enable_steady_tick(Duration::from_millis(120));
+    let mut state = State { lacks: vec!["the API server".into()], ..State::default() };
     let is_ready = timeout_at(deadline, async {
         loop {
             let unreadable = |error| State {
@@ -126,18 +122,14 @@ async fn wait(client: &Client, args: &Args, deadline: Instant) -> ExitCode {
             if next.lacks.is_empty() {
                 return;
             }
-            let progress = format!("Waiting for {}", next.lacks.join("; "));
-            if next.lacks != state.lacks && !stderr().is_terminal() {
-                eprintln!("{progress}");
+            if next.lacks != state.lacks {
+                eprintln!("Waiting for {}", next.lacks.join("; "));
             }
-            spinner.set_message(progress);
             state = next;
             sleep(POLL).await;
         }
     });
-    let is_ready = is_ready.await.is_ok();
-    spinner.finish_and_clear();
-    if is_ready {
+    if is_ready.await.is_ok() {
         eprintln!("Knative Serving is ready");
         return ExitCode::SUCCESS;
     }
