@@ -21,9 +21,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from cases import Copy, run_on_copies
-
 import yaml
+
+from cases import Copy, run_on_copies
 
 # What JSON holds is known only to the case that reads it.
 Json = Any

@@ -12,7 +12,9 @@ from pathlib import Path
 
 from cases import Copy, run_on_copies
 
-HOOKS: list[str] = re.findall(r"entry: scripts/hook (.*)", (Path(__file__).parent.parent / ".pre-commit-hooks.yaml").read_text())
+HOOKS: list[str] = re.findall(
+    r"entry: scripts/hook (.*)", (Path(__file__).parent.parent / ".pre-commit-hooks.yaml").read_text()
+)
 
 
 def hooks_pass(copy: Copy) -> None:

@@ -9,9 +9,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cases import arguments, folders_with, tally
-
 import yaml
+
+from cases import arguments, folders_with, tally
 
 
 def faults(binary: str, case: Path) -> list[str]:
