@@ -10,10 +10,12 @@ pub fn verdict(pass: &Pass, stored: Option<&Condition>) -> Verdict {
     let (meta, document) = (pass.object.meta, pass.object.document());
     let request = Request::stored(meta.kind, &meta.namespace, document.root());
     let mut report = judge(pass.cluster, pass.context.policy, &request, Stage::GUARDS).report;
-    // One that is on the object already has had its grace, perhaps under another leader.
-    let is_reported = |it: &Finding| stored.is_some_and(|stored| stored.message.contains(&it.to_string()));
-    report.findings.retain(|it| it.certainty != Certainty::Transient || is_reported(it) || pass.is_past_grace());
     report.findings.sort_by_key(|finding| !finding.is_error());
+    // The stored reason has had its grace, perhaps under another leader. Milder findings only add to its message.
+    let is_reported = |it: &Finding| stored.is_some_and(|stored| *stored.reason == it.rule.reason());
+    if !report.findings.first().is_some_and(is_reported) {
+        report.findings.retain(|it| it.certainty != Certainty::Transient || is_reported(it) || pass.is_past_grace());
+    }
     let (has_errors, gravest) = (report.has_errors(), report.findings.first().map(|finding| finding.rule));
     report.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
     let fault = gravest.map(|rule| Fault::new(&rule.reason(), report.lines(Severity::Warning, MAX_MESSAGE).join("; ")));
