@@ -106,10 +106,8 @@ fn components_change_only_what_they_say() {
 fn guards_see_other_objects() {
     let cluster = Cluster::start(&[]);
     cluster.grant("list,watch", "secrets");
-    let _server = cluster.serve(&[
-        "--reconcilers=none",
-        "--rule=configuration-in-use=deny,reference-missing=deny,ingress-class-unserved=deny",
-    ]);
+    let _server =
+        cluster.serve(&["--reconcilers=none", "--rule=configuration-in-use=deny,ingress-class-unserved=deny"]);
     let denial = |target: &str, object: serde_json::Value, text: &str| {
         becomes(true, || cluster.dry_run(target, object.clone()).is_err_and(|message| message.contains(text)));
     };
@@ -124,13 +122,15 @@ fn guards_see_other_objects() {
     let mapping = mapping_to("v1", "Service", "plain");
     cluster.create("clusterdomainclaims/taken.example", json!({"spec": {"namespace": "other"}}));
     denial("domainmappings/taken.example", mapping.clone(), "held by another namespace");
-    denial(
-        "domainmappings/free.example",
-        merged(mapping.clone(), json!({"spec": {"tls": {"secretName": "gone"}}})),
-        r#"no Secret "gone""#,
-    );
+
+    // What another object can yet put right is never denied.
     cluster.create("services/plain", json!({"spec": {"ports": [{"port": 8080}]}}));
-    denial("domainmappings/free.example", mapping, "has no port 80");
+    let identity = json!({"apiVersion": "serving.knative.dev/v1beta1", "kind": "DomainMapping", "metadata": {"name": "free.example"}});
+    let manifest = merged(merged(mapping, identity), json!({"spec": {"tls": {"secretName": "gone"}}})).to_string();
+    eventually("two warnings", || {
+        let said = cluster.kubectl(&["create", "--dry-run=server", "-f", "-"], &manifest).unwrap();
+        (said.contains(r#"no Secret "gone""#) && said.contains("has no port 80")).then_some(())
+    });
 }
 
 #[test]

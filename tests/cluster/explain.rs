@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::harness::objects::{conditions, template};
 use crate::harness::{Cluster, shared};
-use crate::support::{eventually, kn_usher};
+use crate::support::kn_usher;
 
 const KINDS: &str = "ksvc,routes,configurations,revisions,domainmappings,deployments,replicasets,pods,events";
 
@@ -45,17 +45,6 @@ fn run(arguments: &[&str]) -> (i32, Value, String) {
     (output.status.code().unwrap(), answer, String::from_utf8(output.stderr).unwrap())
 }
 
-/// The kubeconfig of an account with one `role` or `clusterrole`.
-fn account(cluster: &Cluster, name: &str, role: &str, verbs: &str, resources: &str) -> String {
-    cluster.kubectl(&["create", "serviceaccount", name], "").unwrap();
-    cluster.kubectl(&["create", role, name, "--verb", verbs, "--resource", resources], "").unwrap();
-    let (binding, account) = (format!("{role}binding"), format!("shop:{name}"));
-    cluster.kubectl(&["create", &binding, name, &format!("--{role}"), name, "--serviceaccount", &account], "").unwrap();
-    let asker = format!("--as=system:serviceaccount:{account}");
-    eventually("the binding", || cluster.kubectl(&["get", "ksvc", &asker], "").ok());
-    cluster.kubeconfig_of("shop", name)
-}
-
 /// How many lists of these resources the API server has answered, leaving out its own, which span the cluster.
 fn lists(cluster: &Cluster, resources: &[&str]) -> u64 {
     let metrics = cluster.kubectl(&["get", "--raw=/metrics"], "").unwrap();
@@ -82,7 +71,7 @@ fn a_cluster_gives_the_answer_of_its_dump_and_a_role_in_one_namespace_is_enough(
     assert_eq!(run(&["explain", "cart", "--from", dump.to_str().unwrap()]).1, live);
 
     let developer =
-        account(&cluster, "developer", "role", "get,list", &KINDS.replace("ksvc", "services.serving.knative.dev"));
+        cluster.account("developer", "role", "get,list", &KINDS.replace("ksvc", "services.serving.knative.dev"));
     let (code, limited, _) = run(&["explain", "cart", "--kubeconfig", &developer]);
     assert_eq!((code, &limited["causes"], &limited["hosts"]), (1, &live["causes"], &live["hosts"]));
     assert!(limited["unread"].to_string().contains("configmaps is forbidden"), "{limited}");
@@ -128,7 +117,7 @@ fn audit_names_the_cause_of_what_has_been_unready_for_long() {
     let (code, messages, _) = audit(&admin, &["--rule=not-ready=deny", "--grace=0s"]);
     assert!(code == 1 && messages[1].contains("has not reported on the Service \"new\""), "{messages:?}");
 
-    let auditor = account(&cluster, "auditor", "clusterrole", "list", "configmaps,services.serving.knative.dev");
+    let auditor = cluster.account("auditor", "clusterrole", "list", "configmaps,services.serving.knative.dev");
     let (code, messages, notes) = audit(&auditor, &warn);
     assert!(code == 0 && messages.len() == 1 && notes.contains("note: cannot list routes"), "{messages:?} {notes}");
 

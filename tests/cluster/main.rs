@@ -26,4 +26,5 @@ mod mapping;
 mod neighbours;
 mod recordings;
 mod releases;
+mod rights;
 mod stale_caches;

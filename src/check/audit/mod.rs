@@ -36,7 +36,7 @@ pub struct Audit {
 pub async fn audit(client: &Client, empty: World, policy: &Policy, grace: SignedDuration) -> Result<Audit> {
     let guards = || policy.guards_of_stored_objects();
     let judged: BTreeSet<Kind> = guards().flat_map(|guard| guard.judges).copied().collect();
-    let read: BTreeSet<Kind> = guards().flat_map(|guard| guard.reads).copied().chain([Kind::KnativeServing]).collect();
+    let read: BTreeSet<Kind> = guards().flat_map(|guard| guard.reads).copied().collect();
 
     let (mut audit, mut objects) = (Audit::default(), empty);
     audit.list_settings(client, &mut objects).await?;
@@ -44,6 +44,10 @@ pub async fn audit(client: &Client, empty: World, policy: &Policy, grace: Signed
     audit.list(client, &judged, &mut objects).await?;
     // Listed after the objects, so that what was made in between is not taken for missing.
     audit.list(client, &read, &mut world).await?;
+    if !read.contains(&Kind::KnativeServing) {
+        // It only stands in for a ConfigMap that is missing, so to be refused it is no loss.
+        informers::list(client, (Kind::KnativeServing, None), "", &mut world).await.ok();
+    }
 
     let (faults, settings) = (essential_faults(world.read_settings()), world.settings.clone());
     audit.notes.extend(faults.map(|fault| format!("warning: going by Knative's defaults, since {fault}")));

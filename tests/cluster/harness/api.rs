@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::Cluster;
 use super::control_plane::ADMIN_TOKEN;
+use crate::support::eventually;
 
 const SERVING: &str = "serving.knative.dev/v1";
 const NETWORKING: &str = "networking.internal.knative.dev/v1alpha1";
@@ -159,6 +160,18 @@ impl Cluster {
         self.kubectl(&["create", "clusterrole", resource, "--verb", verbs, "--resource", resource], "").unwrap();
         let account = "--serviceaccount=kn-usher:kn-usher";
         self.kubectl(&["create", "clusterrolebinding", resource, "--clusterrole", resource, account], "").unwrap();
+    }
+
+    /// The kubeconfig of a new account in `shop` with one `role` or `clusterrole`, which must let it list Services.
+    pub fn account(&self, name: &str, role: &str, verbs: &str, resources: &str) -> String {
+        self.kubectl(&["create", "serviceaccount", name], "").unwrap();
+        self.kubectl(&["create", role, name, "--verb", verbs, "--resource", resources], "").unwrap();
+        let (binding, account) = (format!("{role}binding"), format!("shop:{name}"));
+        self.kubectl(&["create", &binding, name, &format!("--{role}"), name, "--serviceaccount", &account], "")
+            .unwrap();
+        let asker = format!("--as=system:serviceaccount:{account}");
+        eventually("the binding", || self.kubectl(&["get", "ksvc", &asker], "").ok());
+        self.kubeconfig_of("shop", name)
     }
 
     /// Creates or changes one of Knative's ConfigMaps.

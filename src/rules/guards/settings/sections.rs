@@ -122,7 +122,9 @@ impl<'a> Subject<'a> {
     pub fn read_laid_over<T>(&self, map: ConfigMap, read: impl FnOnce(Field) -> T) -> T {
         let stored = self.config_map(map).map(Entry::document).unwrap_or_default();
         // Without a cluster, `serve --config` stands for one.
-        let is_given = self.origin == Origin::Review && self.config_map(map).is_none();
+        let is_given = self.origin == Origin::Review
+            && self.config_map(map).is_none()
+            && !self.world.lacks(Kind::ConfigMap, self.world.knative_namespace(), map.name());
         let given = self.settings().values(map).entries().filter(|_| is_given);
         let given = Document::build(|root| root.map(given, |slot, text| slot.text(text)));
         let mut data = BTreeMap::from_iter(given.root().members().chain(stored.root().get("data").members()));
