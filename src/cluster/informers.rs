@@ -27,6 +27,10 @@ pub(super) fn config_of(selection: Selection) -> Config {
         (_, Some(name)) => named(name),
         // Knative makes two for each Revision, and no one maps a domain to those.
         (Kind::CoreService, _) => Config::default().labels("!serving.knative.dev/revision"),
+        (Kind::VirtualService, _) => Config::default().labels("!networking.internal.knative.dev/ingress"),
+        (Kind::PodDisruptionBudget | Kind::HorizontalPodAutoscaler, _) => {
+            Config::default().labels("app.kubernetes.io/name=knative-serving")
+        }
         _ => Config::default(),
     }
 }

@@ -17,6 +17,11 @@ impl Authorship {
         Self { last_applied: owned(&last_applied), managers: owned(records.managed_fields) }
     }
 
+    /// The manifest of the last `kubectl apply`.
+    pub fn last_applied(&self) -> Field<'_> {
+        self.last_applied.root()
+    }
+
     /// Whether a manifest that was applied, client-side or server-side, has the field.
     pub fn is_applied(&self, path: &[&str]) -> bool {
         let applies = |manager: &Field| manager.get("operation").text() == "Apply";

@@ -63,3 +63,6 @@ const WRITTEN_BY_SERVING: &[&str] = &[
 pub fn is_written_by_knative(key: &str) -> bool {
     key.strip_prefix("serving.knative.dev/").is_some_and(|name| WRITTEN_BY_SERVING.contains(&name))
 }
+
+/// Istio's, as a label or an annotation of a Pod.
+pub const INJECT_SIDECAR: &str = "sidecar.istio.io/inject";

@@ -68,7 +68,7 @@ kinds! {
     ClusterDomainClaim: "ClusterDomainClaim" "networking.internal.knative.dev/v1alpha1" "clusterdomainclaims" Cluster Required NoText,
 
     CoreService: "Service" "v1" "services" Namespaced Required NoText,
-    Deployment: "Deployment" "apps/v1" "deployments" Namespaced Required NoText,
+    Deployment: "Deployment" "apps/v1" "deployments" Namespaced Required Fields(COMPONENT),
     ReplicaSet: "ReplicaSet" "apps/v1" "replicasets" Namespaced Required NoText,
     Pod: "Pod" "v1" "pods" Namespaced Required NoText,
     Event: "Event" "v1" "events" Namespaced Required NoText,
@@ -76,12 +76,37 @@ kinds! {
     /// One of any name, which a Pod can refer to.
     AnyConfigMap: "ConfigMap" "v1" "configmaps" Namespaced Optional Names,
     ServiceAccount: "ServiceAccount" "v1" "serviceaccounts" Namespaced Optional Names,
-    PersistentVolumeClaim: "PersistentVolumeClaim" "v1" "persistentvolumeclaims" Namespaced Optional Names,
-    LimitRange: "LimitRange" "v1" "limitranges" Namespaced Optional Names,
+    PersistentVolumeClaim: "PersistentVolumeClaim" "v1" "persistentvolumeclaims" Namespaced Optional NoText,
+    LimitRange: "LimitRange" "v1" "limitranges" Namespaced Optional NoText,
+    ResourceQuota: "ResourceQuota" "v1" "resourcequotas" Namespaced Optional NoText,
+    NetworkPolicy: "NetworkPolicy" "networking.k8s.io/v1" "networkpolicies" Namespaced Optional NoText,
+    CoreIngress: "Ingress" "networking.k8s.io/v1" "ingresses" Namespaced Optional NoText,
+    PodDisruptionBudget: "PodDisruptionBudget" "policy/v1" "poddisruptionbudgets" Namespaced Optional Fields(SPEC),
+    HorizontalPodAutoscaler: "HorizontalPodAutoscaler" "autoscaling/v2" "horizontalpodautoscalers" Namespaced Optional Fields(REPLICAS),
+    EndpointSlice: "EndpointSlice" "discovery.k8s.io/v1" "endpointslices" Namespaced Optional NoText,
+    DaemonSet: "DaemonSet" "apps/v1" "daemonsets" Namespaced Optional NoText,
+    MutatingWebhooks: "MutatingWebhookConfiguration" "admissionregistration.k8s.io/v1" "mutatingwebhookconfigurations" Cluster Optional NoText,
+    ValidatingWebhooks: "ValidatingWebhookConfiguration" "admissionregistration.k8s.io/v1" "validatingwebhookconfigurations" Cluster Optional NoText,
     Namespace: "Namespace" "v1" "namespaces" Cluster Optional Fields(&[&["metadata", "labels"]]),
-    ClusterIssuer: "ClusterIssuer" "cert-manager.io/v1" "clusterissuers" Cluster Optional Names,
     CustomResourceDefinition: "CustomResourceDefinition" "apiextensions.k8s.io/v1" "customresourcedefinitions" Cluster Required Fields(VERSIONS),
+
+    AuthorizationPolicy: "AuthorizationPolicy" "security.istio.io/v1beta1" "authorizationpolicies" Namespaced Optional NoText,
+    PeerAuthentication: "PeerAuthentication" "security.istio.io/v1beta1" "peerauthentications" Namespaced Optional NoText,
+    IstioGateway: "Gateway" "networking.istio.io/v1beta1" "gateways" Namespaced Optional Names,
+    VirtualService: "VirtualService" "networking.istio.io/v1beta1" "virtualservices" Namespaced Optional NoText,
+    Gateway: "Gateway" "gateway.networking.k8s.io/v1" "gateways" Namespaced Optional Names,
+    HttpRoute: "HTTPRoute" "gateway.networking.k8s.io/v1" "httproutes" Namespaced Optional NoText,
+    HttpProxy: "HTTPProxy" "projectcontour.io/v1" "httpproxies" Namespaced Optional NoText,
+    ClusterIssuer: "ClusterIssuer" "cert-manager.io/v1" "clusterissuers" Cluster Optional NoText,
+    Issuer: "Issuer" "cert-manager.io/v1" "issuers" Namespaced Optional NoText,
+    ManagedCertificate: "Certificate" "cert-manager.io/v1" "certificates" Namespaced Optional NoText,
+    CertificateRequest: "CertificateRequest" "cert-manager.io/v1" "certificaterequests" Namespaced Optional NoText,
+    Order: "Order" "acme.cert-manager.io/v1" "orders" Namespaced Optional NoText,
+    Challenge: "Challenge" "acme.cert-manager.io/v1" "challenges" Namespaced Optional NoText,
 }
+
+const SPEC: &[&[&str]] = &[&["spec"]];
+const REPLICAS: &[&[&str]] = &[&["spec", "minReplicas"], &["spec", "maxReplicas"]];
 
 /// There are many Revisions, and the rest of each was judged as its Service's template.
 const ROUTING_MARKS: &[&[&str]] = &[
@@ -91,6 +116,10 @@ const ROUTING_MARKS: &[&[&str]] = &[
     &["metadata", "annotations", keys::WAIVER],
     &["metadata", "labels", keys::ROUTING_STATE],
 ];
+
+/// Kept only of Knative's own Deployments.
+const COMPONENT: &[&[&str]] =
+    &[&["metadata", "labels"], &["spec", "replicas"], &["spec", "template", "spec", "containers", "env"]];
 
 const VERSIONS: &[&[&str]] = &[
     &["metadata", "name"],

@@ -56,14 +56,14 @@ fn conform(text: &str, what: &str, format: Format, field: Field, report: &mut Re
     }
 }
 
-fn labels(labels: Field, report: &mut Report) {
+pub fn labels(labels: Field, report: &mut Report) {
     for (name, value) in labels.members() {
         conform(name, "key", Qualified, value, report);
         conform(value.text(), "label value", LabelValue, value, report);
     }
 }
 
-fn annotations(annotations: Field, report: &mut Report) {
+pub fn annotations(annotations: Field, report: &mut Report) {
     for (name, value) in annotations.members() {
         conform(&name.to_lowercase(), "key", Qualified, value, report);
     }

@@ -52,6 +52,8 @@ pub struct Request<'a> {
     pub dry_run: bool,
     /// Absent on delete.
     pub object: Field<'a>,
+    /// `object`, before any stage gave it defaults.
+    pub written: Field<'a>,
     /// The stored object. Absent on create.
     pub old: Field<'a>,
     /// Whether a finding is about a value that a later step fills in, as in a template.
@@ -71,6 +73,7 @@ impl<'a> Request<'a> {
             user: "",
             dry_run: false,
             object,
+            written: object,
             old,
             is_excused: &|_| false,
         }

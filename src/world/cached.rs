@@ -21,7 +21,7 @@ pub trait Summary: Clone + Debug + PartialEq + Send + Sync + 'static {
     fn read(object: Field) -> Self;
 
     /// Whether a watcher keeps the object. Most Deployments of a cluster are none of our business.
-    fn is_wanted(_meta: &Meta) -> bool {
+    fn is_wanted(_cached: &Cached<Self>) -> bool {
         true
     }
 
@@ -43,9 +43,8 @@ pub trait Summary: Clone + Debug + PartialEq + Send + Sync + 'static {
 impl Summary for () {
     fn read(_: Field) {}
 
-    /// All of a namespace's are filed under one link, for [`Lister::within`](super::Lister::within).
     fn links(cached: &Cached<Self>) -> Vec<Link> {
-        vec![(cached.meta.kind, "".into())]
+        [cached.meta.link_to_namespace(), cached.meta.link_to_controller()].concat()
     }
 }
 
@@ -86,7 +85,8 @@ impl Meta {
             namespace: namespace.into(),
             name: object.name().into(),
             uid: metadata.get("uid").text().into(),
-            resource_version: metadata.get("resourceVersion").text().into(),
+            // We never write a neighbour, and a new status of one is no reason to judge anything again.
+            resource_version: if kind.is_optional() { "" } else { metadata.get("resourceVersion").text() }.into(),
             generation: metadata.get("generation").as_i64().unwrap_or(0),
             created: metadata.get("creationTimestamp").text().parse().ok(),
             terminating: object.is_terminating(),
@@ -106,6 +106,11 @@ impl Meta {
 
     pub(super) fn link_to_controller(&self) -> Vec<Link> {
         self.controller.iter().filter_map(|controller| Some((controller.kind?, (*controller.name).into()))).collect()
+    }
+
+    /// Files all of a namespace's under one link, for [`Lister::within`](super::Lister::within).
+    pub(super) fn link_to_namespace(&self) -> Vec<Link> {
+        vec![(self.kind, "".into())]
     }
 
     pub fn is_controlled_by(&self, owner: &Self) -> bool {

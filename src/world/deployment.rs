@@ -1,11 +1,13 @@
-//! A Deployment's status, as a condition set.
+//! What is kept of a Deployment: its status as a condition set, and what a guard needs of a neighbour or a component.
 
 use jiff::Timestamp;
 
-use super::{Cached, Link, Meta, Summary};
+use super::labels::Labels;
+use super::model::workloads::{OPERATOR, Workload};
+use super::{Address, Cached, Link, Meta, Summary};
 use crate::document::Field;
-use crate::knative::Object;
 use crate::knative::condition::{Condition, ConditionSet, Conditions, READY, State, Status};
+use crate::knative::{Kind, Object, keys};
 
 const PROGRESSING: &str = "Progressing";
 const REPLICA_SET_READY: &str = "ReplicaSetReady";
@@ -21,6 +23,29 @@ pub struct Deployment {
     pub rolled_out: bool,
     pub wanted_pods: i64,
     pub available_pods: i64,
+    /// `None` for a Revision's.
+    pub pod: Option<Box<PodSummary>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct PodSummary {
+    pub labels: Labels,
+    /// Its annotation that asks for Istio's sidecar, or declines it.
+    pub injection: Box<str>,
+    /// The addresses in its own namespace that would fail if they were a Knative Service's.
+    pub calls: Box<[Address]>,
+}
+
+impl PodSummary {
+    fn read(deployment: Field) -> Self {
+        let template = deployment.spec().get("template");
+        let calls = template.spec().get("containers").items().flat_map(Address::suspects).map(|(_, address)| address);
+        Self {
+            labels: Labels::read(template.labels()),
+            injection: template.annotations().get(keys::INJECT_SIDECAR).text().into(),
+            calls: calls.filter(|it| it.namespace.is_empty() || it.namespace == deployment.namespace()).collect(),
+        }
+    }
 }
 
 impl Summary for Deployment {
@@ -42,15 +67,21 @@ impl Summary for Deployment {
                 && available_pods >= updated,
             wanted_pods,
             available_pods,
+            pod: object.controlled_by(Kind::Revision).is_none().then(|| PodSummary::read(object).into()),
         }
     }
 
-    fn is_wanted(meta: &Meta) -> bool {
-        meta.link_to_controller().iter().any(|(kind, _)| kind.is_knatives())
+    fn is_wanted(deployment: &Cached<Self>) -> bool {
+        Self::has_excerpt(&deployment.meta) || Self::links(deployment).iter().any(|(kind, _)| kind.is_knatives())
+    }
+
+    fn has_excerpt(meta: &Meta) -> bool {
+        meta.name == OPERATOR || Workload::named(&meta.name).is_some()
     }
 
     fn links(deployment: &Cached<Self>) -> Vec<Link> {
-        deployment.meta.link_to_controller()
+        let calls = deployment.pod.iter().flat_map(|pod| &pod.calls).map(|it| (Kind::Route, (*it.name).into()));
+        deployment.meta.link_to_controller().into_iter().chain(calls).collect()
     }
 }
 

@@ -206,10 +206,9 @@ impl<'a> Lister<'a> {
         self.world.assumed_namespace.as_deref() == Some(namespace)
     }
 
-    /// The objects in one namespace, of a kind that has no summary.
-    pub fn within(self, kind: Kind, namespace: &str) -> impl Iterator<Item = Entry<'a>> + use<'a> {
-        self.note(kind, &Question::LinkedTo { kind, namespace, name: "" });
-        self.world.store(kind).entries_linked_to(kind, namespace, "")
+    /// The objects in one namespace, of a kind whose summary links to its namespace.
+    pub fn within<T: Resource>(self, namespace: &str) -> impl Iterator<Item = &'a Cached<T>> + use<'a, T> {
+        self.linked_to(T::KIND, namespace, "")
     }
 
     /// The objects of that name, in every namespace.

@@ -21,7 +21,12 @@ impl World {
     pub fn add(&mut self, object: Field, namespace: &str) {
         let written = (object.get("apiVersion").text(), object.get("kind").text());
         let is_knatives = || ConfigMap::named(object.name()).is_some();
-        for kind in Kind::all().filter(|kind| (kind.api_version(), kind.name()) == written) {
+        // Knative serves one version of each kind. Its neighbours serve several.
+        let is_its_kind = |kind: &Kind| match kind.is_knatives() || kind.group().is_empty() {
+            true => (kind.api_version(), kind.name()) == written,
+            false => kind.name() == written.1 && object.kind() == Some(*kind),
+        };
+        for kind in Kind::all().filter(is_its_kind) {
             // Knative's own ConfigMaps say nothing of whether the inputs hold an application's, and the reverse.
             match kind {
                 Kind::ConfigMap if !is_knatives() => continue,

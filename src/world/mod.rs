@@ -5,13 +5,18 @@
 //! ```
 
 mod cached;
+mod callers;
+mod cert_manager;
 mod deployment;
 mod excerpt;
+pub mod labels;
+pub mod limits;
 mod lister;
 mod manifests;
 pub mod model;
 mod namespace;
 mod networking;
+pub mod policies;
 mod query;
 mod relations;
 mod serving;
@@ -23,10 +28,12 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, LazyLock};
 
 pub use cached::{Cached, Entry, Link, Meta, Summary};
+pub use callers::{Address, CoreIngress, VirtualService, may_rewrite_host};
+pub use cert_manager::{ClusterIssuer, ManagedCertificate};
 pub use deployment::Deployment;
 pub use excerpt::Excerpt;
 pub use lister::{Dependency, Lister, Reads};
-pub use namespace::has_opted_out;
+pub use namespace::{Namespace, has_opted_out};
 pub use networking::{Certificate, CoreService, DomainClaim, Ingress, KnativeConfigMap};
 pub use query::{Filter, Queries, Query};
 pub use serving::{Configuration, DomainMapping, KnativeServing, Revision, Route, Service, Target};
@@ -34,6 +41,8 @@ pub use settings::Invalid;
 pub use store::{AnyStore, Coverage, Lookup, Store};
 pub use workload::{Event, Pod, ReplicaSet};
 
+use self::limits::{ConfigMapKeys, LimitRange, ResourceQuota, SecretKeys, VolumeClaim};
+use self::policies::{AuthorizationPolicy, NetworkPolicy, PeerAuthentication};
 use crate::document::Field;
 use crate::knative::Kind;
 use crate::knative::config::Settings;
@@ -111,6 +120,19 @@ summaries! {
     replica_sets: ReplicaSet = ReplicaSet,
     pods: Pod = Pod,
     events: Event = Event,
+    namespaces: Namespace = Namespace,
+    secrets: SecretKeys = Secret,
+    any_config_maps: ConfigMapKeys = AnyConfigMap,
+    volume_claims: VolumeClaim = PersistentVolumeClaim,
+    limit_ranges: LimitRange = LimitRange,
+    quotas: ResourceQuota = ResourceQuota,
+    network_policies: NetworkPolicy = NetworkPolicy,
+    authorization_policies: AuthorizationPolicy = AuthorizationPolicy,
+    peer_authentications: PeerAuthentication = PeerAuthentication,
+    core_ingresses: CoreIngress = CoreIngress,
+    virtual_services: VirtualService = VirtualService,
+    cluster_issuers: ClusterIssuer = ClusterIssuer,
+    managed_certificates: ManagedCertificate = ManagedCertificate,
 }
 
 /// An object that came, changed or went.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::model::Installation;
 use super::{Cached, Link, Meta, Summary};
 use crate::document::Field;
 use crate::knative::condition::Status;
@@ -24,13 +25,17 @@ pub struct KnativeServing {
     pub names_plugins: bool,
     /// `status.version`.
     pub installed: Option<Box<str>>,
+    /// The Secrets of the servers that it gives Istio's external Gateway.
+    pub gateway_secrets: Box<[Box<str>]>,
 }
 
 impl Summary for KnativeServing {
     fn read(object: Field) -> Self {
         let names_plugins = object.spec().get("ingress").exists();
         let installed = optional(object.status().get("version"));
-        Self { status: Status::read(object), plugins: Plugin::enabled_by(object), names_plugins, installed }
+        let gateway_secrets = Installation::of(object).gateway_secrets().map(|it| it.text().into()).collect();
+        let (status, plugins) = (Status::read(object), Plugin::enabled_by(object));
+        Self { status, plugins, names_plugins, installed, gateway_secrets }
     }
 
     fn status(&self) -> Option<&Status> {

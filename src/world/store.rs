@@ -166,10 +166,10 @@ impl<T: Summary> AnyStore for Store<T> {
     }
 
     fn insert(&mut self, meta: Meta, object: Field, is_whole: bool) -> Option<Vec<Link>> {
-        if !T::is_wanted(&meta) {
-            return self.remove(&meta.namespace, &meta.name);
-        }
         let cached = Arc::new(Cached::<T>::new(meta, object, is_whole));
+        if !is_whole && !T::is_wanted(&cached) {
+            return self.remove(&cached.meta.namespace, &cached.meta.name);
+        }
         if self.get(&cached.meta.namespace, &cached.meta.name) == Some(&cached) {
             return None;
         }

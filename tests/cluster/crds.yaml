@@ -81,11 +81,3 @@ items:
       names: {kind: KnativeServing, plural: knativeservings}
       scope: Namespaced
       versions: [{<<: *open, name: v1beta1}]
-  - apiVersion: apiextensions.k8s.io/v1
-    kind: CustomResourceDefinition
-    metadata: {name: clusterissuers.cert-manager.io}
-    spec:
-      group: cert-manager.io
-      names: {kind: ClusterIssuer, plural: clusterissuers}
-      scope: Cluster
-      versions: [{<<: *open, name: v1}]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::Cluster;
-use crate::support::{eventually, kn_usher};
+use crate::support::{checkout, eventually, kn_usher};
 
 const OPT_IN: &str = "--rule=configuration-in-use=warn";
 
@@ -63,6 +63,7 @@ fn store(cluster: &Cluster, manifests: &str) -> String {
 #[test]
 fn every_example_gives_its_finding_wherever_its_inputs_exist() {
     let cluster = Cluster::start(&["references"]);
+    cluster.install_crds(checkout().join("tests/cluster/neighbours.yaml"));
     let _server = cluster.serve(&["--warn-only", "--grace=0s", OPT_IN]);
     let audit = ["audit", "--kubeconfig", &cluster.admin_kubeconfig()];
     for example in examples() {
@@ -77,6 +78,9 @@ fn every_example_gives_its_finding_wherever_its_inputs_exist() {
         assert!(!in_files || by_check.iter().any(|it| it.ends_with(&tag)), "check misses {id}");
         assert!(!in_files || checked(&example.good).is_empty(), "{id}: {:?}", checked(&example.good));
 
+        if example.needs(&["files"]) {
+            continue;
+        }
         let (earlier, last) = bad.rsplit_once("---\n").unwrap_or(("", bad));
         let stored = if example.needs(&["update"]) { earlier } else { bad };
         let on_create = store(&cluster, stored);

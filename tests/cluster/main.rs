@@ -24,6 +24,7 @@ mod labeler;
 mod leases;
 mod mapping;
 mod neighbours;
+mod pod_admission;
 mod recordings;
 mod releases;
 mod rights;

@@ -20,11 +20,16 @@ rules:
     resources: [deployments]
     verbs: [list, watch]
   - apiGroups: [""]
-    resources: [services, limitranges, namespaces]
+    resources: [services, namespaces, limitranges, resourcequotas, persistentvolumeclaims]
     verbs: [list, watch]
-  - apiGroups: [cert-manager.io]
-    resources: [clusterissuers]
-    verbs: [list, watch]
+  # Neighbours. Without one of these rights, or of these kinds, the guards that read it are silent.
+  - {apiGroups: [networking.k8s.io], resources: [networkpolicies, ingresses], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  - {apiGroups: [autoscaling], resources: [horizontalpodautoscalers], verbs: [list, watch]}
+  - {apiGroups: [cert-manager.io], resources: [clusterissuers, certificates], verbs: [list, watch]}
+  - {apiGroups: [security.istio.io], resources: [authorizationpolicies, peerauthentications], verbs: [list, watch]}
+  - {apiGroups: [networking.istio.io], resources: [gateways, virtualservices], verbs: [list, watch]}
+  - {apiGroups: [gateway.networking.k8s.io], resources: [gateways], verbs: [list, watch]}
   # By name and not by namespace, as Knative's may not exist yet.
   - apiGroups: [""]
     resources: [configmaps]

@@ -17,10 +17,12 @@ pub mod domain;
 pub mod embedded;
 pub mod features;
 pub mod form;
+pub mod gateways;
 pub mod key;
 pub mod leader_election;
 mod map;
 pub mod network;
+mod plugins;
 pub mod setting;
 pub mod table;
 #[cfg(test)]
@@ -65,6 +67,7 @@ pub struct Settings {
     pub defaults: Arc<Defaults>,
     pub domains: Arc<Domains>,
     pub features: Arc<Features>,
+    pub gateways: Arc<[gateways::Gateway]>,
     pub leader_election: Arc<LeaderElection>,
     pub network: Arc<Network>,
 }
@@ -90,6 +93,7 @@ impl Settings {
             defaults: Arc::new(Defaults::new(values(ConfigMap::Defaults))),
             domains: Arc::new(Domains::new(values(ConfigMap::Domain))),
             features: Arc::new(Features::new(values(ConfigMap::Features))),
+            gateways: gateways::read(values).into(),
             leader_election: Arc::new(LeaderElection::new(values(ConfigMap::LeaderElection))),
             network: Arc::new(Network::new(values(ConfigMap::Network))),
             release,
@@ -117,6 +121,9 @@ impl Settings {
             _ => {}
         }
         next.maps[map as usize] = Some(entries);
+        if matches!(map, ConfigMap::Istio | ConfigMap::Contour | ConfigMap::Gateway) {
+            next.gateways = gateways::read(|map| next.values(map)).into();
+        }
         next
     }
 

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use super::form::{Fault, Form};
 use super::key::IfInvalid;
 use super::setting::{Origin, Setting, entries};
-use super::{ConfigMap, Key, Values, autoscaler, constraints, defaults, embedded, network};
+use super::{ConfigMap, Key, Values, autoscaler, constraints, defaults, embedded, network, plugins};
 use crate::document::Field;
 use crate::document::syntax::template::Template;
 use crate::finding::{Message, Report};
@@ -26,6 +26,10 @@ pub fn validate(map: ConfigMap, fields: Field, release: Release, report: &mut Re
         ConfigMap::Network => network::validate(data),
         ConfigMap::Observability => constraints::observability(data),
         ConfigMap::Tracing if map.is_validated(release) => constraints::tracing(data),
+        ConfigMap::Istio => plugins::istio(data),
+        ConfigMap::Gateway => plugins::gateway_api(data),
+        ConfigMap::Contour => plugins::contour(data),
+        ConfigMap::Kourier => plugins::kourier(data),
         _ => {}
     }
 }

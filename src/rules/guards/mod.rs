@@ -15,6 +15,7 @@ mod subject;
 
 pub mod files;
 pub mod install;
+pub mod network;
 pub mod routing;
 pub mod settings;
 pub mod status;

@@ -175,6 +175,7 @@ fn run_rules(
         dry_run: request.dry_run == Some(true),
         object: request.object.0.root(),
         old: request.old_object.0.root(),
+        written: request.object.0.root(),
         is_excused: &|_| false,
     };
     if operation != Operation::Delete && !request.object.is_map() {

@@ -56,6 +56,12 @@ impl<'a> Installation<'a> {
         self.spec.get("manifests").items().chain(self.spec.get("additionalManifests").items())
     }
 
+    /// The `credentialName` of each server of Istio's external Gateway.
+    pub fn gateway_secrets(&self) -> impl Iterator<Item = Field<'a>> + use<'a> {
+        let servers = self.ingress.get("istio").get("knative-ingress-gateway").get("servers").items();
+        servers.filter_map(|server| server.get("tls").get("credentialName").present())
+    }
+
     pub fn workloads(&self) -> impl Iterator<Item = &'static Workload> + Clone + use<> {
         let plugins = self.plugins.clone();
         WORKLOADS.iter().filter(move |workload| workload.plugin.is_none_or(|plugin| plugins.contains(&plugin)))

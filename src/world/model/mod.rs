@@ -1,9 +1,15 @@
 //! What Knative makes of the objects in a World. Each fact is worked out here and nowhere else, when it is asked for.
 
+pub mod admission;
 mod effective;
 mod exposure;
 mod installation;
+pub mod listeners;
+pub mod mesh;
+pub mod network;
+pub mod path;
 mod pod;
+pub mod pod_security;
 mod template;
 #[cfg(test)]
 mod tests;

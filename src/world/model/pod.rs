@@ -55,6 +55,22 @@ impl Bound {
     }
 }
 
+impl fmt::Display for Bound {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.section().trim_end_matches('s'))
+    }
+}
+
+impl fmt::Display for Container<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.field().map(|it| it.get("name").present()) {
+            Some(Some(name)) => write!(f, "the container {name}"),
+            Some(None) => f.write_str("the container"),
+            None => f.write_str("Knative's sidecar"),
+        }
+    }
+}
+
 impl<'a> Container<'a> {
     pub fn field(self) -> Option<Field<'a>> {
         if let Self::Own(field) | Self::Init(field) = self { Some(field) } else { None }
@@ -98,6 +114,11 @@ impl<'a> Template<'a> {
             .and_then(|it| it.get("containerPort").as_i64())
             .filter(|it| *it != 0)
             .unwrap_or(DEFAULT_PORT)
+    }
+
+    /// Knative speaks HTTP/2 to the container only if its port has this name.
+    pub fn is_h2c(self) -> bool {
+        self.declared_port().is_some_and(|port| port.get("name").text() == "h2c")
     }
 
     /// As Knative writes it into the Deployment, before Kubernetes fills in defaults of its own.

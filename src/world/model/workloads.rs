@@ -2,6 +2,9 @@
 
 use crate::knative::ingress_class::Plugin::{self, Contour, GatewayApi, Istio, Kourier};
 
+/// The name of the operator's own Deployment.
+pub const OPERATOR: &str = "knative-operator";
+
 /// A Deployment or a Job. Each has one container.
 pub struct Workload {
     /// `None` for Serving's own.

@@ -4,7 +4,7 @@ kind: ClusterRole
 metadata: {name: kn-usher-references, labels: {app.kubernetes.io/name: kn-usher}}
 rules:
   - apiGroups: [""]
-    resources: [secrets, configmaps, serviceaccounts, persistentvolumeclaims]
+    resources: [secrets, configmaps, serviceaccounts]
     verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

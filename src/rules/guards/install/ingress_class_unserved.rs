@@ -1,4 +1,5 @@
 use super::choice::class_set_by_hand;
+use crate::knative::config::table::network::INGRESS_CLASS;
 use crate::knative::ingress_class::is_on_openshift;
 use crate::rules::guards::prelude::*;
 use crate::world::{Cached, KnativeConfigMap, KnativeServing};
@@ -8,10 +9,11 @@ guard! {
     ///
     /// No controller would serve the Ingresses. A KnativeServing is denied when it enables another plugin. It is only
     /// warned when it enables none or lists manifests of its own, because the plugin may be installed that way. A Service, Route or DomainMapping is
-    /// warned when its annotation names a plugin that the cluster's KnativeServing leaves off.
+    /// warned when its annotation names a plugin that the cluster's KnativeServing leaves off. The class of an ingress controller, such as
+    /// `nginx` or Contour's own, is warned wherever it stands.
     id: "ingress-class-unserved",
     level: Deny,
-    judges: &[KnativeServing, Service, Route, DomainMapping],
+    judges: &[ConfigMap, KnativeServing, Service, Route, DomainMapping],
     reads: &[KnativeServing, ConfigMap],
     check,
     example: "
@@ -29,10 +31,44 @@ guard! {
 }
 
 fn check(subject: &Subject, report: &mut Report) {
-    if subject.kind == Kind::KnativeServing {
-        check_setting(subject, report)
-    } else {
-        check_annotation(subject, report)
+    match subject.kind {
+        Kind::KnativeServing => check_setting(subject, report),
+        Kind::ConfigMap => {}
+        _ => check_annotation(subject, report),
+    }
+    check_foreign_class(subject, report);
+}
+
+/// Classes of Kubernetes' own Ingress, whose controllers do not serve Knative's under that name.
+const CORE_CLASSES: [&str; 5] = ["nginx", "haproxy", "alb", "gce", "openshift-default"];
+
+fn check_foreign_class(subject: &Subject, report: &mut Report) {
+    let Some(field) = subject.written(INGRESS_CLASS).or_else(|| subject.annotations.first_of(keys::INGRESS_CLASS))
+    else {
+        return;
+    };
+    let class = field.text().trim();
+    let is_contours = || {
+        let settings = if subject.kind == Kind::KnativeServing {
+            &subject.settings_after(&[ConfigMap::Contour])
+        } else {
+            subject.settings()
+        };
+        settings.gateways.iter().any(|it| it.plugin == Plugin::Contour && it.class == class)
+    };
+    // `ingress-class-typo` speaks of a plugin's bare name.
+    if !class.contains('.')
+        && Plugin::ALL.iter().all(|it| it.name() != class)
+        && (CORE_CLASSES.contains(&class) || is_contours())
+    {
+        let message = say!(
+            "{field} is the class of an ingress controller, not of a plugin for Knative, so routing would stay in IngressNotConfigured",
+            (
+                "Use the plugin's class, such as {}",
+                if CORE_CLASSES.contains(&class) { Plugin::Kourier } else { Plugin::Contour }.class()
+            )
+        );
+        report.flag(field, message).certainty(Likely);
     }
 }
 

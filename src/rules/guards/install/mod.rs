@@ -1,5 +1,8 @@
 //! What a KnativeServing asks of the operator: class, plugins, version and overrides.
 
+mod proxy_too_wide;
+mod manifest_unreadable;
+mod version_unavailable;
 mod drain_blocked;
 mod ingress_class_default;
 mod ingress_class_missing;

@@ -1,3 +1,4 @@
+use crate::knative::config::table::deployment::SIDECAR_IMAGE;
 use crate::rules::guards::prelude::*;
 use crate::world::model::workloads::Workload;
 
@@ -6,9 +7,11 @@ guard! {
     ///
     /// An ingress plugin's containers are named `controller` and `webhook`, like Serving's. A bare key of
     /// `registry.override` gives them all one image, and the plugin never starts. `registry.default` replaces every
-    /// image, so it needs `${NAME}`.
+    /// image, so it needs `${NAME}`. That stands for the last part of an image's name, which most plugins' images share
+    /// with Serving's too. Neither key changes the sidecar's image.
     id: "override-too-wide",
     judges: &[KnativeServing],
+    reads: &[ConfigMap],
     check,
     example: "
  apiVersion: operator.knative.dev/v1beta1
@@ -50,5 +53,39 @@ fn check(serving: &Subject, report: &mut Report) {
                 "Put ${{NAME}} where each image's name goes"
             ),
         );
+    } else if default.text().contains("${NAME}") {
+        let is_shared = |it: &&Workload| it.plugin.is_some_and(|plugin| plugin != Plugin::Kourier);
+        let sharing = Vec::from_iter(
+            without_own_image()
+                .filter(is_shared)
+                .filter(|it| overrides.find(it.container).is_none())
+                .map(Workload::image_key),
+        );
+        if !sharing.is_empty()
+            && ["controller/controller", "controller"].iter().all(|key| overrides.find(key).is_none())
+        {
+            let message = say!(
+                (
+                    "${{NAME}} is the same for {} as for Serving's own, so the plugin would run Serving's image",
+                    Listed(&sharing)
+                ),
+                "Give those keys in registry.override"
+            );
+            report.flag(default, message).about("shared");
+        }
+        let stored = serving.config_map(ConfigMap::Deployment).is_some();
+        if serving.written(SIDECAR_IMAGE).is_none()
+            && !(stored && has_moved(serving.settings().get(SIDECAR_IMAGE).text))
+        {
+            let message = say!(
+                "this does not change the image of Knative's sidecar, so every Pod would still pull that from Knative's registry",
+                "Set queue-sidecar-image in spec.config.deployment"
+            );
+            report.flag(default, message).about("sidecar").certainty(Advisory);
+        }
     }
+}
+
+fn has_moved(image: &str) -> bool {
+    !image.contains("/knative-releases/")
 }

@@ -1,3 +1,4 @@
+use super::target_missing::prefixes_and_suffixes;
 use crate::document::syntax::names::MAX_HOST;
 use crate::document::syntax::template::Input;
 use crate::knative::config::table::network::DOMAIN_TEMPLATE;
@@ -54,8 +55,18 @@ fn check(subject: &Subject, report: &mut Report) {
     if subject.kind != Kind::DomainMapping && !subject.settings().get(DOMAIN_TEMPLATE).is_written() {
         return;
     }
-    for (field, host) in subject.exposure().hosts().filter_map(|host| Some((host.field, host.public?))) {
-        if let Some(owner) = other_owner(&host, subject) {
+    let mut own = std::collections::HashMap::new();
+    for (field, name, host) in subject.exposure().hosts().filter_map(|it| Some((it.field, it.name, it.public?))) {
+        if own.insert(host.clone(), name.clone()).is_some_and(|other| other != name) {
+            let message = say!(
+                (
+                    "domain-template gives this tag the host {}, which is taken, so it would not be served",
+                    Quoted(&host)
+                ),
+                "Use {{{{.Name}}}} in that template, as it holds the tag"
+            );
+            report.flag(field, message).certainty(Transient);
+        } else if let Some(owner) = other_owner(&host, subject) {
             let other = match (owner.meta.kind, *owner.meta.namespace == *subject.namespace) {
                 (kind, true) => format!("the {kind} {}", Quoted(&owner.meta.name)),
                 (kind, false) => format!("a {kind} in another namespace"),
@@ -87,7 +98,9 @@ fn other_owner<'a>(host: &str, subject: &Subject<'a>) -> Option<Entry<'a>> {
             [("Name", HOLES[0]), ("Namespace", HOLES[1]), ("Domain", domain)].map(|(key, it)| (key, Input::Text(it)));
         settings.network.domain_template.render(&inputs).ok()
     });
-    let candidates = patterns.flat_map(|pattern| fillings(&pattern, host));
+    // A tag's host has the tag beside the Route's name.
+    let fillings = patterns.flat_map(|pattern| fillings(&pattern, host));
+    let candidates = fillings.flat_map(|(name, namespace)| prefixes_and_suffixes(name).map(move |it| (it, namespace)));
     candidates.flat_map(|it| [(Kind::Service, it), (Kind::Route, it)]).find_map(|(kind, (name, namespace))| {
         match namespace {
             Some(namespace) => cluster.find(kind, namespace, name).found().filter(has_the_host),

@@ -1,3 +1,4 @@
+use super::target_missing::prefixes_and_suffixes;
 use super::visibility_public::{means_cluster_local, means_visibility};
 use crate::knative::keys::{CLUSTER_LOCAL, VISIBILITY};
 use crate::rules::guards::prelude::*;
@@ -93,7 +94,16 @@ fn check_route(route: &Subject, report: &mut Report) {
 
 /// Where every Route is private by default, a DomainMapping is the usual way to publish one.
 fn is_meant_private(kind: Kind, name: &str, subject: &Subject) -> bool {
-    let Some(object) = subject.world.find_applicable(kind, subject.namespace, name).found() else { return false };
+    let find = |name| subject.world.find_applicable(kind, subject.namespace, name).found();
+    // A mapping can also refer to the core Service of a tag.
+    let has_the_tag = |it: &Entry| {
+        let document = it.document();
+        Exposure::of(kind, subject.namespace, document.root(), subject.settings()).names().any(|(_, own)| own == name)
+    };
+    let tagged = || {
+        prefixes_and_suffixes(name).filter(|_| subject.kind == Kind::DomainMapping).filter_map(find).find(has_the_tag)
+    };
+    let Some(object) = find(name).or_else(tagged) else { return false };
     let (document, settings) = (object.document(), subject.settings());
     let labels = document.root().labels();
     let is_selective =

@@ -44,6 +44,15 @@ fn check(subject: &Subject, report: &mut Report) {
         let Some(name) = target.find("revisionName").filter(|name| !name.text().is_empty()) else { continue };
         let revision = subject.world.find(Kind::Revision, subject.namespace, name.text()).found();
         match revision.map(|revision| revision.meta.controlled_by(Kind::Configuration)) {
+            None if !subject.world.sees(Kind::Revision)
+                && let Some(meant) = slip_for(name.text(), subject) =>
+            {
+                let message = say!(
+                    "Knative gives no Revision the name {name}, so {UNREADY}",
+                    ("Did you mean {}?", Quoted(&meant))
+                );
+                report.flag(name, message).certainty(Likely);
+            }
             None if !is_about_to_be_made(name.text(), subject) => {
                 expect(&[Kind::Revision], name, UNREADY, subject, report)
             }
@@ -60,6 +69,29 @@ fn check(subject: &Subject, report: &mut Report) {
             }
             _ => {}
         }
+    }
+}
+
+/// Where no Revision is in sight: the name that was meant, if this one cannot be of the Service's own.
+fn slip_for(revision: &str, service: &Subject) -> Option<String> {
+    let (own, named) = (service.name.text(), service.spec.get("template").name());
+    let suffix = revision.strip_prefix(own).and_then(|rest| rest.strip_prefix('-'));
+    match suffix.map(|it| (it, it.parse::<u32>())) {
+        _ if service.kind != Kind::Service || own.is_empty() || named == revision => None,
+        Some((digits, Ok(number))) if digits.starts_with("00") && digits.len() != 5 && named.is_empty() => {
+            Some(format!("{own}-{number:05}"))
+        }
+        Some(_) => None,
+        None if !named.is_empty() && (named == format!("{own}-{revision}") || is_near(revision, named)) => {
+            Some(named.into())
+        }
+        None if revision == own && service.known_release() >= V1_21 => {
+            Some(if named.is_empty() { format!("{own}-00001") } else { named.into() })
+        }
+        None => revision
+            .rsplit_once('-')
+            .filter(|(stem, _)| is_near(stem, own) && service.known_release() >= V1_21)
+            .map(|(_, end)| format!("{own}-{end}")),
     }
 }
 
@@ -112,7 +144,7 @@ fn exists(kinds: &[Kind], name: &str, subject: &Subject) -> bool {
 }
 
 /// The name itself, and what stands before and after each of its dashes.
-fn prefixes_and_suffixes(name: &str) -> impl Iterator<Item = &str> {
+pub(super) fn prefixes_and_suffixes(name: &str) -> impl Iterator<Item = &str> {
     const MAX_DASHES: usize = 32;
     name.match_indices('-').take(MAX_DASHES).flat_map(|(at, _)| [&name[..at], &name[at + 1..]]).chain([name])
 }

@@ -1,5 +1,6 @@
 //! ConfigMap keys and values, whether they are written in a ConfigMap or in a KnativeServing.
 
+mod metrics_port;
 mod config_conflict;
 mod config_example_edited;
 mod config_incomplete;

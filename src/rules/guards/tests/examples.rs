@@ -16,7 +16,7 @@ pub(super) fn findings(guard: &Guard, objects: &[Value]) -> Vec<(usize, Finding)
     };
     let origin = match guard.needs {
         needs if needs.contains(&Need::Stored) => Origin::Cluster,
-        [] => Origin::File,
+        [] | [Need::Files] => Origin::File,
         _ => Origin::Review,
     };
     let settings = crate::testing::settings_in(objects);

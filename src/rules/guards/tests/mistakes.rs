@@ -6,7 +6,7 @@ use crate::testing::manifests;
 
 /// Each case is the expected rule, or nothing, then words of its one finding, then the manifests.
 #[track_caller]
-fn assert_cases(cases: &[(&str, &str, String)]) {
+pub(super) fn assert_cases(cases: &[(&str, &str, String)]) {
     let mut faults = Vec::new();
     for (id, words, text) in cases {
         let found = Vec::from_iter(findings(&Guard::BLANK, &manifests(text)).iter().map(|(_, it)| it.to_string()));
@@ -18,16 +18,16 @@ fn assert_cases(cases: &[(&str, &str, String)]) {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
-fn object(api_version: &str, kind: &str, metadata: &str, rest: &str) -> String {
+pub(super) fn object(api_version: &str, kind: &str, metadata: &str, rest: &str) -> String {
     format!("---\napiVersion: {api_version}\nkind: {kind}\nmetadata: {{{metadata}}}\n{rest}\n")
 }
 
-fn knative(kind: &str, metadata: &str, spec: &str) -> String {
+pub(super) fn knative(kind: &str, metadata: &str, spec: &str) -> String {
     let version = if kind == "DomainMapping" { "v1beta1" } else { "v1" };
     object(&format!("serving.knative.dev/{version}"), kind, metadata, &format!("spec: {{{spec}}}"))
 }
 
-fn pod(annotations: &str, pod: &str) -> String {
+pub(super) fn pod(annotations: &str, pod: &str) -> String {
     knative(
         "Service",
         "name: cart",
@@ -35,24 +35,24 @@ fn pod(annotations: &str, pod: &str) -> String {
     )
 }
 
-fn container(fields: &str) -> String {
+pub(super) fn container(fields: &str) -> String {
     pod("", &format!("containers: [{{{fields}}}]"))
 }
 
 /// Annotations without their prefix.
-fn scaling(annotations: &str) -> String {
+pub(super) fn scaling(annotations: &str) -> String {
     pod(&format!(", {annotations}").replace(", ", ", autoscaling.knative.dev/")[2..], "containers: [{image: app}]")
 }
 
-fn hpa(annotations: &str) -> String {
+pub(super) fn hpa(annotations: &str) -> String {
     scaling(&format!("class: hpa.autoscaling.knative.dev, {annotations}"))
 }
 
-fn map(name: &str, data: &str) -> String {
+pub(super) fn map(name: &str, data: &str) -> String {
     object("v1", "ConfigMap", &format!("name: config-{name}, namespace: knative-serving"), &format!("data: {{{data}}}"))
 }
 
-fn serving(spec: &str) -> String {
+pub(super) fn serving(spec: &str) -> String {
     object(
         "operator.knative.dev/v1beta1",
         "KnativeServing",
@@ -61,7 +61,7 @@ fn serving(spec: &str) -> String {
     )
 }
 
-fn kourier(options: &str, network: &str, rest: &str) -> String {
+pub(super) fn kourier(options: &str, network: &str, rest: &str) -> String {
     let class = "ingress-class: kourier.ingress.networking.knative.dev";
     serving(&format!(
         "ingress: {{kourier: {{enabled: true, {options}}}}}, config: {{network: {{{class}, {network}}}, {rest}}}"
@@ -257,7 +257,7 @@ fn installs() {
         ("override-unmatched", "Did you mean activator-service?", serving("services: [{name: activator}]")),
         ("override-unmatched", "part of controller", serving("deployments: [{name: domain-mapping}]")),
         ("override-unmatched", "Use activator", activator("env: [{container: main}]")),
-        ("", "", serving("workloads: [{name: mine}], additionalManifests: [{URL: a}]")),
+        ("", "", serving("workloads: [{name: mine}], additionalManifests: [{URL: /a}]")),
         ("", "", serving("registry: {override: {METRICS_DOMAIN: a, net-kourier-controller/controller: b}}")),
         ("override-too-wide", "${NAME}", serving("registry: {default: example.com/knative}")),
         ("", "", serving("registry: {override: {controller: a, net-istio-controller/controller: b}}")),
@@ -276,7 +276,7 @@ fn installs() {
             "LoadBalancer",
             kourier("service-type: ClusterIP, service-load-balancer-ip: 10.0.0.1", "", ""),
         ),
-        ("version-invalid", "spec.manifests", serving("manifests: [{URL: a}]")),
+        ("version-invalid", "spec.manifests", serving("manifests: [{URL: /a}]")),
         ("version-skip", "Go back", serving("version: '1.20'") + "status: {version: 1.23.0}"),
         ("redirect-without-tls", "closed port", kourier("", "http-protocol: Redirected", domain)),
         ("", "", kourier("", "http-protocol: Redirected, default-external-scheme: https", domain)),

@@ -8,6 +8,7 @@ mod world;
 mod upgrade;
 mod policy;
 mod routing;
+mod surroundings;
 mod serving;
 
 use serde_json::{Value, json};

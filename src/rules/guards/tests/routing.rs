@@ -18,7 +18,7 @@ fn near_misses_of_a_class_are_denied_and_third_parties_pass() {
     {
         with_class(typo).is_denied("ingress-class-typo", &format!("Use {KOURIER}"));
     }
-    for class in [KOURIER, "", "kong", "traefik", "nginx", "contoso", "gloo.ingress.networking.knative.dev"] {
+    for class in [KOURIER, "", "kong", "traefik", "contoso", "gloo.ingress.networking.knative.dev"] {
         with_class(class).passes();
     }
     create(annotated(Kind::Route, json!({"networking.knative.dev/ingress.class": ""})))

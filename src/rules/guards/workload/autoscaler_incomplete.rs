@@ -2,6 +2,7 @@ use crate::document::syntax::resemblance::nearest;
 use crate::knative::config::autoscaler::KPA;
 use crate::knative::keys::{METRIC, TARGET};
 use crate::rules::guards::prelude::*;
+use crate::world::limits::LimitRange;
 
 guard! {
     /// The HPA class lacks what it needs to scale on its metric
@@ -86,7 +87,7 @@ fn check_cpu_requests(subject: &Subject, report: &mut Report) {
     let mut all = subject.pod.get("containers").items().map(|container| container.get("resources"));
     if let Some(resources) = all.find(|resources| !has_cpu(resources))
         && !subject.settings().defaults.resources.iter().any(|(_, resource, _)| *resource == "cpu")
-        && subject.world.within(Kind::LimitRange, subject.namespace).next().is_none()
+        && subject.world.within::<LimitRange>(subject.namespace).next().is_none()
     {
         let message = say!(
             "the HPA's cpu target is a percentage of this request",

@@ -91,7 +91,3 @@ fn check(subject: &Subject, report: &mut Report) {
         }
     }
 }
-
-fn items<'a>(parent: Field<'a>, list: &str) -> impl Iterator<Item = Field<'a>> + use<'a> {
-    parent.find(list).into_iter().flat_map(Field::items)
-}

@@ -30,6 +30,15 @@ fn check(subject: &Subject, report: &mut Report) {
     // By now Knative may have filled it in, so a value that equals the default counts as the default.
     let start = field.as_i64().unwrap_or(defaults.response_start_timeout);
     let is_default = start == defaults.response_start_timeout;
+    if let Some(idle) = subject.pod.find("idleTimeoutSeconds")
+        && idle.as_i64().is_some_and(|it| it > timeout && it != defaults.idle_timeout && it <= defaults.max_timeout)
+    {
+        let message = say!(
+            "timeoutSeconds is {timeout}, so a request would be ended before these {idle} seconds",
+            "Raise timeoutSeconds"
+        );
+        report.flag(idle, message);
+    }
     if is_default && (1..timeout).contains(&start) && timeout <= defaults.max_timeout && timeout != defaults.timeout {
         let own = Some(subject.settings().get(RESPONSE_START_TIMEOUT)).filter(|it| it.is_written());
         let source = own.unwrap_or_else(|| subject.settings().get(TIMEOUT));

@@ -1,0 +1,86 @@
+use crate::rules::guards::prelude::*;
+use crate::world::labels::Answer;
+use crate::world::model::path::{Peer, Role};
+use crate::world::{Address, Deployment};
+
+guard! {
+    /// A Knative Service is called by an address that its gateway does not serve
+    ///
+    /// A Knative Service's name leads to a shared gateway, which routes by the Host header and listens on 80 and 443.
+    /// It knows `NAME.NAMESPACE`, but not the bare name, and not the container's port. The guard looks at the variables
+    /// and arguments of Knative Services, and of Deployments in the same namespace.
+    id: "address-unserved",
+    judges: &[Service, Route, Configuration],
+    reads: &[Service, Route, Deployment, Namespace, KnativeServing],
+    check,
+    example: r#"
+ apiVersion: serving.knative.dev/v1
+ kind: Service
+ metadata: {name: cart, namespace: shop}
+ spec:
+   template:
+     spec:
+       containers: [{image: example.com/cart}]
+ ---
+ apiVersion: serving.knative.dev/v1
+ kind: Service
+ metadata: {name: till, namespace: shop}
+ spec:
+   template:
+     spec:
+       containers:
+         - image: example.com/till
+-          env: [{name: CART, value: "http://cart:8080/items"}]
++          env: [{name: CART, value: "http://cart.shop/items"}]
+"#,
+}
+
+fn check(subject: &Subject, report: &mut Report) {
+    let (world, namespace, name) = (subject.world, subject.namespace, subject.name.text());
+    for (field, address) in subject.containers().flat_map(Address::suspects) {
+        let home = if address.namespace.is_empty() { namespace } else { &address.namespace };
+        // What another namespace holds is not for this one's users to learn.
+        let may_look = home == namespace || subject.origin == Origin::File;
+        let mut callee =
+            [Kind::Service, Kind::Route].into_iter().filter(|_| may_look).map(|it| world.find(it, home, &address.name));
+        if let Some((callee, fault)) =
+            callee.find_map(|it| it.found()).and_then(|it| Some((it, fault(&address, subject)?)))
+        {
+            let message = say!(
+                ("{} is a Knative Service, and {fault}", Quoted(&address.name)),
+                ("{}", advice(&address.name, home, subject))
+            );
+            report.flag(field, message).certainty(Likely).related(callee.meta);
+        }
+    }
+    if subject.kind == Kind::Configuration {
+        return;
+    }
+    for caller in world.linked_to::<Deployment>(Kind::Route, namespace, name) {
+        let mut calls = caller.pod.iter().flat_map(|pod| &pod.calls).filter(|address| address.name == name);
+        if let Some(fault) = calls.find_map(|address| fault(address, subject)) {
+            let message = say!(
+                ("the Deployment {} calls it, and {fault}", Quoted(&caller.meta.name)),
+                ("{}", advice(name, namespace, subject))
+            );
+            report.flag(subject.name, message).about(&caller.meta.name).certainty(Advisory).related(&caller.meta);
+        }
+    }
+}
+
+fn fault(address: &Address, subject: &Subject) -> Option<String> {
+    // Istio's sidecar in the caller knows the bare name.
+    let caller = Peer { namespace: subject.namespace, role: Role::Revision("", subject.template()) };
+    match address.port {
+        Some(port) if address.has_closed_port() => {
+            Some(format!("its gateway has no port {port}, so the call would fail"))
+        }
+        _ if caller.is_in_mesh(subject.world) == Answer::Yes => None,
+        _ => Some("its gateway does not know the bare name, so the call would get 404".into()),
+    }
+}
+
+fn advice(name: &str, namespace: &str, subject: &Subject) -> String {
+    let namespace = if subject.world.is_assumed(namespace) { "NAMESPACE" } else { namespace };
+    format!("Call {}", Quoted(&format!("http://{name}.{namespace}")))
+}

@@ -1,0 +1,153 @@
+use crate::knative::config::gateways::Name;
+use crate::knative::config::table::{contour, kourier};
+use crate::rules::guards::prelude::*;
+use crate::world::{Cached, DomainMapping, KnativeServing, ManagedCertificate};
+
+guard! {
+    /// A certificate does not cover the host, or is not where the gateway looks
+    ///
+    /// A wildcard stands for one label, so `*.example.com` does not cover `cart.shop.example.com`. Istio reads a
+    /// server's Secret in the namespace of the gateway's Pods, and serves only one of several Gateways for the same
+    /// wildcard. kn-usher reads no Secret, so the guard goes by cert-manager's Certificates.
+    id: "certificate-unfit",
+    judges: &[KnativeServing, Service, Route, DomainMapping],
+    reads: &[ManagedCertificate, KnativeServing, DomainMapping, ConfigMap, CoreService],
+    check,
+    example: r#"
+ apiVersion: cert-manager.io/v1
+ kind: Certificate
+ metadata: {name: shop, namespace: shop}
+ spec:
+   secretName: shop-tls
+-  dnsNames: ["*.example.com"]
++  dnsNames: ["*.shop.example.com"]
+ ---
+ apiVersion: serving.knative.dev/v1beta1
+ kind: DomainMapping
+ metadata: {name: www.shop.example.com, namespace: shop}
+ spec:
+   ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: cart}
+   tls: {secretName: shop-tls}
+"#,
+}
+
+type Certificate = Cached<ManagedCertificate>;
+
+/// Knative can shorten a Route's host to fit, but not a mapping's.
+const MAX_COMMON_NAME: usize = 63;
+
+fn check(subject: &Subject, report: &mut Report) {
+    if subject.kind == Kind::KnativeServing {
+        return check_place(subject, report);
+    }
+    let exposure = subject.exposure();
+    let secrets = match exposure.tls() {
+        Tls::Own(secret) if secret.text().contains('/') => {
+            let message = say!(
+                "Knative looks for a Secret only in the mapping's own namespace, so it would find none",
+                "Copy it there, and give its name alone"
+            );
+            report.flag(secret, message);
+            return;
+        }
+        Tls::Issued if subject.kind == Kind::DomainMapping && subject.name.text().len() > MAX_COMMON_NAME => {
+            let message = say!(
+                "a certificate's common name has at most {MAX_COMMON_NAME} characters, so Knative would order none for this host",
+                "Shorten it, or give spec.tls a Secret"
+            );
+            let is_cert_managers = exposure.get(keys::CERTIFICATE_CLASS).text().starts_with("cert-manager.");
+            is_cert_managers.then(|| report.flag(subject.name, message));
+            return;
+        }
+        Tls::Own(secret) => vec![Name::new(subject.namespace, secret.text())],
+        // A mapping without TLS may be meant for plain HTTP.
+        Tls::Off if subject.kind != Kind::DomainMapping => secrets_of_gateway(subject),
+        _ => return,
+    };
+    // One that cert-manager does not make could cover anything.
+    let certificates: Option<Vec<_>> = secrets.iter().map(|secret| maker_of(secret, subject)).collect();
+    let Some(certificates @ [first, ..]) = certificates.as_deref() else { return };
+    let mut hosts = exposure.hosts().filter_map(|host| Some((host.field, host.public?)));
+    if let Some((field, host)) = hosts.find(|(_, host)| !certificates.iter().any(|it| it.covers(host))) {
+        let names = Vec::from_iter(first.hosts.iter().take(3).map(|host| Quoted(host)));
+        let message = say!(
+            (
+                "its certificate is for {}, which does not cover {}, so clients would refuse it",
+                Listed(&names),
+                Quoted(&host)
+            ),
+            "Add the host to the Certificate's dnsNames. A wildcard stands for one label"
+        );
+        report.flag(field, message).certainty(Transient).related(&first.meta);
+    } else if let (Tls::Own(field), Some(Plugin::Istio)) = (exposure.tls(), exposure.plugin()) {
+        check_rivals(field, first, subject, report);
+    }
+}
+
+fn maker_of<'a>(secret: &Name, subject: &Subject<'a>) -> Option<&'a Certificate> {
+    subject.world.linked_to::<ManagedCertificate>(Kind::Secret, &secret.namespace, &secret.name).next()
+}
+
+/// Those with which the gateway answers for every host.
+fn secrets_of_gateway(subject: &Subject) -> Vec<Name> {
+    let settings = subject.settings();
+    let own = match subject.exposure().plugin() {
+        Some(Plugin::Kourier) => {
+            Some((settings.get(kourier::CERTS_NAMESPACE).text, settings.get(kourier::CERTS_SECRET).text))
+        }
+        Some(Plugin::Contour) => settings.get(contour::TLS_SECRET).text.split_once('/'),
+        Some(Plugin::Istio) => {
+            let names = subject.world.all::<KnativeServing>().flat_map(|serving| &serving.gateway_secrets);
+            return names.map(|name| Name::new(istios_namespace(settings), name)).collect();
+        }
+        _ => None,
+    };
+    own.filter(|(_, name)| !name.is_empty()).map(|(namespace, name)| Name::new(namespace, name)).into_iter().collect()
+}
+
+fn istios_namespace(settings: &Settings) -> &str {
+    let mut external = settings.gateways.iter().filter(|it| it.plugin == Plugin::Istio && !it.is_local);
+    external.find_map(|gateway| gateway.service.as_ref()).map_or("", |service| &service.namespace)
+}
+
+fn check_place(serving: &Subject, report: &mut Report) {
+    for field in serving.installation().gateway_secrets() {
+        let settings = serving.settings_after(&[ConfigMap::Istio]);
+        let needed = Name::new(istios_namespace(&settings), field.text());
+        let is_astray = |it: &&Certificate| it.secret == field.text() && !serving.world.is_assumed(&it.meta.namespace);
+        if maker_of(&needed, serving).is_none()
+            && let Some(astray) = serving.world.all::<ManagedCertificate>().find(is_astray)
+        {
+            let [needed, made_in] = [&*needed.namespace, &astray.meta.namespace].map(Quoted);
+            let message = say!(
+                "Istio reads this Secret in {needed}, but its Certificate makes it in {made_in}, so unless something copies it, HTTPS would fail",
+                "Move the Certificate"
+            );
+            report.flag(field, message).certainty(Transient).related(&astray.meta);
+        }
+    }
+}
+
+/// net-istio makes a Gateway for each Secret with a wildcard, with that wildcard as its host.
+fn check_rivals(field: Field, own: &Certificate, mapping: &Subject, report: &mut Report) {
+    let Some(wildcard) = own.hosts.iter().find(|host| host.starts_with("*.")) else { return };
+    let is_rival = |it: &&Certificate| {
+        it.meta.namespace != own.meta.namespace
+            && it.hosts.contains(wildcard)
+            && mapping
+                .world
+                .linked_to::<DomainMapping>(Kind::DomainMapping, &it.meta.namespace, &it.secret)
+                .next()
+                .is_some()
+    };
+    if let Some(rival) = mapping.world.all::<ManagedCertificate>().find(is_rival) {
+        let message = say!(
+            (
+                "a mapping in another namespace also has a certificate for {}, and Istio serves only one of them over HTTPS",
+                Quoted(wildcard)
+            ),
+            "Give this one a certificate for its own host"
+        );
+        report.flag(field, message).certainty(Transient).related(&rival.meta);
+    }
+}

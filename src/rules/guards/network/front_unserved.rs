@@ -1,0 +1,106 @@
+use crate::knative::config::gateways::Name;
+use crate::rules::guards::prelude::*;
+use crate::world::{Address, CoreIngress, VirtualService, may_rewrite_host};
+
+guard! {
+    /// An Ingress or a VirtualService sends a Knative Service what its gateway does not serve
+    ///
+    /// A Knative Service's name leads to a shared gateway, which routes by the Host header. What stands in front of it
+    /// must send one of the Service's own hosts, to port 80 of a gateway that serves that host. The guard looks in the
+    /// Service's namespace, and passes an Ingress with an annotation that may change the header.
+    id: "front-unserved",
+    judges: &[Service, Route],
+    reads: &[CoreIngress, VirtualService, DomainMapping],
+    check,
+    example: "
+ apiVersion: serving.knative.dev/v1
+ kind: Service
+ metadata: {name: cart, namespace: shop}
+ spec:
+   template:
+     spec:
+       containers: [{image: example.com/cart}]
+ ---
+ apiVersion: networking.k8s.io/v1
+ kind: Ingress
+ metadata:
+   name: front
+   namespace: shop
++  annotations: {nginx.ingress.kubernetes.io/upstream-vhost: cart.shop.svc.cluster.local}
+ spec:
+   defaultBackend:
+     service: {name: cart, port: {number: 80}}
+",
+}
+
+fn check(subject: &Subject, report: &mut Report) {
+    let (world, namespace, name) = (subject.world, subject.namespace, subject.name.text());
+    let ingresses =
+        world.linked_to::<CoreIngress>(Kind::Route, namespace, name).map(|it| (&it.meta, of_ingress(it, subject)));
+    let services = world.linked_to::<VirtualService>(Kind::Route, namespace, name);
+    for (front, fault) in ingresses.chain(services.map(|it| (&it.meta, of_virtual_service(it, subject)))) {
+        if let Some(fault) = fault {
+            let message = fault.after(format_args!("the {} {} ", front.kind, Quoted(&front.name)));
+            report.flag(subject.name, message).about(&front.name).certainty(Advisory).related(front);
+        }
+    }
+}
+
+fn of_ingress(ingress: &CoreIngress, subject: &Subject) -> Option<Message> {
+    let is_rewritten = ingress.may_rewrite_host || may_rewrite_host(subject.annotations);
+    let mut backends = ingress.backends.iter().filter(|backend| backend.service == subject.name.text());
+    backends.find_map(|backend| match backend.port {
+        _ if ingress.needs_endpoints => Some(say!(
+            (
+                "needs Pods behind {}, which is only a name for Knative's gateway, so it would have nothing to send to",
+                subject.name
+            ),
+            "Make the gateway's Service its backend"
+        )),
+        Some(port) if ![80, 443].contains(&port) => Some(say!(
+            ("sends requests to port {port} of {}, which its gateway does not have", subject.name),
+            "Use port 80"
+        )),
+        _ => (!is_rewritten && !is_served(&backend.host, subject)).then(|| unknown_host(subject)),
+    })
+}
+
+fn of_virtual_service(service: &VirtualService, subject: &Subject) -> Option<Message> {
+    let is_this = |it: &Address| it.name == subject.name.text() && ["", subject.namespace].contains(&&*it.namespace);
+    service.forwards.iter().find_map(|forward| {
+        let to = Some(Name::new(&forward.destination.namespace, &forward.destination.name));
+        let gateways = || subject.settings().gateways.iter().filter(|it| it.plugin == Plugin::Istio && it.service == to);
+        if forward.host.is_empty() {
+            let is_known = service.hosts.iter().any(|host| host == "*" || is_served(host, subject));
+            (is_this(&forward.destination) && !is_known).then(|| unknown_host(subject))
+        } else if Address::of_host(&forward.host, None).is_some_and(|it| is_this(&it)) && gateways().next().is_some() {
+            gateways().all(|gateway| !gateway.is_local).then(|| {
+                say!(
+                    "sends a cluster-local authority to the external gateway, which serves only public hosts, so callers would get 404",
+                    "Send it to the local gateway"
+                )
+            })
+        } else {
+            None
+        }
+    })
+}
+
+fn is_served(host: &str, subject: &Subject) -> bool {
+    subject.exposure().hosts().any(|it| it.public.as_deref() == Some(host))
+        || host.starts_with(&format!("{}.{}", subject.name.text(), subject.namespace))
+        || subject.world.find(Kind::DomainMapping, subject.namespace, host).found().is_some()
+}
+
+fn unknown_host(subject: &Subject) -> Message {
+    say!(
+        (
+            "passes its callers' Host header on to {}, whose gateway knows no such host, so they would get 404",
+            subject.name
+        ),
+        (
+            "Have it send the host {}, or use a DomainMapping",
+            Quoted(&subject.exposure().local_host(subject.name.text()))
+        )
+    )
+}

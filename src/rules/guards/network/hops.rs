@@ -1,0 +1,63 @@
+//! The connections that a guard's subject needs.
+
+use crate::knative::config::gateways::Gateway;
+use crate::rules::guards::prelude::*;
+use crate::world::KnativeServing;
+use crate::world::model::path::{self, Hop, Peer, Role};
+
+impl<'a> Subject<'a> {
+    /// A finding about Knative itself goes on the KnativeServing, or without the operator on config-network.
+    pub fn stands_for_installation(&self) -> bool {
+        let is_network = self.name.text() == "config-network" && self.namespace == self.world.knative_namespace();
+        match self.kind {
+            Kind::ConfigMap => is_network && self.world.all::<KnativeServing>().next().is_none(),
+            kind => kind == Kind::KnativeServing && self.namespace == self.world.knative_namespace(),
+        }
+    }
+
+    /// Those that its requests pass, as far as they are known.
+    pub(super) fn gateways(&self) -> Vec<Gateway> {
+        let of = |plugin: Option<Plugin>, settings| plugin.map(|it| path::gateways(it, settings, self.world));
+        if matches!(self.kind, Kind::KnativeServing | Kind::ConfigMap) {
+            let settings =
+                self.settings_after(&[ConfigMap::Network, ConfigMap::Istio, ConfigMap::Contour, ConfigMap::Gateway]);
+            return of(Plugin::of_class(&settings.network.ingress_class), &settings).unwrap_or_default();
+        }
+        let exposure = self.exposure();
+        let is_public = matches!(exposure.visibility(), Visibility::Public { .. });
+        let mut gateways = of(exposure.plugin(), exposure.settings).unwrap_or_default();
+        gateways.retain(|gateway| gateway.is_local || is_public);
+        gateways
+    }
+
+    pub(super) fn hops<'g>(&'g self, gateways: &'g [Gateway]) -> Vec<Hop<'g>> {
+        match self.kind {
+            Kind::KnativeServing | Kind::ConfigMap => path::hops_of_platform(gateways, self.world),
+            _ => {
+                let pods = Peer { namespace: self.namespace, role: Role::Revision(self.name.text(), self.template()) };
+                path::hops_to(pods, gateways, self.world)
+            }
+        }
+    }
+
+    /// Whether it has Pods of its own, or is Knative.
+    pub(super) fn has_hops(&self) -> bool {
+        match self.kind {
+            Kind::KnativeServing | Kind::ConfigMap => self.stands_for_installation(),
+            _ => !self.is_in_any_namespace(),
+        }
+    }
+
+    /// A policy in another namespace is not the reader's to know.
+    pub(super) fn name_of(&self, policy: &crate::world::Meta) -> String {
+        match policy.namespace == self.namespace || self.origin == Origin::File {
+            true => format!("the {} {}", policy.kind, Quoted(&policy.name)),
+            false => format!("another namespace's {}", policy.kind),
+        }
+    }
+}
+
+/// The callers of the first hop's callee, among those hops.
+pub(super) fn callers<'h>(hops: impl Iterator<Item = &'h Hop<'h>>) -> String {
+    Listed(&Vec::from_iter(hops.map(|hop| hop.from))).to_string()
+}

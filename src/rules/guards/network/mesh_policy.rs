@@ -1,0 +1,77 @@
+use crate::knative::config::gateways::ISTIO_NAMESPACE;
+use crate::rules::guards::prelude::*;
+use crate::world::labels::Answer;
+use crate::world::model::mesh::{Refusal, refusal};
+use crate::world::policies::{AuthorizationPolicy, PeerAuthentication};
+
+guard! {
+    /// An Istio policy refuses Knative's own calls to the Pod
+    ///
+    /// The activator probes each Pod and forwards requests to it, and the autoscaler reads its metrics. An
+    /// AuthorizationPolicy that lists its callers must list Knative's namespace. Strict mutual TLS, and any rule on who
+    /// calls, needs Knative's Pods to be in the mesh. The guard takes `istio-system` to be the mesh's root namespace.
+    id: "mesh-policy",
+    judges: &[Service, Configuration],
+    reads: &[AuthorizationPolicy, PeerAuthentication, Namespace, Deployment, CoreService, KnativeServing],
+    check,
+    example: "
+ apiVersion: security.istio.io/v1beta1
+ kind: AuthorizationPolicy
+ metadata: {name: callers, namespace: shop}
+ spec:
+   rules:
+-    - from: [{source: {namespaces: [shop, istio-system]}}]
++    - from: [{source: {namespaces: [shop, istio-system, knative-serving]}}]
+ ---
+ apiVersion: serving.knative.dev/v1
+ kind: Service
+ metadata: {name: cart, namespace: shop}
+ spec:
+   template:
+     spec:
+       containers: [{image: example.com/cart}]
+",
+}
+
+fn check(subject: &Subject, report: &mut Report) {
+    let world = subject.world;
+    let has_policies = |namespace: &str| {
+        world.within::<AuthorizationPolicy>(namespace).next().is_some()
+            || world.within::<PeerAuthentication>(namespace).next().is_some()
+    };
+    if !(has_policies(subject.namespace) || has_policies(ISTIO_NAMESPACE)) || !subject.has_hops() {
+        return;
+    }
+    let gateways = subject.gateways();
+    let Some((hop, refusal)) = subject.hops(&gateways).into_iter().find_map(|it| Some((it, refusal(it, world)?)))
+    else {
+        return;
+    };
+    let (caller, home, loss) = (hop.from, Quoted(hop.from.namespace), hop.loss);
+    let join = format!("Label the namespace {home} with istio-injection=enabled, and restart its Pods");
+    let (policy, message) = match refusal {
+        Refusal::Plain(policy) => (
+            policy,
+            say!(
+                ("{} demands mutual TLS, and {caller} is outside the mesh, so {loss}", subject.name_of(policy)),
+                "{join}, or use the mode PERMISSIVE"
+            ),
+        ),
+        Refusal::Unauthorized(policy) => {
+            let first = if caller.is_in_mesh(world) == Answer::No {
+                format!(". Outside the mesh it has no identity. {join}")
+            } else {
+                String::new()
+            };
+            let by = subject.name_of(policy);
+            (
+                policy,
+                say!(
+                    "{by} does not let {caller} in, so unless another policy does, {loss}",
+                    "Allow the namespace {home}{first}"
+                ),
+            )
+        }
+    };
+    report.flag(subject.spec.get("template"), message).about(&policy.name).certainty(Transient).related(policy);
+}
