@@ -101,3 +101,13 @@ pub fn page_ends_with(path: &str, generated: &str) {
     }
     assert!(read_from_checkout(path) == expected, "{path} is out of date. Run UPDATE_DOCS=1 cargo test --lib manual");
 }
+
+/// From the text of a `kn-usher.toml`.
+pub fn try_policy(text: &str) -> Result<crate::rules::guards::Policy, String> {
+    let project: crate::cli::project::Project = toml::from_str(text).map_err(|error| error.message().to_owned())?;
+    Ok(project.policy(Default::default()))
+}
+
+pub fn policy(text: &str) -> crate::rules::guards::Policy {
+    try_policy(text).unwrap()
+}

@@ -30,6 +30,9 @@ podLabels: {}
 # The level of a rule, of a group of rules or of all: off, warn or deny. Such as {host-too-long: warn}.
 # `kn-usher rules` lists the rules.
 rules: {}
+# The text of a kn-usher.toml, for its [rules] and [[namespaces]]: --set-file policy=kn-usher.toml. Needs Helm 3.17.
+# In a namespace that has limits, writes to Knative's objects are refused while kn-usher cannot be reached.
+policy: ""
 # Turns every denial into a warning.
 warnOnly: false
 # The ingress class for a new KnativeServing that names neither a class nor a plugin.

@@ -13,7 +13,7 @@ use crate::document::{Document, Field, Path, Step, yaml};
 use crate::finding::{Finding, Report, Rule, Severity};
 use crate::knative::{Kind, Object, schema};
 use crate::rules::guards::files::{duplicate_key, placeholder};
-use crate::rules::{Context, Request, Stage, judge};
+use crate::rules::{Context, Origin, Request, Stage, judge};
 
 /// The most that the API server reads of a request.
 const MAX_MEBIBYTES: usize = 3;
@@ -45,8 +45,9 @@ impl Cluster<'_> {
         let of_text = Vec::from_iter(of_text.chain(repeats.into_iter().map(|it| (&duplicate_key::GUARD, it))));
         if !of_text.is_empty() {
             let grade = |written: Field| {
-                findings
-                    .extend(of_text.into_iter().filter_map(|(guard, it)| self.context.policy.grade(guard, it, written)))
+                let namespace = Some(written.namespace()).filter(|it| !it.is_empty()).unwrap_or(self.namespace);
+                let policy = self.context.policy.in_namespace(self.context.world.lister(), namespace, Origin::File);
+                findings.extend(of_text.into_iter().filter_map(|(guard, it)| policy.grade(guard, it, written)))
             };
             object.read(grade).unwrap_or_default();
         }

@@ -133,8 +133,7 @@ impl Args {
         }
         let release = self.release.knative_version.or(project.knative_version);
         sources::configure(&mut World::new(&self.knative_namespace, release), &config)?;
-        let mut policy = self.policy.policy();
-        policy.levels = project.levels().chain(policy.levels).collect();
+        let policy = project.policy(self.policy.policy());
         Ok(Options {
             policy,
             knative_namespace: self.knative_namespace.clone(),

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Error, Result, anyhow, bail};
 use jiff::Timestamp;
 
-use super::flags::{ClusterFlags, PolicyFlags, ReleaseFlag, block_on};
+use super::flags::{ClusterFlags, ClusterPolicyFlags, ReleaseFlag, block_on};
 use super::verdict::{tell, to_stdout};
 use crate::cluster::fetcher::Fetcher;
 use crate::diagnose::{Explanation, Id, Standing, explain};
@@ -62,7 +62,7 @@ pub struct Args {
     cluster: ClusterFlags,
 
     #[command(flatten)]
-    policy: PolicyFlags,
+    policy: ClusterPolicyFlags,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -186,7 +186,7 @@ impl Args {
         };
         ask_for_all(Kind::ConfigMap, &self.knative_namespace);
         ask_for_all(Kind::KnativeServing, &self.knative_namespace);
-        explain(object, cluster, &self.policy.policy(), now).ok_or_else(|| {
+        explain(object, cluster, &self.policy.policy()?, now).ok_or_else(|| {
             if cluster.lacks(object.kind, &object.namespace, &object.name) {
                 ask_for_all(object.kind, &object.namespace);
             }

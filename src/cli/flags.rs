@@ -3,16 +3,18 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::builder::BoolishValueParser;
 use jiff::SignedDuration;
 use kube::Client;
 
+use super::project::Project;
 use crate::cluster::client;
 use crate::finding::Level;
 use crate::knative::release::Release;
 use crate::rules::guards::routing::ingress_class_typo;
 use crate::rules::guards::{Policy, Selector};
+use crate::sources::files::Entry;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Guards")]
@@ -36,8 +38,27 @@ impl PolicyFlags {
             levels: self.rules.iter().copied().collect(),
             warn_only: self.warn_only,
             default_ingress_class: self.default_ingress_class.clone(),
-            upgrade_to: None,
+            ..Policy::default()
         }
+    }
+}
+
+/// For the commands that look at a cluster, and so at no repository's `kn-usher.toml`.
+#[derive(clap::Args)]
+pub struct ClusterPolicyFlags {
+    #[command(flatten)]
+    pub flags: PolicyFlags,
+
+    /// A kn-usher.toml, for its [rules] and [[namespaces]]
+    #[arg(long = "policy", env = "KN_USHER_POLICY", value_name = "FILE", help_heading = "Guards")]
+    pub file: Option<PathBuf>,
+}
+
+impl ClusterPolicyFlags {
+    pub fn policy(&self) -> Result<Policy> {
+        let Some(file) = &self.file else { return Ok(self.flags.policy()) };
+        let project = Entry::named(file).read().and_then(|source| Project::parse(&source));
+        Ok(project.context("cannot use --policy")?.policy(self.flags.policy()))
     }
 }
 

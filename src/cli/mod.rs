@@ -8,7 +8,7 @@ mod ensure;
 mod explain;
 mod flags;
 mod migrate;
-mod project;
+pub mod project;
 mod rules;
 mod serve;
 mod verdict;

@@ -1,18 +1,18 @@
 //! `kn-usher.toml`: a repository's settings, named as the flags are.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use anyhow::{Context, Result, anyhow};
 use serde::{Deserialize, Deserializer, de};
 
 use super::flags;
+use crate::document::syntax::Parsed;
 use crate::finding::Level;
 use crate::knative::release::Release;
-use crate::rules::guards::Selector;
-use crate::sources::files::{self, Entry, Search};
+use crate::rules::guards::{Policy, Selector};
+use crate::rules::namespaces::Checked;
+use crate::sources::files::{self, Entry, Search, Source};
 
 const FILE_NAME: &str = "kn-usher.toml";
 
@@ -29,6 +29,7 @@ pub struct Project {
     pub namespace: Option<String>,
     pub baseline: Option<PathBuf>,
     rules: BTreeMap<Parsed<Selector>, Parsed<Level>>,
+    namespaces: Vec<Checked>,
     #[serde(skip)]
     folder: PathBuf,
 }
@@ -45,27 +46,22 @@ impl Project {
     }
 
     fn read(folder: PathBuf) -> Result<Self> {
-        let source = Entry::named(&folder.join(FILE_NAME)).read()?;
-        let mut project: Self = toml::from_str(&source.text).map_err(|error| {
-            let before = source.text.get(..error.span().unwrap_or_default().start).unwrap_or_default();
-            anyhow!("{}:{}: {}", source.name(), before.matches('\n').count() + 1, error.message())
-        })?;
+        let mut project = Self::parse(&Entry::named(&folder.join(FILE_NAME)).read()?)?;
         project.config.iter_mut().chain(&mut project.baseline).for_each(|path| *path = folder.join(&path));
         Ok(Self { folder, ..project })
     }
 
-    pub fn levels(&self) -> impl Iterator<Item = (Selector, Level)> {
-        self.rules.iter().map(|(rule, level)| (rule.0, level.0))
+    pub fn parse(source: &Source) -> Result<Self> {
+        toml::from_str(&source.text).map_err(|error| {
+            let before = source.text.get(..error.span().unwrap_or_default().start).unwrap_or_default();
+            anyhow!("{}:{}: {}", source.name(), before.matches('\n').count() + 1, error.message())
+        })
     }
-}
 
-/// Through `FromStr`, so that the file has the flags' messages, and they have its line.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Parsed<T>(T);
-
-impl<'de, T: FromStr<Err: Display>> Deserialize<'de> for Parsed<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)?.parse().map(Self).map_err(de::Error::custom)
+    /// A flag's level wins over that of `[rules]`.
+    pub fn policy(&self, flags: Policy) -> Policy {
+        let levels = self.rules.iter().map(|(rule, level)| (rule.0, level.0)).chain(flags.levels).collect();
+        Policy { levels, namespaces: self.namespaces.as_slice().into(), ..flags }
     }
 }
 

@@ -50,6 +50,7 @@ fn needs(guard: &Guard) -> Vec<&'static str> {
         Need::Files => "files",
         Need::Stored => "stored",
         Need::Upgrade => "upgrade",
+        Need::Policy => "policy",
     });
     declared.chain((guard.level == Level::Off).then_some("opt-in")).collect()
 }

@@ -17,27 +17,42 @@ use crate::world::{Change, World};
 #[derive(Clone)]
 pub enum Notice {
     Changed(Change),
-    /// After a list, or a change of settings.
+    /// After a kind's first list, or a change of the settings or the policy.
     Resync,
+    /// An optional kind turns out to be refused for good, so no one need wait for it.
+    NotGranted,
 }
 
 pub struct Cache {
     pub metrics: Metrics,
-    pub policy: Policy,
+    policy: ArcSwap<Policy>,
     pub knative_namespace: String,
     world: ArcSwap<World>,
     /// Only the watchers take it, each for one event.
     writing: Mutex<()>,
     pub(super) unread_config_maps: AtomicUsize,
+    /// The watches whose first list has neither ended nor failed.
+    pub(super) first_lists: AtomicUsize,
     awaits_trust: AtomicBool,
     subscribers: Mutex<Vec<UnboundedSender<Notice>>>,
 }
 
 impl Cache {
     pub fn new(world: World, policy: Policy) -> Self {
-        let (metrics, writing, unread_config_maps, awaits_trust, subscribers) = Default::default();
+        let (metrics, writing, unread_config_maps, first_lists, awaits_trust, subscribers) = Default::default();
+        let policy = ArcSwap::from_pointee(policy);
         let (knative_namespace, world) = (world.knative_namespace().into(), ArcSwap::from_pointee(world));
-        Self { metrics, policy, knative_namespace, world, writing, unread_config_maps, awaits_trust, subscribers }
+        Self {
+            metrics,
+            policy,
+            knative_namespace,
+            world,
+            writing,
+            unread_config_maps,
+            first_lists,
+            awaits_trust,
+            subscribers,
+        }
     }
 
     pub fn world(&self) -> Arc<World> {
@@ -53,13 +68,18 @@ impl Cache {
         outcome
     }
 
+    pub fn set_policy(&self, policy: Policy) {
+        self.policy.store(Arc::new(policy));
+        self.announce(&Notice::Resync);
+    }
+
     pub fn settings(&self) -> Arc<Settings> {
         self.world.load().settings.clone()
     }
 
     /// However long `read` takes, no one waits for it.
     pub fn with_context<T>(&self, read: impl FnOnce(&Context) -> T) -> T {
-        read(&Context { policy: &self.policy, world: &self.world.load() })
+        read(&Context { policy: &self.policy.load(), world: &self.world.load() })
     }
 
     /// Whether the settings are the cluster's, where there is one.
@@ -83,8 +103,15 @@ impl Cache {
         notices
     }
 
+    /// Whether each watch has had its first answer. One `Resync` then stands for all that came before.
+    pub fn is_filled(&self) -> bool {
+        self.first_lists.load(Acquire) == 0
+    }
+
     pub(super) fn announce(&self, notice: &Notice) {
-        self.subscribers.lock().retain(|subscriber| subscriber.unbounded_send(notice.clone()).is_ok());
+        if self.is_filled() {
+            self.subscribers.lock().retain(|subscriber| subscriber.unbounded_send(notice.clone()).is_ok());
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use super::{Cache, Notice, Raw, api_of, code, settings};
 use crate::document::Field;
 use crate::knative::config::ConfigMap;
 use crate::knative::{Keep, Kind, Object};
-use crate::world::{Coverage, Selection, World};
+use crate::world::{Change, Coverage, Selection, World};
 
 /// The watches that cover a kind. RBAC lets us see ConfigMaps only name by name.
 pub fn selections(kind: Kind) -> Vec<Selection> {
@@ -44,7 +44,9 @@ pub fn follow(client: &Client, cache: &Arc<Cache>, kinds: &BTreeSet<Kind>) {
         cache.update(|world| world.awaited.push(selection));
         let is_unread = has_settings(selection.0);
         cache.unread_config_maps.fetch_add(usize::from(is_unread), AcqRel);
-        (Informer { cache: cache.clone(), selection, is_unread, unconfirmed: HashSet::new() }, namespace.to_owned())
+        cache.first_lists.fetch_add(1, AcqRel);
+        let (cache, unconfirmed) = (cache.clone(), HashSet::new());
+        (Informer { cache, selection, is_unread, is_unanswered: true, is_listed: false, unconfirmed }, namespace.into())
     }));
     for (informer, namespace) in informers {
         if informer.selection.0.keep() == Keep::Names {
@@ -64,6 +66,9 @@ struct Informer {
     selection: Selection,
     /// Whether the server waits for this watch before it is ready.
     is_unread: bool,
+    is_unanswered: bool,
+    /// Whether the store holds a whole list, so that another need only tell of what changed.
+    is_listed: bool,
     /// A second list overwrites the store in place, so that memory does not double. These it has not met yet.
     unconfirmed: HashSet<(String, String)>,
 }
@@ -88,6 +93,10 @@ impl Informer {
             WatchEvent::NotInstalled | WatchEvent::Forbidden => (false, !map.is_some_and(ConfigMap::is_essential)),
             _ => (false, false),
         };
+        let is_an_answer = matches!(
+            event,
+            WatchEvent::ListEnds | WatchEvent::NotInstalled | WatchEvent::Forbidden | WatchEvent::Failed
+        );
         self.store(event);
         if is_news {
             settings::renew(map, &self.cache);
@@ -97,6 +106,10 @@ impl Informer {
         }
         if (is_news || is_settled) && self.cache.has_settings() {
             settings::report_release(&self.cache);
+        }
+        if is_an_answer && std::mem::take(&mut self.is_unanswered) && self.cache.first_lists.fetch_sub(1, AcqRel) == 1 {
+            tracing::debug!("the caches are filled");
+            self.cache.announce(&Notice::Resync);
         }
     }
 
@@ -108,7 +121,7 @@ impl Informer {
             WatchEvent::ListBegins => return self.begin_relist(),
             WatchEvent::Listed(object) => {
                 self.unconfirmed.remove(&(object.namespace().into(), object.name().into()));
-                return drop(cache.update(|world| world.insert(kind, object)));
+                cache.update(|world| world.insert(kind, object)).filter(|_| self.is_listed)
             }
             WatchEvent::ListEnds => return self.end_list(true),
             WatchEvent::NotInstalled => {
@@ -117,8 +130,8 @@ impl Informer {
             }
             WatchEvent::Expired => return self.forget(),
             // What was last seen stands for now, and a kind that was never seen stays awaited.
-            WatchEvent::Forbidden => None,
-            WatchEvent::NotGranted => return self.stop_awaiting(false),
+            WatchEvent::Forbidden | WatchEvent::Failed => None,
+            WatchEvent::NotGranted => return self.stop_awaiting(false, &Notice::NotGranted),
         };
         change.into_iter().for_each(|change| cache.announce(&Notice::Changed(change)));
     }
@@ -129,20 +142,22 @@ impl Informer {
         self.unconfirmed = entries.map(|it| (it.meta.namespace.to_string(), it.meta.name.to_string())).collect();
     }
 
-    /// Says whether there were any.
-    fn remove_unconfirmed(&mut self, is_listed: bool) -> bool {
+    fn remove_unconfirmed(&mut self, is_listed: bool) -> Vec<Change> {
         let ((kind, only), gone) = (self.selection, std::mem::take(&mut self.unconfirmed));
+        self.is_listed = is_listed;
         self.cache.update(|world| {
-            gone.iter().for_each(|(namespace, name)| drop(world.remove(kind, namespace, name)));
             world.store_mut(kind).set_coverage(only, Coverage::all_if(is_listed));
-        });
-        !gone.is_empty()
+            gone.iter().filter_map(|(namespace, name)| world.remove(kind, namespace, name)).collect()
+        })
     }
 
     fn end_list(&mut self, is_installed: bool) {
-        let has_removed = self.remove_unconfirmed(is_installed);
+        let is_news = self.is_listed != is_installed;
+        for change in self.remove_unconfirmed(is_installed) {
+            self.cache.announce(&Notice::Changed(change));
+        }
         tracing::debug!(kind = self.selection.0.name(), is_installed, "listed");
-        self.stop_awaiting(is_installed || has_removed);
+        self.stop_awaiting(is_news, &Notice::Resync);
     }
 
     /// Back to how it was before the first list, when no rule could rest on this kind.
@@ -153,10 +168,10 @@ impl Informer {
         tracing::warn!(kind = self.selection.0.name(), "the cache is too old. Guards that read it are silent");
     }
 
-    fn stop_awaiting(&self, has_news: bool) {
+    fn stop_awaiting(&self, has_news: bool, notice: &Notice) {
         let was_awaited = self.cache.update(|it| it.awaited.extract_if(.., |it| *it == self.selection).count() > 0);
         if has_news || was_awaited {
-            self.cache.announce(&Notice::Resync);
+            self.cache.announce(notice);
         }
     }
 }

@@ -49,6 +49,8 @@ pub enum WatchEvent<'a> {
     /// 403, which says nothing about the objects: an API server that has just started refuses everyone for a moment.
     /// A new list begins once we may look again.
     Forbidden,
+    /// Any other error, or no answer.
+    Failed,
     /// An optional watch has been refused for so long that it must be meant.
     NotGranted,
     /// What was last seen is too old to go by. A new list begins once we can look again.
@@ -151,7 +153,8 @@ impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
                         renewed = None;
                         on(WatchEvent::NotInstalled);
                     }
-                    _ => {}
+                    _ if is_passing => {}
+                    _ => on(WatchEvent::Failed),
                 }
             }
             sleep(pause).await;

@@ -21,6 +21,7 @@ use jiff::Timestamp;
 
 pub use action::{Action, Reference};
 
+use crate::finding::{Rule, Severity};
 use crate::knative::Kind;
 use crate::world::Meta;
 
@@ -49,6 +50,10 @@ pub struct Plan {
     pub again_at: Option<Timestamp>,
     /// Since when a fault has been seen that may yet pass by itself. The next pass gets this back.
     pub pending_since: Option<Timestamp>,
+    /// Whether it holds something back until a kind is listed.
+    pub is_waiting: bool,
+    /// What the guards found, for the metrics.
+    pub findings: Vec<(Rule, Severity)>,
 }
 
 impl From<Vec<Action>> for Plan {

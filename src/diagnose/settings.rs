@@ -9,6 +9,7 @@ use crate::knative::config::setting::{Origin, Setting};
 use crate::knative::config::table::{autoscaler, defaults};
 use crate::knative::config::{Annotation, Key, Settings};
 use crate::knative::keys;
+use crate::rules::guards::namespace::namespace_default::is_defaulted;
 use crate::world::model::{Effective, Exposure, Template};
 
 const DEFAULT: &str = "Knative's default";
@@ -25,7 +26,13 @@ type Sourced = (String, String);
 
 /// `workload` is a Revision, or a Service that has none.
 pub fn of(object: &Found, workload: Option<&Found>, settings: &Settings) -> Vec<InEffect> {
-    let mut rows = workload.map(|it| of_revision(Template::of(it.root(), settings))).unwrap_or_default();
+    let sourced = |value: Effective| match value {
+        Effective::Annotation(field) if is_defaulted(object.root(), field) => {
+            Some((field.text().into(), format!("annotation {}, from the namespace's policy", field.key())))
+        }
+        value => sourced(value),
+    };
+    let mut rows = workload.map(|it| of_revision(Template::of(it.root(), settings), sourced)).unwrap_or_default();
     if let kind @ (Kind::Service | Kind::Route | Kind::DomainMapping) = object.meta.kind {
         rows.push((
             "ingress-class",
@@ -52,7 +59,10 @@ fn configured(setting: Setting) -> Sourced {
     (setting.text.into(), source)
 }
 
-fn of_revision(template: Template) -> Vec<(&'static str, Option<Sourced>)> {
+fn of_revision(
+    template: Template,
+    sourced: impl Fn(Effective) -> Option<Sourced>,
+) -> Vec<(&'static str, Option<Sourced>)> {
     let (settings, layered) = (template.settings, |row: &Annotation| sourced(template.get(row)));
     let written =
         |field: &'static str| template.spec.get(field).as_i64().map(|it| (it.to_string(), format!("spec.{field}")));

@@ -45,7 +45,10 @@ pub struct Verdict {
 
 pub fn judge(world: Lister, policy: &Policy, request: &Request, stages: &[Stage]) -> Verdict {
     let mut verdict = Verdict::default();
-    run(world, policy, request, stages, &mut verdict);
+    // Knative's own verdicts are the same in every namespace.
+    let is_guards = |stage: &Stage| matches!(stage, Stage::Webhook(endpoint) if endpoint.is_guard());
+    let local = stages.iter().any(is_guards).then(|| policy.in_namespace(world, request.namespace, request.origin));
+    run(world, local.as_deref().unwrap_or(policy), request, stages, &mut verdict);
     merge_echoes(&mut verdict.report.findings);
     verdict
 }

@@ -6,6 +6,7 @@ mod endpoint;
 pub mod guards;
 mod judge;
 pub mod metadata;
+pub mod namespaces;
 pub mod stock;
 
 pub use self::endpoint::Endpoint;

@@ -55,7 +55,7 @@ struct Review {
 enum Judged {
     Final(Reply),
     UnlessItsPodFails(Box<(Answer<'static>, Pod, Share)>),
-    /// Denied, on what the cache has for these queries.
+    /// Denied on what the cache has for these queries, or in want of a Namespace that it lacks.
     Unconfirmed(Review, Vec<Query>),
     /// Given up, as it took more work than the connections' thread can spare.
     TooCostly(Review),
@@ -128,6 +128,10 @@ fn judge(webhook: &Webhook, mut review: Review, limit: Option<usize>) -> Result<
         let untried = review.refreshed.get_or_insert_with(from_cache).untried(&answer.evidence);
         if !untried.is_empty() {
             return Ok(Judged::Unconfirmed(review, untried));
+        }
+        // The registration's failurePolicy decides, which is Fail where there are limits.
+        if answer.lacks_labels {
+            return Err(Refusal::new("503", "kn-usher cannot read the Namespace, whose labels the policy needs"));
         }
     }
     match answer.pod_to_try.take().filter(|_| webhook.dry_run.is_some()) {

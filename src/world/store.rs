@@ -69,13 +69,21 @@ pub struct Store<T> {
     coverage: Coverage,
     /// The names of which all objects are in sight, where a kind is watched name by name.
     listed_names: OrdSet<&'static str>,
+    /// The one namespace that the coverage holds for, where the others could not be read.
+    only_namespace: Option<Arc<str>>,
     objects: OrdMap<Arc<str>, Arc<Cached<T>>>,
     links: OrdMap<LinkKey, Arc<Cached<T>>>,
 }
 
 impl<T> Default for Store<T> {
     fn default() -> Self {
-        Self { coverage: Coverage::None, listed_names: OrdSet::new(), objects: OrdMap::new(), links: OrdMap::new() }
+        Self {
+            coverage: Coverage::None,
+            listed_names: OrdSet::new(),
+            only_namespace: None,
+            objects: OrdMap::new(),
+            links: OrdMap::new(),
+        }
     }
 }
 
@@ -87,6 +95,7 @@ impl<T: Summary> Store<T> {
     pub fn lookup(&self, namespace: &str, name: &str) -> Lookup<&Cached<T>> {
         match self.get(namespace, name) {
             Some(cached) => Lookup::Found(cached),
+            None if self.only_namespace.as_deref().is_some_and(|only| only != namespace) => Lookup::Unknown,
             None if self.coverage > Coverage::None || self.listed_names.contains(name) => Lookup::Absent,
             None => Lookup::Unknown,
         }
@@ -139,6 +148,7 @@ pub trait AnyStore {
     /// Of all objects, or of those with that name.
     fn set_coverage(&mut self, name: Option<&'static str>, coverage: Coverage);
     fn coverage(&self) -> Coverage;
+    fn confine_to(&mut self, namespace: &str);
 }
 
 impl<T: Summary> AnyStore for Store<T> {
@@ -200,6 +210,10 @@ impl<T: Summary> AnyStore for Store<T> {
 
     fn coverage(&self) -> Coverage {
         self.coverage
+    }
+
+    fn confine_to(&mut self, namespace: &str) {
+        self.only_namespace = Some(namespace.into());
     }
 }
 

@@ -15,7 +15,8 @@ struct Example {
     mutates: bool,
 }
 
-/// Of the guards that judge Knative's objects. `audit.rs` has the one for CRDs, and `releases.rs` those of an upgrade.
+/// Of the guards that judge Knative's objects. `audit.rs` has the one for CRDs, `releases.rs` those of an upgrade,
+/// and `policy.rs` those of a policy.
 fn examples() -> Vec<Example> {
     let rules: Vec<Value> =
         serde_json::from_slice(&kn_usher().args(["rules", "--format=json"]).output().unwrap().stdout).unwrap();
@@ -26,7 +27,7 @@ fn examples() -> Vec<Example> {
         let needs = serde_json::from_value(rule["needs"].clone()).unwrap();
         Example { id, bad, good, needs, mutates: rule["level"] == "mutate" }
     };
-    rules.iter().filter(is_about_knative).map(example).filter(|it| !it.needs(&["upgrade"])).collect()
+    rules.iter().filter(is_about_knative).map(example).filter(|it| !it.needs(&["upgrade", "policy"])).collect()
 }
 
 impl Example {

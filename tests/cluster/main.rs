@@ -25,6 +25,7 @@ mod leases;
 mod mapping;
 mod neighbours;
 mod pod_admission;
+mod policy;
 mod recordings;
 mod releases;
 mod rights;

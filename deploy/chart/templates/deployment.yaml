@@ -58,6 +58,9 @@ spec:
             {{- with $levels }}
             - {name: KN_USHER_RULES, value: {{ join "," . | quote }}}
             {{- end }}
+            {{- if .Values.policy }}
+            - {name: KN_USHER_POLICY, value: /policy/kn-usher.toml}
+            {{- end }}
             {{- if .Values.warnOnly }}
             - {name: KN_USHER_WARN_ONLY, value: "true"}
             {{- end }}
@@ -79,12 +82,23 @@ spec:
             httpGet: {scheme: HTTPS, port: https, path: /healthz}
             timeoutSeconds: 5
             failureThreshold: 6
-      {{- if .Values.certManager.enabled }}
+      {{- if or .Values.certManager.enabled .Values.policy }}
           volumeMounts:
+            {{- if .Values.certManager.enabled }}
             - {name: certs, mountPath: /certs, readOnly: true}
+            {{- end }}
+            {{- if .Values.policy }}
+            - {name: policy, mountPath: /policy, readOnly: true}
+            {{- end }}
       volumes:
+        {{- if .Values.certManager.enabled }}
         - name: certs
           secret: {secretName: kn-usher-tls}
+        {{- end }}
+        {{- if .Values.policy }}
+        - name: policy
+          configMap: {name: kn-usher-policy}
+        {{- end }}
       {{- end }}
 ---
 apiVersion: policy/v1

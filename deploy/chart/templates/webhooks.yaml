@@ -11,6 +11,9 @@
 {{- $_ := set (first .webhooks) "matchConditions" (append (first .webhooks).matchConditions $own) }}
 {{- end }}
 {{- end }}
+{{- if $.Values.policy }}
+{{- include "kn-usher.addPolicyWebhooks" (list $ .) }}
+{{- end }}
 ---
 {{ toYaml . }}
 {{- end }}

@@ -1,25 +1,25 @@
 //! Runs the guards on what a cluster holds, with the caller's rights.
 
 mod not_ready;
+mod reading;
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use jiff::SignedDuration;
 use kube::Client;
-use kube::runtime::watcher::Config;
 
-use crate::cluster::{self, informers};
-use crate::document::Field;
-use crate::knative::config::ConfigMap;
+pub use self::reading::Chosen;
+use crate::cluster::informers;
+use crate::finding::Rule;
 use crate::knative::config::detection::{Detected, Source};
 use crate::knative::release::Release;
 use crate::knative::{Kind, Object};
 use crate::report::{Diagnostic, Outcome, Subject};
-use crate::rules::Context;
-use crate::rules::guards::Policy;
+use crate::rules::guards::namespace::namespace_default;
 use crate::rules::guards::upgrade::upgrade_skips_releases;
-use crate::rules::{Request, Stage, judge};
+use crate::rules::guards::{Guard, Policy, waivers};
+use crate::rules::{Context, Endpoint, Origin, Request, Stage, judge};
 use crate::sources::essential_faults;
 use crate::world::{Entry, World};
 
@@ -33,17 +33,31 @@ pub struct Audit {
 }
 
 /// Fails only if the API server does not answer or know us, or if the upgrade that is asked for is none.
-pub async fn audit(client: &Client, empty: World, policy: &Policy, grace: SignedDuration) -> Result<Audit> {
-    let guards = || policy.guards_of_stored_objects();
+pub async fn audit(
+    client: &Client,
+    empty: World,
+    chosen: Chosen<'_>,
+    policy: &Policy,
+    grace: SignedDuration,
+) -> Result<Audit> {
+    let defaults = Some(&namespace_default::GUARD).filter(|guard| policy.is_on_anywhere(guard));
+    let guards = || policy.guards_of_stored_objects().chain(defaults);
     let judged: BTreeSet<Kind> = guards().flat_map(|guard| guard.judges).copied().collect();
     let read: BTreeSet<Kind> = guards().flat_map(|guard| guard.reads).copied().collect();
 
-    let (mut audit, mut objects) = (Audit::default(), empty);
-    audit.list_settings(client, &mut objects).await?;
-    let mut world = objects.clone();
-    audit.list(client, &judged, &mut objects).await?;
+    let (mut audit, mut world) = (Audit::default(), empty.clone());
+    audit.list_settings(client, chosen, &mut world).await?;
+    let mut objects = if chosen.is_everything() { world.clone() } else { empty };
+    if world.lacks_settings && !chosen.namespace.is_empty() {
+        // Only the URL in its status can then tell that an object is public.
+        objects = objects.keeping_whole_objects();
+    }
+    audit.list_judged(client, &judged, chosen, &mut objects).await?;
     // Listed after the objects, so that what was made in between is not taken for missing.
-    audit.list(client, &read, &mut world).await?;
+    audit.list_read(client, &read, chosen.namespace, &mut world).await?;
+    if policy.has_selectors() {
+        audit.read_labels(client, chosen.namespace, &mut world).await?;
+    }
     if !read.contains(&Kind::KnativeServing) {
         // It only stands in for a ConfigMap that is missing, so to be refused it is no loss.
         informers::list(client, (Kind::KnativeServing, None), "", &mut world).await.ok();
@@ -63,7 +77,7 @@ pub async fn audit(client: &Client, empty: World, policy: &Policy, grace: Signed
         entries.sort_by_key(|entry| &entry.meta.namespace);
         entries.into_iter().for_each(|entry| audit.add_findings(entry, &context));
     }
-    audit.add_unready(client, (objects, &judged), policy, grace).await?;
+    audit.add_unready(client, (objects, &judged), chosen, &context, grace).await?;
     Ok(audit)
 }
 
@@ -89,8 +103,15 @@ impl Audit {
     fn add_findings(&mut self, entry: Entry, context: &Context) {
         let (meta, document) = (entry.meta, entry.document());
         let request = Request::stored(meta.kind, &meta.namespace, document.root());
-        let stages = if entry.excerpt.is_some() { Stage::GUARDS } else { &[] };
-        let report = judge(context.world.lister(), context.policy, &request, stages).report;
+        let run = |stages| judge(context.world.lister(), context.policy, &request, stages).report;
+        let mut report = run(if entry.excerpt.is_some() { Stage::GUARDS } else { &[] });
+        if entry.excerpt.is_some() && namespace_default::GUARD.judges.contains(&meta.kind) {
+            report.append(run(&[Stage::Webhook(Endpoint::Mutate)]));
+        }
+        // Knative copies a Service's annotations to what it makes.
+        if meta.kind != Kind::Revision && meta.controlled_by(Kind::Service).is_none() {
+            self.list_waivers(&request, &report.waived, context);
+        }
         let subject = Subject::new(meta.kind.api_version(), meta.kind.name(), &meta.namespace, &meta.name);
         let diagnostics = report.findings.iter().map(|it| Diagnostic::of(it).about(&subject, &it.path));
         self.outcome.diagnostics.extend(diagnostics);
@@ -98,49 +119,21 @@ impl Audit {
         self.outcome.objects += usize::from(meta.kind.is_knatives() && !(is_a_namesake && report.findings.is_empty()));
     }
 
-    async fn list_settings(&mut self, client: &Client, world: &mut World) -> Result<()> {
-        let api = cluster::api_of::<false>(client, Kind::ConfigMap, world.knative_namespace());
-        let keep = |object: Field| _ = ConfigMap::named(object.name()).map(|_| world.insert(Kind::ConfigMap, object));
-        if let Err(error) = informers::each(&api, Config::default(), keep).await {
-            world.lacks_settings = true;
-            self.refusals.push(refusal(Kind::ConfigMap, &error)?);
-        }
-        Ok(())
-    }
-
-    async fn list(&mut self, client: &Client, kinds: &BTreeSet<Kind>, world: &mut World) -> Result<()> {
-        for selection @ (kind, _) in kinds.iter().copied().flat_map(informers::selections) {
-            let note = match informers::list(client, selection, "", world).await {
-                Ok(false) if kind == Kind::Service => {
-                    format!(
-                        "warning: this cluster does not serve {}. Is Knative Serving installed?",
-                        kind.api_version()
-                    )
-                }
-                Ok(_) => continue,
-                Err(error) => match refusal(kind, &error)? {
-                    // Knative's own were listed in its namespace.
-                    _ if kind == Kind::ConfigMap => continue,
-                    _ if kind.is_optional() => {
-                        format!("note: you may not list {} in all namespaces, so the guards do without", kind.plural())
-                    }
-                    refusal if self.refusals.iter().any(|it| it.to_string() == refusal.to_string()) => continue,
-                    refusal => {
-                        self.refusals.push(refusal);
-                        continue;
-                    }
-                },
+    /// A waiver is called idle only if its rule had all that it needs to speak.
+    fn list_waivers(&mut self, request: &Request, waived: &[Rule], context: &Context) {
+        let (world, Request { kind, namespace, object, .. }) = (context.world.lister(), *request);
+        for guard in waivers(object).filter_map(|id| Guard::all().find(|guard| guard.id == id)) {
+            let policy = context.policy.in_namespace(world, namespace, Origin::Cluster);
+            let could_speak = (guard.judges_stored_objects() || guard.id == namespace_default::GUARD.id)
+                && (guard.judges.contains(&kind) && policy.is_on(guard))
+                && (!world.lacks_settings() && guard.reads.iter().all(|it| *it == Kind::ConfigMap || world.sees(*it)));
+            let state = match waived.contains(&guard.rule()) {
+                true => "is in use",
+                false if !policy.may_waive(guard.id) => "is not allowed by the policy",
+                false if could_speak => "no longer waives anything",
+                false => "was not tried",
             };
-            if !self.notes.contains(&note) {
-                self.notes.push(note);
-            }
+            self.notes.push(format!("waiver: {} on {kind} {namespace}/{} {state}", guard.id, object.name()));
         }
-        Ok(())
     }
-}
-
-/// An error that leaves out one kind. Any other ends the audit.
-fn refusal(kind: Kind, error: &kube::Error) -> Result<anyhow::Error> {
-    let described = anyhow!(cluster::cause(error)).context(format!("cannot list {}", kind.plural()));
-    if cluster::code(error).is_some_and(|code| code != 401) { Ok(described) } else { Err(described) }
 }

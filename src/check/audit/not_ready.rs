@@ -6,16 +6,16 @@ use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use kube::Client;
 
-use super::{Audit, refusal};
+use super::Audit;
+use super::reading::{Chosen, refusal};
 use crate::cluster::fetcher::Fetcher;
-use crate::cluster::informers;
 use crate::diagnose::{Diagnosis, Id, ROLLING_OUT, diagnose};
 use crate::finding::{Finding, Severity};
 use crate::knative::condition::READY;
 use crate::knative::{Kind, Object};
 use crate::report::{Diagnostic, Subject};
-use crate::rules::guards::Policy;
 use crate::rules::guards::status::not_ready::GUARD;
+use crate::rules::{Context, Origin};
 use crate::world::{Entry, Queries, World};
 
 const KINDS: [Kind; 5] = [Kind::KnativeServing, Kind::Service, Kind::Route, Kind::Configuration, Kind::DomainMapping];
@@ -26,22 +26,27 @@ impl Audit {
         &mut self,
         client: &Client,
         (mut objects, listed): (World, &BTreeSet<Kind>),
-        policy: &Policy,
+        chosen: Chosen<'_>,
+        context: &Context<'_>,
         grace: SignedDuration,
     ) -> Result<()> {
-        if !policy.is_on(&GUARD) {
+        let policy_in =
+            |namespace: &str| context.policy.in_namespace(context.world.lister(), namespace, Origin::Cluster);
+        if !context.policy.is_on_anywhere(&GUARD) {
             return Ok(());
         }
         let mut unread = BTreeSet::new();
         for kind in KINDS.into_iter().filter(|kind| !listed.contains(kind)) {
-            if let Err(error) = informers::list(client, (kind, None), "", &mut objects).await {
+            if let Err(error) = chosen.list(client, (kind, None), &mut objects).await {
                 unread.insert(refusal(kind, &error).map(|_| kind)?);
             }
         }
         let now = Timestamp::now();
         let is_overdue = |entry: &Entry| unready_since(*entry).is_some_and(|since| now.duration_since(since) >= grace);
         let entries = KINDS.into_iter().flat_map(|kind| objects.store(kind).entries()).filter(is_overdue);
-        let mut unready = Vec::from_iter(entries.filter(|entry| policy.applies(&GUARD, entry.document().root())));
+        let mut unready = Vec::from_iter(
+            entries.filter(|entry| policy_in(&entry.meta.namespace).applies(&GUARD, entry.document().root())),
+        );
         unready.sort_by_key(|entry| (entry.meta.kind, &entry.meta.namespace));
 
         let is_in_trouble = |it: &Diagnosis| it.causes.iter().any(|cause| cause.reason != ROLLING_OUT);
@@ -58,7 +63,7 @@ impl Audit {
             let (path, message) = (document.root().status().path(), say!("{summary}", "For more, run {more}"));
             let finding = Finding::new(GUARD.rule(), Severity::Warning, path, message);
             let subject = Subject::new(kind.api_version(), kind.name(), namespace, name);
-            let finding = policy.grade(&GUARD, finding, document.root());
+            let finding = policy_in(namespace).grade(&GUARD, finding, document.root());
             self.outcome.diagnostics.extend(finding.map(|it| Diagnostic::of(&it).about(&subject, &it.path)));
         }
         unread.extend(fetcher.refusals.into_keys());
@@ -68,10 +73,10 @@ impl Audit {
     }
 }
 
-/// `None` for an object that is ready or on its way out, and for Knative's copy of a Service, which has no excerpt.
+/// `None` for an object that is ready or on its way out, and for Knative's copy of a Service.
 fn unready_since(entry: Entry) -> Option<Timestamp> {
     match entry.status?.conditions.get(READY) {
-        _ if entry.excerpt.is_none() || entry.meta.terminating => None,
+        _ if entry.meta.controlled_by(Kind::Service).is_some() || entry.meta.terminating => None,
         Some(ready) if ready.is_true() => None,
         ready => ready.and_then(|ready| ready.last_transition_time).or(entry.meta.created),
     }

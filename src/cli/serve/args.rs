@@ -6,7 +6,7 @@ use std::time::Duration;
 use clap::builder::BoolishValueParser;
 use tracing::level_filters::LevelFilter;
 
-use crate::cli::flags::{PolicyFlags, ReleaseFlag, duration};
+use crate::cli::flags::{ClusterPolicyFlags, ReleaseFlag, duration};
 use crate::cluster::reconcile::Reconciler;
 use crate::cluster::telemetry::logs::Format;
 
@@ -112,7 +112,7 @@ pub struct Args {
     pub conversion_crd: Vec<String>,
 
     #[command(flatten)]
-    pub policy: PolicyFlags,
+    pub policy: ClusterPolicyFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

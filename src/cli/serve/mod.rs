@@ -3,6 +3,7 @@
 mod args;
 mod drop_in;
 mod environment;
+mod reload;
 mod signals;
 
 use std::collections::BTreeSet;
@@ -30,7 +31,9 @@ use crate::cluster::reconcile::{self, Reconciler};
 use crate::cluster::telemetry;
 use crate::cluster::{self, Cache, client};
 use crate::controllers::registration::Registration;
+use crate::finding::Level;
 use crate::knative::Kind;
+use crate::rules::guards::{Guard, Selector};
 use crate::sources;
 use crate::webhook::{self, Drain, TlsOptions, Webhook};
 use crate::world::World;
@@ -50,6 +53,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 async fn serve(args: &Args, environment: &Environment) -> Result<()> {
     let (terminate, interrupt) = signals::terminate_and_interrupt()?;
     let cache = Arc::new(first_cache(args, environment)?);
+    reload::start(&args.policy, &cache).context("cannot use --policy")?;
     let client = connect(args, environment)?;
     let reconcilers = reconcilers(args, environment, client.is_some())?;
     let namespace = args.namespace.as_deref().or(client.as_ref().map(Client::default_namespace)).unwrap_or_default();
@@ -75,7 +79,7 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
 
     let (stop, mut working) = (CancellationToken::new(), Vec::new());
     if let Some(client) = &client {
-        cluster::informers::follow(client, &cache, &kinds_read(&reconcilers, environment, &cache));
+        cluster::informers::follow(client, &cache, &kinds_read(args, &reconcilers, environment));
         let options = reconcile::Options {
             client: client.clone(),
             cache: cache.clone(),
@@ -124,7 +128,7 @@ fn first_cache(args: &Args, environment: &Environment) -> Result<Cache> {
     }
     let given = sources::load(&args.config, |_| true);
     given.and_then(|given| sources::configure(&mut world, &given)).context("cannot use --config")?;
-    Ok(Cache::new(world, args.policy.policy()))
+    Ok(Cache::new(world, args.policy.flags.policy()))
 }
 
 fn connect(args: &Args, environment: &Environment) -> Result<Option<Client>> {
@@ -148,10 +152,17 @@ fn reconcilers(args: &Args, environment: &Environment, has_cluster: bool) -> Res
 }
 
 /// Nothing else is watched.
-fn kinds_read(reconcilers: &BTreeSet<Reconciler>, environment: &Environment, cache: &Cache) -> BTreeSet<Kind> {
+fn kinds_read(args: &Args, reconcilers: &BTreeSet<Reconciler>, environment: &Environment) -> BTreeSet<Kind> {
+    let (mut policy, mut kinds) = (args.policy.flags.policy(), BTreeSet::new());
+    if args.policy.file.is_some() {
+        // The file may come to turn on any rule, and to select namespaces by their labels.
+        policy.levels = Guard::all().map(|guard| (Selector::Id(guard.id), Level::Warn)).collect();
+        kinds.insert(Kind::Namespace);
+    }
     // Knative's own registrations never call the guards.
-    let by_guards = environment.drop_in.is_none().then(|| cache.policy.kinds_read_at_admission());
-    reconcilers.iter().map(|reconciler| reconciler.kinds_read(&cache.policy)).chain(by_guards).flatten().collect()
+    let by_guards = environment.drop_in.is_none().then(|| policy.kinds_read_at_admission());
+    kinds.extend(reconcilers.iter().map(|reconciler| reconciler.kinds_read(&policy)).chain(by_guards).flatten());
+    kinds
 }
 
 /// `None` where the certificate comes from a folder. A developer's `--kubeconfig` alone never rewrites a `caBundle`.

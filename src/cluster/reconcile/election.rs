@@ -111,6 +111,9 @@ impl<'a> Candidate<'a> {
         if leadership.led(now).any(|lease| before.led(now).all(|led| led != lease)) {
             worker.notice(&Notice::Resync);
         }
+        if worker.reconciler == Reconciler::Health && !worker.leads() {
+            worker.open_findings.lock().clear(&worker.options.cache.metrics);
+        }
     }
 
     fn report(&mut self, election: &Election) {

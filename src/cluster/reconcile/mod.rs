@@ -10,6 +10,7 @@ mod claims;
 mod election;
 mod events;
 mod mapping;
+mod open_findings;
 mod queue;
 mod writer;
 
@@ -26,6 +27,7 @@ use tokio_util::sync::CancellationToken;
 
 use self::claims::Claims;
 use self::events::Events;
+use self::open_findings::OpenFindings;
 use self::queue::Queue;
 use self::writer::Failure;
 use crate::cluster::{Cache, Notice};
@@ -65,6 +67,7 @@ struct Worker {
     claims: Claims,
     leadership: Mutex<Leadership>,
     dependents: Mutex<health::Dependents>,
+    open_findings: Mutex<OpenFindings>,
     /// The origin of the election's times.
     began: Instant,
 }
@@ -106,6 +109,7 @@ impl Reconciler {
             claims: Claims::default(),
             leadership: Mutex::default(),
             dependents: Mutex::default(),
+            open_findings: Mutex::default(),
             began: Instant::now(),
         });
         // In the task of the passes, so that no notice falls between a pass's reading and its record of what it read.
@@ -126,15 +130,21 @@ impl Worker {
         self.leadership.lock().covers(&key.namespace, &key.name, self.now())
     }
 
-    /// A replica that stands by queues nothing: it looks at everything when it comes to lead.
+    fn leads(&self) -> bool {
+        self.leadership.lock().led(self.now()).next().is_some()
+    }
+
+    /// Nothing is queued until this replica leads and its caches are filled. It then looks at everything, once.
     fn notice(&self, notice: &Notice) {
-        if self.leadership.lock().led(self.now()).next().is_none() {
+        if !self.leads() || !self.options.cache.is_filled() {
             return;
         }
         let world = &self.options.cache.world();
         let affected = match (self.reconciler, notice) {
             (Reconciler::Health, Notice::Changed(change)) => self.dependents.lock().affected(change),
             (Reconciler::Health, Notice::Resync) => health::everything(world),
+            (Reconciler::Health, Notice::NotGranted) => self.dependents.lock().waiting.drain().collect(),
+            (_, Notice::NotGranted) => Vec::new(),
             (Reconciler::Labeler, Notice::Changed(change)) => labeler::affected(change, world),
             (Reconciler::Labeler, Notice::Resync) => labeler::everything(world),
             (Reconciler::DomainMapping, Notice::Changed(change)) => controllers::mapping::affected(change, world),
@@ -151,7 +161,10 @@ impl Worker {
             let is_large = object.and_then(|it| it.excerpt).map(Excerpt::bytes) > Some(LARGE_BYTES);
             if is_large { tokio::task::block_in_place(plan) } else { plan() }
         });
-        self.dependents.lock().record(key, reads.into_dependencies());
+        let mut dependents = self.dependents.lock();
+        dependents.record(key, reads.into_dependencies());
+        _ = if plan.is_waiting { dependents.waiting.insert(key.clone()) } else { dependents.waiting.remove(key) };
+        self.open_findings.lock().record(key, &plan.findings, &self.options.cache.metrics);
         plan
     }
 

@@ -22,6 +22,9 @@ pub struct Metrics {
     pub panics: Counter,
     pub certificate_expiry: Gauge,
     config_valid: Labelled<Gauge, 1>,
+    pub policy_valid: Gauge,
+    /// `OpenFindings` bounds its series.
+    pub open_findings: Family<[(&'static str, String); 3], Gauge>,
     /// One series at a time.
     release: Family<[(&'static str, String); 3], Gauge>,
     watch_errors: Labelled<Counter, 1>,
@@ -49,7 +52,11 @@ impl Default for Metrics {
         let latency: Labelled<Histogram, 1> = Family::new_with_constructor(|| Histogram::new(LATENCY_BUCKETS));
         registry.register("request_duration_seconds", "Time from a request's headers to its answer", latency.clone());
         let all = &mut registry;
+        let policy_valid: Gauge = add(all, "policy_valid", "0 while the file of --policy is missing or invalid");
+        policy_valid.set(1);
         Self {
+            policy_valid,
+            open_findings: add(all, "open_findings", "Findings on stored objects, by rule, severity and namespace"),
             requests: add(all, "requests", "Requests, by endpoint and HTTP status code"),
             verdicts: add(all, "verdicts", "Reviews answered, by endpoint and verdict"),
             findings: add(all, "findings", "Findings, by rule and severity"),
@@ -154,6 +161,7 @@ mod tests {
         let _ = (metrics.endpoint(""), metrics.findings("", ""), metrics.config_valid(""), metrics.watch_errors(""));
         let _ = (metrics.leases("", ""), metrics.passes("", ""), metrics.writes(""), metrics.waivers(""));
         metrics.set_release(String::new(), String::new(), "");
+        drop(metrics.open_findings.get_or_create(&Default::default()));
         let (text, read) = (metrics.to_text(), crate::testing::read_from_checkout);
         assert_eq!(names_in(&read("docs/operations.md")), names_in(&text));
         assert_eq!(names_in(&read("deploy/chart/manifests/monitoring/dashboard.json")), names_in(&text));

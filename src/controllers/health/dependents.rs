@@ -1,6 +1,6 @@
 //! Whom to judge again when an object changes: those whose last pass read it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::is_judged;
@@ -12,6 +12,8 @@ pub struct Dependents {
     /// `None` only bounds a range.
     readers: BTreeSet<(Dependency, Option<Arc<Key>>)>,
     reads: HashMap<Arc<Key>, Vec<Dependency>>,
+    /// Those whose last plan waits for a kind to be listed.
+    pub waiting: HashSet<Key>,
 }
 
 impl Dependents {

@@ -16,6 +16,7 @@ pub fn verdict(pass: &Pass, stored: Option<&Condition>) -> Verdict {
     if !report.findings.first().is_some_and(is_reported) {
         report.findings.retain(|it| it.certainty != Certainty::Transient || is_reported(it) || pass.is_past_grace());
     }
+    pass.findings.replace(report.findings.iter().map(|finding| (finding.rule, finding.severity)).collect());
     let (has_errors, gravest) = (report.has_errors(), report.findings.first().map(|finding| finding.rule));
     report.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
     let fault = gravest.map(|rule| Fault::new(&rule.reason(), report.lines(Severity::Warning, MAX_MESSAGE).join("; ")));
@@ -33,5 +34,6 @@ pub fn keep_stored_if_unsynced(verdict: Verdict, pass: &Pass, stored: Option<&Co
         Verdict::Warning(_) => !stored.is_true(),
         _ => !stored.is_true() || !stored.reason.is_empty(),
     };
-    if pass.cluster.read_unsynced_kind() && stored.is_some_and(is_milder) { Verdict::KeepStored } else { verdict }
+    pass.is_waiting.set(pass.cluster.read_unsynced_kind() && stored.is_some_and(is_milder));
+    if pass.is_waiting.get() { Verdict::KeepStored } else { verdict }
 }

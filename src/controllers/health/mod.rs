@@ -11,7 +11,7 @@ mod findings;
 #[cfg(test)]
 mod tests;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
 use jiff::{SignedDuration, Timestamp};
@@ -20,6 +20,7 @@ use serde_json::json;
 pub use dependents::Dependents;
 
 use super::{Action, Key, Plan, Reference};
+use crate::finding::{Rule, Severity};
 use crate::knative::Kind;
 use crate::knative::condition::{Condition, State};
 use crate::rules::Context;
@@ -55,6 +56,8 @@ struct Pass<'a> {
     cluster: Lister<'a>,
     clock: &'a Clock,
     has_pending_fault: Cell<bool>,
+    is_waiting: Cell<bool>,
+    findings: RefCell<Vec<(Rule, Severity)>>,
 }
 
 struct Fault {
@@ -126,10 +129,11 @@ pub fn plan(key: &Key, context: &Context, clock: &Clock, reads: &Reads) -> Plan 
         Lookup::Found(namespace) if has_opted_out(namespace) => return remove_conditions(object).into(),
         // Its labels are on their way, and bring on another pass.
         Lookup::Absent => return Plan::default(),
-        Lookup::Unknown if cluster.awaits(Kind::Namespace) => return Plan::default(),
+        Lookup::Unknown if cluster.awaits(Kind::Namespace) => return Plan { is_waiting: true, ..Plan::default() },
         _ => {}
     }
-    let pass = Pass { object, context, cluster, clock, has_pending_fault: Cell::new(false) };
+    let (has_pending_fault, is_waiting, findings) = Default::default();
+    let pass = Pass { object, context, cluster, clock, has_pending_fault, is_waiting, findings };
     let actions = match object.status {
         Some(_) => update_conditions(&pass),
         None => match findings::verdict(&pass, None) {
@@ -139,7 +143,7 @@ pub fn plan(key: &Key, context: &Context, clock: &Clock, reads: &Reads) -> Plan 
     };
     let pending_since = pass.has_pending_fault.get().then(|| clock.pending_since.unwrap_or(clock.now));
     let again_at = pending_since.map(|since| since + clock.grace).filter(|deadline| *deadline > clock.now);
-    Plan { actions, again_at, pending_since }
+    Plan { actions, again_at, pending_since, is_waiting: pass.is_waiting.get(), findings: pass.findings.take() }
 }
 
 fn remove_conditions(object: Entry) -> Vec<Action> {

@@ -58,7 +58,7 @@ fn a_lack_of_pods_is_written_only_after_the_grace_period() {
         pass(&[revision.clone(), deployment(Kind::Revision, wanted, available, None)], second)
     };
     assert_eq!([with(1, 1, 99), with(0, 0, 99)], [Plan::default(), Plan::default()]);
-    assert_eq!(with(1, 0, 59), Plan { actions: Vec::new(), again_at: Some(at(60)), pending_since: Some(at(0)) });
+    assert_eq!(with(1, 0, 59), Plan { again_at: Some(at(60)), pending_since: Some(at(0)), ..Plan::default() });
     assert_eq!(summary(&with(1, 0, 60)), "DeploymentHealthy False Warning NoAvailablePod");
 }
 
@@ -185,7 +185,8 @@ fn a_warning_keeps_the_condition_true_and_a_missing_object_gets_its_grace() {
     assert_eq!(summary(&warned), "RoutingValid True Warning DomainClaim");
     assert!(matches!(&warned.actions[1..], [Action::Warn { reason, .. }] if &**reason == "DomainClaim"));
     // A new leader does not take it back.
-    assert_eq!(unclaimed(after(&warned, &mapping(json!({}))), 0), Plan::default());
+    let again = unclaimed(after(&warned, &mapping(json!({}))), 0);
+    assert_eq!(again, Plan { findings: warned.findings, ..Plan::default() });
 }
 
 #[test]

@@ -22,8 +22,8 @@ use self::usage::{Intent, Usage};
 use super::{Action, Key, Plan, Reference};
 use crate::document::syntax::names::is_dns_subdomain;
 use crate::knative::Kind;
-use crate::rules::Context;
 use crate::rules::guards::routing::configuration_in_use;
+use crate::rules::{Context, Origin};
 use crate::world::{Cached, Change, Route, World};
 
 const FINALIZER: &str = "routes.serving.knative.dev";
@@ -74,14 +74,15 @@ pub fn plan(key: &Key, context: &Context, now: Timestamp) -> Plan {
 
 /// Whether the Route gets its Configurations to itself, which is all of them or none; `None` while the rule is off.
 fn exclusivity(route: Option<&Cached<Route>>, targets: &Targets, context: &Context) -> (Option<bool>, Vec<Action>) {
-    if !context.policy.is_on(&configuration_in_use::GUARD) {
+    if !context.policy.is_on_anywhere(&configuration_in_use::GUARD) {
         return (None, Vec::new());
     }
     let applies = |route: &&Cached<Route>| {
+        let policy = context.policy.in_namespace(context.world.lister(), &route.meta.namespace, Origin::Cluster);
         route
             .excerpt
             .as_ref()
-            .is_some_and(|excerpt| context.policy.applies(&configuration_in_use::GUARD, excerpt.document().root()))
+            .is_some_and(|excerpt| policy.applies(&configuration_in_use::GUARD, excerpt.document().root()))
     };
     let Some(route) = route.filter(applies) else { return (Some(false), Vec::new()) };
     let refusal = |configuration: &&str| {

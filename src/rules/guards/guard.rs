@@ -44,6 +44,8 @@ pub enum Need {
     Stored,
     /// It runs only in `audit --upgrade-to`.
     Upgrade,
+    /// It acts on an entry of `[[namespaces]]`.
+    Policy,
 }
 
 /// Declares a guard. The doc comment's first line is its summary, and the rest goes into the manual.
@@ -122,6 +124,7 @@ impl Guard {
             Need::Cluster => request.origin != Origin::File,
             Need::Stored | Need::Upgrade => request.origin == Origin::Cluster,
             Need::Files => request.origin == Origin::File,
+            Need::Policy => true,
         };
         self.needs.iter().all(is_met) && (request.operation != Operation::Delete || self.needs.contains(&Need::Delete))
     }

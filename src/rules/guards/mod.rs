@@ -16,6 +16,7 @@ mod subject;
 pub mod files;
 pub mod install;
 pub mod network;
+pub mod namespace;
 pub mod routing;
 pub mod settings;
 pub mod status;
@@ -28,9 +29,10 @@ mod tests;
 use std::collections::{BTreeSet, HashSet};
 
 pub use guard::{Guard, Need};
-pub use policy::{Policy, Selector};
+pub use policy::{Policy, Selector, waivers};
 pub use subject::Subject;
 
+use self::namespace::{namespace_default, namespace_limit};
 use self::routing::visibility_public;
 use super::{Operation, Origin, Request};
 use crate::document::syntax::effort::{self, MICROSECOND};
@@ -49,8 +51,11 @@ pub(super) fn apply_defaults(
 ) {
     if !is_exempt(request) {
         report.findings = run(Guard::judging(request.kind, true), world, policy, request);
-        waive(request, report);
+        waive(policy, request, report);
         report.findings.iter().flat_map(|finding| &finding.fix).for_each(|fix| edits.include(fix.clone()));
+        // A file may be applied to other namespaces too, so `check --fix` must not write these into it.
+        let defaults = report.findings.iter_mut().filter(|it| it.rule == namespace_default::GUARD.rule());
+        defaults.filter(|_| request.origin == Origin::File).for_each(|finding| finding.fix = None);
     }
 }
 
@@ -59,12 +64,14 @@ pub(super) fn check(world: Lister, policy: &Policy, request: &Request, report: &
     // Copied from a Service, which has been judged. Denying the copy would wedge Knative's controller.
     let is_copied_from_service = matches!(request.kind, Kind::Route | Kind::Configuration)
         && request.object.controlled_by(Kind::Service).is_some();
-    if is_exempt(request) || is_copied_from_service {
+    if is_exempt(request) {
         return;
     }
-    let guards = Guard::judging(request.kind, false);
+    // Anyone can write an owner reference, so it lifts no limit.
+    let only_limits = [&namespace_limit::GUARD];
+    let guards = if is_copied_from_service { &only_limits } else { Guard::judging(request.kind, false) };
     report.findings = run(guards, world, policy, request);
-    waive(request, report);
+    waive(policy, request, report);
     if report.has_errors() {
         // The ratchet: a fault that is already stored never blocks a change, even one that removes its waiver.
         let stored = match request.operation {
@@ -87,7 +94,8 @@ pub fn evidence(world: Lister, policy: &Policy, request: &Request, report: &Repo
     let guards = Guard::judging(request.kind, false).iter().copied();
     let (guards, queries) =
         (Vec::from_iter(guards.filter(|it| !it.reads.is_empty() && denies(it))), Queries::default());
-    run(&guards, world.noting_evidence_in(&queries), policy, request);
+    let world = world.noting_evidence_in(&queries);
+    run(&guards, world, &policy.in_namespace(world, request.namespace, request.origin), request);
     queries.into_inner()
 }
 
@@ -112,12 +120,16 @@ fn run(guards: &[&'static Guard], world: Lister, policy: &Policy, request: &Requ
     findings
 }
 
-fn waive(request: &Request, report: &mut Report) {
+fn waive(policy: &Policy, request: &Request, report: &mut Report) {
     if !report.findings.is_empty() {
         let known = policy::waivers(request.judged()).filter(|id| Guard::all().any(|guard| guard.id == *id));
         let waived: HashSet<_> = known.collect();
-        report.waived.extend(report.findings.extract_if(.., |it| waived.contains(it.rule.id)).map(|it| it.rule));
+        let is_waived = |finding: &mut Finding| waived.contains(finding.rule.id) && policy.may_waive(finding.rule.id);
+        report.waived.extend(report.findings.extract_if(.., is_waived).map(|finding| finding.rule));
         report.waived.dedup();
+        for finding in report.findings.iter_mut().filter(|finding| waived.contains(finding.rule.id)) {
+            finding.message.add_advice("The waiver has no effect, as the namespace's policy does not allow it");
+        }
     }
 }
 
@@ -139,6 +151,7 @@ fn is_exempt(request: &Request) -> bool {
 fn would_wedge_a_controller(request: &Request, finding: &Finding) -> bool {
     let object = request.object;
     match request.kind {
+        _ if finding.rule == namespace_limit::GUARD.rule() => false,
         Kind::ConfigMap => {
             object.metadata().get("ownerReferences").items().any(|owner| owner.kind() == Some(Kind::KnativeServing))
         }

@@ -1,16 +1,22 @@
 //! What the operator of kn-usher, and an object's author, have said about the guards.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
+use std::sync::Arc;
 
+use super::namespace::namespace_limit;
 use super::prelude::or_did_you_mean;
 use super::{Guard, Need};
 use crate::document::Field;
-use crate::document::syntax::Quoted;
 use crate::document::syntax::resemblance::nearest;
+use crate::document::syntax::{Parsed, Quoted};
 use crate::finding::{Finding, Level, Severity};
 use crate::knative::release::Release;
 use crate::knative::{Kind, Object, keys};
+use crate::rules::Origin;
+use crate::rules::namespaces::{Checked, NamespacePolicy};
+use crate::world::Lister;
 
 /// The left side of `--rule`. An id wins over its group, and a group over `all`, in whichever order they are given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,27 +62,74 @@ pub struct Policy {
     pub default_ingress_class: Option<String>,
     /// `audit --upgrade-to`.
     pub upgrade_to: Option<Release>,
+    /// The first that covers a namespace counts.
+    pub namespaces: Arc<[Checked]>,
+    /// The entry that [`in_namespace`](Self::in_namespace) chose.
+    pub local: Option<Arc<NamespacePolicy>>,
 }
 
 impl Policy {
-    /// A rule that is off by default enforces a house style, so only its own id turns it on.
+    /// The policy for one namespace. Where its labels are not in sight, no selector matches. Of a stored object that
+    /// would be a guess, so it gets no entry at all.
+    pub fn in_namespace(&self, world: Lister, namespace: &str, origin: Origin) -> Cow<'_, Self> {
+        for entry in self.namespaces.iter().filter(|_| !namespace.is_empty()) {
+            match entry.0.covers(world, namespace) {
+                Some(true) => return Cow::Owned(self.under(entry)),
+                None if origin == Origin::Cluster => break,
+                _ => {}
+            }
+        }
+        Cow::Borrowed(self)
+    }
+
+    fn under(&self, entry: &Checked) -> Self {
+        Self { local: Some(entry.0.clone()), ..self.clone() }
+    }
+
+    /// Whether the namespace's entry depends on labels that are not in sight.
+    pub fn lacks_labels_of(&self, world: Lister, namespace: &str) -> bool {
+        let mut answers = self.namespaces.iter().map(|entry| entry.0.covers(world, namespace));
+        self.has_selectors()
+            && !namespace.is_empty()
+            && world.find(Kind::Namespace, "", namespace).found().is_none()
+            && answers.find(|answer| *answer != Some(false)) == Some(None)
+    }
+
+    pub fn has_selectors(&self) -> bool {
+        self.namespaces.iter().any(|entry| entry.0.has_selector())
+    }
+
+    /// A namespace's choice wins over the cluster's. A rule that is off is turned on only by its own id.
     fn chosen_for(&self, guard: &Guard) -> Option<Level> {
-        if self.levels.is_empty() {
+        let local = self.local.as_ref().map(|local| &local.rules).filter(|rules| !rules.is_empty());
+        if self.levels.is_empty() && local.is_none() {
             return None;
         }
         let selectors = [Selector::Id(guard.id), Selector::Group(guard.group()), Selector::All];
-        let reach = if guard.level == Level::Off { 1 } else { selectors.len() };
-        selectors[..reach].iter().find_map(|selector| self.levels.get(selector).copied())
+        let reaching = |level: Level| selectors[..if level == Level::Off { 1 } else { selectors.len() }].iter();
+        let everywhere = reaching(guard.level).find_map(|selector| self.levels.get(selector).copied());
+        let here = reaching(everywhere.unwrap_or(guard.level)).find_map(|it| Some(local?.get(&Parsed(*it))?.0));
+        here.or(everywhere)
     }
 
     pub fn is_on(&self, guard: &Guard) -> bool {
         self.chosen_for(guard).unwrap_or(guard.level) != Level::Off
             && (self.upgrade_to.is_some() || !guard.needs.contains(&Need::Upgrade))
+            && (self.local.is_some() || !guard.needs.contains(&Need::Policy))
+    }
+
+    pub fn is_on_anywhere(&self, guard: &Guard) -> bool {
+        self.is_on(guard) || self.namespaces.iter().any(|entry| self.under(entry).is_on(guard))
+    }
+
+    pub fn may_waive(&self, id: &str) -> bool {
+        let allowed = self.local.as_ref().and_then(|local| local.waivers.as_ref());
+        allowed.map_or(id != namespace_limit::GUARD.id, |allowed| allowed.iter().any(|rule| rule.0.0 == id))
     }
 
     /// Whether the rule is on, and the object does not waive it.
     pub fn applies(&self, guard: &Guard, object: Field) -> bool {
-        self.is_on(guard) && !waivers(object).any(|id| id == guard.id)
+        self.is_on(guard) && !(waivers(object).any(|id| id == guard.id) && self.may_waive(guard.id))
     }
 
     /// Makes a finding that guard's, at the level that the user chose. It comes with the severity for no choice.
@@ -96,13 +149,13 @@ impl Policy {
 
     /// What must be watched for the guards that run at admission.
     pub fn kinds_read_at_admission(&self) -> BTreeSet<Kind> {
-        let guards = Guard::all().filter(|guard| self.is_on(guard) && !guard.needs.contains(&Need::Stored));
+        let guards = Guard::all().filter(|guard| self.is_on_anywhere(guard) && !guard.needs.contains(&Need::Stored));
         // The settings come from these two.
         guards.flat_map(|guard| guard.reads).copied().chain([Kind::ConfigMap, Kind::KnativeServing]).collect()
     }
 
     /// The guards that `health` and `audit` run.
     pub fn guards_of_stored_objects(&self) -> impl Iterator<Item = &'static Guard> {
-        Guard::all().filter(|guard| self.is_on(guard) && guard.judges_stored_objects())
+        Guard::all().filter(|guard| self.is_on_anywhere(guard) && guard.judges_stored_objects())
     }
 }

@@ -14,6 +14,7 @@ use crate::document::syntax::Quoted;
 use crate::knative::Kind;
 use crate::rules::Context;
 use crate::rules::{Endpoint, Operation, Origin, Request, Stage, Verdict, guards, judge, stock};
+use crate::world::{Filter, Query};
 
 #[derive(Debug, thiserror::Error)]
 pub enum NotAReview {
@@ -190,6 +191,11 @@ fn run_rules(
     let report = &answer.report;
     if endpoint == Endpoint::Validate && report.has_errors() {
         answer.evidence = guards::evidence(world, context.policy, request, report);
+    }
+    if endpoint.is_guard() && context.policy.lacks_labels_of(world, request.namespace) {
+        let filter = Filter::Name(request.namespace.into());
+        answer.evidence.insert(Query { kind: Kind::Namespace, namespace: String::new(), filter });
+        answer.lacks_labels = true;
     }
     if endpoint == Endpoint::ResourceValidation && !report.has_errors() {
         answer.pod_to_try = stock::dry_run_pod(request, settings);

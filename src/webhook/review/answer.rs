@@ -38,6 +38,8 @@ pub struct Answer<'a> {
     pub report: Report,
     /// The other objects that a denial rests on. A fresh read of them may overturn it.
     pub evidence: BTreeSet<Query>,
+    /// Whether the policy selects namespaces by labels, and this one's are not in sight.
+    pub lacks_labels: bool,
     pub patch: Edits,
     /// A Pod that the API server must accept on a dry run before the verdict stands.
     pub pod_to_try: Option<Pod>,
@@ -91,14 +93,53 @@ impl<'a> Answer<'a> {
         namespace: Cow<'a, str>,
         name: Cow<'a, str>,
     ) -> Self {
-        let (user, report, evidence, patch) = Default::default();
-        Self { version, uid, kind, namespace, name, user, report, evidence, patch, pod_to_try: None, panicked: false }
+        let (user, report, evidence, lacks_labels, patch) = Default::default();
+        Self {
+            version,
+            uid,
+            kind,
+            namespace,
+            name,
+            user,
+            report,
+            evidence,
+            lacks_labels,
+            patch,
+            pod_to_try: None,
+            panicked: false,
+        }
     }
 
     pub fn into_owned(self) -> Answer<'static> {
-        let Self { version, uid, kind, namespace, name, user, report, evidence, patch, pod_to_try, panicked } = self;
+        let Self {
+            version,
+            uid,
+            kind,
+            namespace,
+            name,
+            user,
+            report,
+            evidence,
+            lacks_labels,
+            patch,
+            pod_to_try,
+            panicked,
+        } = self;
         let [uid, namespace, name, user] = [uid, namespace, name, user].map(|text| text.into_owned().into());
-        Answer { version, uid, kind, namespace, name, user, report, evidence, patch, pod_to_try, panicked }
+        Answer {
+            version,
+            uid,
+            kind,
+            namespace,
+            name,
+            user,
+            report,
+            evidence,
+            lacks_labels,
+            patch,
+            pod_to_try,
+            panicked,
+        }
     }
 
     /// For a fault of the object as a whole.

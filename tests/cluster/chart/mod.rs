@@ -11,19 +11,19 @@ use serde_json::Value;
 use crate::harness::tool;
 use crate::support::checkout;
 
-fn chart() -> String {
+pub fn chart() -> String {
     checkout().join("deploy/chart").to_str().unwrap().into()
 }
 
 /// Cut off from the settings, plugins and cluster of whoever runs the tests.
-fn helm(home: &Path) -> Command {
+pub fn helm(home: &Path) -> Command {
     let mut command = tool("helm");
     command.env_clear().env("HOME", home);
     command
 }
 
 /// Its output, or its errors if it failed.
-fn run(command: &mut Command) -> Result<String, String> {
+pub fn run(command: &mut Command) -> Result<String, String> {
     let output = command.output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     if output.status.success() { Ok(text(output.stdout)) } else { Err(text(output.stderr)) }

@@ -184,6 +184,25 @@ extraEnv: [{{name: KN_USHER_LOG_LEVEL, value: debug}}]"
 }
 
 #[test]
+fn a_policy_is_mounted_and_its_selectors_become_the_webhooks() {
+    let selector = "a=1, b == 2,c!=3,d in (4, 5), e notin (6),f,!g";
+    let policy = format!("[[namespaces]]\nselector = '{selector}'\nlimits = {{public = false}}");
+    let objects = with_values(&json!({"policy": policy, "certManager": {"enabled": true}}).to_string()).unwrap();
+    assert_eq!(objects["ConfigMap/ops/kn-usher-policy"]["data"]["kn-usher.toml"], policy);
+    let pod = &objects["Deployment/ops/kn-usher"]["spec"]["template"];
+    assert!(super::variables(pod).contains(&("KN_USHER_POLICY", "/policy/kn-usher.toml")));
+    assert_eq!(pod["spec"]["containers"][0]["volumeMounts"][1]["mountPath"], "/policy");
+    assert_eq!(pod["spec"]["volumes"][1]["configMap"]["name"], "kn-usher-policy");
+
+    assert_eq!(objects["MutatingWebhookConfiguration/kn-usher"]["webhooks"][1], Value::Null);
+    let limits = &objects["ValidatingWebhookConfiguration/kn-usher"]["webhooks"][1];
+    let expressions = limits["namespaceSelector"]["matchExpressions"].as_array().unwrap()[1..].iter();
+    let brief = expressions.map(|it| format!("{} {} {}", it["key"], it["operator"], it["values"]).replace('"', ""));
+    let expected = "a In [1]; b In [2]; c NotIn [3]; d In [4,5]; e NotIn [6]; f Exists null; g DoesNotExist null";
+    assert_eq!(Vec::from_iter(brief).join("; "), expected);
+}
+
+#[test]
 fn a_misspelt_value_is_refused_by_name() {
     for (values, culprit) in [
         ("replicaCount: 3", "replicaCount"),
@@ -193,6 +212,7 @@ fn a_misspelt_value_is_refused_by_name() {
         ("resources: {limits: {memroy: 1Gi}}", "memroy"),
         ("knative: {version: 1.20}", "version"),
         ("rules: {host-to-long: warn}", "host-to-long"),
+        ("policy: '[[namespaces]'", "not valid TOML"),
         ("failurePolicy: fail", "failurePolicy"),
         ("rules: {host-too-long: warning}", "host-too-long"),
         ("reconcilers: {takeOver: true}", "reconcilers.enabled"),

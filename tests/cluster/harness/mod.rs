@@ -95,6 +95,11 @@ impl Cluster {
     pub fn deploy(&self, components: &[&str]) {
         let output = self.kubectl(&["apply", "-k", &self.overlay(components)], "").unwrap();
         assert!(!output.contains("Warning"), "the namespace's Pod Security profile objects: {output}");
+        self.keep_on_loopback();
+    }
+
+    /// Points the deployed Service and webhooks at the test's replicas.
+    pub fn keep_on_loopback(&self) {
         self.patch(
             "kn-usher:services/kn-usher",
             json!({"spec": {"type": "ExternalName", "externalName": "localhost"}}),
@@ -106,7 +111,9 @@ impl Cluster {
     /// With its Service an ExternalName for localhost, this keeps a webhook's traffic on loopback.
     pub fn route_to_endpoints(&self, configuration: &str) {
         let mut webhooks = self.get(configuration)["webhooks"].take();
-        webhooks[0]["clientConfig"]["service"]["port"] = self.endpoints.port.into();
+        for webhook in webhooks.as_array_mut().unwrap() {
+            webhook["clientConfig"]["service"]["port"] = self.endpoints.port.into();
+        }
         self.patch(configuration, json!({"webhooks": webhooks}));
     }
 

@@ -40,6 +40,18 @@ spec:
           labels: {severity: warning}
           annotations:
             summary: "{{ $labels.configmap }} is missing or invalid. Running replicas keep the last good settings; new ones get the defaults."
+        - alert: KnUsherPolicyUnusable
+          expr: min(kn_usher_policy_valid) == 0
+          for: 5m
+          labels: {severity: warning}
+          annotations:
+            summary: The policy is missing or invalid. Running replicas keep the last good one; new ones do not start.
+        - alert: KnUsherOpenFindings
+          expr: max by (rule, namespace) (kn_usher_open_findings{severity="error"}) > 0
+          for: 1h
+          labels: {severity: info}
+          annotations:
+            summary: Stored objects break the rule {{ $labels.rule }}. Run kn-usher audit -n {{ $labels.namespace }}.
         - alert: KnUsherWatchFailing
           expr: sum by (kind) (rate(kn_usher_watch_errors_total[5m])) > 0
           for: 15m

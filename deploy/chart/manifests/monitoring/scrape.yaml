@@ -8,7 +8,7 @@ spec:
   podMetricsEndpoints:
     - port: https
       scheme: https
-      # The operator would otherwise rename our label `endpoint`.
+      # The operator would otherwise rename our labels `endpoint` and `namespace`.
       honorLabels: true
-      # The CA shares a Secret with the key, which Prometheus should not be given. Metrics hold no users' text.
+      # The CA shares a Secret with the key, which Prometheus should not be given. Metrics hold no users' text but namespaces' names.
       tlsConfig: {insecureSkipVerify: true}

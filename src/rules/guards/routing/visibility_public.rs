@@ -61,7 +61,7 @@ fn check(subject: &Subject, report: &mut Report) {
 }
 
 /// Where config-domain could not be read, only the URL that Knative has given the object can tell.
-fn may_be_public(subject: &Subject) -> bool {
+pub fn may_be_public(subject: &Subject) -> bool {
     let url = subject.object.status().get("url").text();
     let is_shown = !subject.world.lacks_settings() || (!url.is_empty() && !url.contains(".svc."));
     is_shown && !Visibility::of(subject.labels, subject.world.settings()).is_private()

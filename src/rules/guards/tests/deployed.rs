@@ -51,7 +51,7 @@ fn the_registrations_send_what_the_guards_judge_and_nothing_else() {
     let configurations = manifests(&deployed("webhooks.yaml"));
     for (configuration, mutates) in configurations.iter().zip([true, false]) {
         let operations = |guard: &Guard| match guard.needs {
-            needs if needs.contains(&Need::Stored) => &[][..],
+            needs if needs.contains(&Need::Stored) || needs.contains(&Need::Policy) => &[][..],
             needs if needs.contains(&Need::Update) => &["UPDATE"],
             needs if needs.contains(&Need::Delete) => &["DELETE"],
             _ => &["CREATE", "UPDATE"],

@@ -6,13 +6,19 @@ use crate::knative::release::Release;
 use crate::rules::guards::{Guard, Need, Selector};
 use crate::testing::manifests;
 
+/// What the examples of the guards that need a policy assume.
+const POLICY: &str = "[[namespaces]]
+names = ['*']
+limits = {max-scale = 20}
+defaults = {'networking.knative.dev/visibility' = 'cluster-local'}";
+
 /// Every guard's findings, each with the position of its object.
 pub(super) fn findings(guard: &Guard, objects: &[Value]) -> Vec<(usize, Finding)> {
     let levels = (guard.level == Level::Off).then_some((Selector::Id(guard.id), Level::Warn));
     let policy = Policy {
         levels: levels.into_iter().collect(),
         upgrade_to: guard.needs.contains(&Need::Upgrade).then_some(Release::NEWEST),
-        ..Policy::default()
+        ..if guard.needs.contains(&Need::Policy) { crate::testing::policy(POLICY) } else { Policy::default() }
     };
     let origin = match guard.needs {
         needs if needs.contains(&Need::Stored) => Origin::Cluster,
