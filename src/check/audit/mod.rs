@@ -30,6 +30,8 @@ pub struct Audit {
     pub refusals: Vec<anyhow::Error>,
     /// For standard error.
     pub notes: Vec<String>,
+    /// What was refused, and is no great loss.
+    unlisted: BTreeSet<&'static str>,
 }
 
 /// Fails only if the API server does not answer or know us, or if the upgrade that is asked for is none.
@@ -61,6 +63,11 @@ pub async fn audit(
     if !read.contains(&Kind::KnativeServing) {
         // It only stands in for a ConfigMap that is missing, so to be refused it is no loss.
         informers::list(client, (Kind::KnativeServing, None), "", &mut world).await.ok();
+    }
+
+    if !audit.unlisted.is_empty() {
+        let kinds = Vec::from_iter(audit.unlisted.iter().copied()).join(", ");
+        audit.notes.push(format!("note: you may not list {kinds} in all namespaces, so the guards do without"));
     }
 
     let (faults, settings) = (essential_faults(world.read_settings()), world.settings.clone());

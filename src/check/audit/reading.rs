@@ -115,12 +115,7 @@ impl Audit {
             Err(Err(failure)) => return Err(failure),
             // Knative's own were listed in its namespace.
             Err(_) if kind == Kind::ConfigMap => {}
-            Err(_) if !is_needed => {
-                self.note(format!(
-                    "note: you may not list {} in all namespaces, so the guards do without",
-                    kind.plural()
-                ));
-            }
+            Err(_) if !is_needed => _ = self.unlisted.insert(kind.plural()),
             Err(Ok(refusal)) if self.refusals.iter().any(|it| it.to_string() == refusal.to_string()) => {}
             Err(Ok(refusal)) => self.refusals.push(refusal),
         }
