@@ -293,7 +293,7 @@ fn a_waiver_and_a_denial_leave_a_trace() {
     let unused = waiving("host-too-long");
     assert_eq!((&unused["allowed"], &unused["auditAnnotations"]), (&json!(false), &Value::Null));
     assert_eq!([server.metric("waivers_total{rule=\"visibility-public\"}"), server.metric("waivers_total")], [1.0; 2]);
-    assert!(server.process.log().contains(r#"rules="visibility-public" user="ada""#));
+    becomes(true, || server.process.log().contains(r#"rules="visibility-public" user="ada""#));
 }
 
 #[test]

@@ -47,6 +47,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
     let outcome = runtime.block_on(serve(args, &Environment::read()?));
     runtime.shutdown_background();
+    telemetry::logs::flush();
     outcome.map(|()| ExitCode::SUCCESS)
 }
 
