@@ -13,7 +13,7 @@ use crate::document::{Document, Field, Path, Step, yaml};
 use crate::finding::{Finding, Report, Rule, Severity};
 use crate::knative::{Kind, Object, schema};
 use crate::rules::guards::files::{duplicate_key, placeholder};
-use crate::rules::{Context, Origin, Request, Stage, judge};
+use crate::rules::{Context, Origin, Request, Stage, judge, stock};
 
 /// The most that the API server reads of a request.
 const MAX_MEBIBYTES: usize = 3;
@@ -63,7 +63,10 @@ impl Cluster<'_> {
         let is_small = serde_json::to_writer(Quota(MAX_MEBIBYTES << 20), object.node).is_ok();
         anyhow::ensure!(is_small, "the object is over the {MAX_MEBIBYTES} MiB that the API server accepts");
         let mut decoding = Report::default();
-        object.read(|written| schema::strict(kind, written, &mut decoding))?;
+        object.read(|written| {
+            schema::strict(kind, written, &mut decoding);
+            stock::allow_for_newer_release(kind, written, &self.context.world.settings, &mut decoding);
+        })?;
         decoding.findings.retain(|finding| !unknowns.borrow_mut().excuses(finding));
         decoding.findings.iter_mut().for_each(|finding| finding.rule = Rule::SCHEMA);
         let (is_refused, mut findings) = (decoding.has_errors(), with_the_rest_counted(decoding, Rule::SCHEMA));

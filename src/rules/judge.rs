@@ -85,6 +85,9 @@ fn run(world: Lister, policy: &Policy, request: &Request, stages: &[Stage], verd
             report.findings.iter_mut().for_each(|finding| finding.rule = Rule::POD);
         }
     }
+    if !matches!(stage, Stage::Webhook(endpoint) if endpoint.is_guard()) {
+        stock::allow_for_newer_release(kind, request.object, settings, &mut report);
+    }
     report.findings.retain(|finding| !(request.is_excused)(finding));
     if let (Err(cause), false) = (edits.check_size(), rest.is_empty()) {
         report.add(Severity::Error, request.object, say!("{cause}", "Make it smaller")).under(Rule::SCHEMA);

@@ -15,6 +15,7 @@ mod dry_run;
 mod expect;
 mod internal;
 mod metadata;
+mod newer_release;
 mod pod;
 mod serving;
 #[cfg(test)]
@@ -22,6 +23,7 @@ mod tests;
 mod traffic;
 
 pub use self::config_map::validate as validate_config_map;
+pub use self::newer_release::allow_for_newer_release;
 use super::{Operation, Request};
 use crate::document::{Document, Edits};
 use crate::finding::{Report, Severity};

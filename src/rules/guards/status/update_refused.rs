@@ -49,5 +49,6 @@ pub fn refusals(request: &Request, settings: &Settings) -> Vec<Finding> {
     defaults
         .applied_to(request.object)
         .read(|object| stock::validate(&Request { object, ..*request }, settings, &mut report));
+    stock::allow_for_newer_release(request.kind, request.object, settings, &mut report);
     report.findings.into_iter().filter(Finding::is_error).collect()
 }
