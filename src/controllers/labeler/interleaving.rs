@@ -106,7 +106,8 @@ impl Simulation {
             }
             Event::Sync(kind) => {
                 self.cache.retain(|key, _| key.0 != KINDS[kind]);
-                self.cache.extend(self.live.clone().into_iter().filter(|(key, _)| key.0 == KINDS[kind]));
+                let of_the_kind = self.live.iter().filter(|(key, _)| key.0 == KINDS[kind]);
+                self.cache.extend(of_the_kind.map(|(key, object)| (key.clone(), object.clone())));
             }
             Event::Plan(index) if self.passes[index].is_empty() => {
                 self.passes[index] =
@@ -158,8 +159,14 @@ impl Simulation {
 
     fn come_to_rest(&mut self) {
         (0..3).for_each(|index| self.step(Event::Settle(index)));
+        let mut idle_passes = 0;
         for index in (0..3).cycle().take(12) {
+            if idle_passes == 3 {
+                break;
+            }
+            let is_fresh = self.passes[index].is_empty();
             (0..3).map(Event::Sync).chain([Event::Plan(index)]).for_each(|event| self.step(event));
+            idle_passes = if is_fresh && self.passes[index].is_empty() { idle_passes + 1 } else { 0 };
             while !self.passes[index].is_empty() {
                 self.act(index);
             }
