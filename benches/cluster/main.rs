@@ -24,6 +24,10 @@ struct Args {
     #[arg(long, default_value_t = 10_000)]
     services: usize,
 
+    /// A shell command to run while those Services exist, with KN_USHER_KUBECONFIG and KN_USHER_POLICY set
+    #[arg(long, value_name = "COMMAND")]
+    then: Option<String>,
+
     /// Passed by `cargo bench`.
     #[arg(long, hide = true)]
     bench: bool,
@@ -35,6 +39,6 @@ fn main() {
         calls::measure(args.creates);
     }
     if args.services > 0 {
-        watcher::measure(args.services);
+        watcher::measure(args.services, args.then.as_deref());
     }
 }

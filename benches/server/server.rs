@@ -40,7 +40,15 @@ impl Server {
         let mut child = command.stdout(Stdio::null()).stderr(File::create(&log)?).spawn()?;
         tokio::time::sleep(SETTLE).await;
         ensure!(child.try_wait()?.is_none(), "the server did not start: {}", fs::read_to_string(log)?);
-        Ok(Self { name, url: format!("https://{address}").parse()?, pid: child.id(), started: Some((child, folder)) })
+        let server =
+            Self { name, url: format!("https://{address}").parse()?, pid: child.id(), started: Some((child, folder)) };
+        // The lists of a large cluster take longer.
+        let mut earlier = Duration::ZERO;
+        while server.cpu()? > earlier + 10 * TICK {
+            earlier = server.cpu()?;
+            tokio::time::sleep(SETTLE).await;
+        }
+        Ok(server)
     }
 
     /// User and system time, of all threads.

@@ -31,6 +31,8 @@ const BACKOFF: ExponentialBuilder = ExponentialBuilder::new()
     .without_max_times();
 /// For a kind that we are not expected to be allowed: each refusal is a line in the cluster's audit log.
 const OPTIONAL_RETRY: Duration = Duration::from_secs(600);
+/// Most clusters lack most optional kinds, such as those of a mesh.
+const ABSENT_RETRY: Duration = Duration::from_secs(20);
 /// Longer than an API server that has just started refuses everyone.
 const OPTIONAL_PATIENCE: Duration = Duration::from_secs(10);
 /// For how long what was last seen stands once it cannot be renewed. An API server restarts in less.
@@ -151,6 +153,7 @@ impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
                     Some(403) => on(WatchEvent::Forbidden),
                     Some(404) => {
                         renewed = None;
+                        pause = if is_optional { ABSENT_RETRY } else { pause };
                         on(WatchEvent::NotInstalled);
                     }
                     _ if is_passing => {}

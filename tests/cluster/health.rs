@@ -9,6 +9,22 @@ use crate::support::becomes;
 const KOURIER: &str = "kourier.ingress.networking.knative.dev";
 
 #[test]
+fn each_object_is_judged_once_at_the_start_and_again_only_if_what_it_read_changes() {
+    let cluster = Cluster::start(&[]);
+    cluster.create("namespaces/bank", json!({}));
+    (0..30).for_each(|index| drop(cluster.create(&format!("bank:ksvc/s{index}"), template())));
+    cluster.create("ksvc/cart", template());
+    let server = cluster.serve(&[]);
+    becomes(31.0, || server.metric("reconciles_total"));
+    let limits = json!({"spec": {"limits": [{"type": "Container", "max": {"memory": "64Gi"}}]}});
+    cluster.create("limitranges/limits", limits);
+    becomes(32.0, || server.metric("reconciles_total"));
+    // By then it has given up on the kinds that it may not list.
+    std::thread::sleep(std::time::Duration::from_secs(17));
+    assert_eq!(server.metric("reconciles_total"), 32.0);
+}
+
+#[test]
 fn each_condition_appears_and_clears() {
     let cluster = Cluster::start(&[]);
     let server = cluster.serve(&["--grace=2s"]);

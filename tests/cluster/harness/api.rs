@@ -30,6 +30,8 @@ const KINDS: &[(&str, &str, &str, bool)] = &[
     ("configmaps", "v1", "ConfigMap", true),
     ("events", "v1", "Event", true),
     ("limitranges", "v1", "LimitRange", true),
+    ("networkpolicies", "networking.k8s.io/v1", "NetworkPolicy", true),
+    ("resourcequotas", "v1", "ResourceQuota", true),
     ("namespaces", "v1", "Namespace", false),
     ("secrets", "v1", "Secret", true),
     ("services", "v1", "Service", true),
@@ -74,6 +76,14 @@ impl Cluster {
         } else {
             Err(answer["message"].as_str().unwrap_or_default().into())
         }
+    }
+
+    #[allow(dead_code, reason = "for the benchmark")]
+    pub fn bytes_at(&self, path: &str) -> Vec<u8> {
+        let request = self.http.get(format!("{}{path}", self.plane.url));
+        let mut response = request.header("Authorization", format!("Bearer {ADMIN_TOKEN}")).call().unwrap();
+        assert_eq!(response.status(), 200);
+        response.body_mut().with_config().read_to_vec().unwrap()
     }
 
     /// Null for an object that is absent.
