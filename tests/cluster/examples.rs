@@ -91,11 +91,8 @@ fn every_example_gives_its_finding_wherever_its_inputs_exist() {
             assert!(on_create.contains(&tag), "{on_create}");
         } else {
             let finding = findings(&audit, "").into_iter().find(|it| it.ends_with(&tag)).expect(id);
-            // In a cluster, no name is suggested that the object's readers may not list.
-            let consequence = |finding: &str| finding.split(". ").next().map(String::from);
-            let is_alike = |it: &String| {
-                *it == finding || (it.contains("Did you mean") && consequence(it) == consequence(&finding))
-            };
+            // The advice differs: a cluster shows more, and no name is suggested that the object's readers may not list.
+            let is_alike = |it: &String| it.split(". ").next() == finding.split(". ").next();
             assert!(!in_files || by_check.iter().any(is_alike), "audit says {finding}, check {by_check:?}");
             if !example.needs(&["stored"]) {
                 said_of("replace", bad, &finding);

@@ -28,6 +28,8 @@ guard! {
  metadata: {name: cart, namespace: shop}
  spec:
    template:
+     metadata:
+       labels: {sidecar.istio.io/inject: 'true'}
      spec:
        containers: [{image: example.com/cart}]
 ",
