@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Holds `kn-usher explain` to dumps of objects whose trouble is known.
+"""Holds `kn-usher explain` and `doctor` to dumps of objects whose trouble is known.
 
 usage: stuck.py BINARY FOLDER [CASE...], where each folder in FOLDER holds cluster.yaml and about.yaml.
 """
@@ -8,6 +8,7 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -26,7 +27,20 @@ def faults(binary: str, case: Path) -> list[str]:
     if answer["ready"] != about["ready"] or len(answer["causes"]) != int(not about["ready"]):
         return [f"ready is {answer['ready']}, with the causes {answer['causes']}"]
     text: str = run.stdout if about["ready"] else answer["causes"][0]["message"]
-    return [f"{name!r} is not in {text}" for name in about["names"] if name not in text]
+    return lacking(about["names"], text) + (faults_of_doctor(binary, case, about) if "platform" in about else [])
+
+
+def lacking(names: list[str], text: str) -> list[str]:
+    return [f"{name!r} is not in {text}" for name in names if name.lower() not in text.lower()]
+
+
+def faults_of_doctor(binary: str, case: Path, about: dict[str, Any]) -> list[str]:
+    """It must lead with a cause that lies in the platform, and find none otherwise."""
+    command = [binary, "doctor", "--from", str(case / "cluster.yaml"), "--format", "json"]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+    if run.returncode != int(about["platform"]):
+        return [f"doctor exits with {run.returncode}: {run.stdout} {run.stderr}"]
+    return lacking(about["names"], json.loads(run.stdout)["causes"][0]["message"]) if about["platform"] else []
 
 
 def main(binary: Path, folder: Path, names: list[str]) -> int:

@@ -1,24 +1,27 @@
 //! `kn-usher explain`
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::io::IsTerminal;
+use std::path::Path;
 use std::process::ExitCode;
+use std::time::{Duration, Instant};
 
 use anyhow::{Error, Result, anyhow, bail};
 use jiff::Timestamp;
+use kube::Client;
 
-use super::flags::{ClusterFlags, ClusterPolicyFlags, ReleaseFlag, block_on};
+use super::flags::{ClusterPolicyFlags, block_on, duration};
+use super::inspect::{Format, InspectFlags};
 use super::verdict::{tell, to_stdout};
-use crate::cluster::fetcher::Fetcher;
-use crate::diagnose::{Explanation, Id, Standing, explain};
+use crate::diagnose::{Explanation, Id, Standing, explain, resolve};
 use crate::document::syntax::names::{is_dns_label, is_dns_subdomain};
 use crate::document::syntax::{Listed, Quoted};
-use crate::document::{Document, Field};
-use crate::knative::config::{ConfigMap, Settings};
-use crate::knative::{Kind, Object};
+use crate::knative::Kind;
 use crate::report::Explained;
-use crate::sources;
-use crate::world::{Filter, Queries, Query, World};
+use crate::world::{Filter, Lister, Queries, World};
+
+/// Between two looks of `--wait`.
+const PAUSE: Duration = Duration::from_secs(2);
 
 /// With the short names that kubectl knows them by.
 const KINDS: [(Kind, &[&str]); 6] = [
@@ -32,8 +35,8 @@ const KINDS: [(Kind, &[&str]); 6] = [
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A Service's name, or KIND/NAME for a route, configuration, revision, domainmapping or knativeserving
-    #[arg(value_name = "[KIND/]NAME")]
+    /// A Service's name, a host, a URL, or KIND/NAME for a route, configuration, revision, domainmapping or knativeserving
+    #[arg(value_name = "TARGET")]
     target: String,
 
     /// The name, if the first word is only a kind, as in `explain ksvc cart`
@@ -43,36 +46,33 @@ pub struct Args {
     #[arg(short, long, value_name = "NS", value_parser = namespace)]
     namespace: Option<String>,
 
-    /// Read a dump made by `kubectl get -o yaml`, not a cluster: a file, a folder, or - for standard input
-    #[arg(long, value_name = "PATH", conflicts_with_all = ["kubeconfig", "context"])]
-    from: Option<PathBuf>,
-
-    /// How to print the explanation
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
-
-    /// Where Knative's ConfigMaps are
-    #[arg(long, value_name = "NS", default_value = "knative-serving")]
-    knative_namespace: String,
+    /// Ask again until it is ready, a cause is certain, or this much time has passed
+    #[arg(long, value_name = "DURATION", value_parser = duration, conflicts_with = "from")]
+    wait: Option<Duration>,
 
     #[command(flatten)]
-    release: ReleaseFlag,
-
-    #[command(flatten)]
-    cluster: ClusterFlags,
+    flags: InspectFlags,
 
     #[command(flatten)]
     policy: ClusterPolicyFlags,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    /// One JSON object
-    Json,
+enum Target {
+    Object(Kind, String),
+    Host(String),
 }
 
-fn target(text: &str) -> Result<(Kind, String), String> {
+fn target(text: &str) -> Result<Target, String> {
+    // A Service's name has no dot, and `kubectl get -o name` gives a group of Knative's.
+    let (scheme, rest) = text.split_once("://").unwrap_or(("", text));
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    if !scheme.is_empty() || (authority.contains('.') && !(authority.ends_with(".knative.dev") && rest.contains('/'))) {
+        let host = authority.rsplit('@').next().and_then(|it| it.split(':').next()).unwrap_or_default();
+        let host = host.trim_end_matches('.').to_ascii_lowercase();
+        return is_dns_subdomain(&host)
+            .then_some(Target::Host(host))
+            .ok_or("a host has only letters, digits, dashes and dots".into());
+    }
     let (word, name) = text.split_once('/').unwrap_or(("service", text));
     // `kubectl get -o name` adds the group.
     let word = word.split('.').next().unwrap_or_default().to_lowercase();
@@ -80,7 +80,7 @@ fn target(text: &str) -> Result<(Kind, String), String> {
         kind.name().eq_ignore_ascii_case(&word) || kind.plural() == word || short.contains(&&*word)
     };
     match KINDS.into_iter().find(is_meant) {
-        Some((kind, _)) if is_dns_subdomain(name) => Ok((kind, name.into())),
+        Some((kind, _)) if is_dns_subdomain(name) => Ok(Target::Object(kind, name.into())),
         Some(_) => Err("a name has only lower-case letters, digits, dashes and dots".into()),
         None => {
             let kinds = KINDS.map(|(kind, _)| kind.name().to_lowercase());
@@ -96,68 +96,80 @@ fn namespace(text: &str) -> Result<String, &'static str> {
 pub fn run(args: &Args) -> Result<ExitCode> {
     let written = args.name.as_ref().map_or(args.target.clone(), |name| format!("{}/{name}", args.target));
     let target = target(&written).map_err(|cause| anyhow!("cannot explain {}: {cause}", Quoted(&written)))?;
-    if let Some(warning) = Settings::of_flag(args.release.knative_version).detected().warning() {
-        tell(format_args!("warning: {warning}"));
-    }
-    let explained = match &args.from {
+    args.flags.warn_of_unknown_release();
+    let explained = match &args.flags.from {
         Some(path) => from_dump(args, &target, path)?,
-        None => block_on(from_cluster(args, &target))?,
+        None => block_on(follow(args, &target))?,
     };
-    to_stdout(|out| match args.format {
+    to_stdout(|out| match args.flags.format {
         Format::Text => explained.write_text(out),
         Format::Json => explained.write_json(out),
     })?;
     Ok(ExitCode::from(u8::from(!explained.explanation.diagnosis.ready)))
 }
 
-async fn from_cluster(args: &Args, (kind, name): &(Kind, String)) -> Result<Explained> {
-    let (client, now) = (args.cluster.client().await?, Timestamp::now());
-    let usual = if *kind == Kind::KnativeServing { &args.knative_namespace } else { client.default_namespace() };
-    let object = Id::new(*kind, args.namespace.as_deref().unwrap_or(usual), name);
-    let mut fetcher = Fetcher::new(&client, args.world());
-    match (fetcher.settle(|world, queries| args.explain(&object, world, queries, now)).await?, &fetcher.refusals) {
-        (Ok(mut explanation), refusals) => {
-            explanation.diagnosis.allow_for(&Vec::from_iter(refusals.keys().copied()));
-            Ok(Explained::new(explanation, refusals.values().cloned().collect()))
+async fn follow(args: &Args, target: &Target) -> Result<Explained> {
+    let (client, start, mut last) = (args.flags.cluster.client().await?, Instant::now(), String::new());
+    loop {
+        let explained = from_cluster(args, target, &client).await?;
+        let diagnosis = &explained.explanation.diagnosis;
+        let left = args.wait.unwrap_or_default().saturating_sub(start.elapsed());
+        // Objects that were applied together arrive one by one, so a cause must be there twice.
+        let is_certain = diagnosis.summary == last && diagnosis.causes.first().is_some_and(|cause| cause.is_certain());
+        if diagnosis.ready || is_certain || left.is_zero() {
+            return Ok(explained);
         }
-        (Err(error), refusals) => match refusals.get(kind) {
-            Some(refusal) => bail!("cannot read {object}: {refusal}"),
-            None if fetcher.world.lister().lacks(*kind, &object.namespace, name) => Err(error),
-            None => bail!("this cluster does not serve {}. Is Knative installed?", kind.api_version()),
-        },
+        if diagnosis.summary != last && std::io::stderr().is_terminal() {
+            tell(format_args!("{:3}s  {}", start.elapsed().as_secs(), diagnosis.summary));
+        }
+        last.clone_from(&diagnosis.summary);
+        tokio::time::sleep(PAUSE.min(left)).await;
     }
 }
 
-fn from_dump(args: &Args, (kind, name): &(Kind, String), path: &Path) -> Result<Explained> {
-    let (mut world, mut taken) = (args.world().keeping_whole_objects(), None);
-    let assumed = args.namespace.as_deref().unwrap_or("default");
-    for object in sources::load(&[path.into()], |object| object.kind != Kind::Secret.name())? {
-        let document = Document::of(&object)?;
-        taken = taken.max(latest_time(document.root()));
-        match document.root() {
-            // That Knative's ConfigMaps are there does not mean that the application's are.
-            map if map.get("kind").text() == "ConfigMap" && map.namespace() == args.knative_namespace => {
-                world.insert(Kind::ConfigMap, map);
+async fn from_cluster(args: &Args, target: &Target, client: &Client) -> Result<Explained> {
+    let is_installation = matches!(target, Target::Object(Kind::KnativeServing, _));
+    let usual = if is_installation { &args.flags.knative_namespace } else { client.default_namespace() };
+    let (home, now) = (args.namespace.as_deref().unwrap_or(usual), Timestamp::now());
+    let object = match target {
+        Target::Object(kind, name) => Id::new(*kind, home, name),
+        Target::Host(host) => {
+            let fetched = args.flags.fetch(client, home, |_, cluster| resolve(host, home, cluster)).await?;
+            match fetched.answer {
+                Ok(object) => object,
+                Err(diagnosis) => return Ok(Explained::new((*diagnosis).into(), fetched.unread)),
             }
-            object => world.add(object, assumed),
         }
+    };
+    let fetched = args
+        .flags
+        .fetch(client, &object.namespace, |world, cluster| args.explain(&object, world, cluster, now))
+        .await?;
+    match (fetched.answer, fetched.refusals.get(&object.kind)) {
+        (Ok(mut explanation), _) => {
+            explanation.diagnosis.allow_for(&Vec::from_iter(fetched.refusals.keys().copied()));
+            Ok(Explained::new(explanation, fetched.unread))
+        }
+        (Err(_), Some(refusal)) => bail!("cannot read {object}: {refusal}"),
+        (Err(error), None) if fetched.world.lister().lacks(object.kind, &object.namespace, &object.name) => Err(error),
+        _ => bail!("this cluster does not serve {}. Is Knative installed?", object.kind.api_version()),
     }
-    world.read_settings();
-    world.lacks_settings = !ConfigMap::ALL.iter().any(|map| world.settings.has_seen(*map));
-    let store = world.store(*kind);
-    let mut holders = Vec::from_iter(store.entries_named(name).map(|entry| &*entry.meta.namespace));
-    holders.extend(store.entries().next().filter(|_| holders.is_empty()).map(|entry| &*entry.meta.namespace));
-    let namespace = match (&args.namespace, &holders[..]) {
-        (None, [only]) => *only,
-        (None, [_, _, ..]) => {
-            let holders = Vec::from_iter(holders.iter().map(|namespace| Quoted(namespace)));
-            bail!("the dump has a {kind} of that name in each of {}. Choose one with -n", Listed(&holders))
+}
+
+fn from_dump(args: &Args, target: &Target, path: &Path) -> Result<Explained> {
+    let assumed = args.namespace.as_deref().unwrap_or("default");
+    let (world, taken) = args.flags.load(path, assumed)?;
+    let object = match target {
+        Target::Object(kind, name) => {
+            Id::new(*kind, args.namespace.as_deref().or(holder(&world, *kind, name, args)?).unwrap_or(assumed), name)
         }
-        _ => assumed,
+        Target::Host(host) => match resolve(host, assumed, world.lister()) {
+            Ok(object) => object,
+            Err(diagnosis) => return Ok(Explained::new((*diagnosis).into(), Vec::new())),
+        },
     };
     let queries = Queries::default();
-    let mut explanation =
-        args.explain(&Id::new(*kind, namespace, name), &world, &queries, taken.unwrap_or_else(Timestamp::now))?;
+    let mut explanation = args.explain(&object, &world, world.lister().noting_misses_in(&queries), taken)?;
 
     // A dump without Pods may be of a namespace without Pods, so that is worth a word only if the cause is in doubt.
     let is_in_doubt = explanation.diagnosis.causes.first().is_some_and(|cause| cause.standing > Standing::Known);
@@ -170,32 +182,25 @@ fn from_dump(args: &Args, (kind, name): &(Kind, String), path: &Path) -> Result<
     Ok(Explained::new(explanation, Vec::from_iter(unread)))
 }
 
-/// A dump does not say when it was taken, but that was no earlier than anything that had happened in it.
-fn latest_time(field: Field) -> Option<Timestamp> {
-    const PAST: [&str; 6] =
-        ["creationTimestamp", "lastTimestamp", "lastObservedTime", "lastTransitionTime", "renewTime", "startedAt"];
-    let own = PAST.contains(&field.key()).then(|| field.text().parse().ok()).flatten();
-    field.members().map(|(_, member)| member).chain(field.items()).filter_map(latest_time).chain(own).max()
+/// The namespace in which a dump has the object, or else any of its kind.
+fn holder<'w>(world: &'w World, kind: Kind, name: &str, args: &Args) -> Result<Option<&'w str>> {
+    let store = world.store(kind);
+    let holders = Vec::from_iter(store.entries_named(name).map(|entry| &*entry.meta.namespace));
+    if holders.len() > 1 && args.namespace.is_none() {
+        let holders = Vec::from_iter(holders.iter().map(|namespace| Quoted(namespace)));
+        bail!("the dump has a {kind} of that name in each of {}. Choose one with -n", Listed(&holders));
+    }
+    Ok(holders.first().copied().or_else(|| store.entries().next().map(|entry| &*entry.meta.namespace)))
 }
 
 impl Args {
-    fn explain(&self, object: &Id, world: &World, queries: &Queries, now: Timestamp) -> Result<Explanation> {
-        let cluster = world.lister().noting_misses_in(queries);
-        let ask_for_all = |kind, namespace: &str| {
-            cluster.ask(|| Some(Query { kind, namespace: namespace.into(), filter: Filter::All }))
-        };
-        ask_for_all(Kind::ConfigMap, &self.knative_namespace);
-        ask_for_all(Kind::KnativeServing, &self.knative_namespace);
+    fn explain(&self, object: &Id, world: &World, cluster: Lister, now: Timestamp) -> Result<Explanation> {
         explain(object, cluster, &self.policy.policy()?, now).ok_or_else(|| {
             if cluster.lacks(object.kind, &object.namespace, &object.name) {
-                ask_for_all(object.kind, &object.namespace);
+                cluster.scan(object.kind, &object.namespace, Filter::All);
             }
             not_found(object, world)
         })
-    }
-
-    fn world(&self) -> World {
-        World::new(&self.knative_namespace, self.release.knative_version)
     }
 }
 

@@ -4,9 +4,11 @@ mod audit;
 mod check;
 mod clean_up;
 mod clear_conditions;
+mod doctor;
 mod ensure;
 mod explain;
 mod flags;
+mod inspect;
 mod migrate;
 pub mod project;
 mod rules;
@@ -31,6 +33,8 @@ enum Command {
     Audit(audit::Args),
     /// Say why a Service does not work, who can reach it, and why its Revisions are kept
     Explain(explain::Args),
+    /// Check Knative itself: its components, gateways, domain and certificates
+    Doctor(inspect::InspectFlags),
     /// Rewrite manifests to the API versions that Knative serves today
     Migrate(migrate::Args),
     /// Create the KnativeServing if it is absent, and wait until it works
@@ -55,6 +59,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(&args),
         Command::Audit(args) => audit::run(&args),
         Command::Explain(args) => explain::run(&args),
+        Command::Doctor(flags) => doctor::run(&flags),
         Command::Migrate(args) => migrate::run(&args),
         Command::Ensure(args) => ensure::run(&args),
         Command::ClearConditions(args) => clear_conditions::run(&args),

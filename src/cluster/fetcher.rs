@@ -24,12 +24,16 @@ pub struct Fetcher<'a> {
     uncertain: BTreeSet<Kind>,
     /// Why the API server would not list a kind.
     pub refusals: BTreeMap<Kind, String>,
+    /// The namespace of the object in question. A tenant is refused much beyond it, and no answer about it suffers.
+    pub home: Option<String>,
+    /// The neighbours' kinds that were refused, and those that were refused only beyond `home`.
+    pub refused_around: BTreeSet<Kind>,
 }
 
 impl<'a> Fetcher<'a> {
     pub fn new(client: &'a Client, world: World) -> Self {
-        let (asked, uncertain, refusals) = Default::default();
-        Self { client, world: world.keeping_whole_objects(), asked, uncertain, refusals }
+        let (asked, uncertain, refusals, home, refused_around) = Default::default();
+        Self { client, world: world.keeping_whole_objects(), asked, uncertain, refusals, home, refused_around }
     }
 
     /// Fails only if the API server does not answer, or does not know us.
@@ -46,6 +50,11 @@ impl<'a> Fetcher<'a> {
             self.world.lacks_settings =
                 self.refusals.contains_key(&Kind::ConfigMap) && self.world.config_maps.all().next().is_none();
         }
+    }
+
+    fn is_around(&self, query: &Query) -> bool {
+        let is_away = self.home.as_ref().is_some_and(|home| *home != query.namespace);
+        query.kind.is_optional() || (is_away && !query.kind.is_knatives())
     }
 
     fn fresh(&self, queries: BTreeSet<Query>) -> Vec<Query> {
@@ -88,7 +97,12 @@ impl<'a> Fetcher<'a> {
                 Err((None | Some(401), why)) => {
                     return Err(anyhow!(why).context(format!("cannot list {}", kind.plural())));
                 }
+                Err(_) if self.is_around(&query) => {
+                    self.world.refused.insert((kind, query.namespace.clone()));
+                    self.refused_around.insert(kind);
+                }
                 Err((_, why)) => {
+                    self.world.refused.insert((kind, query.namespace.clone()));
                     // To be refused all namespaces takes nothing from what is known of one.
                     if !query.namespace.is_empty() || kind.scope() == Scope::Cluster {
                         self.uncertain.insert(kind);

@@ -31,7 +31,8 @@ impl Id {
 
 impl Display for Id {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} {}/{}", self.kind, OneLine(&self.namespace), OneLine(&self.name))
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(f, "{} {}{slash}{}", self.kind, OneLine(&self.namespace), OneLine(&self.name))
     }
 }
 
@@ -64,13 +65,19 @@ pub struct Cause {
     /// The Revision that it keeps from working.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<String>,
+    /// Whether it lies in Knative or around it, and so is shared with other Services.
+    pub platform: bool,
+    /// Whether it may well end by itself.
+    #[serde(skip)]
+    pub is_passing: bool,
 }
 
 impl Cause {
     pub(super) fn new(standing: Standing, object: Id, reason: &str, message: impl Display, fix: impl Display) -> Self {
         let [reason, message, fix] =
             [reason.to_owned(), message.to_string(), fix.to_string()].map(|text| OneLine(&text).to_string());
-        Self { object, reason, standing, message, fix, evidence: String::new(), logs: None, revision: None }
+        let (evidence, logs, revision, platform, is_passing) = Default::default();
+        Self { object, reason, standing, message, fix, evidence, logs, revision, platform, is_passing }
     }
 
     /// For trouble of no kind that we know.
@@ -84,6 +91,15 @@ impl Cause {
             [kind.plural(), ".", kind.group()].concat().trim_end_matches('.').to_owned() + "/" + &object.name,
         );
         Self::new(Standing::Unknown, object, reason, message, fix).citing(text)
+    }
+
+    pub(super) fn passing(self) -> Self {
+        Self { is_passing: true, ..self }
+    }
+
+    /// Whether to wait any longer is in vain.
+    pub fn is_certain(&self) -> bool {
+        self.standing == Standing::Known && !self.is_passing
     }
 
     pub(super) fn citing(self, text: &str) -> Self {
@@ -120,11 +136,35 @@ pub struct Step {
     pub state: String,
     pub(super) causes: Vec<Cause>,
     pub below: Vec<Step>,
+    /// What lies beyond it and could not be read, such as "its gateway".
+    pub(super) unseen: Option<&'static str>,
 }
 
 impl Step {
     pub(super) fn new(object: Id, state: impl Display, below: Vec<Self>) -> Self {
-        Self { object, state: state.to_string(), causes: Vec::new(), below }
+        Self { object, state: state.to_string(), causes: Vec::new(), below, unseen: None }
+    }
+
+    /// For a fault of the platform.
+    pub(super) fn failing(object: Id, reason: &str, message: impl Display, fix: impl Display) -> Self {
+        let cause = Cause { platform: true, ..Cause::new(Standing::Known, object.clone(), reason, message, fix) };
+        Self { causes: vec![cause], ..Self::new(object, reason, Vec::new()) }
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.has_a_cause(|_| true)
+    }
+
+    pub(super) fn with_causes(mut self, change: impl Fn(&mut Cause)) -> Self {
+        self.causes.iter_mut().for_each(change);
+        self
+    }
+
+    /// The gravest first.
+    pub(super) fn all_causes(&self) -> Vec<Cause> {
+        let mut causes = Vec::from_iter(self.all().into_iter().flat_map(|step| &step.causes).cloned());
+        causes.sort_by_key(|cause| cause.standing);
+        causes
     }
 
     /// This one and all below it, from top to bottom.

@@ -28,7 +28,7 @@ pub fn unreconciled(found: &Found) -> Option<Cause> {
     let fix = format!(
         "If that lasts for more than a few seconds, see that the {controller} for that class is installed and runs, or change the class"
     );
-    Some(Cause::new(Standing::Known, found.id(), &format!("{kind}NotPickedUp"), message, fix))
+    Some(Cause::new(Standing::Known, found.id(), &format!("{kind}NotPickedUp"), message, fix).passing())
 }
 
 fn stale(found: &Found) -> Cause {
@@ -51,7 +51,10 @@ pub fn cause(scope: Scope, found: &Found, condition: &Condition) -> Option<Cause
     let (mut standing, namespace) = (Standing::Known, scope.namespace);
     let (message, fix): (String, String) = match (found.meta.kind, &*condition.reason) {
         (_, "NotOwned" | "CertificateNotOwned") => (
-            format!("an object that Knative did not make has a name that it needs: {}", said.replace("placeholder", "core")),
+            format!(
+                "an object that Knative did not make has a name that it needs: {}",
+                said.replace("placeholder", "core")
+            ),
             "Delete or rename that object, or give this one another name".into(),
         ),
         (_, "RevisionMissing" | "ConfigurationMissing") if said.ends_with("referenced in traffic not found") => {
@@ -59,7 +62,9 @@ pub fn cause(scope: Scope, found: &Found, condition: &Condition) -> Option<Cause
             let choices = format!("kubectl get {}s -n {namespace}", kind.to_lowercase());
             (
                 format!("its traffic names the {kind} {}, which does not exist", Quoted(missing)),
-                format!("Correct spec.traffic. Until then, requests go where they went before. For the names: {choices}"),
+                format!(
+                    "Correct spec.traffic. Until then, requests go where they went before. For the names: {choices}"
+                ),
             )
         }
         (_, "RevisionNotOwned") => (
@@ -75,7 +80,10 @@ pub fn cause(scope: Scope, found: &Found, condition: &Condition) -> Option<Cause
             )
         }
         (_, "RevisionFailed") => (
-            format!("its Revision cannot be created: {}", said.strip_prefix("Revision creation failed with message: ")?),
+            format!(
+                "its Revision cannot be created: {}",
+                said.strip_prefix("Revision creation failed with message: ")?
+            ),
             "Change the template, or the policy that refuses it".into(),
         ),
         (_, "RevisionDeleted") => (
@@ -84,19 +92,31 @@ pub fn cause(scope: Scope, found: &Found, condition: &Condition) -> Option<Cause
         ),
         (_, ROLLING_OUT) => {
             standing = Standing::Starting;
-            ("its traffic is moving to the newest Revision in steps".into(), "Wait for the rollout-duration to pass".into())
+            (
+                "its traffic is moving to the newest Revision in steps".into(),
+                "Wait for the rollout-duration to pass".into(),
+            )
         }
         (Kind::DomainMapping, _) if &*condition.kind == "DomainClaimed" && condition.state == State::False => {
             claim(scope, found, &said)
         }
         (Kind::DomainMapping, "ResolveFailed") => {
             let (kind, target) = (reference.get("kind").text(), reference.get("name"));
-            let fault = if said.ends_with("not found") { "does not exist".into() } else { format!("cannot be used: {said}") };
+            let fault =
+                if said.ends_with("not found") { "does not exist".into() } else { format!("cannot be used: {said}") };
             (format!("its target, the {kind} {target}, {fault}"), "Correct spec.ref, or fix the target".into())
         }
-        (Kind::Ingress, "Uninitialized") => (
-            format!("the networking plugin has taken the Ingress {name}, but its gateway does not serve it yet: {said}"),
-            "If that lasts, see that the gateway's Pods run and that the plugin can reach them. Its log shows the probes".into(),
+        (Kind::Ingress, "Uninitialized") => {
+            standing = Standing::Unknown;
+            let said = scope.complaint(found).map_or(said, |event| gist(&event.message));
+            (
+                format!("the networking plugin has taken the Ingress {name}, but its gateway does not serve it yet: {said}"),
+                "If that lasts, see that the gateway's Pods run and that the plugin can reach them. Its log shows the probes".into(),
+            )
+        }
+        (Kind::Ingress, reason) if let Some(event) = scope.complaint(found) => (
+            format!("the networking plugin cannot serve the Ingress {name}: {reason}: {}", gist(&event.message)),
+            "Fix what it names. The plugin's log says more".into(),
         ),
         (Kind::Ingress, reason) if condition.state == State::False => (
             format!("the networking plugin cannot serve the Ingress {name}: {reason}: {said}"),
@@ -104,7 +124,9 @@ pub fn cause(scope: Scope, found: &Found, condition: &Condition) -> Option<Cause
         ),
         (Kind::Certificate, reason) if !said.is_empty() => (
             format!("the Certificate {name} is not issued: {reason}: {said}"),
-            format!("If that lasts, see the issuer in config-certmanager, and kubectl describe -n {namespace} certificaterequests,challenges"),
+            format!(
+                "If that lasts, see the issuer in config-certmanager, and kubectl describe -n {namespace} certificaterequests,challenges"
+            ),
         ),
         (Kind::KnativeServing, "Error") => (
             format!("the Knative Operator cannot install it: {said}"),
@@ -112,7 +134,8 @@ pub fn cause(scope: Scope, found: &Found, condition: &Condition) -> Option<Cause
         ),
         _ => return None,
     };
-    Some(Cause::new(standing, found.id(), &condition.reason, message, fix).citing(&condition.message))
+    let cause = Cause::new(standing, found.id(), &condition.reason, message, fix).citing(&condition.message);
+    Some(if found.meta.kind == Kind::Certificate { cause.passing() } else { cause })
 }
 
 /// Knative has one message for a claim that is another's and for one that is missing.

@@ -1,13 +1,19 @@
 //! Why an object does not work, who can reach it, what settings it has, and why its Revisions are kept.
 //!
 //! ```text
-//! World ──▶ trace ──▶ workload ──▶ symptom ──▶ the path and its causes
-//!    ▲  └────▶ reach, retention, settings, the guards
+//! World ──▶ trace ──▶ workload, components, gateway, certificates ──▶ the path and its causes
+//!    ▲  ├────▶ doctor: the same steps, with no Service
+//!    │  └────▶ reach, retention, settings, the guards
 //!    └──────── what the Lister missed, which the shell fetches before it asks again
 //! ```
 
 mod cause;
+mod certificates;
+mod components;
 mod conditions;
+mod doctor;
+mod gateway;
+mod host;
 mod reach;
 mod retention;
 mod scope;
@@ -19,11 +25,15 @@ mod workload;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
+
 use jiff::Timestamp;
 use serde::Serialize;
 
 pub use self::cause::{Cause, Id, Standing, Step};
 pub use self::conditions::ROLLING_OUT;
+pub use self::doctor::{Examination, Status, doctor};
+pub use self::host::resolve;
 use self::reach::{Host, Reach};
 use self::retention::Retention;
 use self::scope::Scope;
@@ -49,6 +59,13 @@ pub struct Explanation {
     pub findings: Vec<Finding>,
 }
 
+impl From<Diagnosis> for Explanation {
+    fn from(diagnosis: Diagnosis) -> Self {
+        let (hosts, revisions, settings, settings_of, findings) = Default::default();
+        Self { diagnosis, hosts, revisions, settings, settings_of, findings }
+    }
+}
+
 #[derive(Serialize)]
 pub struct Diagnosis {
     pub object: Id,
@@ -67,22 +84,17 @@ pub fn diagnose(object: &Id, cluster: Lister, now: Timestamp) -> Option<Diagnosi
     let found = scope.find(object.kind, &object.name)?;
     let mut path = scope.trace(&found);
     path.drop_repeats();
-    let mut causes = Vec::from_iter(path.all().into_iter().flat_map(|step| &step.causes).cloned());
-    causes.sort_by_key(|cause| cause.standing);
+    let mut causes = path.all_causes();
     let serving = scope.serving(&found);
     causes.iter_mut().for_each(|cause| cause.set_against(&serving));
-    Some(Diagnosis {
-        object: object.clone(),
-        ready: causes.is_empty(),
-        summary: summary(object, &causes),
-        causes,
-        path,
-    })
+    Some(Diagnosis { object: object.clone(), ready: causes.is_empty(), summary: summary(&path, &causes), causes, path })
 }
 
-fn summary(object: &Id, causes: &[Cause]) -> String {
+fn summary(path: &Step, causes: &[Cause]) -> String {
+    let (object, unseen) = (&path.object, BTreeSet::from_iter(path.all().into_iter().filter_map(|step| step.unseen)));
     match causes.first() {
-        None => format!("{object} is ready"),
+        None if unseen.is_empty() => format!("{object} is ready"),
+        None => format!("{object} is ready, but {} could not be seen", Vec::from_iter(unseen).join(" and ")),
         Some(cause) if cause.standing == Standing::Starting => format!("{object} is not ready yet: {}", cause.message),
         Some(cause) => format!("{object} is not ready: {}", cause.message),
     }
@@ -96,7 +108,7 @@ impl Diagnosis {
         if !telling.is_empty() {
             self.causes.iter_mut().for_each(|cause| conditions::doubt(cause, &telling));
             self.causes.sort_by_key(|cause| cause.standing);
-            self.summary = summary(&self.object, &self.causes);
+            self.summary = summary(&self.path, &self.causes);
         }
     }
 }

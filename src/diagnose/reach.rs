@@ -9,6 +9,7 @@ use super::scope::{Found, Scope};
 use crate::document::Field;
 use crate::knative::condition::State;
 use crate::knative::config::Settings;
+use crate::knative::config::table::features::TAG_HEADER_ROUTING;
 use crate::knative::{Kind, Object, keys};
 use crate::world::model::{Exposure, tagged_name};
 use crate::world::{Cached, Configuration, DomainMapping, Filter, Revision, Route};
@@ -21,6 +22,9 @@ pub struct Host {
     pub through: Id,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub tag: String,
+    /// Whether the tag is chosen with the header `Knative-Serving-Tag`, and not by the host.
+    #[serde(rename = "byHeader", skip_serializing_if = "std::ops::Not::not")]
+    pub by_header: bool,
 }
 
 pub struct Reach<'a> {
@@ -104,12 +108,15 @@ impl<'a> Reach<'a> {
         let is_ours = |target: &Field| self.is_own(route) || self.names.contains(target.get("revisionName").text());
         let ours = traffic(route).filter(is_ours);
         let has_a_share = self.is_own(route) || ours.clone().any(|target| target.get("percent").as_i64() > Some(0));
-        let main = has_a_share.then(|| (name.to_owned(), "", root.status().get("url").text()));
+        let main = |tag| (name.to_owned(), tag, root.status().get("url").text());
+        let tags = ours.clone().map(|target| target.get("tag").text()).filter(|tag| !tag.is_empty());
+        let by_header = tags.filter(|_| settings.get(TAG_HEADER_ROUTING).is_on()).map(main);
         let tagged = ours.filter_map(|target| {
             let tag = target.get("tag").as_str().filter(|tag| !tag.is_empty())?;
             Some((tagged_name(name, tag, &settings)?, tag, target.get("url").text()))
         });
-        for (name, tag, url) in main.into_iter().chain(tagged) {
+        for (name, tag, url) in has_a_share.then(|| main("")).into_iter().chain(tagged).chain(by_header) {
+            let by_header = !tag.is_empty() && name == route.meta.name;
             // The status has what the controller made of settings that we may not be allowed to read.
             let written = url.split_once("://").map(|(_, host)| host.to_owned());
             let local_suffix = format!(".svc.{}", settings.cluster_domain);
@@ -123,10 +130,15 @@ impl<'a> Reach<'a> {
                 tls: is_https(url),
                 through: route.id(),
                 tag: tag.into(),
+                by_header,
             };
             hosts.extend(public.map(|public| host(public, true, url)));
             hosts.push(host(local, false, address));
-            hosts.extend(self.mappings_to(&name).map(|mapping| Host { tag: tag.into(), ..host_of_mapping(&mapping) }));
+            hosts.extend(self.mappings_to(&name).map(|mapping| Host {
+                tag: tag.into(),
+                by_header,
+                ..host_of_mapping(&mapping)
+            }));
         }
     }
 
@@ -155,5 +167,12 @@ fn is_https(url: &str) -> bool {
 /// Public, even if its target is not.
 fn host_of_mapping(mapping: &Found) -> Host {
     let tls = is_https(mapping.root().status().get("url").text()) || mapping.root().spec().get("tls").exists();
-    Host { host: mapping.meta.name.to_string(), public: true, tls, through: mapping.id(), tag: String::new() }
+    Host {
+        host: mapping.meta.name.to_string(),
+        public: true,
+        tls,
+        through: mapping.id(),
+        tag: String::new(),
+        by_header: false,
+    }
 }

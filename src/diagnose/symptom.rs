@@ -117,6 +117,8 @@ impl Symptom {
         match (&*self.reason, self.exit_code) {
             ("OOMKilled", _) => false,
             ("CrashLoopBackOff", None) | (_, Some(0 | SIGKILL | SIGTERM)) => is_a_fatal_probe,
+            // Many programs answer SIGTERM with a plain failure.
+            (_, Some(1 | 2)) => self.message.is_empty() && event.message.starts_with("Liveness probe failed"),
             ("ImagePullBackOff", _) => self.pull_error().is_empty() && event.message.starts_with("Failed to pull"),
             _ => false,
         }
@@ -144,6 +146,11 @@ impl Symptom {
         }
         Cause {
             logs,
+            // A node may be added, and a volume attached.
+            is_passing: !has_given_up
+                && self.since.is_none()
+                && (self.is_unreadiness()
+                    || matches!(&*self.reason, "Unschedulable" | "FailedAttachVolume" | "FailedCreatePodSandBox")),
             ..Cause::new(Standing::Known, self.object.clone(), &self.label(), message, fix).citing(&self.message)
         }
     }

@@ -21,10 +21,18 @@ impl Scope<'_> {
             Kind::Route => step.below = self.below_route(found),
             Kind::DomainMapping => step.below = self.below_mapping(found),
             Kind::KnativeServing => step.below = self.below_installation(found),
-            Kind::Revision => self.look_below_revision(found, &mut step),
+            Kind::Revision => {
+                self.look_below_revision(found, &mut step);
+                self.look_before_revision(found, &mut step);
+            }
+            Kind::Ingress => self.look_below_ingress(found, &mut step),
+            Kind::Certificate => step.below.extend(self.below_certificate(found)),
             _ => {}
         }
-        self.add_own_causes(found, &mut step);
+        match self.absent_controller(found) {
+            Some(controller) => step.below.push(controller),
+            None => self.add_own_causes(found, &mut step),
+        }
         step
     }
 
@@ -55,7 +63,7 @@ impl Scope<'_> {
         }));
         let targets = targets.iter().filter_map(|(kind, name)| self.follow(*kind, name));
         // The message is all that names a wildcard Certificate, which is no child of the Route.
-        let certificate = route.condition("CertificateProvisioned").filter(|condition| !condition.is_true());
+        let certificate = route.condition("CertificateProvisioned").filter(|it| !it.is_true() || is_downgrade(it));
         let certificate = certificate.and_then(|it| it.message.strip_prefix("Certificate ")?.split(' ').next());
         let certificate = certificate.and_then(|name| self.follow(Kind::Certificate, name));
         targets.chain(certificate).chain(self.follow_child(route, Kind::Ingress, &route.meta.name)).collect()
@@ -67,7 +75,8 @@ impl Scope<'_> {
         // Requests pass through a Service's Route, and do not care about its newest Revision.
         let target = reference.kind().filter(|kind| matches!(kind, Kind::Service | Kind::Route));
         let target = target.and_then(|kind| self.follow(Kind::Route, name).or_else(|| self.follow(kind, name)));
-        let awaits_certificate = !mapping.is_true("CertificateProvisioned");
+        let awaits_certificate =
+            mapping.condition("CertificateProvisioned").is_none_or(|it| !it.is_true() || is_downgrade(it));
         let certificate = awaits_certificate.then(|| self.follow_child(mapping, Kind::Certificate, &child)).flatten();
         [target, certificate, self.follow_child(mapping, Kind::Ingress, &child)].into_iter().flatten().collect()
     }
@@ -80,8 +89,24 @@ impl Scope<'_> {
     }
 
     fn add_own_causes(self, found: &Found, step: &mut Step) {
-        if let Some(cause) = deletion(found).or_else(|| conditions::unreconciled(found)) {
+        if let Some(cause) = deletion(found) {
             return step.causes.push(cause);
+        }
+        // These only repeat what has been found in the platform below them.
+        if matches!(found.meta.kind, Kind::Ingress | Kind::Certificate) && step.has_failed() {
+            return;
+        }
+        if let Some(cause) = conditions::unreconciled(found) {
+            return step.causes.push(cause);
+        }
+        if let Some(downgrade) = found.condition("CertificateProvisioned").filter(|it| is_downgrade(it))
+            && !step.below.iter().any(|below| below.object.kind == Kind::Certificate && below.has_failed())
+        {
+            let (message, fix) =
+                ("it is served over plain HTTP, as its certificate is not ready", "If that lasts, see the Certificate");
+            step.causes.push(
+                Cause::new(Standing::Unknown, found.id(), &downgrade.reason, message, fix).citing(&downgrade.message),
+            );
         }
         let failing = if found.is_ready() { Vec::new() } else { found.failing() };
         let is_an_echo = |condition: &Condition| {
@@ -119,4 +144,9 @@ fn deletion(found: &Found) -> Option<Cause> {
         let fix = format!("If that lasts, see the controllers behind its finalizers: {}", Listed(&finalizers));
         Cause::new(Standing::Known, found.id(), "Terminating", format!("the {kind} {name} is being deleted"), fix)
     })
+}
+
+/// Knative calls a Route ready while it serves plain HTTP in place of the TLS that was asked for.
+fn is_downgrade(condition: &Condition) -> bool {
+    &*condition.reason == "HTTPDowngrade"
 }

@@ -92,9 +92,9 @@ kinds! {
 
     AuthorizationPolicy: "AuthorizationPolicy" "security.istio.io/v1beta1" "authorizationpolicies" Namespaced Optional NoText,
     PeerAuthentication: "PeerAuthentication" "security.istio.io/v1beta1" "peerauthentications" Namespaced Optional NoText,
-    IstioGateway: "Gateway" "networking.istio.io/v1beta1" "gateways" Namespaced Optional Names,
+    IstioGateway: "Gateway" "networking.istio.io/v1beta1" "gateways" Namespaced Optional NoText,
     VirtualService: "VirtualService" "networking.istio.io/v1beta1" "virtualservices" Namespaced Optional NoText,
-    Gateway: "Gateway" "gateway.networking.k8s.io/v1" "gateways" Namespaced Optional Names,
+    Gateway: "Gateway" "gateway.networking.k8s.io/v1" "gateways" Namespaced Optional NoText,
     HttpRoute: "HTTPRoute" "gateway.networking.k8s.io/v1" "httproutes" Namespaced Optional NoText,
     HttpProxy: "HTTPProxy" "projectcontour.io/v1" "httpproxies" Namespaced Optional NoText,
     ClusterIssuer: "ClusterIssuer" "cert-manager.io/v1" "clusterissuers" Cluster Optional NoText,

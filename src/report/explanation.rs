@@ -1,4 +1,4 @@
-//! An explanation, for a person or for a script.
+//! The answers of `explain` and `doctor`, for a person or for a script.
 
 use std::io::{self, Write};
 
@@ -7,7 +7,7 @@ use serde::Serialize;
 use termtree::Tree;
 
 use super::{Diagnostic, Subject, write_text};
-use crate::diagnose::{Cause, Diagnosis, Explanation, Standing, Step};
+use crate::diagnose::{Cause, Diagnosis, Examination, Explanation, Standing, Status, Step};
 use crate::document::syntax::OneLine;
 
 const BOLD: Style = Style::new().bold();
@@ -38,7 +38,8 @@ impl Explained {
         let Explanation { diagnosis, hosts, revisions, settings, settings_of, .. } = &self.explanation;
         write_diagnosis(diagnosis, out)?;
         let hosts = hosts.iter().map(|it| {
-            let tag = if it.tag.is_empty() { String::new() } else { format!(", tag {}", it.tag) };
+            let how = if it.by_header { "header Knative-Serving-Tag:" } else { "tag" };
+            let tag = if it.tag.is_empty() { String::new() } else { format!(", {how} {}", it.tag) };
             vec![
                 it.host.clone(),
                 if it.public { "public" } else { "cluster-local" }.into(),
@@ -61,6 +62,35 @@ impl Explained {
             writeln!(out)?;
         }
         write_text(&self.findings, out)
+    }
+}
+
+#[derive(Serialize)]
+pub struct Examined {
+    #[serde(flatten)]
+    pub examination: Examination,
+    pub unread: Vec<String>,
+}
+
+impl Examined {
+    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
+        super::write_json(self, out)
+    }
+
+    pub fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
+        for check in &self.examination.checks {
+            let (word, colour) = match check.status {
+                Status::Ok => ("ok", AnsiColor::Green),
+                Status::Failed => ("failed", AnsiColor::Red),
+                Status::Unknown => ("unknown", AnsiColor::Yellow),
+            };
+            writeln!(out, "{0}{word:8}{0:#}{1}", colour.on_default(), check.name)?;
+        }
+        for Cause { reason, message, fix, logs, .. } in &self.examination.causes {
+            writeln!(out, "\n{BOLD}{reason}:{BOLD:#} {}.\n  {}.", OneLine(message), OneLine(fix))?;
+            logs.iter().try_for_each(|command| writeln!(out, "  {}", OneLine(command)))?;
+        }
+        write_table("Not read", self.unread.iter().map(|note| vec![note.clone()]).collect(), out)
     }
 }
 

@@ -17,7 +17,7 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 
 pub use self::diff::diff;
-pub use self::explanation::Explained;
+pub use self::explanation::{Examined, Explained};
 pub use self::location::{Location, Replacement, locate};
 pub use self::summary::Skipped;
 pub use self::text::write as write_text;

@@ -158,13 +158,32 @@ impl<'a> Lister<'a> {
     /// An object of any kind, with the fields that its row keeps.
     pub fn find(self, kind: Kind, namespace: &str, name: &str) -> Lookup<Entry<'a>> {
         self.note(kind, &Question::Object { namespace, name });
-        self.world.store(kind).find(namespace, name)
+        self.unless_refused(kind, namespace, self.world.store(kind).find(namespace, name))
     }
 
     /// An object with its summary.
     pub fn get<T: Resource>(self, namespace: &str, name: &str) -> Lookup<&'a Cached<T>> {
         self.note(T::KIND, &Question::Object { namespace, name });
-        T::store(self.world).lookup(namespace, name)
+        self.unless_refused(T::KIND, namespace, T::store(self.world).lookup(namespace, name))
+    }
+
+    fn unless_refused<T>(self, kind: Kind, namespace: &str, lookup: Lookup<T>) -> Lookup<T> {
+        if lookup.is_absent() && self.was_refused(kind, namespace) { Lookup::Unknown } else { lookup }
+    }
+
+    pub fn sees_in(self, kind: Kind, namespace: &str) -> bool {
+        self.sees(kind) && !self.was_refused(kind, namespace)
+    }
+
+    fn was_refused(self, kind: Kind, namespace: &str) -> bool {
+        self.world.refused.iter().any(|it| (it.0, &*it.1) == (kind, namespace))
+    }
+
+    /// The objects of a kind in one namespace, or in all. The filter is only for the API server, so others may come too.
+    /// Its cost grows with the kind, so it is for commands.
+    pub fn scan(self, kind: Kind, namespace: &str, filter: Filter) -> Vec<Entry<'a>> {
+        self.ask(|| Some(Query { kind, namespace: namespace.into(), filter }));
+        self.world.store(kind).entries().filter(|it| namespace.is_empty() || it.meta.namespace == namespace).collect()
     }
 
     /// As [`find`](Self::find). Among files it also finds a manifest that could be applied to that namespace, because

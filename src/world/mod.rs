@@ -24,7 +24,7 @@ mod settings;
 mod store;
 mod workload;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
 pub use cached::{Cached, Entry, Link, Meta, Summary};
@@ -39,7 +39,7 @@ pub use query::{Filter, Queries, Query};
 pub use serving::{Configuration, DomainMapping, KnativeServing, Revision, Route, Service, Target};
 pub use settings::Invalid;
 pub use store::{AnyStore, Coverage, Lookup, Store};
-pub use workload::{Event, Pod, ReplicaSet};
+pub use workload::{EndpointSlice, Event, Pod, ReplicaSet};
 
 use self::limits::{ConfigMapKeys, LimitRange, ResourceQuota, SecretKeys, VolumeClaim};
 use self::policies::{AuthorizationPolicy, NetworkPolicy, PeerAuthentication};
@@ -73,6 +73,8 @@ macro_rules! summaries {
             others: BTreeMap<Kind, Store<()>>,
             /// What is watched, and has never been listed.
             pub awaited: Vec<Selection>,
+            /// The kinds that could not be read in one namespace, whatever is in sight of them in others.
+            pub refused: BTreeSet<(Kind, String)>,
             /// The namespace given to manifests that name none, if there were any.
             assumed_namespace: Option<Arc<str>>,
             keeps_whole_objects: bool,
@@ -120,6 +122,7 @@ summaries! {
     replica_sets: ReplicaSet = ReplicaSet,
     pods: Pod = Pod,
     events: Event = Event,
+    endpoint_slices: EndpointSlice = EndpointSlice,
     namespaces: Namespace = Namespace,
     secrets: SecretKeys = Secret,
     any_config_maps: ConfigMapKeys = AnyConfigMap,

@@ -1,4 +1,4 @@
-//! What lies below a Deployment. No watch holds these kinds: they are fetched when something has gone wrong.
+//! What lies below a Deployment or a core Service. No watch holds these kinds: they are fetched when something has gone wrong.
 
 use jiff::Timestamp;
 
@@ -65,5 +65,32 @@ impl Summary for Event {
     /// A namespace's Warnings are filed under one link, since the name of a Pod that is gone cannot be known.
     fn links(event: &Cached<Self>) -> Vec<Link> {
         event.is_warning.then(|| (Kind::Event, "".into())).into_iter().collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct EndpointSlice {
+    service: Box<str>,
+    pub ready: usize,
+    /// The names of the Service's ports that its Pods have.
+    pub ports: Box<[Box<str>]>,
+}
+
+impl EndpointSlice {
+    pub const SERVICE: &str = "kubernetes.io/service-name";
+}
+
+impl Summary for EndpointSlice {
+    fn read(slice: Field) -> Self {
+        let is_ready = |it: &Field| it.get("conditions").get("ready").as_bool() != Some(false);
+        Self {
+            service: slice.labels().get(Self::SERVICE).text().into(),
+            ready: slice.get("endpoints").items().filter(is_ready).count(),
+            ports: slice.get("ports").items().map(|port| port.get("name").text().into()).collect(),
+        }
+    }
+
+    fn links(slice: &Cached<Self>) -> Vec<Link> {
+        vec![(Kind::CoreService, slice.service.clone())]
     }
 }

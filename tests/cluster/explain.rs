@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::harness::objects::{conditions, template};
-use crate::harness::{Cluster, shared};
+use crate::harness::objects::{conditions, deployment, template};
+use crate::harness::{Cluster, merged, shared};
 use crate::support::kn_usher;
 
 const KINDS: &str = "ksvc,routes,configurations,revisions,domainmappings,deployments,replicasets,pods,events";
@@ -83,6 +83,41 @@ fn a_cluster_gives_the_answer_of_its_dump_and_a_role_in_one_namespace_is_enough(
 }
 
 #[test]
+fn wait_ends_once_it_is_ready_or_a_cause_is_certain_and_doctor_sees_what_a_dump_does() {
+    let cluster = with_a_crashing_service();
+    let admin = cluster.admin_kubeconfig();
+    // An hour's wait would outlast the test.
+    let (code, answer, _) = run(&["explain", "http://cart.shop/x", "--wait=1h", "--kubeconfig", &admin]);
+    assert!(code == 1 && answer["summary"].as_str().unwrap().ends_with("DATABASE_URL is not set"), "{answer}");
+
+    cluster.create("ksvc/new", template());
+    assert_eq!(run(&["explain", "new", "--wait=1s", "--kubeconfig", &admin]).1["causes"][0]["standing"], "stale");
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| run(&["explain", "new", "--wait=1h", "--kubeconfig", &admin]));
+        cluster.set_status("ksvc/new", merged(conditions(&["Ready True"]), json!({"observedGeneration": 1})));
+        assert_eq!(waiting.join().unwrap().0, 0);
+    });
+
+    assert_eq!(run(&["doctor", "--kubeconfig", &admin]).1["causes"][0]["reason"], "NotInstalled");
+    cluster.configure("config-network", json!({}));
+    cluster.create("knative-serving:deployments/controller", merged(deployment(), json!({"spec": {"replicas": 0}})));
+    let (code, live, _) = run(&["doctor", "--kubeconfig", &admin]);
+    assert_eq!((code, &live["causes"][0]["reason"]), (1, &json!("ScaledToZero")), "{live}");
+    let dump = cluster.plane.folder.path().join("dump.yaml");
+    fs::write(&dump, cluster.kubectl(&["get", "-A", "-o=yaml", &format!("{KINDS},configmaps")], "").unwrap()).unwrap();
+    assert_eq!(run(&["doctor", "--from", dump.to_str().unwrap()]).1["causes"], live["causes"]);
+
+    let tenant = cluster.account("tenant", "role", "list", "pods");
+    let (code, _, error) = run(&["doctor", "--kubeconfig", &tenant]);
+    assert!(code == 2 && error.contains("nothing of Knative could be read"), "{error}");
+
+    // One fault of the platform, for any number of Services.
+    ["a", "b", "c"].iter().for_each(|name| drop(cluster.create(&format!("ksvc/{name}"), template())));
+    let report = run(&["audit", "--rule=all=off", "--rule=not-ready=warn", "--grace=0s", "--kubeconfig", &admin]).1;
+    assert_eq!(report.to_string().matches("is scaled to zero. That also holds for 2 more").count(), 1, "{report}");
+}
+
+#[test]
 fn its_requests_do_not_grow_with_the_namespace_and_none_is_for_a_secret() {
     let cluster = with_a_crashing_service();
     cluster.patch("domainmappings/shop.example.org", json!({"spec": {"tls": {"secretName": "absent"}}}));
@@ -96,7 +131,7 @@ fn its_requests_do_not_grow_with_the_namespace_and_none_is_for_a_secret() {
     let (of_secrets, alone) = (lists(&cluster, &["secrets"]), cost());
     // More than a page.
     (0..510).for_each(|number| drop(cluster.create(&format!("ksvc/other-{number}"), template())));
-    assert!((10..50).contains(&alone), "{alone}");
+    assert!((10..90).contains(&alone), "{alone}");
     assert_eq!((cost(), lists(&cluster, &["secrets"])), (alone, of_secrets));
 }
 

@@ -1,6 +1,6 @@
 //! The rule `not-ready`. It reads more of a cluster only for the objects that are not ready.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
@@ -16,7 +16,7 @@ use crate::knative::{Kind, Object};
 use crate::report::{Diagnostic, Subject};
 use crate::rules::guards::status::not_ready::GUARD;
 use crate::rules::{Context, Origin};
-use crate::world::{Entry, Queries, World};
+use crate::world::{Entry, Filter, Queries, World};
 
 const KINDS: [Kind; 5] = [Kind::KnativeServing, Kind::Service, Kind::Route, Kind::Configuration, Kind::DomainMapping];
 
@@ -52,12 +52,22 @@ impl Audit {
         let is_in_trouble = |it: &Diagnosis| it.causes.iter().any(|cause| cause.reason != ROLLING_OUT);
         let diagnose_all = |world: &World, queries: &Queries| {
             let cluster = world.lister().noting_misses_in(queries);
+            cluster.scan(Kind::ConfigMap, world.knative_namespace(), Filter::All);
             let ids = unready.iter().map(|entry| Id::new(entry.meta.kind, &entry.meta.namespace, &entry.meta.name));
-            Vec::from_iter(ids.map(|id| diagnose(&id, cluster, now).filter(is_in_trouble).map(|it| it.summary)))
+            Vec::from_iter(ids.map(|id| diagnose(&id, cluster, now).filter(is_in_trouble)))
         };
         let mut fetcher = Fetcher::new(client, World::new(objects.knative_namespace(), None));
-        for (entry, summary) in unready.iter().zip(fetcher.settle(diagnose_all).await?) {
-            let (Some(summary), meta, document) = (summary, entry.meta, entry.document()) else { continue };
+        let diagnoses = fetcher.settle(diagnose_all).await?;
+        let mut victims = BTreeMap::<_, usize>::new();
+        diagnoses.iter().flatten().filter_map(platform_fault).for_each(|fault| *victims.entry(fault).or_default() += 1);
+        for (entry, diagnosis) in unready.iter().zip(&diagnoses) {
+            let (Some(diagnosis), meta, document) = (diagnosis, entry.meta, entry.document()) else { continue };
+            // A fault of the platform is reported once, on the first object that it reaches.
+            let summary = match platform_fault(diagnosis).map(|fault| victims.remove(fault)) {
+                Some(None) => continue,
+                Some(Some(all @ 2..)) => format!("{}. That also holds for {} more", diagnosis.summary, all - 1),
+                _ => diagnosis.summary.clone(),
+            };
             let (kind, namespace, name) = (meta.kind, &meta.namespace, &meta.name);
             let more = format!("kn-usher explain {}/{name} -n {namespace}", kind.name().to_lowercase());
             let (path, message) = (document.root().status().path(), say!("{summary}", "For more, run {more}"));
@@ -71,6 +81,11 @@ impl Audit {
         self.notes.extend(notes);
         Ok(())
     }
+}
+
+/// Where the fault lies, if the object has none of its own.
+fn platform_fault(diagnosis: &Diagnosis) -> Option<&Id> {
+    diagnosis.causes.first().map(|cause| &cause.object).filter(|_| diagnosis.causes.iter().all(|cause| cause.platform))
 }
 
 /// `None` for an object that is ready or on its way out, and for Knative's copy of a Service.

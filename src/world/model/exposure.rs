@@ -91,8 +91,10 @@ impl<'a> Exposure<'a> {
         written.map_or_else(|| Effective::default_of(row, self.settings), Effective::Annotation)
     }
 
+    /// Knative copies the annotations over the Ingress's own, so an empty one with the Ingress's spelling counts.
     pub fn class(self) -> Effective<'a> {
-        self.get(keys::INGRESS_CLASS)
+        let copied = self.object.annotations().find(keys::INGRESS_CLASS[0]);
+        copied.map_or_else(|| self.get(keys::INGRESS_CLASS), Effective::Annotation)
     }
 
     /// `None` for a third party's class, and where the cluster's was not seen.

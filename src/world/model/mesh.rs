@@ -59,7 +59,7 @@ fn denies<'a>(hop: Hop<'a>, world: Lister<'a>) -> Option<&'a Meta> {
             _ => {}
         }
     }
-    closer.filter(|_| !may_be_allowed)
+    closer.filter(|_| !may_be_allowed && world.sees_in(AuthorizationPolicy::KIND, ISTIO_NAMESPACE))
 }
 
 /// Among files, a policy for the whole mesh says little: each namespace's own are often made elsewhere.

@@ -48,6 +48,12 @@ pub struct Hop<'a> {
     pub loss: &'static str,
 }
 
+impl Hop<'_> {
+    pub fn ends_at_activator(&self) -> bool {
+        matches!(self.to.role, Role::Component(ACTIVATOR))
+    }
+}
+
 impl Plugin {
     /// The name of its controller's Deployment.
     pub fn controller(self) -> &'static str {

@@ -57,7 +57,6 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// The callers of the first hop's callee, among those hops.
 pub(super) fn callers<'h>(hops: impl Iterator<Item = &'h Hop<'h>>) -> String {
-    Listed(&Vec::from_iter(hops.map(|hop| hop.from))).to_string()
+    Vec::from_iter(hops.map(|hop| hop.from.to_string())).join(" and ")
 }

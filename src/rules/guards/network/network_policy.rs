@@ -60,7 +60,7 @@ fn check(subject: &Subject, report: &mut Report) {
             first.to,
             first.loss
         ),
-        ("Allow {callers} in. Knative's components are in {}", Quoted(world.knative_namespace()))
+        ("Allow {callers}. Knative's components are in {}", Quoted(world.knative_namespace()))
     );
     let field = if is_workload { subject.spec.get("template") } else { subject.name };
     report.flag(field, message).about(&policy.meta.name).certainty(Transient).related(&policy.meta);

@@ -1,3 +1,5 @@
+mod platform;
+
 use serde_json::{Value, json};
 
 use super::*;
@@ -296,7 +298,7 @@ fn a_fault_is_told_once_and_not_its_echoes() {
             READY,
             &["Ready|Unknown|Uninitialized|Waiting"],
             of_route(Kind::Ingress, &["Ready|Unknown|Uninitialized|Waiting"]),
-            "known Ingress Uninitialized:",
+            "unknown Ingress Uninitialized:",
         ),
         (
             READY,

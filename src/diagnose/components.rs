@@ -1,0 +1,196 @@
+//! Knative's own Deployments, and the policies between them and a Revision's Pods.
+
+use super::cause::{Id, Standing, Step};
+use super::scope::{Found, Scope};
+use crate::document::syntax::{Quoted, names};
+use crate::knative::config::gateways::Gateway;
+use crate::knative::ingress_class::Plugin;
+use crate::knative::{Kind, Object, keys};
+use crate::world::model::mesh::{self, Refusal};
+use crate::world::model::path::{self, ACTIVATOR, AUTOSCALER, Hop, Peer, Role};
+use crate::world::model::{Autoscaler, Template, network};
+use crate::world::{Cached, Coverage, Deployment, Filter, Lookup};
+
+pub const CONTROLLER: &str = "controller";
+pub const WEBHOOK: &str = "webhook";
+pub const COMPONENTS: [&str; 4] = [CONTROLLER, WEBHOOK, ACTIVATOR, AUTOSCALER];
+
+impl<'a> Scope<'a> {
+    pub fn within<'n>(self, namespace: &'n str) -> Scope<'n>
+    where
+        'a: 'n,
+    {
+        Scope { namespace, ..self }
+    }
+
+    pub fn knative(self) -> Self {
+        self.within(self.cluster.knative_namespace())
+    }
+
+    /// Whether any of Knative's components is in sight. If none is, nothing is said of what is missing.
+    pub fn sees_platform(self) -> bool {
+        // Each is asked for, so that a cluster gives them all in one round.
+        COMPONENTS.map(|name| self.knative().find(Kind::Deployment, name).is_some()).contains(&true)
+    }
+
+    /// Whether an object is known not to exist. A dump may have left its namespace out.
+    pub fn lacks(self, kind: Kind, name: &str) -> bool {
+        let (cluster, namespace) = (self.cluster, self.namespace);
+        let is_dumped = || {
+            namespace.is_empty()
+                || cluster.find(Kind::Namespace, "", namespace).is_absent()
+                || [Kind::Deployment, Kind::CoreService]
+                    .iter()
+                    .any(|it| !cluster.scan(*it, namespace, Filter::All).is_empty())
+        };
+        cluster.find(kind, namespace, name).is_absent() && (cluster.coverage(kind) == Coverage::All || is_dumped())
+    }
+
+    /// One of Knative's Deployments. It has failed if none of its Pods is available.
+    pub fn component(self, name: &str) -> Option<Step> {
+        let scope = self.knative();
+        match self.cluster.get::<Deployment>(scope.namespace, name) {
+            Lookup::Found(deployment) => Some(scope.deployment(deployment)),
+            Lookup::Absent if self.sees_platform() => Some(Step::failing(
+                Id::new(Kind::Deployment, scope.namespace, name),
+                "NotInstalled",
+                format_args!("there is no Deployment {} in {}", Quoted(name), Quoted(scope.namespace)),
+                "Install it. With the operator, see the KnativeServing's spec.ingress and its status",
+            )),
+            _ => None,
+        }
+    }
+
+    pub fn deployment(self, deployment: &'a Cached<Deployment>) -> Step {
+        let (id, name) = (Found::new(deployment.entry()).id(), Quoted(&deployment.meta.name));
+        match (deployment.wanted_pods, deployment.available_pods) {
+            (0, _) => Step::failing(
+                id,
+                "ScaledToZero",
+                format_args!("the Deployment {name} is scaled to zero"),
+                "Scale it up",
+            ),
+            (wanted, available @ 1..) => Step::new(id, format_args!("{available} of {wanted} available"), Vec::new()),
+            _ => self.trace_component(deployment).with_causes(|cause| cause.platform = true),
+        }
+    }
+
+    /// It fails its health check while it cannot reach the autoscaler, so that is looked at first.
+    pub fn activator(self) -> Option<Step> {
+        let mut step = self.component(ACTIVATOR)?;
+        if step.has_a_cause(|cause| cause.reason == "Unhealthy") {
+            let autoscaler = self.component(AUTOSCALER).filter(Step::has_failed);
+            if let Some(deeper) = autoscaler.or_else(|| self.closed(&path::hops_of_platform(&[], self.cluster), true)) {
+                (step.causes, step.below) = (Vec::new(), vec![deeper]);
+            }
+        }
+        Some(step)
+    }
+
+    /// The controller of a plugin.
+    pub fn plugin(self, plugin: Plugin) -> Option<Step> {
+        let is_installed = |it: &Plugin| self.knative().find(Kind::Deployment, it.controller()).is_some();
+        let (step, other) = (self.component(plugin.controller())?, Plugin::ALL.into_iter().find(is_installed));
+        if is_installed(&plugin) {
+            return Some(step);
+        }
+        let message = format!("the ingress class is {}, and there is no {} to serve it", plugin.class(), step.object);
+        let fix = other.map_or("Install that plugin".into(), |it| {
+            format!("Install that plugin, or use the class of the one that is installed, {}", it.class())
+        });
+        Some(Step::failing(step.object, "NotInstalled", message, fix))
+    }
+
+    /// The component that keeps an object from being reconciled, if it is down.
+    pub fn absent_controller(self, found: &Found) -> Option<Step> {
+        let waits_for_webhook = || {
+            let mut said =
+                found.failing().into_iter().map(|it| &it.message).chain(self.complaint(found).map(|it| &it.message));
+            said.any(|message| message.contains("webhook.serving.knative.dev\": "))
+        };
+        let name = match found.meta.kind {
+            Kind::KnativeServing | Kind::Ingress => return None,
+            _ if found.is_ready() || !self.sees_platform() => return None,
+            _ if waits_for_webhook() => WEBHOOK,
+            _ if !found.is_stale() => return None,
+            Kind::PodAutoscaler => match Template::of(found.root(), self.cluster.settings()).autoscaler() {
+                Autoscaler::Kpa => AUTOSCALER,
+                Autoscaler::Hpa => "autoscaler-hpa",
+                Autoscaler::Other => return None,
+            },
+            _ => CONTROLLER,
+        };
+        self.component(name).filter(Step::has_failed)
+    }
+
+    /// What stands between the gateway and a Revision's Pods.
+    pub fn look_before_revision(self, revision: &Found, step: &mut Step) {
+        if step.has_a_cause(|cause| cause.standing == Standing::Known) {
+            return;
+        }
+        if !self.sees_platform() {
+            return step.unseen = Some("Knative's components");
+        }
+        let template = Template::of(revision.root(), self.cluster.settings());
+        let deployment =
+            self.cluster.get::<Deployment>(self.namespace, &names::child(&revision.meta.name, "-deployment"));
+        let has_pods = deployment.found().is_some_and(|it| it.available_pods > 0);
+        // While the activator is down, Knative sends requests straight to the Pods that there are.
+        let needs_waking = revision.is_ready() && !has_pods && template.uses_activator();
+        let needs_autoscaler =
+            template.autoscaler() == Autoscaler::Kpa && (needs_waking || (!revision.is_ready() && has_pods));
+        let parts = [needs_waking.then(|| self.activator()), needs_autoscaler.then(|| self.component(AUTOSCALER))];
+        step.below.extend(parts.into_iter().flatten().flatten().filter(Step::has_failed));
+        if step.has_failed() || !(has_pods || revision.is_ready()) {
+            return;
+        }
+        let owner = revision.root().labels().get(keys::CONFIGURATION).text();
+        let pods = Peer { namespace: self.namespace, role: Role::Revision(owner, template) };
+        let gateways = self.gateways_by_default();
+        // The first is the one that every request takes.
+        let mut hops = path::hops_to(pods, &gateways, self.cluster);
+        hops.truncate(1);
+        if template.uses_activator() {
+            hops.extend(path::hops_of_platform(&gateways, self.cluster).into_iter().filter(Hop::ends_at_activator));
+        }
+        step.below.extend(self.closed(&hops, false));
+    }
+
+    pub fn gateways_by_default(self) -> Vec<Gateway> {
+        let settings = self.cluster.settings();
+        Plugin::of_class(&settings.network.ingress_class)
+            .map(|it| path::gateways(it, settings, self.cluster))
+            .unwrap_or_default()
+    }
+
+    /// The first policy that closes one of those connections. Only a failure that goes with it shows that it is enforced.
+    pub fn closed(self, hops: &[Hop], has_failed: bool) -> Option<Step> {
+        hops.iter().find_map(|hop| {
+            let (from, to, home) = (hop.from, hop.to, Quoted(hop.from.namespace));
+            let port = hop.port.map(|(port, _)| format!(" on port {port}")).unwrap_or_default();
+            let (policy, fix) = match network::blocker(*hop, self.cluster) {
+                Some(policy) => {
+                    (&policy.meta, format!("Add a policy that lets {from} through. It is in the namespace {home}"))
+                }
+                None => match mesh::refusal(*hop, self.cluster).filter(|_| matches!(to.role, Role::Revision(..)))? {
+                    Refusal::Plain(policy) => {
+                        (policy, format!("Put the namespace {home} into the mesh, or use the mode PERMISSIVE"))
+                    }
+                    Refusal::Unauthorized(policy) => {
+                        (policy, format!("Allow the namespace {home}, which must be in the mesh"))
+                    }
+                },
+            };
+            let is_shown = has_failed || policy.kind != Kind::NetworkPolicy;
+            let (id, doubt) = (
+                Id::new(policy.kind, &policy.namespace, &policy.name),
+                if is_shown { "" } else { ", if it is enforced" },
+            );
+            let message = format!("the {} {} keeps {from} from {to}{port}{doubt}", id.kind, Quoted(&id.name));
+            Some(Step::failing(id, "ConnectionClosed", message, fix).with_causes(|cause| {
+                cause.platform = !matches!(to.role, Role::Revision(..)) || policy.namespace != to.namespace;
+                cause.standing = if is_shown { Standing::Known } else { Standing::Unknown };
+            }))
+        })
+    }
+}
