@@ -1,10 +1,10 @@
 - id: kn-usher-check
   name: kn-usher check
-  description: Says what a cluster would say to each Knative manifest
+  description: Says what a cluster would say to the Knative objects that a changed file, its overlays or its chart deploy
   entry: scripts/hook check --skip-unrelated
   language: script
-  files: \.(ya?ml|json)$
-  # In one run, so that a ConfigMap among the files sets the rules for the others.
+  files: (\.(ya?ml|json|tpl|env|properties)|(^|/)Kustomization)$
+  # In one run, so that each build is made once.
   require_serial: true
 
 - id: kn-usher-migrate

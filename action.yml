@@ -1,5 +1,5 @@
 name: kn-usher check
-description: Reports what a cluster would deny or warn of in Knative manifests, as annotations on the pull request
+description: Reports what a cluster would deny or warn of in Knative manifests, kustomizations and charts, as annotations on the pull request
 branding: {icon: check-circle, color: blue}
 
 inputs:
@@ -9,6 +9,9 @@ inputs:
   flags:
     description: More flags for `kn-usher check`, separated by spaces, such as --deny-warnings
     default: ""
+  strict:
+    description: Whether to fail when nothing was checked, or when a kustomization or a chart was not built
+    default: "true"
   version:
     description: The release to download, such as 0.2.0. By default, the one that this action belongs to
     default: ""
@@ -45,8 +48,10 @@ runs:
       env:
         PATHS: ${{ inputs.paths }}
         FLAGS: ${{ inputs.flags }}
+        STRICT: ${{ inputs.strict }}
       run: |
         read -r -a flags <<<"${FLAGS//$'\n'/ }"
+        if [[ $STRICT == true ]]; then flags+=(--fail-on-empty --fail-on-unbuilt); fi
         paths=()
         while read -r path; do [[ -z $path ]] || paths+=("$path"); done <<<"$PATHS"
         kn-usher check --format github "${flags[@]}" -- "${paths[@]}"

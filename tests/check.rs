@@ -81,7 +81,7 @@ fn each_stage_speaks_once_at_the_line_at_fault() {
         (SERVICE.replace("name: shop", "name: Shop"), "4:3 error schema metadata.name"),
         (SERVICE.replace("name: shop", "labels: {}"), "3:1 error schema metadata.name"),
         (SERVICE.replace("name: shop", "name: 1shop"), "4:3 error knative metadata.name"),
-        (with_init_container(), "12:7 error knative spec.template.spec.initContainers"),
+        (with_init_container(), "12:7 warning knative spec.template.spec.initContainers"),
         (format!("{SERVICE}          name: my_shop\n"), "12:11 error pod spec.template.spec.containers[0].name"),
         (public_by_mistake(), r#"5:12 error visibility-public metadata.labels["serving.knative.dev/visibility"]"#),
     ];
@@ -115,14 +115,23 @@ fn a_finding_after_defaulting_points_at_what_was_written() {
 #[test]
 fn knatives_warnings_are_passed_on() {
     let lax = &SERVICE[..SERVICE.find("          securityContext").unwrap()];
-    assert_eq!(findings(&[], lax), ["9:11 warning insecure-defaults spec.template.spec.containers[0].securityContext"]);
+    assert_eq!(
+        report(&[], lax),
+        json!({"objects": 1, "errors": 0, "warnings": 0, "insecureDefaults": 1, "findings": []})
+    );
+    assert_eq!(
+        findings(&["--rule=insecure-defaults=warn"], lax),
+        ["9:11 warning insecure-defaults spec.template.spec.containers[0].securityContext"]
+    );
     assert_eq!(findings(&["--rule=insecure-defaults=off"], lax), [""; 0]);
     assert_eq!(
-        findings(&[], lax.replace("name: shop", "name: shop\n  annotations: {kn-usher.io/allow: insecure-defaults}")),
+        findings(
+            &["--rule=files=warn"],
+            lax.replace("name: shop", "name: shop\n  annotations: {kn-usher.io/allow: insecure-defaults}")
+        ),
         [""; 0]
     );
-    assert!(findings(&["--rule=insecure-defaults=deny"], lax)[0].contains("error knative"));
-    assert_eq!(report(&["--rule=insecure-defaults=deny", "--stock-only"], lax)["errors"], 0);
+    assert!(findings(&["--rule=insecure-defaults=deny"], lax)[0].contains("error insecure-defaults"));
 }
 
 fn rules() -> Vec<Value> {
@@ -384,14 +393,28 @@ fn a_placeholder_is_a_warning_and_hides_nothing() {
             annotated("@class: hpa.autoscaling.knative.dev, @metric: memory, @target: '${X}'"),
             &[r#"placeholder dev/target"]"#],
         ),
+        (SERVICE.replace("example.com/shop", "gcr.io/PROJECT_ID/shop"), &["placeholder image"]),
+        (SERVICE.replace("example.com/shop", "docker.io/{username}/shop"), &["placeholder image"]),
+        (SERVICE.replace("example.com/shop", "<your image>"), &["placeholder image"]),
+        (SERVICE.replace("name: shop", "name: shop-<+env.name>"), &["placeholder name"]),
+        (SERVICE.replace("name: shop", "name: __APP__") + "    metadata: {name: shop-1}\n", &["placeholder name"]),
         // These are wrong whatever the value turns out to be.
         (container("workDir: ${HOME}"), &["schema workDir"]),
-        (format!("{SERVICE}      runtimeClassName: ${{CLASS}}\n"), &["knative runtimeClassName"]),
+        (
+            format!(
+                "{SERVICE}      runtimeClassName: ${{CLASS}}\n{}",
+                config_map("config-features", "knative-serving", "{}")
+            ),
+            &["knative runtimeClassName"],
+        ),
+        (with_metadata("annotations: {autoscaling.knative.dev/target: '${T}'}"), &[r#"knative dev/target"]"#]),
         (
             with_metadata("labels: {serving.knative.dev/visibility: cluster-local, v: '${V}'}"),
             &[r#"visibility-public dev/visibility"]"#, "placeholder v"],
         ),
         // These are no placeholders.
+        (SERVICE.replace("name: shop", "name: SHOP"), &["schema name"]),
+        (SERVICE.replace("name: shop", "name: my_shop"), &["schema name"]),
         (SERVICE.replace("example.com/shop", "$Image"), &["knative image"]),
         (container("args: ['$(PORT)']\n          env: [{name: A, value: '${B}'}]"), &[]),
         (container("args: $(PORT)"), &["schema args"]),
@@ -447,12 +470,15 @@ fn piped_input_is_named_by_helm_or_by_the_flag() {
     let bad = public_by_mistake();
     let input =
         format!("---\n# Source: shop/templates/a.yaml\n{bad}---\n# Source: https://example.com/templates/b\n{bad}");
-    let places = |flags| {
+    let places = |flags: &[&str]| {
         let report = report(flags, &*input);
         Vec::from_iter(report["findings"].as_array().unwrap().iter().map(|it| format!("{}:{}", it["file"], it["line"])))
     };
-    assert_eq!(places(&[]), [r#""shop/templates/a.yaml":5"#, r#""<stdin>":21"#]);
+    assert_eq!(places(&[]), [r#""shop/templates/a.yaml":null"#, r#""<stdin>":21"#]);
     assert_eq!(places(&["--stdin-filename", "all.yaml"]), [r#""all.yaml":7"#, r#""all.yaml":21"#]);
+    for other_text in ["Cargo.toml", "prod/kustomization.yaml"] {
+        assert_eq!(places(&["--stdin-filename", other_text]), [0; 2].map(|_| format!("{other_text:?}:null")));
+    }
 }
 
 #[test]

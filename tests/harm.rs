@@ -180,6 +180,7 @@ fn overlaid(base: &str, overlay: &str) -> Repository {
 patches: [{target: {version: v1alpha1}, patch: '- {op: add, path: /metadata/labels, value: {tier: gold}}'}]",
         ),
     ])
+    .with_programs([tools::tool("kustomize")])
 }
 
 fn build(repository: &Repository) -> String {
@@ -254,7 +255,8 @@ fn one_environments_value_is_not_written_into_anothers_file() {
         ("dev/kourier.yaml", &kourier),
         ("dev/kustomization.yaml", "resources: [../base, kourier.yaml]"),
         ("prod/kustomization.yaml", "resources: [../base]"),
-    ]);
+    ])
+    .with_programs([tools::tool("kustomize")]);
     for arguments in ["", "base dev", "base --config dev/kourier.yaml"] {
         let (_, output) = repository.run(&format!("check --fix {arguments}"));
         assert_eq!(repository.read("base/network.yaml"), network, "{output}");

@@ -144,27 +144,9 @@ fn every_file_is_rewritten_when_nobody_reads_the_messages() {
 #[cfg(unix)]
 #[test]
 fn a_write_that_fails_leaves_the_file_and_nothing_else() {
-    let (folder, mut command) = shell(1, "ulimit -f 0; exec $KN migrate --in-place .");
+    let (folder, mut command) = shell(1, "trap '' XFSZ; ulimit -f 0; exec $KN migrate --in-place .");
     assert_eq!(command.output().unwrap().status.code(), Some(2));
     assert_eq!(contents(&folder), [OLD]);
-}
-
-#[cfg(unix)]
-#[test]
-fn an_interruption_leaves_whole_files_and_nothing_else() {
-    use std::io::{BufRead, BufReader};
-    use std::os::unix::process::ExitStatusExt;
-
-    // With names this long the messages fill the pipe, so it cannot be done before the signal comes.
-    let (folder, mut command) =
-        shell(100, &format!("exec $KN migrate --in-place ../${{PWD##*/}}/{}", "./".repeat(1000)));
-    let mut child = command.stderr(std::process::Stdio::piped()).spawn().unwrap();
-    let mut messages = BufReader::with_capacity(1, child.stderr.take().unwrap());
-    messages.read_line(&mut String::new()).unwrap();
-    Command::new("sh").args(["-c", &format!("kill -TERM {}", child.id())]).assert().success();
-    assert_eq!(child.wait().unwrap().signal(), Some(15));
-    let files = contents(&folder);
-    assert!(files.len() == 100 && files.iter().all(|text| text == OLD || text == NEW), "{files:?}");
 }
 
 #[cfg(unix)]

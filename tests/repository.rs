@@ -128,14 +128,14 @@ fn templates_patches_and_cloud_run_are_counted_and_judged_only_when_named() {
         ("prod/b.yaml", PATCH),
         ("run.yaml", &format!("{cloud_run}      timeoutSeconds: 900\n")),
     ]);
-    let skipped = json!({"helmTemplates": 2, "otherTemplates": 2, "kustomizePatches": 2, "cloudRunServices": 1});
+    let skipped = json!({"helmTemplates": 1, "otherTemplates": 2, "kustomizePatches": 2, "cloudRunServices": 1});
     assert_eq!(
-        repository.report("", ""),
+        repository.report("", "--no-render"),
         json!({"objects": 1, "errors": 0, "warnings": 0, "skipped": skipped, "findings": []})
     );
     let (_, summary) = repository.run("check");
     for line in [
-        "Skipped 2 Helm templates. Check the rendered chart: `helm template . | kn-usher check -`",
+        "Skipped 1 Helm template. Check the rendered chart: `helm template . | kn-usher check -`",
         "2 kustomize patches",
     ] {
         assert!(summary.contains(line), "{summary}");
@@ -158,7 +158,8 @@ fn a_feature_that_a_patch_turns_on_is_on() {
     let repository = Repository::of(&[
         ("base/features.yaml", &features("disabled")),
         ("app/features.yaml", &features("enabled")),
-        ("app/kustomization.yml", "patches: [{path: features.yaml}]"),
+        ("base/kustomization.yml", "resources: [features.yaml]"),
+        ("app/kustomization.yml", "resources: [../base, shop.yaml]\npatches: [{path: features.yaml}]"),
         ("app/shop.yaml", &needs_a_feature()),
     ]);
     assert_eq!(repository.findings("", ""), CLEAN);

@@ -11,6 +11,7 @@ use super::relocation;
 use super::repeats::repeated_keys;
 use crate::document::{Document, Field, Path, Step, yaml};
 use crate::finding::{Finding, Report, Rule, Severity};
+use crate::knative::config::ConfigMap;
 use crate::knative::{Kind, Object, schema};
 use crate::rules::guards::files::{duplicate_key, placeholder};
 use crate::rules::{Context, Origin, Request, Stage, judge, stock};
@@ -26,6 +27,10 @@ pub struct Cluster<'a> {
     /// Otherwise `namespace` is a guess.
     pub knows_namespace: bool,
     pub unfilled: &'a Unfilled,
+    /// Whether a kustomization that was not built may change the settings.
+    pub has_unseen_edits: bool,
+    /// Whether an overlay that we have not seen at work may supply what the object lacks.
+    pub is_base: bool,
 }
 
 impl Cluster<'_> {
@@ -91,13 +96,29 @@ impl Cluster<'_> {
         as_decoded(kind, &mut object, self.namespace);
         generate_name(&mut object);
         let document = Document::of(&object)?;
-        let (root, is_excused) = (document.root(), &|finding: &Finding| unknowns.borrow_mut().excuses(finding));
+        let (root, doubted) = (document.root(), RefCell::new(Vec::new()));
+        // A finding that is set aside does not keep the object from the later stages.
+        let is_excused = &|finding: &Finding| {
+            let may_be_supplied = self.is_base && !root.at(&finding.path).exists();
+            if may_be_supplied || unknowns.borrow_mut().excuses(finding) {
+                return true;
+            }
+            let warning = self.doubts(finding).then(|| Finding { severity: Severity::Warning, ..finding.clone() });
+            warning.map(|warning| doubted.borrow_mut().push(warning)).is_some()
+        };
         let request = Request { is_excused, ..Request::create(kind, root.namespace(), root) };
         let stages = if self.has_guards { Stage::ALL } else { Stage::STOCK };
         let mut report = judge(self.context.world.lister(), self.context.policy, &request, stages).report;
         let unfixed = report.findings.iter_mut().filter(|it| it.rule == Rule::KNATIVE && it.fix.is_none());
         unfixed.for_each(|denial| relocation::offer(root, denial));
-        Ok(with_the_rest_counted(report, Rule::KNATIVE))
+        Ok([doubted.take(), with_the_rest_counted(report, Rule::KNATIVE)].concat())
+    }
+
+    /// Whether a denial rests on a setting that we cannot see. Most clusters turn some features on.
+    fn doubts(&self, finding: &Finding) -> bool {
+        let (world, Some(map)) = (self.context.world.lister(), finding.config_map) else { return false };
+        let sees_features = world.settings().has_seen(ConfigMap::Features) || world.sees(Kind::KnativeServing);
+        self.has_guards && (self.has_unseen_edits || map == ConfigMap::Features.name() && !sees_features)
     }
 }
 

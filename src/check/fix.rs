@@ -2,12 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use json_patch::Patch;
-
 use super::input::Parsed;
 use super::sift::sift;
 use super::{Found, patching};
 use crate::check::migrate::{self, Choice};
+use crate::document::Edits;
 use crate::document::yaml::{self, Node};
 use crate::finding::Severity;
 use crate::report::Replacement;
@@ -19,8 +18,9 @@ const MAX_BYTES_DESCRIBED: usize = 8 << 20;
 const MAX_DESCRIBED_PER_OBJECT: usize = 20;
 
 /// Each is for the object at that JSON Pointer.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Fix {
-    Patch(String, Patch),
+    Patch(String, Edits),
     Migration(String),
 }
 
@@ -103,8 +103,8 @@ impl<'f> Fixer<'f> {
         for own in patches.chunk_by(|a, b| a.0 == b.0) {
             let applied = patching::apply(own.iter().map(|(_, patch)| *patch), own[0].0, &mut change);
             // Several findings may share one fix.
-            let applied = HashSet::<_>::from_iter(applied.into_iter().map(|at| own[at].1.to_string()));
-            count += own.iter().filter(|(_, patch)| applied.contains(&patch.to_string())).count();
+            let applied = HashSet::<_>::from_iter(applied.into_iter().map(|at| own[at].1));
+            count += own.iter().filter(|(_, patch)| applied.contains(patch)).count();
         }
         if count == 0 {
             return Err("this is about a default, which the file does not have. Edit it by hand");

@@ -7,7 +7,7 @@ use crate::document::yaml::{self, Broken, Node, Span};
 use crate::finding::Rule;
 use crate::finding::Severity;
 use crate::report::{Diagnostic, Skipped};
-use crate::sources::files::Source;
+use crate::sources::files::{Role, Source};
 use crate::sources::{identity, triage};
 
 pub struct Parsed<'s> {
@@ -28,19 +28,24 @@ pub struct Input<'s> {
 }
 
 impl<'s> Input<'s> {
-    pub fn parse(source: &'s Source, is_patch: bool) -> Self {
+    pub fn parse(source: &'s Source) -> Self {
         let (text, is_named) = (source.text.as_str(), source.entry.is_named);
         let mut input =
             Self { source, documents: Vec::new(), faults: Vec::new(), unfinished: None, skips_templates: false };
-        if triage::is_helm_template(source) {
+        if !source.is_made() && triage::is_helm_template(source) {
             input.unfinished = Some(Skipped::HelmTemplates);
             if !is_named {
                 return input;
             }
         }
         let parse = |span: Result<Span, Broken>| {
-            let is_template = triage::is_template(text, &span);
-            (is_template, span.and_then(|span| Ok((span.clone(), yaml::parse_leading(text, span)?))))
+            let is_template = !source.is_made() && triage::is_template(text, &span);
+            let document = span.and_then(|span| {
+                let (root, rest) = yaml::parse_leading(text, span.clone())?;
+                // Only the faults of another project's document matter, and its tree may be large.
+                Ok((span.clone(), (!triage::is_foreign(&text[span])).then_some(root), rest))
+            });
+            (is_template, document)
         };
         let mut documents: Vec<_> = yaml::split(text).into_par_iter().map(parse).collect();
         if !is_named && documents.iter().any(|(is_template, _)| *is_template) && triage::is_plainly_knatives(text) {
@@ -50,10 +55,10 @@ impl<'s> Input<'s> {
         let (mut broken, mut unread) = (Vec::new(), Vec::new());
         for (is_template, document) in documents {
             match document {
-                Ok((span, (root, rest))) => {
-                    broken.extend(identity::bare_list(&root));
+                Ok((span, root, rest)) => {
+                    broken.extend(root.as_ref().and_then(identity::bare_list));
                     unread.extend(rest);
-                    input.documents.push(Parsed { span, root, is_template });
+                    input.documents.extend(root.map(|root| Parsed { span, root, is_template }));
                 }
                 Err(fault) => broken.push(fault),
             }
@@ -63,7 +68,7 @@ impl<'s> Input<'s> {
             let warning = |it: Broken| (it.span, Diagnostic::new(Rule::YAML, Severity::Warning, it.message));
             input.faults.extend(unread.into_iter().map(warning));
         }
-        input.unfinished = input.unfinished.or(is_patch.then_some(Skipped::KustomizePatches));
+        input.unfinished = input.unfinished.or(matches!(source.role, Role::Patch).then_some(Skipped::KustomizePatches));
         input
     }
 

@@ -2,17 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use json_patch::Patch;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::input::Input;
-use super::judge::Judge;
+use super::judge::{Judge, Resident};
 use super::sift::{TOO_MANY, sift};
 use super::{patching, rehearsal};
-use crate::document::yaml;
+use crate::document::{Edits, yaml};
 use crate::knative::Kind;
 use crate::rules::guards::Policy;
+use crate::sources::deployment::Environment;
 use crate::sources::rewrite::Change;
 
 /// Each trial judges every object, so a fixed number of them keeps time linear.
@@ -21,18 +20,18 @@ const MAX_TRIALS: usize = 100;
 const BREAKS_ANOTHER: &str = "another object would then have a new error. Edit it by hand, and check again";
 
 /// The fixes that must not be made, each with the cause, by the place of their object.
-pub type Vetoes = HashMap<Place, Vec<(Patch, &'static str)>>;
+pub type Vetoes = HashMap<Place, Vec<(Edits, &'static str)>>;
 
 /// The position of an input, and an offset in its text.
 pub type Place = (usize, usize);
 
-struct Resident<'n, 's> {
+struct Neighbour<'n, 's> {
     place: Place,
     kind: Kind,
     object: yaml::Object<'n, 's>,
 }
 
-impl Resident<'_, '_> {
+impl Neighbour<'_, '_> {
     /// Two of one name belong to different clusters.
     fn stands_in_for(&self, other: &Self) -> bool {
         self.kind == other.kind
@@ -40,16 +39,19 @@ impl Resident<'_, '_> {
     }
 }
 
-pub fn vetoes(judge: &Judge, inputs: &[Input]) -> Vetoes {
+pub fn vetoes(judge: &Judge, environment: &Environment) -> Vetoes {
     let residents = |is_wanted: fn(&str) -> bool| {
-        let objects = inputs.iter().enumerate().filter(|(_, input)| !input.is_skipped());
+        let inputs =
+            environment.context.iter().chain(&environment.members).map(|at| (*at, &judge.run.tracer.inputs[*at]));
+        let objects = inputs.filter(|(_, input)| !input.is_skipped());
         let objects = objects.flat_map(|(at, input)| input.objects().map(move |object| (at, object)));
         Vec::from_iter(objects.filter(|(_, object)| is_wanted(object.kind)).filter_map(|(at, object)| {
-            Some(Resident { place: (at, object.node.span.start), kind: judge.identity(&object)?.ok()?, object })
+            Some(Neighbour { place: (at, object.node.span.start), kind: judge.run.identity(&object)?.ok()?, object })
         }))
     };
-    let settings = residents(super::is_a_setting).into_par_iter();
-    let settings = settings.map(|it| (judge.fixes_safe_alone(it.kind, &it.object, &inputs[it.place.0]), it));
+    let settings = residents(super::is_a_setting).into_par_iter().map(|it| {
+        (judge.fixes_safe_alone(it.kind, Resident { position: it.place.0, document: 0, object: &it.object }), it)
+    });
     let settings: Vec<_> = settings.filter(|(fixes, _)| !fixes.is_empty()).collect();
     let everyone = if settings.is_empty() { Vec::new() } else { residents(|_| true) };
 
@@ -82,11 +84,11 @@ pub fn vetoes(judge: &Judge, inputs: &[Input]) -> Vetoes {
 fn errors_under<'v>(
     judge: &Judge,
     settings: impl Iterator<Item = &'v Value>,
-    neighbours: &[&Resident],
+    neighbours: &[&Neighbour],
 ) -> HashSet<(Place, rehearsal::Error)> {
-    let (surroundings, policy) = (judge.surroundings.with(settings, judge.options), Policy::default());
-    let cluster = surroundings.cluster(&policy, judge.options);
-    let errors = |it: &&Resident| {
+    let (surroundings, policy) = (judge.surroundings.with(settings, judge.run.options), Policy::default());
+    let cluster = surroundings.cluster(&policy, judge.run.options);
+    let errors = |it: &&Neighbour| {
         Vec::from_iter(rehearsal::errors_of(&cluster, it.kind, &it.object).into_iter().map(|error| (it.place, error)))
     };
     neighbours.par_iter().flat_map_iter(errors).collect()

@@ -1,38 +1,40 @@
-//! Applies guards' fixes to an object as it was written, and works out which members have only moved.
+//! Applies guards' fixes to an object as it was written.
 //!
 //! A fix was made for the object with its defaults, and without the other fixes. So it may name a parent that the file
 //! lacks, or add one that another fix has just added.
 
 use std::collections::BTreeSet;
 
-use json_patch::jsonptr::{Pointer, PointerBuf};
+use json_patch::jsonptr::Pointer;
 use json_patch::{Patch, PatchOperation};
 use serde_json::{Map, Value};
 
+use crate::document::Edits;
 use crate::sources::rewrite::Change;
 
 /// Empty, these mean nothing, so they go with their last member.
 const GONE_WHEN_EMPTY: [&str; 3] = ["labels", "annotations", "metadata"];
 
 /// Gives the positions of the fixes that were applied. One that touches what an earlier one did waits for the next round.
-pub fn apply<'p>(fixes: impl Iterator<Item = &'p Patch>, object_at: &str, change: &mut Change) -> Vec<usize> {
+pub fn apply<'p>(fixes: impl Iterator<Item = &'p Edits>, object_at: &str, change: &mut Change) -> Vec<usize> {
     let (mut touched, mut applied) = (BTreeSet::<String>::new(), Vec::new());
     let Some(object) = change.wanted.pointer_mut(object_at) else { return applied };
     let (written, mut parents) = (object.clone(), Vec::new());
-    for (position, fix) in fixes.enumerate() {
+    for (position, edits) in fixes.enumerate() {
+        let fix = &edits.to_patch();
         let places = Vec::from_iter(fix.iter().map(|operation| format!("{}/", operation.path())));
         if places.iter().any(|place| overlaps(&touched, place)) || !would_change(fix, object) {
             continue;
         }
-        let Some(steps) = Steps::of(fix, object) else {
+        let Some(emptied) = make(fix, object) else {
             *object = written;
             change.origins.retain(|to, _| !to.starts_with(&format!("{object_at}/")));
             return Vec::new();
         };
         change
             .origins
-            .extend(steps.moves().map(|(to, from)| (format!("{object_at}{to}"), format!("{object_at}{from}"))));
-        parents.extend(steps.removed.iter().filter_map(|(path, _)| path.parent().map(Pointer::to_buf)));
+            .extend(edits.moves().map(|(from, to)| (format!("{object_at}{to}"), format!("{object_at}{from}"))));
+        parents.extend(emptied.into_iter().map(Pointer::to_buf));
         touched.extend(places);
         applied.push(position);
     }
@@ -68,61 +70,18 @@ fn overlaps(touched: &BTreeSet<String>, place: &String) -> bool {
         || place.match_indices('/').any(|(at, _)| touched.contains(&place[..=at]))
 }
 
-#[derive(Default)]
-struct Steps<'p> {
-    removed: Vec<(&'p Pointer, Value)>,
-    /// With the members of each map that was added.
-    added: Vec<(PointerBuf, &'p Value)>,
-}
-
-impl<'p> Steps<'p> {
-    /// `None` if the fix does not fit the object, which is then half changed.
-    fn of(fix: &'p Patch, object: &mut Value) -> Option<Self> {
-        let mut steps = Self::default();
-        for operation in fix.iter() {
-            let (path, value) = match operation {
-                PatchOperation::Remove(it) => {
-                    steps.removed.push((&it.path, remove(object, &it.path)?));
-                    continue;
-                }
-                PatchOperation::Add(it) => (&it.path, &it.value),
-                PatchOperation::Replace(it) => (&it.path, &it.value),
-                _ => return None,
-            };
-            *with_parents(object, path)? = value.clone();
-            steps.add(path.clone(), value);
-        }
-        Some(steps)
-    }
-
-    fn add(&mut self, path: PointerBuf, value: &'p Value) {
-        self.added.push((path.clone(), value));
-        for (name, member) in value.as_object().into_iter().flatten() {
-            self.add(path.with_trailing_token(name.as_str()), member);
+/// Gives the maps that have lost a member. `None` if the fix does not fit the object, which is then half changed.
+fn make<'p>(fix: &'p Patch, object: &mut Value) -> Option<Vec<&'p Pointer>> {
+    let mut parents = Vec::new();
+    for operation in fix.iter() {
+        match operation {
+            PatchOperation::Remove(it) => parents.push(remove(object, &it.path).and(it.path.parent())?),
+            PatchOperation::Add(it) => with_parents(object, &it.path)?.clone_from(&it.value),
+            PatchOperation::Replace(it) => with_parents(object, &it.path)?.clone_from(&it.value),
+            _ => return None,
         }
     }
-
-    /// What is removed has moved to what is added with the same value, or else with the same name or parent.
-    fn moves(&self) -> impl Iterator<Item = (&Pointer, PointerBuf)> {
-        let mut open = Vec::from_iter(&self.added);
-        self.removed.iter().filter_map(move |(from, was)| {
-            // A fix removes a member together with the maps that it would leave empty.
-            let (mut from, mut was) = (from.to_buf(), was);
-            while let Some((name, only)) = was.as_object().filter(|it| it.len() == 1).and_then(|it| it.iter().next())
-                && !open.iter().any(|(_, value)| *value == was)
-            {
-                from.push_back(name.as_str());
-                was = only;
-            }
-            let likeness = |(to, value): &(PointerBuf, &Value)| {
-                let is_alike = value.is_object() == was.is_object();
-                (*value == was, is_alike && to.back() == from.back(), is_alike && to.parent() == from.parent())
-            };
-            let candidates = open.iter().enumerate().filter(|(_, added)| likeness(added) != Default::default());
-            let (best, _) = candidates.rev().max_by_key(|(_, added)| likeness(added))?;
-            Some((&*open.remove(best).0, from))
-        })
-    }
+    Some(parents)
 }
 
 fn remove(object: &mut Value, path: &Pointer) -> Option<Value> {

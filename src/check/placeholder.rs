@@ -1,9 +1,9 @@
-//! Values that a later step fills in: `${X}`, `$X`, `$(X)`, `{{ x }}`, `ko://`, and images that kustomize replaces.
+//! Values that a later step fills in, such as `${X}`, `<+x>` or `APP_NAME`, and images that kustomize replaces.
 //!
-//! A rule that objects to a value quotes it. So a finding that quotes a placeholder is about a value that nobody knows
-//! yet, while one about the key, such as an unknown field or a feature that is off, holds whatever the value will be.
+//! A finding at such a value is about one that nobody knows yet. One about its key, such as an unknown field or a feature
+//! that is off, holds whatever the value will be.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde_json::Value;
 
@@ -17,7 +17,14 @@ use crate::knative::schema;
 use crate::rules::guards::files::placeholder::GUARD;
 use crate::rules::guards::settings::config_invalid;
 
-const SYNTAXES: [(&str, &str); 3] = [("${", "}"), ("$(", ")"), ("{{", "}}")];
+/// Those of shells and Flux, Make and Tekton, Go and Jinja, Harness, ERB, Octopus, and Concourse.
+const SYNTAXES: [(&str, &str); 7] =
+    [("${", "}"), ("$(", ")"), ("{{", "}}"), ("<+", ">"), ("<%", "%>"), ("#{", "}"), ("((", "))")];
+/// These count only around a name, as in `<your-image>`.
+const BRACKETS: [(&str, &str); 5] = [("<", ">"), ("{", "}"), ("__", "__"), ("%", "%"), ("@", "@")];
+/// Without an underscore, most words in capitals are mistakes.
+const WORDS: [&str; 9] =
+    ["IMAGE", "REGISTRY", "PROJECT", "NAMESPACE", "USERNAME", "PLACEHOLDER", "CHANGEME", "REPLACEME", "TODO"];
 const KO: &str = "ko://";
 /// Stands for an image that a kustomization replaces.
 const KUSTOMIZED: &str = "images:";
@@ -26,21 +33,40 @@ const KUSTOMIZED: &str = "images:";
 const MAX_BYTES: usize = 200;
 const MAX_PLACEHOLDERS: usize = 1000;
 
-fn placeholders_in(text: &str) -> impl Iterator<Item = &str> {
-    text.match_indices(['$', '{', ':']).filter_map(move |(at, _)| {
+fn placeholder_in(text: &str) -> Option<&str> {
+    text.match_indices(['$', '{', ':', '<', '#', '(', '_', '%', '@']).find_map(move |(at, _)| {
         let rest = &text[at..text.floor_char_boundary(at + MAX_BYTES)];
         if rest.starts_with("://") && (text[..at] == *"ko" || text[..at].ends_with("\"ko")) {
             return Some(KO);
         }
         if let Some(name) = rest.strip_prefix('$').filter(|name| !name.starts_with(['{', '('])) {
             let name = name.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').next()?;
-            let is_a_variable = name.starts_with(|first: char| !first.is_ascii_digit())
-                && !name.contains(|letter: char| letter.is_ascii_lowercase());
-            return is_a_variable.then(|| &rest[..=name.len()]);
+            return is_in_capitals(name).then(|| &rest[..=name.len()]);
         }
-        let (opening, closing) = SYNTAXES.iter().find(|(opening, _)| rest.starts_with(opening))?;
-        Some(&rest[..opening.len() + rest[opening.len()..].find(closing)? + closing.len()])
+        let enclosed = |(opening, closing): &(&str, &str)| {
+            let inner = rest.strip_prefix(opening)?.split_once(closing)?.0;
+            Some((inner, &rest[..opening.len() + inner.len() + closing.len()]))
+        };
+        let is_a_name = |(inner, whole): &(&str, &str)| {
+            inner.starts_with(|first: char| first.is_ascii_alphabetic())
+                && inner.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-. /:".contains(letter))
+                && (whole.starts_with(['<', '{']) || is_in_capitals(inner))
+        };
+        let found = SYNTAXES.iter().find_map(enclosed).or_else(|| BRACKETS.iter().filter_map(enclosed).find(is_a_name));
+        found.map(|(_, whole)| whole)
     })
+}
+
+fn is_in_capitals(word: &str) -> bool {
+    word.starts_with(|first: char| !first.is_ascii_digit())
+        && !word.contains(|letter: char| letter.is_ascii_lowercase())
+}
+
+/// A bare word for `sed` to replace. It counts only in a name or an image, where capitals have no other use.
+fn capitals_in<'t>(key: &str, text: &'t str) -> Option<&'t str> {
+    let is_a_name = ["name", "namespace", "image"].contains(&key) || key.ends_with("Name");
+    let mut words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_').filter(|_| is_a_name);
+    words.find(|word| WORDS.contains(word) || word.trim_matches('_').contains('_') && is_in_capitals(word))
 }
 
 /// Knative, Kubernetes or a shell give these a meaning of their own.
@@ -68,25 +94,19 @@ fn is_among(images: &HashSet<String>, image: &str) -> bool {
 }
 
 /// What is yet to be filled in among all the inputs.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Unfilled {
     /// Those that a kustomization replaces.
     pub images: HashSet<String>,
-    quotations: HashSet<String>,
+    /// The kind and the name of each object that has a placeholder.
+    objects: HashSet<(String, String)>,
 }
 
 impl Unfilled {
-    pub fn new(images: HashSet<String>) -> Self {
-        Self { images, quotations: HashSet::new() }
-    }
-
-    pub fn note(&mut self, object: &Node) {
-        self.quotations
-            .extend(Placeholders::of(object, &HashSet::new()).by_quotation.into_keys().filter(|it| it != KO));
-    }
-
-    fn is_quoted_in(&self, message: &str) -> bool {
-        message.split('"').skip(1).step_by(2).flat_map(placeholders_in).any(|it| self.quotations.contains(it))
+    pub fn note(&mut self, object: &yaml::Object) {
+        if Placeholders::of(object.node, &HashSet::new()).by_path.values().any(|it| *it != KO) {
+            self.objects.insert((object.kind.into(), object.metadata("name").into()));
+        }
     }
 }
 
@@ -94,8 +114,6 @@ impl Unfilled {
 #[derive(Default)]
 pub struct Placeholders<'n> {
     by_path: BTreeMap<Path, &'n str>,
-    /// The first place of each, by its spelling within a quotation.
-    by_quotation: HashMap<String, Path>,
 }
 
 impl<'n> Placeholders<'n> {
@@ -109,7 +127,8 @@ impl<'n> Placeholders<'n> {
 
     fn collect(&mut self, node: &'n Node, at: &mut Path, images: &HashSet<String>) {
         if let Content::Text(text) = &node.content {
-            self.add(text, at);
+            let key = if let Some(Step::Key(key)) = at.0.last() { key } else { "" };
+            self.add(placeholder_in(text).or_else(|| capitals_in(key, text)), at);
         }
         for (index, item) in node.items().iter().enumerate() {
             at.0.push(Step::Index(index));
@@ -119,13 +138,17 @@ impl<'n> Placeholders<'n> {
         for member in node.members().iter().filter(|member| member.name.len() <= 2 * MAX_BYTES) {
             if !is_literal(&at.0, &member.name) {
                 at.0.push(Step::Key(member.name.to_string()));
-                self.add(&member.name, at);
+                self.add(placeholder_in(&member.name), at);
                 match &member.value.content {
                     Content::Text(text) if is_go_template(&member.name) => {
-                        outside_actions(text).for_each(|part| self.add(part, at));
+                        // A name in brackets is a mistake for an action.
+                        let is_sure = |it: &&str| {
+                            SYNTAXES.iter().any(|(opening, _)| it.starts_with(opening)) || it.starts_with('$')
+                        };
+                        self.add(outside_actions(text).filter_map(placeholder_in).find(is_sure), at);
                     }
                     Content::Text(image) if member.name == "image" && is_among(images, image) => {
-                        self.by_path.extend((self.by_path.len() < MAX_PLACEHOLDERS).then(|| (at.clone(), KUSTOMIZED)));
+                        self.add(Some(KUSTOMIZED), at);
                     }
                     _ => self.collect(&member.value, at, images),
                 }
@@ -134,33 +157,34 @@ impl<'n> Placeholders<'n> {
         }
     }
 
-    fn add(&mut self, text: &'n str, at: &Path) {
-        for placeholder in placeholders_in(text) {
-            if self.by_path.len().max(self.by_quotation.len()) < MAX_PLACEHOLDERS {
-                self.by_path.entry(at.clone()).or_insert(placeholder);
-                let quotation = format!("{placeholder:?}");
-                self.by_quotation.entry(quotation[1..quotation.len() - 1].into()).or_insert_with(|| at.clone());
-            }
+    fn add(&mut self, placeholder: Option<&'n str>, at: &Path) {
+        if let Some(placeholder) = placeholder.filter(|_| self.by_path.len() < MAX_PLACEHOLDERS) {
+            self.by_path.entry(at.clone()).or_insert(placeholder);
         }
     }
 
     /// The place of the placeholder that a finding is about.
-    fn behind<'a>(&'a self, finding: &'a Finding) -> Option<&'a Path> {
-        if self.by_path.is_empty() {
-            return None;
-        }
-        if self.by_path.get(&finding.path) == Some(&KUSTOMIZED) {
-            return Some(&finding.path);
-        }
-        let first =
-            placeholders_in(&finding.message.consequence).find_map(|quotation| self.by_quotation.get(quotation))?;
-        Some(if self.by_path.contains_key(&finding.path) { &finding.path } else { first })
+    fn behind(&self, finding: &Finding) -> Option<&Path> {
+        let Some(Step::Key(key)) = finding.path.0.last().filter(|_| !self.by_path.is_empty()) else {
+            return self.by_path.get_key_value(&finding.path).map(|(path, _)| path);
+        };
+        let is_about_key = finding.is_about_key || finding.fix.iter().any(|fix| fix.moves().next().is_some());
+        let own = self.by_path.get_key_value(&finding.path).filter(|_| !is_about_key || placeholder_in(key).is_some());
+        // Knative holds these to the object's own name or namespace.
+        let tied = || match &*finding.path.to_string() {
+            "spec.template.metadata.name" => Some("name"),
+            "spec.ref.namespace" => Some("namespace"),
+            _ => (key == "revisionName").then_some("name"),
+        };
+        let metadata = |key: &str| Path(vec![Step::Key("metadata".into()), Step::Key(key.into())]);
+        own.or_else(|| self.by_path.get_key_value(&metadata(tied()?))).map(|(path, _)| path)
     }
 
     /// The place of a placeholder that a guard may have read: its finding's own, or another in the same map.
     fn beside(&self, finding: &Finding) -> Option<&Path> {
         // A fix is offered only for what is certain, such as a misspelt key.
-        let rule = Some(finding.rule).filter(|rule| rule.is_a_guards() && finding.fix.is_none())?;
+        let rule =
+            Some(finding.rule).filter(|rule| rule.is_a_guards() && finding.fix.is_none() && !finding.is_about_key)?;
         let (_, map) = finding.path.0.split_last()?;
         // Neither another key nor an image makes an invalid value valid.
         let others = self
@@ -192,10 +216,12 @@ impl<'n> Placeholders<'n> {
 }
 
 fn holds_any(node: &Node) -> bool {
-    let holds = |text: &str| placeholders_in(text).next().is_some();
-    matches!(&node.content, Content::Text(text) if holds(text))
-        || node.items().iter().any(holds_any)
-        || node.members().iter().any(|member| holds(&member.name) || holds_any(&member.value))
+    let holds = |key: &str, value: &Node| match &value.content {
+        Content::Text(text) => placeholder_in(text).or_else(|| capitals_in(key, text)).is_some(),
+        _ => holds_any(value),
+    };
+    node.items().iter().any(|item| holds("", item))
+        || node.members().iter().any(|it| placeholder_in(&it.name).is_some() || holds(&it.name, &it.value))
 }
 
 fn value_at<'v>(object: &'v mut Value, steps: &[Step]) -> Option<&'v mut Value> {
@@ -233,7 +259,7 @@ impl<'p> Unknowns<'p> {
             return true;
         }
         // A guard also reads other objects, which have placeholders of their own.
-        if finding.rule.is_a_guards() && self.unfilled.is_quoted_in(&finding.message.line().to_string()) {
+        if finding.related.iter().any(|it| self.unfilled.objects.contains(&(it.kind.into(), it.name.clone()))) {
             return true;
         }
         // As is the sum of a list's percents, when one of them is unknown.
@@ -271,8 +297,7 @@ impl<'p> Unknowns<'p> {
                 ),
                 KUSTOMIZED => say!(
                     "a kustomization replaces this image, so it is not checked",
-                    "To check the result, run \
-                               `kustomize build FOLDER | kn-usher check -`"
+                    "Check the kustomization's folder, where it can be built"
                 ),
                 placeholder => say!(
                     ("{} is a placeholder, so this value is not checked", Quoted(placeholder)),

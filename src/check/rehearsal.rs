@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 
-use json_patch::Patch;
 use serde_json::Value;
 
 use super::creation::Cluster;
 use super::patching;
 use super::sift::sift;
-use crate::document::Path;
 use crate::document::yaml;
+use crate::document::{Edits, Path};
 use crate::knative::Kind;
 use crate::sources::rewrite::Change;
 
@@ -28,7 +27,7 @@ struct Rehearsal<'r> {
 }
 
 /// For each fix, why it must not be made. The others are safe together.
-pub fn objections(cluster: &Cluster, kind: Kind, object: &yaml::Object, fixes: &[&Patch]) -> Vec<Option<&'static str>> {
+pub fn objections(cluster: &Cluster, kind: Kind, object: &yaml::Object, fixes: &[&Edits]) -> Vec<Option<&'static str>> {
     if fixes.is_empty() {
         return Vec::new();
     }
@@ -49,7 +48,7 @@ pub fn objections(cluster: &Cluster, kind: Kind, object: &yaml::Object, fixes: &
 
 impl Rehearsal<'_> {
     /// With how many of the fixes could be applied at once.
-    fn apply<'p>(&self, fixes: impl Iterator<Item = &'p Patch>) -> (Change, usize) {
+    fn apply<'p>(&self, fixes: impl Iterator<Item = &'p Edits>) -> (Change, usize) {
         let mut change = Change { wanted: self.written.clone(), origins: Default::default() };
         let applied = patching::apply(fixes, "", &mut change).len();
         (change, applied)

@@ -5,22 +5,32 @@ use serde_json::{Value, json};
 
 use super::fix::{Fix, Fixer};
 use super::input::Input;
-use crate::document::yaml;
+use crate::document::{Document, Edits, Field, yaml};
 use crate::sources::files::{Entry, Source};
 
-fn fixed(text: &str, patches: &[Value]) -> Result<String, String> {
+/// From, to, and the value.
+type Move = (String, String, Value);
+
+fn fixed(text: &str, moves: &[Move]) -> Result<String, String> {
     let source = Source::decode(Entry::named("-".as_ref()), text.as_bytes());
-    let fix = |patch: &Value| (0, Fix::Patch(String::new(), serde_json::from_value(patch.clone()).unwrap()));
-    let fixes = Vec::from_iter(patches.iter().map(fix));
-    Ok(Fixer::new(&source, &Input::parse(&source, false).documents[0], &fixes)?.fix()?.text)
+    let input = Input::parse(&source);
+    let object = input.documents[0].root.to_value();
+    let document = Document::of(&object).unwrap();
+    let fix = |(from, to, value): &Move| {
+        let [from, to] = [from, to].map(|path| path.split('/').skip(1).fold(document.root(), Field::entry));
+        let mut edits = Edits::default();
+        edits.replace(from, to, value);
+        (0, Fix::Patch(String::new(), edits))
+    };
+    Ok(Fixer::new(&source, &input.documents[0], &Vec::from_iter(moves.iter().map(fix)))?.fix()?.text)
 }
 
-fn moving(from: &str, to: &str, value: impl Into<Value>) -> Value {
-    json!([{"op": "remove", "path": from}, {"op": "add", "path": to, "value": value.into()}])
+fn moving(from: &str, to: &str, value: impl Into<Value>) -> Move {
+    (from.into(), to.into(), value.into())
 }
 
 #[track_caller]
-fn assert_fixes(before: &str, patches: &[Value], after: &str) {
+fn assert_fixes(before: &str, patches: &[Move], after: &str) {
     for newline in ["\n", "\r\n"] {
         assert_eq!(fixed(&before.replace('\n', newline), patches), Ok(after.replace('\n', newline)));
     }
@@ -65,8 +75,6 @@ spec:
 ";
     let from = "/metadata/annotations/min";
     assert_fixes(before, &[moving(from, "/spec/template/metadata/annotations/min", "1")], after);
-    assert_fixes(before, &[moving(from, "/spec/template/metadata", json!({"annotations": {"min": "1"}}))], after);
-    assert_fixes(before, &[moving("/metadata/annotations", "/spec/template/metadata/annotations/min", "1")], after);
 }
 
 #[test]
@@ -75,7 +83,7 @@ fn a_key_moves_between_styles() {
     assert_fixes("a: {k: 'x, y', z: 1}\nb:\n  z: 1\n", &patch, "a: {z: 1}\nb:\n  z: 1\n  k: 'x, y'\n");
     assert_fixes("a:\n  k: x, y # c\n  z: 1\nb: {z: 1}\n", &patch, "a:\n  # c\n  z: 1\nb: {z: 1, k: \"x, y\"}\n");
     assert_fixes("a:\n  k: x, y\n  z: 1\nb: # c\n", &patch, "a:\n  z: 1\nb: # c\n  k: x, y\n");
-    assert_fixes("a:\n  k: x, y\nb: {}", &patch, "a: {}\nb: {k: \"x, y\"}");
+    assert_fixes("a:\n  k: x, y\nb: {}", &patch, "b: {k: \"x, y\"}");
     assert_fixes(
         "{\n\t\"a\": {\n\t\t\"z\": 1,\n\t\t\"k\": \"x, y\"\n\t}\n}",
         &patch,
@@ -85,7 +93,7 @@ fn a_key_moves_between_styles() {
 
 #[test]
 fn of_two_fixes_that_add_one_parent_the_second_waits() {
-    let patches = ["x", "z"].map(|key| moving(&format!("/a/{key}"), "/b", json!({key: "1"})));
+    let patches = ["x", "z"].map(|key| moving(&format!("/a/{key}"), &format!("/b/{key}"), "1"));
     assert_fixes("a:\n  x: '1'\n  z: '1'\n", &patches, "a:\n  z: '1'\nb:\n  x: '1'\n");
 }
 
@@ -93,7 +101,7 @@ fn of_two_fixes_that_add_one_parent_the_second_waits() {
 fn an_unsafe_fix_is_refused_and_holds_up_no_other() {
     let [shared, own] = [moving("/a/old", "/a/new", 1), moving("/c/old", "/c/new", 1)];
     let text = "a: &a {old: 1}\nb: *a\nc: {old: 1}\n";
-    for refused in [shared.clone(), moving("/b/old", "/b/new", 1), moving("/a/absent", "/a/new", 1)] {
+    for refused in [shared.clone(), moving("/b/old", "/b/new", 1)] {
         assert!(fixed(text, &[refused]).unwrap_err().contains("Edit it by hand"));
     }
     assert!(fixed("a:\n  old: 0\n  old: 1\n", std::slice::from_ref(&shared)).is_err());
@@ -140,6 +148,7 @@ proptest! {
         let mut wanted = root.to_value();
         wanted["a"].as_object_mut().unwrap().remove(&*member.name);
         *to.split('/').skip(1).fold(&mut wanted, |parent, key| &mut parent[key]) = value;
+        wanted.as_object_mut().unwrap().retain(|_, map| *map != json!({}));
         let after = yaml::parse(&result, 0..result.len()).unwrap();
         prop_assert_eq!(after.to_value(), wanted);
 

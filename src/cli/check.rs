@@ -5,20 +5,22 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::flags::{PolicyFlags, ReleaseFlag};
-use super::project::{Project, SearchFlags};
+use super::flags::PolicyFlags;
+use super::inputs::InputFlags;
+use super::project::Project;
 use super::verdict::{ReportFlags, Verdict, tell};
 use crate::check::{Options, check, fix};
 use crate::finding::Severity;
 use crate::knative::config::detection;
-use crate::report::{Diagnostic, Format, Outcome, Skipped, baseline, counted, diff, write_text};
+use crate::report::{Diagnostic, Format, Outcome, baseline, counted, diff, write_text};
 use crate::rules::guards::Policy;
 use crate::rules::guards::files::nothing_checked;
+use crate::sources::deployment::Deployment;
 use crate::sources::files::{Source, is_standard_input, name_of};
-use crate::sources::{self, triage};
-use crate::world::World;
 
 #[derive(clap::Args)]
+// The Action gives some flags that its user may give too.
+#[command(args_override_self = true)]
 pub struct Args {
     /// Files, folders, or - for standard input
     #[arg(value_name = "PATH", default_value = ".")]
@@ -33,7 +35,7 @@ pub struct Args {
     diff: bool,
 
     #[command(flatten)]
-    search: SearchFlags,
+    inputs: InputFlags,
 
     /// The name of standard input in the findings [default: from Helm's "# Source:" comments]
     #[arg(long, value_name = "NAME")]
@@ -51,24 +53,13 @@ pub struct Args {
     #[arg(long)]
     fail_on_empty: bool,
 
+    /// Exit with 1 if a kustomization or a chart that can hold Knative's objects was not built
+    #[arg(long)]
+    fail_on_unbuilt: bool,
+
     /// Leave out the guards: give the verdict of Knative alone
     #[arg(long)]
     stock_only: bool,
-
-    /// The cluster's ConfigMaps or KnativeServing, as a file or folder. Wins over those among the inputs
-    #[arg(long, value_name = "PATH")]
-    config: Vec<PathBuf>,
-
-    /// The namespace of objects that name none [default: default]
-    #[arg(short, long, value_name = "NS")]
-    namespace: Option<String>,
-
-    /// Where Knative's ConfigMaps are
-    #[arg(long, value_name = "NS", default_value = "knative-serving")]
-    knative_namespace: String,
-
-    #[command(flatten)]
-    release: ReleaseFlag,
 
     #[command(flatten)]
     report: ReportFlags,
@@ -85,27 +76,29 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     );
     args.write_baseline.as_deref().map(baseline::ensure_replaceable).transpose()?;
     let project = Project::find()?;
-    let options = args.options(&project)?;
+    let (stock_only, describes_fixes) = (args.stock_only, args.report.format == Format::Sarif);
+    let options = Options { stock_only, describes_fixes, ..args.inputs.options(&project, &args.policy)? };
     let accepted = args.baseline.as_ref().or(project.baseline.as_ref()).filter(|_| args.write_baseline.is_none());
     let mut accepted = accepted.map(|path| baseline::read(path)).transpose()?;
 
     let mut verdict = Verdict::default();
-    let listing = args.search.search(&project)?.list(&args.paths);
-    let linked_folders = listing.linked_folders;
-    let mut sources = Vec::from_iter(triage::read(listing).into_iter().filter_map(|source| verdict.readable(source)));
-    for input in sources.iter_mut().filter(|source| is_standard_input(&source.entry.path)) {
+    let load = || args.inputs.load(&project, &args.paths);
+    let mut deployment = load()?;
+    deployment.errors.drain(..).for_each(|error| _ = verdict.readable::<()>(Err(error)));
+    for input in deployment.sources.iter_mut().filter(|source| is_standard_input(&source.entry.path)) {
         args.stdin_filename.iter().for_each(|name| input.entry.path.clone_from(name));
     }
 
     let mut outcome = match (args.diff, args.fix) {
-        (true, _) => print_fixes(&sources, &options, &mut verdict)?,
-        (_, true) => write_fixes(sources, &options, &mut verdict),
-        _ => check(&sources, &options),
+        (true, _) => print_fixes(&deployment, &options, &mut verdict)?,
+        (_, true) => write_fixes(&deployment, load, &options, &mut verdict)?,
+        _ => check(&deployment, &options),
     };
-    outcome.skip(Skipped::LinkedFolders, linked_folders);
     outcome.is_piped = reads_input;
-    if args.release.knative_version.is_none() && project.knative_version.is_some() {
-        outcome.release.iter_mut().for_each(|release| release.source = detection::Source::Project);
+    verdict.failed |= args.fail_on_unbuilt && !deployment.unbuilt.is_empty();
+    if args.inputs.release.knative_version.is_none() {
+        let named = outcome.release.iter_mut().chain(&mut outcome.other_releases);
+        named.filter(|it| it.source == detection::Source::Flag).for_each(|it| it.source = detection::Source::Project);
     }
     if let Some(path) = &args.write_baseline {
         accepted = record(path, &outcome, &mut verdict)?;
@@ -123,32 +116,10 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 impl Args {
-    fn options(&self, project: &Project) -> Result<Options> {
-        let paths = if self.config.is_empty() { &project.config } else { &self.config };
-        let (config, foreign) = sources::load_config(paths, &self.knative_namespace)?;
-        for name in foreign {
-            tell(format_args!(
-                "note: --config has a {name} that is not Knative Serving's. If it is, give --knative-namespace"
-            ));
-        }
-        let release = self.release.knative_version.or(project.knative_version);
-        sources::configure(&mut World::new(&self.knative_namespace, release), &config)?;
-        let policy = project.policy(self.policy.policy());
-        Ok(Options {
-            policy,
-            knative_namespace: self.knative_namespace.clone(),
-            stock_only: self.stock_only,
-            release,
-            namespace: self.namespace.as_ref().or(project.namespace.as_ref()).cloned(),
-            config,
-            describes_fixes: self.report.format == Format::Sarif,
-        })
-    }
-
     /// A hook is often given nothing of Knative's, and a broken file has an error of its own.
     fn emptiness(&self, outcome: &Outcome, policy: &Policy) -> Option<Diagnostic> {
         let guard = &nothing_checked::GUARD;
-        let is_wanted = self.fail_on_empty || policy.is_on(guard) && !self.search.skip_unrelated;
+        let is_wanted = self.fail_on_empty || policy.is_on(guard) && !self.inputs.search.skip_unrelated;
         let severity = if self.fail_on_empty { Severity::Error } else { policy.severity(guard, Severity::Warning) };
         let message = say!(
             "nothing was checked, as the inputs hold no Knative object",
@@ -171,9 +142,10 @@ fn record(path: &Path, outcome: &Outcome, verdict: &mut Verdict) -> Result<Optio
     baseline::read(path).map(Some)
 }
 
-fn print_fixes(sources: &[Source], options: &Options, verdict: &mut Verdict) -> Result<Outcome> {
-    let (mut outcome, mended) = fix(sources, options);
-    for (source, file) in sources.iter().zip(mended) {
+fn print_fixes(deployment: &Deployment, options: &Options, verdict: &mut Verdict) -> Result<Outcome> {
+    let (mut outcome, mended) = fix(deployment, options);
+    outcome.unread_lines().for_each(tell);
+    for (source, file) in mended.into_iter().map(|(position, file)| (&deployment.sources[position], file)) {
         let Some(text) = file.text else { continue };
         write_text(&file.remarks, &mut anstream::stderr().lock()).unwrap_or_default();
         let name = source.name();
@@ -192,17 +164,31 @@ fn print_fixes(sources: &[Source], options: &Options, verdict: &mut Verdict) -> 
     Ok(outcome)
 }
 
-fn write_fixes(mut sources: Vec<Source>, options: &Options, verdict: &mut Verdict) -> Outcome {
-    let ((outcome, mended), mut fixed, mut is_as_planned) = (fix(&sources, options), 0, true);
-    for (source, file) in sources.iter_mut().zip(mended) {
+/// What is reported afterwards is what `load` then finds, with each build made again.
+fn write_fixes(
+    deployment: &Deployment,
+    load: impl Fn() -> Result<Deployment>,
+    options: &Options,
+    verdict: &mut Verdict,
+) -> Result<Outcome> {
+    let ((outcome, mended), mut fixed) = (fix(deployment, options), 0);
+    let has_builds = deployment.sources.iter().any(Source::is_made);
+    let mut is_as_planned = mended.is_empty() || !has_builds;
+    for (source, file) in mended.into_iter().map(|(position, file)| (&deployment.sources[position], file)) {
         let Some(text) = file.text else { continue };
         if verdict.readable(source.replace(&text)).is_some() {
             write_text(&file.remarks, &mut anstream::stderr().lock()).unwrap_or_default();
             tell(format_args!("Rewrote {}", source.name()));
-            (source.text, fixed) = (text, fixed + file.count);
+            fixed += file.count;
         } else {
             is_as_planned = false;
         }
     }
-    Outcome { fixed, ..if is_as_planned { outcome } else { check(&sources, options) } }
+    let again = || {
+        let deployment = load()?;
+        // Only `fix` says why a finding is left.
+        let (outcome, mended) = fix(&deployment, options);
+        anyhow::Ok(if mended.is_empty() { outcome } else { check(&deployment, options) })
+    };
+    Ok(Outcome { fixed, ..if is_as_planned { outcome } else { again()? } })
 }

@@ -9,6 +9,7 @@ mod ensure;
 mod explain;
 mod flags;
 mod inspect;
+mod inputs;
 mod migrate;
 pub mod project;
 mod rules;

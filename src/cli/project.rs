@@ -1,9 +1,9 @@
 //! `kn-usher.toml`: a repository's settings, named as the flags are.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Deserializer, de};
 
 use super::flags;
@@ -12,6 +12,7 @@ use crate::finding::Level;
 use crate::knative::release::Release;
 use crate::rules::guards::{Policy, Selector};
 use crate::rules::namespaces::Checked;
+use crate::sources::deployment::Declared;
 use crate::sources::files::{self, Entry, Search, Source};
 
 const FILE_NAME: &str = "kn-usher.toml";
@@ -30,8 +31,21 @@ pub struct Project {
     pub baseline: Option<PathBuf>,
     rules: BTreeMap<Parsed<Selector>, Parsed<Level>>,
     namespaces: Vec<Checked>,
+    environments: Vec<Environment>,
     #[serde(skip)]
-    folder: PathBuf,
+    pub folder: PathBuf,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+struct Environment {
+    name: String,
+    #[serde(deserialize_with = "one_or_more")]
+    paths: Vec<PathBuf>,
+    #[serde(default, deserialize_with = "one_or_more")]
+    values: Vec<PathBuf>,
+    #[serde(default, deserialize_with = "release")]
+    knative_version: Option<Release>,
 }
 
 impl Project {
@@ -56,6 +70,17 @@ impl Project {
             let before = source.text.get(..error.span().unwrap_or_default().start).unwrap_or_default();
             anyhow!("{}:{}: {}", source.name(), before.matches('\n').count() + 1, error.message())
         })
+    }
+
+    pub fn environments(&self) -> Result<Vec<Declared>> {
+        let (file, mut names) = (files::name_of(&self.folder.join(FILE_NAME)), BTreeSet::new());
+        let declare = |Environment { name, paths, values, knative_version }: &Environment| {
+            ensure!(!name.is_empty() && names.insert(name.clone()), "{file}: give each environment a name of its own");
+            ensure!(!paths.is_empty(), "{file}: the environment {name:?} has no paths");
+            let [paths, values] = [paths, values].map(|all| all.iter().map(|path| self.folder.join(path)).collect());
+            Ok(Declared { name: name.clone(), paths, values, release: *knative_version })
+        };
+        self.environments.iter().map(declare).collect()
     }
 
     /// A flag's level wins over that of `[rules]`.

@@ -36,7 +36,9 @@ impl Verdict {
     }
 
     pub fn report(mut self, outcome: &Outcome, flags: &ReportFlags) -> Result<ExitCode> {
-        outcome.release.and_then(Detected::warning).inspect(|warning| tell(format_args!("warning: {warning}")));
+        let releases = outcome.release.iter().chain(&outcome.other_releases).copied();
+        releases.filter_map(Detected::warning).for_each(|warning| tell(format_args!("warning: {warning}")));
+        outcome.unread_lines().filter(|_| flags.format == Format::Sarif).for_each(tell);
         to_stdout(|out| outcome.write(flags.format, out))?;
         self.weigh(outcome, flags);
         Ok(self.exit_code())

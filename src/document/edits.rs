@@ -18,14 +18,16 @@ const USUAL_BYTES: usize = 128;
 pub struct TooManyEdits;
 
 /// Fields keep reading the object as it came; an edit shows only in the patch.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Edits {
     /// By JSON Pointer. Sorted, which puts a parent before its children.
     pub(super) changes: BTreeMap<Box<str>, Change>,
+    /// The pointers of each member that moves, before and after. A file keeps its comments and its spelling by these.
+    moves: Vec<(String, String)>,
 }
 
 /// A value is held as JSON text.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Change {
     /// Of a map's member: adds or overwrites.
     Add(Box<[u8]>),
@@ -67,8 +69,9 @@ impl Edits {
         self.replace(from, to, from);
     }
 
-    /// Removes one member, with the maps that it leaves empty, and sets another.
+    /// Moves a member, gives it that value, and removes the maps that it leaves empty.
     pub fn replace(&mut self, mut old: Field, new: Field, value: impl Serialize) {
+        self.moves.push((pointer(old), pointer(new)));
         let kept = new.path();
         let can_go = |map: &Field| map.members().count() == 1 && !map.is_item() && !kept.0.starts_with(&map.path().0);
         while let Some(parent) = old.parent().filter(can_go) {
@@ -80,6 +83,7 @@ impl Edits {
 
     /// Takes in other edits to the same object.
     pub fn include(&mut self, others: Self) {
+        self.moves.extend(others.moves);
         others.changes.into_iter().for_each(|(pointer, change)| self.record(&pointer, change));
     }
 
@@ -95,6 +99,11 @@ impl Edits {
             *last = fitted(merged(first, last));
         }
         *earlier = change;
+    }
+
+    /// Each as two JSON Pointers: from, and to.
+    pub fn moves(&self) -> impl Iterator<Item = &(String, String)> {
+        self.moves.iter()
     }
 
     pub fn is_empty(&self) -> bool {

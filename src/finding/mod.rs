@@ -51,6 +51,8 @@ pub struct Finding {
     pub message: Message,
     /// What a guard found at the path. With the rule and the path, it tells one fault from another.
     pub subject: String,
+    /// Whether the fault is that the field is there at all, whatever its value.
+    pub is_about_key: bool,
     /// Other fields whose faults follow from this one.
     pub explains: Vec<Path>,
     pub related: Vec<Related>,
@@ -62,9 +64,9 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(rule: Rule, severity: Severity, path: Path, message: impl Into<Message>) -> Self {
-        let (message, certainty, (subject, explains, related, config_map, fix)) =
+        let (message, certainty, (subject, is_about_key, explains, related, config_map, fix)) =
             (message.into(), Certainty::Certain, Default::default());
-        Self { rule, severity, certainty, path, message, subject, explains, related, config_map, fix }
+        Self { rule, severity, certainty, path, message, subject, is_about_key, explains, related, config_map, fix }
     }
 
     pub fn is_error(&self) -> bool {

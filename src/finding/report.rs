@@ -25,6 +25,11 @@ impl Report {
         self.add(Severity::Error, field, message);
     }
 
+    /// As [`error`](Self::error), for a field that must not be there whatever its value.
+    pub fn forbid(&mut self, field: Field, message: impl Into<Message>) -> Details<'_> {
+        self.add(Severity::Error, field, message).with(|finding| finding.is_about_key = true)
+    }
+
     /// Something that Knative accepts with a warning.
     pub fn warning(&mut self, field: Field, message: impl Into<Message>) {
         self.add(Severity::Warning, field, message);

@@ -1,7 +1,7 @@
 //! The findings that a repository has chosen to live with, so that only new ones fail.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
@@ -71,16 +71,7 @@ impl Frame {
     }
 
     fn relative(&self, file: &str) -> String {
-        let mut whole = self.working.clone();
-        for part in Path::new(file).components() {
-            match part {
-                Component::ParentDir => _ = whole.pop(),
-                part => whole.push(part),
-            }
-        }
-        let from =
-            |(up, above): (usize, &Path)| Some("../".repeat(up) + &files::name_of(whole.strip_prefix(above).ok()?));
-        self.own.ancestors().enumerate().find_map(from).unwrap_or_else(|| file.into())
+        files::name_of(&files::relative(&self.own, &files::joined(&self.working, Path::new(file))))
     }
 }
 

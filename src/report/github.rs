@@ -8,7 +8,10 @@ pub fn write(diagnostic: &Diagnostic, out: &mut impl Write) -> io::Result<()> {
     write!(out, "::{} ", name_of(diagnostic.severity))?;
     if let Some(at) = &diagnostic.location {
         let file = escape(&at.file).replace(':', "%3A").replace(',', "%2C");
-        write!(out, "file={file},line={},col={},endColumn={},", at.line, at.column, at.end_column)?;
+        write!(out, "file={file},")?;
+        if let Some(at) = &at.position {
+            write!(out, "line={},col={},endColumn={},", at.line, at.column, at.end_column)?;
+        }
     }
     writeln!(out, "title={}::{}", diagnostic.rule, escape(&diagnostic.in_full()))
 }

@@ -6,15 +6,22 @@ use super::Diagnostic;
 use super::secrets::Secrets;
 use crate::document::syntax::OneLine;
 use crate::document::yaml::Span;
-use crate::sources::files::{Source, is_standard_input};
+use crate::sources::files::{Entry, Source, is_standard_input};
+use crate::sources::kustomize::is_kustomization;
 
 /// The bytes of a line that are kept on each side of a place. Minified JSON is all one line.
 const CONTEXT: usize = 200;
 
-/// Lines and columns count from 1, and columns in characters.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Location {
     pub(super) file: String,
+    #[serde(flatten)]
+    pub(super) position: Option<Position>,
+}
+
+/// Lines and columns count from 1, and columns in characters.
+#[derive(Clone, Serialize)]
+pub(super) struct Position {
     pub(super) line: usize,
     pub(super) column: usize,
     /// One past the last character, on the same line.
@@ -52,8 +59,8 @@ struct Cursor<'t> {
     line: usize,
     column: usize,
     line_start: usize,
-    /// The template that Helm says this document came from, and the line of that comment.
-    template: Option<(&'t str, usize)>,
+    /// The template that Helm says this document came from.
+    template: Option<&'t str>,
 }
 
 impl<'t> Cursor<'t> {
@@ -69,7 +76,7 @@ impl<'t> Cursor<'t> {
                 if passed.starts_with("---") {
                     self.template = None;
                 } else if let Some(template) = helm_template_in(passed) {
-                    self.template = Some((template, self.line));
+                    self.template = Some(template);
                 }
                 (self.line, self.column, self.line_start) = (self.line + 1, 1, at + 1);
             }
@@ -94,13 +101,17 @@ pub fn locate(source: &Source, mut found: Vec<(Span, Diagnostic)>) -> Vec<Diagno
         diagnostic.replacement.take_if(|replacement| secrets.overlap(replacement.span.clone()));
     }
     place_replacements(text, found.iter_mut().filter_map(|(_, diagnostic)| diagnostic.replacement.as_deref_mut()));
-    let mut cursor = Cursor::new(text);
+    let namesake = (!found.is_empty()).then(|| file_named_by_pipe(source)).flatten();
+    let (mut cursor, on_disk) = (Cursor::new(text), namesake.as_ref().map(|text| Vec::from_iter(text.lines())));
     let located = found.into_iter().map(|(span, mut diagnostic)| {
         let start = text.floor_char_boundary(span.start);
-        let ((mut line, column), mut file) = (cursor.advance(start), name.clone());
-        if let Some((template, offset)) = cursor.template.filter(|_| is_standard_input(&source.entry.path)) {
-            // A fix is for the rendered text, not for the template.
-            (file, line, diagnostic.replacement) = (OneLine(template).to_string(), line - offset, None);
+        let (line, column) = cursor.advance(start);
+        let template = cursor.template.filter(|_| is_standard_input(&source.entry.path));
+        let is_elsewhere = |lines: &Vec<&str>| lines.get(line - 1).copied() != text[cursor.line_start..].lines().next();
+        if template.is_some() || on_disk.as_ref().is_some_and(is_elsewhere) {
+            // The line and the fix are those of the piped text, and not of the file.
+            diagnostic.replacement = None;
+            return diagnostic.in_file(template.map_or_else(|| name.clone(), |it| OneLine(it).to_string()));
         }
         let ahead = &text[start..text.floor_char_boundary(start + CONTEXT)];
         let line_end = start + ahead.find(['\r', '\n']).unwrap_or(ahead.len());
@@ -109,9 +120,19 @@ pub fn locate(source: &Source, mut found: Vec<(Span, Diagnostic)>) -> Vec<Diagno
         let excerpt =
             is_shown.then(|| excerpt([cursor.line_start..start, start..end, end..line_end].map(|it| &text[it])));
         let end_column = column + text[start..end].chars().count().max(1);
-        Diagnostic { location: Some(Location { file, line, column, end_column, excerpt }), ..diagnostic }
+        let position = Some(Position { line, column, end_column, excerpt });
+        Diagnostic { location: Some(Location { file: name.clone(), position }), ..diagnostic }
     });
     located.collect()
+}
+
+/// The text of the file that `--stdin-filename` names, if there is one. A kustomization's is never what was piped.
+fn file_named_by_pipe(Source { entry, .. }: &Source) -> Option<String> {
+    let path = Some(&entry.path).filter(|path| is_standard_input(&entry.real_path) && !is_standard_input(path))?;
+    match path.is_file() && !is_kustomization(path) {
+        true => Entry::named(path).read().ok().map(|source| source.text),
+        false => (path.exists() || is_kustomization(path)).then(String::new),
+    }
 }
 
 /// A line, and the span of its middle part. The renderer has pictures for ASCII's control characters, and for no others.

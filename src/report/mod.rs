@@ -40,7 +40,7 @@ pub enum Format {
 }
 
 /// Its fields are the JSON format.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Diagnostic {
     #[serde(serialize_with = "severity_name")]
     pub severity: Severity,
@@ -56,6 +56,9 @@ pub struct Diagnostic {
     related: Vec<Related>,
     #[serde(flatten)]
     location: Option<Location>,
+    /// Those in which it was found, if they have names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub environments: Vec<String>,
     /// Whether `--fix` has a way to mend it.
     #[serde(skip_serializing_if = "is_default")]
     pub fixable: bool,
@@ -67,8 +70,8 @@ impl Diagnostic {
     pub fn new(rule: Rule, severity: Severity, message: impl Into<Message>) -> Self {
         let Message { consequence, advice } = message.into();
         let message = Message::new(OneLine(&consequence), OneLine(&advice));
-        let (field, object, related, location, fixable, replacement) = Default::default();
-        Self { severity, rule, message, field, object, related, location, fixable, replacement }
+        let (field, object, related, location, environments, fixable, replacement) = Default::default();
+        Self { severity, rule, message, field, object, related, location, environments, fixable, replacement }
     }
 
     pub fn of(finding: &Finding) -> Self {
@@ -87,15 +90,33 @@ impl Diagnostic {
         Self { object: Some(subject.clone()), field: path.to_string(), ..self }
     }
 
+    /// For a finding whose line is not known.
+    pub fn in_file(self, file: String) -> Self {
+        Self { location: Some(Location { file, position: None }), ..self }
+    }
+
+    /// What tells it from others at its place. Without a line, that takes the object too.
+    pub fn fault(&self, with_object: bool) -> (Rule, Severity, String, String) {
+        let object = self.object.iter().filter(|_| with_object).map(|it| format!("{}/{}", it.kind, it.name));
+        (self.rule, self.severity, self.field.clone(), object.collect())
+    }
+
     /// The object, the field and the message, for formats that have one line for them.
     fn in_full(&self) -> String {
         let object = self.object.as_ref().map(Subject::to_string).unwrap_or_default();
-        [&object, &self.field, &self.message.line().to_string()]
+        let environments = self.environments().map(|names| format!(" (for {names})")).unwrap_or_default();
+        [&object, &self.field, &format!("{}{environments}", self.message.line())]
             .into_iter()
             .filter(|part| !part.is_empty())
             .cloned()
             .collect::<Vec<_>>()
             .join(": ")
+    }
+
+    fn environments(&self) -> Option<String> {
+        let names =
+            Vec::from_iter(self.environments.iter().filter(|name| *name != ".").map(|it| OneLine(it).to_string()));
+        (!names.is_empty()).then(|| first_few(&names))
     }
 }
 
@@ -169,6 +190,14 @@ pub struct Outcome {
     pub objects: usize,
     /// The release whose rules judged them.
     pub release: Option<Detected>,
+    /// Those of further environments, where they differ.
+    pub other_releases: Vec<Detected>,
+    /// How many of them had an object to judge.
+    pub environments: usize,
+    /// How many objects leave a securityContext to Kubernetes' defaults, and have no finding for that.
+    pub insecure: usize,
+    /// Each folder that was not built or file that was not read, with the cause.
+    pub unread: Vec<(String, String)>,
     pub skipped: BTreeMap<Skipped, usize>,
     /// The files that count as [`Skipped::OtherTemplates`].
     pub templates: Vec<String>,
@@ -183,6 +212,12 @@ impl Outcome {
     pub fn skip(&mut self, what: Skipped, count: usize) {
         if count > 0 {
             *self.skipped.entry(what).or_default() += count;
+        }
+    }
+
+    pub fn add_release(&mut self, release: Detected) {
+        if *self.release.get_or_insert(release) != release && !self.other_releases.contains(&release) {
+            self.other_releases.push(release);
         }
     }
 
@@ -207,9 +242,14 @@ impl Outcome {
             }
             Format::Json => {
                 let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
-                let Self { objects, baselined, fixed, .. } = *self;
+                let Self { objects, baselined, fixed, insecure: insecure_defaults, .. } = *self;
+                let unread =
+                    self.unread.iter().map(|(path, cause)| serde_json::json!({"path": path, "cause": cause})).collect();
                 let (skipped, findings) = (self.skipped.clone(), &self.diagnostics);
-                write_json(&Json { objects, errors, warnings, skipped, baselined, fixed, findings }, out)
+                write_json(
+                    &Json { objects, errors, warnings, skipped, unread, insecure_defaults, baselined, fixed, findings },
+                    out,
+                )
             }
             Format::Sarif => write_json(&sarif::log(&self.diagnostics), out),
         }
@@ -217,12 +257,17 @@ impl Outcome {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Json<'a> {
     objects: usize,
     errors: usize,
     warnings: usize,
     #[serde(skip_serializing_if = "is_default")]
     skipped: BTreeMap<Skipped, usize>,
+    #[serde(skip_serializing_if = "is_default")]
+    unread: Vec<serde_json::Value>,
+    #[serde(skip_serializing_if = "is_default")]
+    insecure_defaults: usize,
     #[serde(skip_serializing_if = "is_default")]
     baselined: usize,
     #[serde(skip_serializing_if = "is_default")]
@@ -252,4 +297,11 @@ pub fn printable(text: &str) -> String {
 pub fn counted(count: usize, noun: &str) -> String {
     let plural = if noun.ends_with("ch") { "es" } else { "s" };
     format!("{count} {noun}{}", if count == 1 { "" } else { plural })
+}
+
+/// `a, b, c and 2 more`
+fn first_few(names: &[String]) -> String {
+    let (first, rest) = names.split_at(names.len().min(3));
+    let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+    first.join(", ") + &more
 }

@@ -26,11 +26,15 @@ pub fn log(diagnostics: &[Diagnostic]) -> Value {
 
 fn result(diagnostic: &Diagnostic) -> Value {
     let artifact = json!({"uri": uri(diagnostic)});
-    let region = match &diagnostic.location {
-        Some(at) => json!({"startLine": at.line, "startColumn": at.column, "endColumn": at.end_column}),
-        None => json!({"startLine": 1}),
-    };
-    let mut location = json!({"physicalLocation": {"artifactLocation": artifact, "region": region}});
+    let mut location = json!({"physicalLocation": {"artifactLocation": artifact}});
+    match diagnostic.location.as_ref().map(|it| &it.position) {
+        Some(Some(at)) => {
+            let region = json!({"startLine": at.line, "startColumn": at.column, "endColumn": at.end_column});
+            location["physicalLocation"]["region"] = region;
+        }
+        Some(None) => {}
+        None => location["physicalLocation"]["region"] = json!({"startLine": 1}),
+    }
     if let Some(object) = &diagnostic.object {
         location["logicalLocations"] =
             json!([{"kind": "resource", "name": object.name, "fullyQualifiedName": object.full_name()}]);

@@ -1,24 +1,29 @@
-//! Manifests in files: finding them, reading them as kubectl does, and rewriting them.
+//! Manifests in files: finding them, building them, reading them as kubectl does, and rewriting them.
 
+pub mod deployment;
+pub mod files;
+mod helm;
 pub mod identity;
 pub mod kustomize;
+mod program;
+mod repository;
 pub mod rewrite;
 mod settings;
-pub mod files;
 pub mod triage;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use serde_json::Value;
 
 pub use kustomize::Builds;
+pub use repository::Repository;
 pub use settings::{configure, essential_faults};
 
 use crate::document::yaml;
 use crate::knative::Kind;
 use crate::knative::config;
-use crate::sources::files::Search;
+use crate::sources::files::{Entry, Search};
 
 /// For `check --config`: the objects, and the names of the ConfigMaps that were left out as another project's.
 pub fn load_config(paths: &[PathBuf], knative_namespace: &str) -> Result<(Vec<Value>, Vec<String>)> {
@@ -48,4 +53,14 @@ pub fn load(paths: &[PathBuf], mut is_wanted: impl FnMut(&yaml::Object) -> bool)
         }
     }
     Ok(objects)
+}
+
+/// `None` if any of them cannot be read.
+fn documents_in(file: &Path) -> Option<Vec<Value>> {
+    documents_of(&file.is_file().then(|| Entry::named(file).read().ok())??.text)
+}
+
+fn documents_of(text: &str) -> Option<Vec<Value>> {
+    let documents = yaml::split(text).into_iter().map(|span| Some(yaml::parse(text, span.ok()?).ok()?.to_value()));
+    documents.filter(|document| *document != Some(Value::Null)).collect()
 }

@@ -4,37 +4,77 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use rayon::prelude::*;
-
 use super::{identity, kustomize};
 use crate::document::yaml::{self, Broken, Content, Node, Span};
 use crate::knative::Kind;
 use crate::knative::config;
-use crate::rules::guards::Guard;
-use crate::sources::files::{Listing, Source};
+use crate::rules::guards::{Guard, Need};
+use crate::sources::files::{Entry, Source};
 
-/// Reads the files that can matter, and drops each of the others at once, unparsed.
-pub fn read(listing: Listing) -> Vec<anyhow::Result<Source>> {
-    let is_wanted = |source: &Source| {
-        source.entry.is_named
-            || may_hold_a_known_kind(&source.text)
-            || is_helm_template(source)
-            || kustomize::is_kustomization(&source.entry.path)
+/// Reads a file if it can matter. Of one that has only neighbours of Knative's objects, it keeps only those.
+pub fn read(entry: Entry) -> anyhow::Result<Option<Source>> {
+    let is_wanted = |Source { entry, text, .. }: &Source| {
+        entry.is_named
+            || kustomize::is_kustomization(&entry.path)
+            || text.contains("knative")
+            || values_of("kind", text).any(|(_, kind)| is_known(kind))
+            // A JSON patch.
+            || values_of("op", text).any(|(_, operation)| ["add", "replace"].contains(&operation))
     };
-    let sources = listing.entries.into_par_iter().map(|entry| entry?.read_if(is_wanted));
-    sources.filter_map(Result::transpose).collect()
+    let Some(mut source) = entry.read_if(is_wanted)? else { return Ok(None) };
+    let documents = yaml::split(&source.text).into_iter().collect::<Result<Vec<_>, _>>().unwrap_or_default();
+    let is_anothers = |span: &Span| {
+        let document = &source.text[span.clone()];
+        header(document).is_some() || document.lines().all(|line| line.trim().is_empty() || line.starts_with('#'))
+    };
+    if !source.entry.is_named && documents.iter().all(is_anothers) {
+        let (mut text, mut done) = (String::new(), 0);
+        for span in documents.into_iter().filter(|span| is_foreign(&source.text[span.clone()])) {
+            // The lines of the others keep their numbers.
+            let lines = source.text[span.clone()].matches('\n').count();
+            text.extend([&source.text[done..span.start], &"\n".repeat(lines)]);
+            done = span.end;
+        }
+        source.text = text + &source.text[done..];
+    }
+    Ok(Some(source).filter(|it| it.entry.is_named || !it.text.lines().all(|line| line.is_empty() || line == "---")))
 }
 
-/// Knative's, or one that a guard looks up. The end of a name is enough: a SealedSecret stands for a Secret.
-fn may_hold_a_known_kind(text: &str) -> bool {
+/// Knative's, or one that a guard looks up among files. The end of a name is enough: a SealedSecret stands for a Secret.
+fn is_known(kind: &str) -> bool {
     static KNOWN: LazyLock<BTreeSet<&str>> = LazyLock::new(|| {
-        let read = Guard::all().flat_map(|guard| guard.reads).copied();
-        Kind::knatives().chain(read).map(Kind::name).chain(["Kustomization"]).collect()
+        let is_silent = |need: &Need| matches!(need, Need::Cluster | Need::Stored | Need::Upgrade);
+        let read = Guard::all().filter(|guard| !guard.needs.iter().any(is_silent)).flat_map(|guard| guard.reads);
+        Kind::knatives().chain(read.copied()).map(Kind::name).chain(["Kustomization", "Component"]).collect()
     });
     // A bare List has items that name their own. No word at all may be an alias, or be on the next line.
-    let is_known =
-        |kind: &str| kind.is_empty() || KNOWN.iter().any(|known| kind.trim_end_matches("List").ends_with(known));
-    text.contains("knative") || values_of("kind", text).any(|(_, kind)| is_known(kind))
+    let kind = kind.trim_end_matches("List");
+    kind.is_empty() || KNOWN.iter().any(|known| kind.ends_with(known))
+}
+
+/// The kind of a document that is plainly one object, and another project's. It is found without parsing.
+fn header(document: &str) -> Option<&str> {
+    let (mut versions, mut kinds) = (Vec::new(), Vec::new());
+    for line in document.lines().filter(|line| line.starts_with(['a', 'k'])) {
+        for (key, words) in [("apiVersion", &mut versions), ("kind", &mut kinds)] {
+            words.extend(values_of(key, line).next().filter(|(at, _)| *at == 0).map(|(_, word)| word));
+        }
+    }
+    let (&[version], &[kind]) = (&versions[..], &kinds[..]) else { return None };
+    let may_be_a_setting = kind == Kind::ConfigMap.name() && document.contains("config-");
+    let may_be_ours = may_be_a_setting || kind.ends_with("List") || identity::group_meant(version).is_some();
+    Some(kind).filter(|_| !may_be_ours && !kind.is_empty() && !version.is_empty())
+}
+
+/// Whether no guard can read the document.
+pub fn is_foreign(document: &str) -> bool {
+    header(document).is_some_and(|kind| !is_known(kind))
+}
+
+/// Whether a build that reads the text may have one of Knative's objects, or a ConfigMap with one of its names.
+pub fn can_hold_knative(text: &str) -> bool {
+    text.contains("knative") && is_plainly_knatives(text)
+        || text.contains("config-") && values_of("name", text).any(|(_, name)| config::NAMES.contains(&name))
 }
 
 /// Where the key is written, and the word after its colon. For text that is not parsed, or cannot be.
@@ -135,19 +175,22 @@ fn ends_in_ytt_annotation(before: &str) -> bool {
 
 /// Cloud Run takes Knative's `apiVersion`, with other limits and features.
 pub fn is_cloud_runs(object: &yaml::Object) -> bool {
-    let template = object.node.at(&["spec", "template"]);
-    let maps =
-        |part: &'_ Node| ["labels", "annotations"].map(|map| part.at(&["metadata", map]).is_some_and(has_googles_key));
-    let account = template.and_then(|it| it.at(&["spec"])).map_or("", |spec| spec.text_of("serviceAccountName"));
-    object.api_version.starts_with(Kind::Service.group())
-        && (account.ends_with(".gserviceaccount.com")
-            || template.into_iter().chain([object.node]).flat_map(maps).any(|it| it))
+    signs_of_cloud_run(object) > 0
 }
 
-fn has_googles_key(map: &Node) -> bool {
-    map.members()
-        .iter()
-        .any(|it| it.name.starts_with("run.googleapis.com/") || it.name == "cloud.googleapis.com/location")
+/// Each of Google's keys is one. Its service account counts for two, as no cluster has one of that name.
+pub fn signs_of_cloud_run(object: &yaml::Object) -> usize {
+    let template = object.node.at(&["spec", "template"]);
+    let parts =
+        template.into_iter().chain([object.node]).filter(|_| object.api_version.starts_with(Kind::Service.group()));
+    let signs = parts.map(|part| {
+        let maps = ["labels", "annotations"].into_iter().filter_map(|map| part.at(&["metadata", map]));
+        let is_googles = |key: &str| key.starts_with("run.googleapis.com/") || key == "cloud.googleapis.com/location";
+        let account = part.at(&["spec"]).map_or("", |spec| spec.text_of("serviceAccountName"));
+        maps.flat_map(Node::members).filter(|it| is_googles(&it.name)).count()
+            + 2 * usize::from(account.ends_with(".gserviceaccount.com"))
+    });
+    signs.sum()
 }
 
 /// Other tools have a Service, a Route or an Ingress too, and some write them with no `apiVersion`.

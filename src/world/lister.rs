@@ -230,6 +230,12 @@ impl<'a> Lister<'a> {
         self.linked_to(T::KIND, namespace, "")
     }
 
+    /// Every object of a kind. Its cost grows with their number.
+    pub fn entries(self, kind: Kind) -> impl Iterator<Item = Entry<'a>> + use<'a> {
+        self.note(kind, &Question::All);
+        self.world.store(kind).entries()
+    }
+
     /// The objects of that name, in every namespace.
     pub fn named(self, kind: Kind, name: &str) -> impl Iterator<Item = Entry<'a>> + use<'a> {
         self.note(kind, &Question::Named(name));

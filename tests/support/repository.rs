@@ -2,19 +2,28 @@
 
 #![allow(dead_code, reason = "each test binary uses a part")]
 
-use std::fs;
+use std::ffi::OsString;
+use std::path::Path;
+use std::{env, fs};
 
 use assert_cmd::Command;
 use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::Value;
 
-pub struct Repository(pub tempfile::TempDir);
+/// The folder, and the `PATH` of the commands that run in it.
+pub struct Repository(pub tempfile::TempDir, OsString);
 
 impl Repository {
     pub fn of(files: &[(&str, &str)]) -> Self {
-        let repository = Self(tempfile::tempdir().unwrap());
+        let repository = Self(tempfile::tempdir().unwrap(), OsString::new());
         files.iter().for_each(|(path, text)| repository.write(path, text));
         repository
+    }
+
+    /// Puts those programs on its `PATH`, which is otherwise empty.
+    pub fn with_programs(self, programs: impl IntoIterator<Item = std::process::Command>) -> Self {
+        let folders = programs.into_iter().map(|it| Path::new(it.get_program()).parent().unwrap().to_owned());
+        Self(self.0, env::join_paths(folders).unwrap())
     }
 
     pub fn write(&self, path: &str, text: &str) {
@@ -29,6 +38,7 @@ impl Repository {
     pub fn command(&self, folder: &str, line: &str) -> Command {
         let mut command = cargo_bin_cmd!("kn-usher");
         command.current_dir(self.0.path().join(folder)).args(line.split_whitespace()).env_remove("INGRESS_CLASS");
+        command.env("PATH", &self.1);
         command
     }
 

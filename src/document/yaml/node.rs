@@ -58,7 +58,7 @@ impl<'a> Member<'a> {
         Self { name, name_span, value, is_merged: false, is_repeated: false }
     }
 
-    fn span(&self) -> Span {
+    pub fn span(&self) -> Span {
         let is_short = !self.value.is_collection() && !self.value.span.is_empty();
         self.name_span.start..if is_short { self.value.span.end } else { self.name_span.end }
     }

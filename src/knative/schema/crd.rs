@@ -15,15 +15,19 @@ impl Shape {
             Self::Map(shape) => field.members().for_each(|(_, value)| shape.unknown_fields(value, report)),
             Self::Struct(_) => field.members().for_each(|(key, value)| match self.member(key) {
                 Some(member) if member.is(Mark::Unlisted) => {
-                    report.error(
+                    report.forbid(
                         value,
                         say!("unknown field", "Kubernetes has it, but Knative does not support it. Remove it"),
                     );
                 }
                 Some(member) if member.is(Mark::Open) => {}
                 Some(member) => member.shape.unknown_fields(value, report),
-                None => report
-                    .error(value, Message::new("unknown field", std::fmt::from_fn(|f| f.write_str(&self.advice(key))))),
+                None => {
+                    _ = report.forbid(
+                        value,
+                        Message::new("unknown field", std::fmt::from_fn(|f| f.write_str(&self.advice(key)))),
+                    )
+                }
             }),
             _ => {}
         }

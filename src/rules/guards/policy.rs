@@ -100,7 +100,7 @@ impl Policy {
     }
 
     /// A namespace's choice wins over the cluster's. A rule that is off is turned on only by its own id.
-    fn chosen_for(&self, guard: &Guard) -> Option<Level> {
+    pub fn chosen_for(&self, guard: &Guard) -> Option<Level> {
         let local = self.local.as_ref().map(|local| &local.rules).filter(|rules| !rules.is_empty());
         if self.levels.is_empty() && local.is_none() {
             return None;

@@ -88,7 +88,7 @@ pub fn networking(annotations: Field, report: &mut Report) {
 
 pub fn no_autoscaling(annotations: Field, report: &mut Report) {
     for (_, field) in annotations.members().filter(|(key, _)| key.starts_with(AUTOSCALING)) {
-        report.error(
+        report.forbid(
             field,
             say!(
                 "an autoscaling annotation has no effect here",

@@ -93,7 +93,8 @@ pub fn feature(field: Field, what: impl Display, feature: Feature, features: &Fe
             ),
             false => say!("{what} needs a feature that is off", "Set {name}: enabled in config-features"),
         };
-        report.add(Severity::Error, field, message).rests_on(key.map.name());
+        let denial = report.forbid(field, message);
+        (release >= first).then(|| denial.rests_on(key.map.name()));
     }
 }
 
@@ -101,7 +102,7 @@ pub fn feature(field: Field, what: impl Display, feature: Feature, features: &Fe
 pub fn supported(parent: Field, shape: Shape, report: &mut Report) {
     for (key, value) in parent.members() {
         if shape.member(key).is_some_and(|member| member.is(Mark::Unlisted) && member.is_set(value, Empty::Set)) {
-            report.error(value, say!(("Knative does not support {}", value.leaf()), "Remove it"));
+            report.forbid(value, say!(("Knative does not support {}", value.leaf()), "Remove it"));
         }
     }
 }

@@ -5,7 +5,8 @@ mod write;
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
@@ -15,7 +16,7 @@ pub use self::write::write;
 use crate::document::syntax::OneLine;
 
 /// About 100,000 typical manifests.
-const MAX_MEBIBYTES: u64 = 64;
+pub const MAX_MEBIBYTES: u64 = 64;
 
 const STANDARD_INPUT: &str = "-";
 
@@ -34,6 +35,10 @@ impl Entry {
     pub fn named(path: &Path) -> Self {
         let real_path = path.canonicalize().ok().filter(|_| !is_standard_input(path));
         Self { path: path.into(), real_path: real_path.unwrap_or_else(|| path.into()), is_named: true }
+    }
+
+    pub fn name(&self) -> String {
+        name_of(&self.path)
     }
 
     pub fn read(self) -> Result<Source> {
@@ -57,21 +62,52 @@ impl Entry {
     }
 }
 
+/// How a text reaches a cluster.
+#[derive(Clone, Default)]
+pub enum Role {
+    /// As it is.
+    #[default]
+    Manifest,
+    /// Through a kustomization, which may complete it.
+    Base,
+    Patch,
+    /// It is an object that kustomize has made of the entry's file.
+    Built {
+        /// The real paths of the kustomizations' files, outermost first.
+        layers: Arc<[PathBuf]>,
+        /// Whether an overlay that was not asked for includes the build.
+        is_base: bool,
+    },
+    /// It is a document that Helm has made of the entry's file.
+    Rendered,
+}
+
 #[derive(Clone, Default)]
 pub struct Source {
     pub entry: Entry,
+    pub role: Role,
     pub text: String,
     /// The file, if some of its bytes were no text. As in kubectl, they read as U+FFFD.
     pub undecodable: Option<Vec<u8>>,
     /// The encoding that a byte-order mark announced.
-    marked: Option<&'static Encoding>,
+    pub marked: Option<&'static Encoding>,
 }
 
 impl Source {
     pub fn decode(entry: Entry, bytes: &[u8]) -> Self {
         let (text, _, is_lossy) = UTF_8.decode(bytes);
         let marked = Encoding::for_bom(bytes).map(|(encoding, _)| encoding);
-        Self { entry, text: text.into_owned(), undecodable: is_lossy.then(|| bytes.to_vec()), marked }
+        let undecodable = is_lossy.then(|| bytes.to_vec());
+        Self { entry, role: Role::Manifest, text: text.into_owned(), undecodable, marked }
+    }
+
+    pub fn made(entry: Entry, text: String, role: Role) -> Self {
+        Self { entry, role, text, ..Self::default() }
+    }
+
+    /// Whether a program has made the text, so that it is not what the entry's file holds.
+    pub fn is_made(&self) -> bool {
+        matches!(self.role, Role::Built { .. } | Role::Rendered)
     }
 
     /// Puts `text` in the file's place, in the same encoding.
@@ -104,7 +140,7 @@ impl Source {
     }
 
     pub fn name(&self) -> String {
-        name_of(&self.entry.path)
+        self.entry.name()
     }
 }
 
@@ -120,6 +156,24 @@ pub fn name_of(path: &Path) -> String {
     }
     OneLine(&path.strip_prefix(".").unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
         .to_string()
+}
+
+/// The way from one absolute folder to a path.
+pub fn relative(from: &Path, to: &Path) -> PathBuf {
+    let via = |(up, above): (usize, &Path)| Some(Path::new(&"../".repeat(up)).join(to.strip_prefix(above).ok()?));
+    from.ancestors().enumerate().find_map(via).unwrap_or_else(|| to.into())
+}
+
+/// Takes each `..` out without a look at the disk.
+pub fn joined(folder: &Path, path: &Path) -> PathBuf {
+    let mut whole = folder.to_owned();
+    for part in path.components() {
+        match part {
+            Component::ParentDir => _ = whole.pop(),
+            part => whole.push(part),
+        }
+    }
+    whole
 }
 
 fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {

@@ -9,6 +9,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use ignore::{DirEntry, Walk, WalkBuilder};
 
 use super::{Entry, is_standard_input, name_of};
+use crate::sources::kustomize::is_kustomization;
 
 /// The ones that kubectl reads from a folder.
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
@@ -65,14 +66,14 @@ impl Search {
                 self.list_folder(&entry, &mut listing);
             } else if !self.sifts_named {
                 listing.add(entry);
-            } else if !self.excludes_with_parents(&entry.real_path) {
+            } else if !self.excludes(&entry.real_path) {
                 listing.add(Entry { is_named: false, ..entry });
             }
         }
         listing
     }
 
-    fn excludes_with_parents(&self, file: &Path) -> bool {
+    pub fn excludes(&self, file: &Path) -> bool {
         let mut matchers = self.excluded.iter().filter(|globs| file.starts_with(globs.path()));
         matchers.any(|globs| globs.matched_path_or_any_parents(file, false).is_ignore())
     }
@@ -136,6 +137,6 @@ fn path_in(error: &ignore::Error) -> Option<&Path> {
 fn is_manifest(found: &DirEntry) -> bool {
     let (path, extension) = (found.path(), found.path().extension().unwrap_or_default());
     // A broken link counts, so that it is reported. A pipe does not, since reading it may never end.
-    EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known))
+    (EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) || is_kustomization(path))
         && (found.file_type().is_some_and(|it| it.is_file()) || path.is_file() || !path.exists())
 }

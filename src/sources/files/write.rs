@@ -1,19 +1,10 @@
-//! Replaces a file in one step: it is whole at every moment, and nothing is left beside it.
+//! Replaces a file in one step, so that it is whole at every moment.
 
-use std::ffi::c_int;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock};
 
 use anyhow::{Result, ensure};
-use signal_hook::{consts, flag, low_level};
-
-#[cfg(unix)]
-const FATAL_SIGNALS: &[c_int] = &[consts::SIGINT, consts::SIGTERM, consts::SIGHUP, consts::SIGQUIT, consts::SIGXFSZ];
-#[cfg(not(unix))]
-const FATAL_SIGNALS: &[c_int] = consts::TERM_SIGNALS;
 
 /// A file that exists keeps its mode and attributes, and its owner and group as far as we may set them. A link
 /// stays a link.
@@ -25,7 +16,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         ensure!(!was.permissions().readonly(), "it is read-only. Make it writable, or leave it out");
         File::options().write(true).open(&path)?;
     }
-    Ok(without_interruption(|| replace(&path, bytes))?)
+    Ok(replace(&path, bytes)?)
 }
 
 pub fn ensure_regular(path: &Path) -> Result<()> {
@@ -70,29 +61,4 @@ fn copy_attributes(from: &Path, to: &File) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-/// A signal that would end the process does so once `work` is done.
-fn without_interruption(work: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
-    static IS_IDLE: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-    static PENDING: LazyLock<Arc<AtomicUsize>> = LazyLock::new(|| {
-        let pending = Arc::<AtomicUsize>::default();
-        for &signal in FATAL_SIGNALS {
-            // Neither fails for a signal that can be caught.
-            flag::register_usize(signal, pending.clone(), signal as usize).ok();
-            flag::register_conditional_default(signal, IS_IDLE.clone()).ok();
-        }
-        pending
-    });
-    let pending = &*PENDING;
-    IS_IDLE.store(false, Ordering::SeqCst);
-    let result = work();
-    IS_IDLE.store(true, Ordering::SeqCst);
-    match pending.swap(0, Ordering::SeqCst) as c_int {
-        0 => result,
-        // The write has failed with an error that says more.
-        #[cfg(unix)]
-        consts::SIGXFSZ => result,
-        signal => low_level::emulate_default_handler(signal),
-    }
 }

@@ -1,14 +1,13 @@
 //! What a kustomization changes or reads in the objects that it builds. Where we cannot tell, it is everything.
 
-use std::path::Path;
-
 use json_patch::jsonptr::Token;
 use json_patch::{Patch, PatchOperation};
 use serde_json::{Value, json};
 
-use super::{PATCH_LISTS, read_documents};
+use super::{Kustomization, PATCH_LISTS};
 use crate::document::yaml::{self, Node};
 use crate::knative::Kind;
+use crate::sources::{Repository, documents_in, documents_of};
 
 const WHOLE: &str = "";
 const NAME: &str = "/metadata/name";
@@ -43,14 +42,7 @@ impl Edit {
 
     /// `is_renamed` says that a prefix or a suffix may have been added to the object's name.
     pub fn may_select(&self, object: &yaml::Object, is_renamed: bool) -> bool {
-        // Anything else is a regular expression or a placeholder.
-        let is_plain =
-            |text: &&str| !text.is_empty() && text.chars().all(|it| it.is_alphanumeric() || "-.".contains(it));
-        let [group, kind, name] = ["group", "kind", "name"].map(|key| self.target[key].as_str().filter(is_plain));
-        let own = object.metadata("name");
-        group.is_none_or(|group| group.contains("knative") == object.api_version.contains("knative"))
-            && kind.is_none_or(|kind| kind == object.kind)
-            && name.is_none_or(|name| name == own || is_renamed && name.contains(own))
+        may_select(&self.target, object, is_renamed)
     }
 
     pub fn touches(&self, maps: &[String]) -> bool {
@@ -67,6 +59,17 @@ impl Edit {
             Reach::Selector => object.kind == Kind::Service.name(),
         }
     }
+}
+
+/// `target` is as a patch's is written.
+pub fn may_select(target: &Value, object: &yaml::Object, is_renamed: bool) -> bool {
+    // Anything else is a regular expression or a placeholder.
+    let is_plain = |text: &&str| !text.is_empty() && text.chars().all(|it| it.is_alphanumeric() || "-.".contains(it));
+    let [group, kind, name] = ["group", "kind", "name"].map(|key| target[key].as_str().filter(is_plain));
+    let own = object.metadata("name");
+    group.is_none_or(|group| group.contains("knative") == object.api_version.contains("knative"))
+        && kind.is_none_or(|kind| kind == object.kind)
+        && name.is_none_or(|name| name == own || is_renamed && name.contains(own))
 }
 
 fn has_old_container(node: &Node, image: &str) -> bool {
@@ -99,17 +102,18 @@ fn leaves(value: &Value, at: String, into: &mut Vec<String>) {
     }
 }
 
-pub fn edits_of(kustomization: &Value, folder: &Path) -> Vec<Edit> {
+pub fn edits_of(own: &Kustomization, repository: &Repository) -> Vec<Edit> {
+    let (kustomization, documents) = (&own.written, |entry: &Value| documents(entry, own, repository));
     let list = |name: &str| items(&kustomization[name]);
     let mut edits = Vec::new();
     for entry in PATCH_LISTS.into_iter().flat_map(list) {
-        edits.extend(documents(entry, folder).iter().map(|patch| of_patch(patch, &entry["target"])));
+        edits.extend(documents(entry).iter().map(|patch| of_patch(patch, &entry["target"])));
     }
-    for transformer in list("transformers").iter().flat_map(|entry| documents(entry, folder)) {
+    for transformer in list("transformers").iter().flat_map(documents) {
         edits.push(Edit::new(&transformer["target"], vec![WHOLE.into()]));
     }
     for entry in list("replacements") {
-        let written = if entry["path"].is_string() { documents(entry, folder) } else { vec![entry.clone()] };
+        let written = if entry["path"].is_string() { documents(entry) } else { vec![entry.clone()] };
         let replacements = written.iter().flat_map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
         edits.extend(replacements.flat_map(of_replacement));
     }
@@ -119,7 +123,7 @@ pub fn edits_of(kustomization: &Value, folder: &Path) -> Vec<Edit> {
     for generator in list("configMapGenerator") {
         edits.push(Edit::new(&json!({"kind": "ConfigMap", "name": generator["name"]}), vec!["/data".into()]));
     }
-    let configurations = list("configurations").iter().flat_map(|entry| documents(entry, folder));
+    let configurations = list("configurations").iter().flat_map(documents);
     configurations.chain(list("labels").iter().cloned()).for_each(|it| of_field_specs(&it, &mut edits));
 
     let images = list("images").iter().filter_map(|image| image["name"].as_str()).map(|it| Reach::Image(it.into()));
@@ -130,32 +134,18 @@ pub fn edits_of(kustomization: &Value, folder: &Path) -> Vec<Edit> {
     edits
 }
 
-/// The files that its transformers use as patches.
-pub fn patches_of_transformers(kustomization: &Node, folder: &Path) -> Vec<String> {
-    let entries = kustomization.at(&["transformers"]).map(Node::to_value).unwrap_or_default();
-    let files = |transformer: Value| {
-        let names = items(&transformer["paths"]).iter().chain([&transformer["path"]]);
-        Vec::from_iter(names.filter_map(Value::as_str).map(String::from))
-    };
-    items(&entries).iter().flat_map(|entry| documents(entry, folder)).flat_map(files).collect()
-}
-
 fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
 /// What an entry holds or names. Null stands for what cannot be read.
-fn documents(entry: &Value, folder: &Path) -> Vec<Value> {
+fn documents(entry: &Value, kustomization: &Kustomization, repository: &Repository) -> Vec<Value> {
     let text = [entry, &entry["path"], &entry["patch"]].into_iter().find_map(Value::as_str).unwrap_or_default();
-    let mut found = Vec::new();
-    let collect = |root: &Node| match root.objects() {
-        objects if objects.is_empty() => found.extend(root.is_collection().then(|| root.to_value())),
-        objects => found.extend(objects.iter().map(yaml::Object::to_value)),
-    };
-    let file = folder.join(text);
-    let is_whole = if file.is_file() { read_documents(&file, collect) } else { super::parse_documents(text, collect) };
-    found.extend((!is_whole || found.is_empty()).then_some(Value::Null));
-    found
+    let file = kustomization.folder.join(text).canonicalize().ok().filter(|file| repository.holds(file));
+    let written = file.map_or_else(|| documents_of(text), |file| documents_in(&file)).into_iter().flatten();
+    let flattened = written.flat_map(|it| if it["items"].is_array() { items(&it["items"]).to_vec() } else { vec![it] });
+    let found = Vec::from_iter(flattened.filter(|it| it.is_object() || it.is_array()));
+    if found.is_empty() { vec![Value::Null] } else { found }
 }
 
 fn of_patch(patch: &Value, target: &Value) -> Edit {

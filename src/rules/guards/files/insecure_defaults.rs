@@ -1,8 +1,8 @@
 guard! {
     /// A container leaves its securityContext to Kubernetes' defaults
     ///
-    /// Knative's own webhook warns of every such container, and `check` passes the warning on under this id. Its level
-    /// changes nothing in a cluster, where
+    /// Knative's own webhook warns of every such container. `check` counts those objects in its summary, and gives a
+    /// finding for each container only if you give this rule a level. That changes nothing in a cluster, where
     /// `secure-pod-defaults: enabled` in config-features makes Knative fill the fields in.
     id: "insecure-defaults",
     needs: &[Files],

@@ -1,4 +1,4 @@
-//! What only `check` can see. These rules are declared here, to be listed and tuned, and applied in `manifest`.
+//! What only `check` can see. These rules are declared here, to be listed and tuned, and applied in `check`.
 
 pub mod config_duplicate;
 pub mod duplicate_key;

@@ -1,10 +1,10 @@
 guard! {
     /// A value is a placeholder that a cluster would refuse
     ///
-    /// A value with `${X}`, `$X`, `$(X)`, `{{ x }}` or `ko://` in it is not known until a later step fills it in. Where a
-    /// cluster would refuse the value as it stands, `check` gives this warning instead, and goes on to judge the rest of
-    /// the object. Commands, arguments, variables, `_example` and the `{{ }}` of Knative's own templates are never placeholders. Set
-    /// the rule to deny for manifests that should be fully rendered.
+    /// A value such as `${X}`, `{{ x }}`, `<+x>`, `<your-image>` or `ko://x`, or a name such as `APP_NAME`, is not known
+    /// until a later step fills it in. Where a cluster would refuse the value as it stands, `check` gives this warning
+    /// instead, and goes on to judge the rest of the object. Commands, arguments, variables, `_example` and the `{{ }}` of
+    /// Knative's own templates are never placeholders. Set the rule to deny for manifests that should be fully rendered.
     id: "placeholder",
     example: "
  apiVersion: serving.knative.dev/v1

@@ -1,4 +1,5 @@
 use crate::rules::guards::prelude::*;
+use crate::world::Coverage;
 
 guard! {
     /// A Secret, ConfigMap, ServiceAccount or volume claim does not exist
@@ -6,6 +7,9 @@ guard! {
     /// Knative does not look for the objects that a template names. The Pod waits for them, and the Revision fails at
     /// its progress deadline. The Secrets and ConfigMaps that a KnativeServing names are checked too. References marked
     /// `optional` pass. In a cluster the guard needs the `references` component, which lets kn-usher list these kinds.
+    ///
+    /// Few repositories hold all their Secrets and ConfigMaps. So among files the guard speaks of those only if one has
+    /// nearly that name, or has it with a prefix or a hash from kustomize, which rewrites few references in a Knative object.
     id: "object-missing",
     judges: &[KnativeServing, Service, Configuration],
     reads: &[Secret, AnyConfigMap, ServiceAccount, PersistentVolumeClaim],
@@ -53,12 +57,22 @@ const NO_POD: &str = "no Pod would start";
 fn check(subject: &Subject, report: &mut Report) {
     let mut expect = |kind, field: Field, effect: &str| {
         let (name, cluster) = (field.text(), subject.world);
-        if !name.is_empty() && !BUILT_IN.contains(&(kind, name)) && cluster.lacks(kind, subject.namespace, name) {
-            let advice =
-                or_did_you_mean(subject.suggestion(kind, subject.namespace, name), "Create it, or correct the name");
-            let message = say!("there is no {kind} {field} in this namespace, so {effect}", "{advice}");
-            report.flag(field, message).certainty(Transient);
+        if name.is_empty() || BUILT_IN.contains(&(kind, name)) || !cluster.lacks(kind, subject.namespace, name) {
+            return;
         }
+        let (nearest, is_among_files) =
+            (subject.suggestion(kind, subject.namespace, name), subject.origin == Origin::File);
+        let needs_evidence = is_among_files && [Kind::Secret, Kind::AnyConfigMap].contains(&kind);
+        let advice = match needs_evidence.then(|| renamed(kind, name, subject)).flatten().map(Quoted) {
+            Some(other) => format!(
+                "If kustomize has renamed it to {other}, it does not know of this field. Add a nameReference under \
+                 configurations, or use a name that does not change"
+            ),
+            None if needs_evidence && nearest.is_none() && cluster.coverage(kind) < Coverage::All => return,
+            None => or_did_you_mean(nearest, "Create it, or correct the name"),
+        };
+        let message = say!("there is no {kind} {field} in this namespace, so {effect}", "{advice}");
+        report.flag(field, message).certainty(Transient);
     };
     let is_serving = subject.kind == Kind::KnativeServing;
     for secret in items(if is_serving { subject.spec.get("registry") } else { subject.pod }, "imagePullSecrets") {
@@ -90,4 +104,18 @@ fn check(subject: &Subject, report: &mut Report) {
             }
         }
     }
+}
+
+/// An object that has this name, with a prefix or a suffix and kustomize's hash, or with a prefix alone.
+fn renamed<'a>(kind: Kind, name: &str, subject: &Subject<'a>) -> Option<&'a str> {
+    const MAX_COMPARED: usize = 1000;
+    const HASH_LETTERS: &str = "2456789bcdfghkmt";
+    let is_a_hash = |text: &str| text.len() == 10 && text.chars().all(|letter| HASH_LETTERS.contains(letter));
+    let is_its = |other: &&str| match other.rsplit_once('-') {
+        Some((stem, hash)) if is_a_hash(hash) => format!("-{stem}-").contains(&format!("-{name}-")),
+        _ => other.strip_suffix(name).is_some_and(|prefix| prefix.ends_with('-')),
+    };
+    let is_beside = |namespace: &str| namespace == subject.namespace || subject.world.is_assumed(namespace);
+    let others = subject.world.entries(kind).take(MAX_COMPARED).filter(|it| is_beside(&it.meta.namespace));
+    others.map(|it| &*it.meta.name).find(is_its)
 }

@@ -1,0 +1,236 @@
+//! From the paths that a user gives to what is deployed: builds of kustomizations and charts, and the other files.
+
+mod shelf;
+mod unit;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Error, Result, ensure};
+use rayon::prelude::*;
+
+use self::shelf::Shelf;
+use self::unit::{Draft, Output, Unit, draft, is_a_recipe};
+use super::files::{self, Entry, Role, Search, Source};
+use super::kustomize::{self, Graph, Kustomization};
+use super::program::Obstacle;
+use super::{Repository, triage};
+use crate::knative::release::Release;
+
+/// An entry of `[[environments]]`.
+#[derive(Clone, Default)]
+pub struct Declared {
+    pub name: String,
+    pub paths: Vec<PathBuf>,
+    pub values: Vec<PathBuf>,
+    pub release: Option<Release>,
+}
+
+/// What goes to one cluster.
+#[derive(Clone, Default)]
+pub struct Environment {
+    /// As declared, or the folder that is built. Empty for the files that belong to neither.
+    pub name: String,
+    /// Positions among the sources: those that are judged, and those that only stand around them.
+    pub members: Vec<usize>,
+    pub context: Vec<usize>,
+    pub release: Option<Release>,
+    /// Whether it has a kustomization that was not built, and that may change any setting.
+    pub has_unseen_edits: bool,
+}
+
+#[derive(Default)]
+pub struct Deployment {
+    /// Files in the order of the paths, and then what builds have read and made.
+    pub sources: Vec<Source>,
+    pub environments: Vec<Environment>,
+    /// The folders of the kustomizations that stand for an environment.
+    pub roots: HashSet<PathBuf>,
+    /// Whether a declared environment is left out.
+    pub is_partial: bool,
+    /// The names of the images that kustomizations replace.
+    pub images: HashSet<String>,
+    /// Each folder that was not built or file that was not read, with the cause.
+    pub unread: Vec<(String, String)>,
+    /// The names of the kustomizations and charts that can hold something of Knative's, and were not built.
+    pub unbuilt: BTreeSet<String>,
+    /// Templates of Knative's objects that render nothing with the values that they got.
+    pub idle_templates: usize,
+    pub linked_folders: usize,
+    pub errors: Vec<Error>,
+}
+
+pub struct Loader<'l> {
+    pub search: &'l Search,
+    /// That of `kn-usher.toml`, or else the working folder.
+    pub project_folder: &'l Path,
+    pub declared: &'l [Declared],
+    /// `--environment`
+    pub only: Option<&'l str>,
+    pub namespace: &'l str,
+    pub renders: bool,
+    pub allows_remote: bool,
+}
+
+impl Loader<'_> {
+    pub fn load(&self, paths: &[PathBuf]) -> Result<Deployment> {
+        // A hook's files are a tool's choice, and vouch for nothing.
+        let given = paths.iter().map(PathBuf::as_path).filter(|path| !self.search.sifts_named || !path.is_symlink());
+        let repository = Repository::around(given.chain([self.project_folder]));
+        let mut shelf = Shelf { repository: &repository, deployment: Deployment::default(), positions: HashMap::new() };
+        let asked = shelf.add_listing(self.search.list(paths));
+        let mut declared = Vec::new();
+        for environment in self.declared {
+            let values =
+                self.check_paths(environment).with_context(|| format!("in the environment {:?}", environment.name))?;
+            let mut entries = shelf.add_listing(self.search.list(&environment.paths));
+            entries.iter_mut().for_each(|entry| entry.is_named = false);
+            declared.push((environment, entries, values));
+        }
+        let listed = asked.iter().chain(declared.iter().flat_map(|(_, entries, _)| entries));
+        let mut folders = kustomize::folders_above(listed.map(|entry| &*entry.real_path));
+        if !folders.is_empty() {
+            folders.extend(repository.roots().iter().flat_map(|root| kustomize::folders_under(root)));
+        }
+        let graph = Graph::of(folders, &repository);
+
+        let mut drafts = Vec::from_iter(declared.iter().map(|(Declared { name, release, .. }, entries, values)| {
+            let environment = Environment { name: name.clone(), release: *release, ..Environment::default() };
+            draft(environment, entries, values, false, &graph, &repository)
+        }));
+        let taken = drafts.iter().flat_map(|it| it.units.iter().flat_map(Unit::files).chain(&it.files));
+        let taken = HashSet::<_>::from_iter(taken);
+        let is_direct = |file: &PathBuf| drafts.iter().any(|it| it.files.contains(file));
+        let is_left = |it: &&Entry| {
+            !taken.contains(&it.real_path) || it.is_named && !is_direct(&it.real_path) && !is_a_recipe(it)
+        };
+        let left = Vec::from_iter(asked.iter().filter(is_left).cloned());
+        let mut rest = draft(Environment::default(), &left, &[], self.search.sifts_named, &graph, &repository);
+        let is_taken = |unit: &Unit| drafts.iter().flat_map(|it| &it.units).any(|it| it.folder() == unit.folder());
+        rest.units.retain(|unit| !is_taken(unit));
+        for unit in std::mem::take(&mut rest.units) {
+            let environment = Environment { name: repository.name_of(unit.folder()), ..Environment::default() };
+            drafts.push(Draft { environment, units: vec![unit], files: Vec::new() });
+        }
+        self.choose(&mut drafts, rest, &asked)?;
+        shelf.deployment.is_partial = self.only.is_some() && self.declared.len() > 1;
+
+        self.build(drafts, &asked, &mut shelf);
+        for source in shelf.deployment.sources.iter_mut().filter(|it| matches!(it.role, Role::Manifest)) {
+            let (file, is_named) = (&source.entry.real_path, source.entry.is_named);
+            if graph.is_patch(file) {
+                source.role = Role::Patch;
+            } else if !is_named && graph.builders(file).iter().enumerate().any(|(up, it)| up > 0 || it.has_edits) {
+                source.role = Role::Base;
+            }
+        }
+        for source in &mut shelf.deployment.sources {
+            if let Role::Built { layers, is_base } = &mut source.role {
+                *is_base &= layers[0].parent().is_some_and(|root| graph.users(root).next().is_some());
+            }
+        }
+        shelf.deployment.images = graph.all().flat_map(Kustomization::images).map(String::from).collect();
+        shelf.deployment.unread.sort();
+        shelf.deployment.unread.dedup();
+        Ok(shelf.deployment)
+    }
+
+    /// Gives the real paths of its values. `kn-usher.toml` is the repository's text too.
+    fn check_paths(&self, environment: &Declared) -> Result<Vec<PathBuf>> {
+        let repository = Repository::around([self.project_folder]);
+        let real = |path: &PathBuf| {
+            let name = files::name_of(path);
+            let real = path.canonicalize().with_context(|| format!("cannot read {name}"))?;
+            ensure!(repository.holds(&real), "{name} is outside the repository");
+            Ok(real)
+        };
+        environment.paths.iter().try_for_each(|path| real(path).map(drop))?;
+        environment.values.iter().map(real).collect()
+    }
+
+    fn choose<'g>(&self, drafts: &mut Vec<Draft<'g>>, mut rest: Draft<'g>, asked: &[Entry]) -> Result<()> {
+        let Some(only) = self.only else {
+            drafts.push(rest);
+            return Ok(());
+        };
+        let names = Vec::from_iter(drafts.iter().map(|it| format!("{:?}", it.environment.name))).join(", ");
+        drafts.retain(|it| it.environment.name == only.trim_end_matches('/'));
+        let known = if names.is_empty() { "Declare it in kn-usher.toml".into() } else { format!("Use one of {names}") };
+        let chosen = drafts.first_mut().with_context(|| format!("there is no environment {only:?}. {known}"))?;
+        let named = HashSet::<_>::from_iter(asked.iter().filter(|it| it.is_named).map(|it| &it.real_path));
+        rest.files.retain(|file| named.contains(file));
+        chosen.files.append(&mut rest.files);
+        Ok(())
+    }
+
+    fn build(&self, drafts: Vec<Draft>, asked: &[Entry], shelf: &mut Shelf) {
+        let repository = shelf.repository;
+        let asked = HashSet::<_>::from_iter(asked.iter().map(|entry| &entry.real_path));
+        let is_asked = |unit: &Unit| unit.files().iter().any(|file| asked.contains(file));
+        let is_wanted = |it: &Draft| it.units.iter().any(is_asked) || it.files.iter().any(|file| asked.contains(file));
+        let (drafts, unwanted): (Vec<_>, Vec<_>) = drafts.into_iter().partition(is_wanted);
+        shelf.deployment.is_partial |= unwanted.iter().any(|it| !it.environment.name.is_empty());
+        let units = Vec::from_iter(drafts.iter().flat_map(|draft| &draft.units));
+        let files = units.iter().filter(|unit| matches!(unit, Unit::Kustomization(_))).flat_map(|unit| unit.files());
+        shelf.read(files.filter(|it| repository.holds(it) && it.is_file()).map(|file| repository.entry(file)));
+        let knatives = shelf.deployment.sources.par_iter().filter(|it| triage::can_hold_knative(&it.text));
+        let knatives = HashSet::<_>::from_par_iter(knatives.map(|source| source.entry.real_path.clone()));
+        let outputs = units.par_iter().with_max_len(1).map(|unit| self.build_unit(unit, &knatives));
+        let mut outputs = Vec::from_par_iter(outputs).into_iter();
+
+        let mut idle = BTreeMap::new();
+        for Draft { environment, units, files } in &drafts {
+            let mut environment = environment.clone();
+            let is_declared = self.declared.iter().any(|it| it.name == environment.name);
+            let mut parts =
+                Vec::from_iter(files.iter().filter_map(|it| Some((shelf.position(it)?, asked.contains(it)))));
+            for (unit, output) in units.iter().zip(&mut outputs) {
+                shelf.deployment.roots.insert(unit.folder().into());
+                let causes = match &output {
+                    Output::Irrelevant(note) => Vec::from_iter(note.map(String::from)),
+                    Output::Unbuilt(obstacles) => Obstacle::causes(obstacles),
+                    Output::Built(_) => Vec::new(),
+                };
+                shelf.deployment.unread.extend(causes.into_iter().map(|it| (repository.name_of(unit.folder()), it)));
+                shelf
+                    .deployment
+                    .unbuilt
+                    .extend(matches!(output, Output::Unbuilt(_)).then(|| repository.name_of(unit.folder())));
+                let positions = match output {
+                    Output::Irrelevant(_) if !is_declared => continue,
+                    Output::Built(documents) => {
+                        let used = HashSet::<_>::from_iter(documents.iter().map(|(file, _)| file));
+                        for file in unit
+                            .files()
+                            .into_iter()
+                            .filter(|it| matches!(unit, Unit::Chart(..)) && knatives.contains(*it))
+                        {
+                            let is_a_template = shelf.source(file).is_some_and(triage::is_helm_template);
+                            *idle.entry(file).or_insert(is_a_template) &= !used.contains(file);
+                        }
+                        shelf.add_output(unit, documents, !is_declared)
+                    }
+                    Output::Irrelevant(_) | Output::Unbuilt(_) => {
+                        environment.has_unseen_edits |= matches!(output, Output::Unbuilt(_))
+                            && matches!(unit, Unit::Kustomization(layers) if layers.iter().any(|it| it.has_edits));
+                        let files = match unit {
+                            Unit::Kustomization(layers) => layers.iter().rev().flat_map(|it| it.files()).collect(),
+                            Unit::Chart(..) => unit.files(),
+                        };
+                        files.into_iter().filter_map(|file| shelf.position(file)).collect()
+                    }
+                };
+                let is_asked = is_asked(unit);
+                let is_judged =
+                    |at: usize| is_asked && !self.search.excludes(&shelf.deployment.sources[at].entry.real_path);
+                parts.extend(positions.into_iter().map(|at| (at, is_judged(at))));
+            }
+            let mut seen = HashSet::new();
+            for (position, is_judged) in parts.into_iter().filter(|(at, _)| seen.insert(*at)) {
+                if is_judged { &mut environment.members } else { &mut environment.context }.push(position);
+            }
+            shelf.deployment.environments.extend((!environment.members.is_empty()).then_some(environment));
+        }
+        shelf.deployment.idle_templates = idle.into_values().filter(|is_idle| *is_idle).count();
+    }
+}
