@@ -1,14 +1,16 @@
 //! What Kubernetes' reasons mean. A Pod's status, an Event and a Revision's condition all use the same few.
 
+use std::sync::LazyLock;
+
 use jiff::Timestamp;
 
 use super::cause::{Cause, Id, Standing, gist};
 use super::scope::Found;
-use crate::document::Field;
 use crate::document::syntax::Quoted;
 use crate::knative::condition::{Condition, READY, State};
+use crate::knative::config::Settings;
 use crate::knative::{Kind, Object};
-use crate::world::model::SIDECAR;
+use crate::world::model::{SIDECAR, Template};
 use crate::world::{Cached, Event};
 
 const SIGKILL: i64 = 137;
@@ -158,7 +160,7 @@ impl Symptom {
     /// The sidecar's readiness is the answer of the container that has the port.
     fn probed<'f>(&self, revision: &'f Found) -> Option<&'f str> {
         let is_relayed = self.reason == "Unhealthy" && self.container == SIDECAR;
-        serving_container(revision).filter(|_| is_relayed).map(|container| container.get("name").text())
+        template_of(revision).serving_container().filter(|_| is_relayed).map(|container| container.get("name").text())
     }
 
     /// What is wrong, and what to do. `None` for a reason that we do not know.
@@ -246,13 +248,16 @@ impl Symptom {
             ),
             (_, Some(code)) => (format!("{container} exits with code {code}{last_words}"), "Fix what makes it exit"),
             ("CrashLoopBackOff", _) => (format!("{container} keeps exiting"), "Fix what makes it exit"),
-            ("Unhealthy", _) => match revision.and_then(serving_container).filter(|_| self.container == SIDECAR) {
+            ("Unhealthy", _) => match revision
+                .and_then(|it| template_of(it).serving_container())
+                .filter(|_| self.container == SIDECAR)
+            {
                 Some(serving) => {
-                    let port = serving.get("ports").items().find_map(|port| port.get("containerPort").as_i64());
+                    let port = template_of(revision?).port();
                     let path = serving.get("readinessProbe").get("httpGet").get("path").present();
                     let (name, path) = (serving.get("name"), path.map(|it| format!(" at {it}")).unwrap_or_default());
                     (
-                        format!("the container {name} does not answer on port {}{path}: {said}", port.unwrap_or(8080)),
+                        format!("the container {name} does not answer on port {port}{path}: {said}"),
                         "It must listen on $PORT, and pass its readinessProbe. If it has another port, set containerPort",
                     )
                 }
@@ -276,9 +281,10 @@ impl Symptom {
     }
 }
 
-fn serving_container<'f>(revision: &'f Found) -> Option<Field<'f>> {
-    let mut containers = revision.root().spec().get("containers").items();
-    containers.clone().find(|container| !container.get("ports").is_empty()).or_else(|| containers.next())
+/// Its containers and its port depend on no setting.
+fn template_of<'f>(revision: &'f Found) -> Template<'f> {
+    static ANY: LazyLock<Settings> = LazyLock::new(Settings::default);
+    Template::of(revision.root(), &ANY)
 }
 
 fn fix_for(message: &str, fixes: &[(&str, &'static str)]) -> &'static str {

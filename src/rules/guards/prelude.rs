@@ -7,6 +7,7 @@ pub use crate::document::syntax::{Listed, Quoted};
 pub use crate::finding::Certainty::{self, *};
 pub use crate::finding::{Message, Report};
 pub use crate::knative::config::annotation::{Place, Reader};
+use crate::knative::config::network::HttpProtocol;
 pub use crate::knative::config::{Annotation, ConfigMap, Key, Settings};
 pub use crate::knative::ingress_class::Plugin;
 pub use crate::knative::release::Release;
@@ -23,4 +24,9 @@ pub fn or_did_you_mean(nearest: Option<impl std::fmt::Display>, otherwise: impl 
 /// The items of a list that most objects lack.
 pub fn items<'a>(parent: Field<'a>, list: &str) -> impl Iterator<Item = Field<'a>> + Clone + use<'a> {
     parent.find(list).into_iter().flat_map(Field::items)
+}
+
+/// For `http-protocol`, as a key or as an annotation.
+pub fn is_redirect(field: &Field) -> bool {
+    HttpProtocol::parse(field.text().trim()) == Some(HttpProtocol::Redirected)
 }

@@ -53,14 +53,15 @@ fn check(subject: &Subject, report: &mut Report) {
         let name = Quoted(&issuer.meta.name);
         let has_own_challenge_path =
             [Plugin::Istio, Plugin::Kourier].iter().all(|it| it.class() != &*settings.network.ingress_class);
-        let is_redirect = |it: &Field| it.text().trim().eq_ignore_ascii_case("redirected") && !has_own_challenge_path;
         if let Some(field) = wildcard.filter(|it| !it.text().trim().is_empty()) {
             let message = say!(
                 "the ClusterIssuer {name} has no DNS-01 solver, so it cannot issue a wildcard certificate, and Routes would wait for one",
                 "Add such a solver, or remove this key"
             );
             report.flag(field, message).certainty(Transient).related(&issuer.meta);
-        } else if let Some(field) = protocol.filter(|it| is_redirect(it) && issuer.solves_http) {
+        } else if let Some(field) =
+            protocol.filter(|it| is_redirect(it) && issuer.solves_http && !has_own_challenge_path)
+        {
             let message = say!(
                 "the ClusterIssuer {name} proves a host over HTTP, and its challenge would be redirected too, so a new host would get no certificate",
                 "Use a DNS-01 solver, or set this to Enabled"

@@ -27,7 +27,6 @@ const NO_REDIRECT: &str =
 const OWN_ROUTE: &str = "Remove this, and redirect with an HTTPRoute of your own";
 
 fn check(subject: &Subject, report: &mut Report) {
-    let is_redirect = |field: &Field| field.text().trim().eq_ignore_ascii_case("redirected");
     if subject.settings_for("config-network").is_none() {
         let Some(field) = subject.annotations.first_of(keys::HTTP_PROTOCOL).filter(is_redirect) else { return };
         if subject.exposure().plugin() == Some(Plugin::GatewayApi) && subject.release().is_known() {

@@ -1,4 +1,3 @@
-use crate::knative::config::network::HttpProtocol;
 use crate::knative::config::table::kourier::CERTS_SECRET;
 use crate::knative::config::table::network::HTTP_PROTOCOL;
 use crate::knative::ingress_class::is_on_openshift;
@@ -39,7 +38,6 @@ const CLOSED: &str =
     "so unless the gateway has a certificate of its own, every request would be redirected to a closed port";
 
 fn check(subject: &Subject, report: &mut Report) {
-    let is_redirect = |field: &Field| HttpProtocol::parse(field.text()) == Some(HttpProtocol::Redirected);
     if let Some(field) = subject.written(HTTP_PROTOCOL).filter(is_redirect) {
         let settings = subject.settings_after(&[ConfigMap::Network, ConfigMap::Domain]);
         if !settings.network.external_domain_tls
