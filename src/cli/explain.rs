@@ -59,7 +59,17 @@ pub struct Args {
 
 enum Target {
     Object(Kind, String),
-    Host(String),
+    /// And whether it was asked for with HTTPS.
+    Host(String, bool),
+}
+
+impl Target {
+    fn narrow(&self, mut explanation: Explanation) -> Explanation {
+        if let Self::Host(host, is_https) = self {
+            explanation.narrow_to(host, *is_https);
+        }
+        explanation
+    }
 }
 
 fn target(text: &str) -> Result<Target, String> {
@@ -70,7 +80,7 @@ fn target(text: &str) -> Result<Target, String> {
         let host = authority.rsplit('@').next().and_then(|it| it.split(':').next()).unwrap_or_default();
         let host = host.trim_end_matches('.').to_ascii_lowercase();
         return is_dns_subdomain(&host)
-            .then_some(Target::Host(host))
+            .then_some(Target::Host(host, scheme == "https"))
             .ok_or("a host has only letters, digits, dashes and dots".into());
     }
     let (word, name) = text.split_once('/').unwrap_or(("service", text));
@@ -133,7 +143,7 @@ async fn from_cluster(args: &Args, target: &Target, client: &Client) -> Result<E
     let (home, now) = (args.namespace.as_deref().unwrap_or(usual), Timestamp::now());
     let object = match target {
         Target::Object(kind, name) => Id::new(*kind, home, name),
-        Target::Host(host) => {
+        Target::Host(host, _) => {
             let fetched = args.flags.fetch(client, home, |_, cluster| resolve(host, home, cluster)).await?;
             match fetched.answer {
                 Ok(object) => object,
@@ -148,7 +158,7 @@ async fn from_cluster(args: &Args, target: &Target, client: &Client) -> Result<E
     match (fetched.answer, fetched.refusals.get(&object.kind)) {
         (Ok(mut explanation), _) => {
             explanation.diagnosis.allow_for(&Vec::from_iter(fetched.refusals.keys().copied()));
-            Ok(Explained::new(explanation, fetched.unread))
+            Ok(Explained::new(target.narrow(explanation), fetched.unread))
         }
         (Err(_), Some(refusal)) => bail!("cannot read {object}: {refusal}"),
         (Err(error), None) if fetched.world.lister().lacks(object.kind, &object.namespace, &object.name) => Err(error),
@@ -163,7 +173,7 @@ fn from_dump(args: &Args, target: &Target, path: &Path) -> Result<Explained> {
         Target::Object(kind, name) => {
             Id::new(*kind, args.namespace.as_deref().or(holder(&world, *kind, name, args)?).unwrap_or(assumed), name)
         }
-        Target::Host(host) => match resolve(host, assumed, world.lister()) {
+        Target::Host(host, _) => match resolve(host, assumed, world.lister()) {
             Ok(object) => object,
             Err(diagnosis) => return Ok(Explained::new((*diagnosis).into(), Vec::new())),
         },
@@ -179,7 +189,7 @@ fn from_dump(args: &Args, target: &Target, path: &Path) -> Result<Explained> {
     explanation.diagnosis.allow_for(&lacking);
     let lacking = Vec::from_iter(lacking.into_iter().map(Kind::plural));
     let unread = (!lacking.is_empty()).then(|| format!("the dump has no {}", Listed(&lacking)));
-    Ok(Explained::new(explanation, Vec::from_iter(unread)))
+    Ok(Explained::new(target.narrow(explanation), Vec::from_iter(unread)))
 }
 
 /// The namespace in which a dump has the object, or else any of its kind.

@@ -66,7 +66,7 @@ impl CaPublisher {
         }
         match api.replace(&self.crd, &post_params(), &Raw::of(&desired)?).await {
             Ok(_) => tracing::info!(kind = KIND, name = self.crd, "brought a registration up to date"),
-            // The write that was first wakes us again.
+            // A conflict is no error: the competing write triggers the watch, which starts another attempt.
             Err(error) => ensure!(code(&error) == Some(409), cause(&error)),
         }
         Ok(())

@@ -1,5 +1,5 @@
 //! Our own certificate: kept in a Secret, published in the registrations, and only then served.
-//! `plan::rotation` has the reasoning.
+//! `controllers::rotation` has the reasoning.
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -89,7 +89,8 @@ impl<'a> Fetcher<'a> {
             match answer.as_ref().map_err(|error| (code(error), cause(error))) {
                 Ok(list) => {
                     list.items.iter().for_each(|object| drop(self.world.insert(kind, object.document().root())));
-                    // True of every name that is read in the last run, as each has been asked for by then.
+                    // The kind counts as fully seen after a narrow query too, as every name that the last run
+                    // reads has been fetched by then.
                     self.world.store_mut(kind).set_coverage(None, Coverage::all_if(!self.uncertain.contains(&kind)));
                 }
                 // The kind is not installed.

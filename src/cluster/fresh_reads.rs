@@ -69,7 +69,7 @@ impl FreshReads {
         if query.kind.keep() == Keep::Names { self.list::<true>(query).await } else { self.list::<false>(query).await }
     }
 
-    /// A list, as the deployed account may not get.
+    /// Reads even a single object with `list`, as kn-usher's ServiceAccount may lack the verb `get`.
     async fn list<const METADATA_ONLY: bool>(&self, query: &Query) -> Result<Vec<Document<'static>>, String> {
         let label_selector = config_of((query.kind, None)).label_selector;
         let field_selector = match &query.filter {

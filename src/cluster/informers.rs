@@ -69,7 +69,8 @@ struct Informer {
     is_unanswered: bool,
     /// Whether the store holds a whole list, so that another need only tell of what changed.
     is_listed: bool,
-    /// A second list overwrites the store in place, so that memory does not double. These it has not met yet.
+    /// The stored objects that the current relist has not returned yet, which are removed when it ends.
+    /// A relist overwrites the store in place, so that memory does not double.
     unconfirmed: HashSet<(String, String)>,
 }
 

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! watch ──▶ informers ──▶ Cache ──▶ admission, and the reconcilers
-//! trust ──▶ the Secret, the registrations, the served certificate
+//! cert_rotator ──▶ the Secret, the registrations, the served certificate
 //! ```
 
 pub mod ca_publisher;

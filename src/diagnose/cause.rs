@@ -70,14 +70,17 @@ pub struct Cause {
     /// Whether it may well end by itself.
     #[serde(skip)]
     pub is_passing: bool,
+    /// Whether only a request from outside the cluster meets it.
+    #[serde(skip)]
+    pub is_outside: bool,
 }
 
 impl Cause {
     pub(super) fn new(standing: Standing, object: Id, reason: &str, message: impl Display, fix: impl Display) -> Self {
         let [reason, message, fix] =
             [reason.to_owned(), message.to_string(), fix.to_string()].map(|text| OneLine(&text).to_string());
-        let (evidence, logs, revision, platform, is_passing) = Default::default();
-        Self { object, reason, standing, message, fix, evidence, logs, revision, platform, is_passing }
+        let (evidence, logs, revision, platform, is_passing, is_outside) = Default::default();
+        Self { object, reason, standing, message, fix, evidence, logs, revision, platform, is_passing, is_outside }
     }
 
     /// For trouble of no kind that we know.
@@ -145,7 +148,7 @@ impl Step {
         Self { object, state: state.to_string(), causes: Vec::new(), below, unseen: None }
     }
 
-    /// For a fault of the platform.
+    /// With one cause, which is known and lies in the platform.
     pub(super) fn failing(object: Id, reason: &str, message: impl Display, fix: impl Display) -> Self {
         let cause = Cause { platform: true, ..Cause::new(Standing::Known, object.clone(), reason, message, fix) };
         Self { causes: vec![cause], ..Self::new(object, reason, Vec::new()) }

@@ -5,12 +5,18 @@ use super::scope::{Found, Scope};
 use crate::document::Field;
 use crate::document::syntax::Quoted;
 use crate::knative::condition::READY;
+use crate::knative::config::table::network::{CERTIFICATE_CLASS, EXTERNAL_DOMAIN_TLS};
 use crate::knative::{Kind, Object};
-use crate::world::{ClusterIssuer, Deployment, Filter, Summary};
+use crate::world::{ClusterIssuer, Filter, Summary};
 
 impl<'a> Scope<'a> {
     pub fn below_certificate(self, own: &Found) -> Option<Step> {
-        let certificate = self.child(own, Kind::ManagedCertificate, &own.meta.name).filter(|_| !own.is_ready())?;
+        if own.is_ready() {
+            return None;
+        }
+        let Some(certificate) = self.child(own, Kind::ManagedCertificate, &own.meta.name) else {
+            return self.cert_manager().into_iter().find(Step::has_failed);
+        };
         let spec = certificate.root().spec();
         let wildcard = spec.get("dnsNames").items().map(Field::text).find(|host| host.starts_with("*."));
         let [kind, name] = ["kind", "name"].map(|key| spec.get("issuerRef").get(key).text());
@@ -20,13 +26,27 @@ impl<'a> Scope<'a> {
         Some(Step::new(certificate.id(), state, Vec::from_iter(below)))
     }
 
-    /// Its controller and its webhook, in whichever namespace.
+    /// Its controller and its webhook.
     pub fn cert_manager(self) -> Vec<Step> {
-        let entries = ["cert-manager", "cert-manager-webhook"]
-            .into_iter()
-            .flat_map(|it| self.cluster.named(Kind::Deployment, it));
-        let found = entries.filter_map(|it| self.cluster.get::<Deployment>(&it.meta.namespace, &it.meta.name).found());
-        found.map(|deployment| self.within(&deployment.meta.namespace).deployment(deployment)).collect()
+        ["cert-manager", "cert-manager-webhook"].into_iter().flat_map(|name| self.deployments_named(name)).collect()
+    }
+
+    /// Where the settings need it, and nothing of it is anywhere.
+    pub fn missing_cert_manager(self) -> Option<Step> {
+        let (cluster, settings) = (self.cluster, self.cluster.settings());
+        let needs_it = settings.get(EXTERNAL_DOMAIN_TLS).is_on()
+            && settings.get(CERTIFICATE_CLASS).text.starts_with("cert-manager.");
+        let id = Id::new(Kind::Deployment, "cert-manager", "cert-manager");
+        let has_no_kinds =
+            || cluster.scan(Kind::ClusterIssuer, "", Filter::All).is_empty() && !cluster.sees(Kind::ClusterIssuer);
+        let is_gone = || {
+            self.within(&id.namespace).lacks(id.kind, &id.name)
+                && self.cert_manager().is_empty()
+                && cluster.sees_in(id.kind, "")
+        };
+        let message = "external-domain-tls is on and cert-manager is not installed, without which Knative's controller does not start";
+        (needs_it && is_gone() && has_no_kinds())
+            .then(|| Step::failing(id.clone(), "NotInstalled", message, "Install cert-manager, or turn TLS off"))
     }
 
     /// `None` if it is not in sight, or not of cert-manager's own kinds.
@@ -81,8 +101,11 @@ impl<'a> Scope<'a> {
         let mut step = Step::new(id.clone(), state, Vec::from_iter(below));
         let has_ended = matches!(state, "invalid" | "errored" | "expired" | "Failed" | "Denied");
         let complaint = || self.complaint(&child).map(|event| &*event.message);
-        let said =
-            status.get("reason").as_str().or(ready.filter(|_| has_ended).map(|it| &*it.message)).or_else(complaint);
+        let said = status
+            .get("reason")
+            .as_str()
+            .or(ready.filter(|_| has_ended || step.below.is_empty()).map(|it| &*it.message))
+            .or_else(complaint);
         if let Some(said) = said.filter(|_| !step.has_failed()) {
             let host =
                 child.root().spec().get("dnsName").present().map(|host| format!(" for {host}")).unwrap_or_default();

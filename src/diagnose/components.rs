@@ -4,6 +4,7 @@ use super::cause::{Id, Standing, Step};
 use super::scope::{Found, Scope};
 use crate::document::syntax::{Quoted, names};
 use crate::knative::config::gateways::Gateway;
+use crate::knative::config::table::network::INGRESS_CLASS;
 use crate::knative::ingress_class::Plugin;
 use crate::knative::{Kind, Object, keys};
 use crate::world::model::mesh::{self, Refusal};
@@ -80,20 +81,42 @@ impl<'a> Scope<'a> {
         let mut step = self.component(ACTIVATOR)?;
         if step.has_a_cause(|cause| cause.reason == "Unhealthy") {
             let autoscaler = self.component(AUTOSCALER).filter(Step::has_failed);
-            if let Some(deeper) = autoscaler.or_else(|| self.closed(&path::hops_of_platform(&[], self.cluster), true)) {
+            if let Some(deeper) = autoscaler.or_else(|| self.closed(&[path::hop_to_autoscaler(self.cluster)], true)) {
                 (step.causes, step.below) = (Vec::new(), vec![deeper]);
             }
         }
         Some(step)
     }
 
-    /// The controller of a plugin.
+    /// It exits if TLS is on and cert-manager is not installed.
+    pub fn controller(self) -> Option<Step> {
+        let step = self.component(CONTROLLER)?;
+        Some(match step.has_failed().then(|| self.missing_cert_manager()).flatten() {
+            Some(missing) => Step::new(step.object, step.state, vec![missing]),
+            None => step,
+        })
+    }
+
+    /// Those of that name, in whichever namespace.
+    pub fn deployments_named(self, name: &str) -> Vec<Step> {
+        let found = self
+            .cluster
+            .named(Kind::Deployment, name)
+            .filter_map(|it| self.cluster.get::<Deployment>(&it.meta.namespace, name).found());
+        found.map(|deployment| self.within(&deployment.meta.namespace).deployment(deployment)).collect()
+    }
+
+    /// The controller of a plugin. OpenShift keeps it in another namespace than Knative's.
     pub fn plugin(self, plugin: Plugin) -> Option<Step> {
-        let is_installed = |it: &Plugin| self.knative().find(Kind::Deployment, it.controller()).is_some();
-        let (step, other) = (self.component(plugin.controller())?, Plugin::ALL.into_iter().find(is_installed));
-        if is_installed(&plugin) {
+        let step = self.component(plugin.controller())?;
+        if self.knative().find(Kind::Deployment, plugin.controller()).is_some() {
             return Some(step);
         }
+        let installed = |it: &Plugin| self.deployments_named(it.controller()).pop();
+        if installed(&plugin).is_some() || !self.cluster.sees_in(Kind::Deployment, "") {
+            return installed(&plugin);
+        }
+        let other = Plugin::ALL.into_iter().find(|it| installed(it).is_some());
         let message = format!("the ingress class is {}, and there is no {} to serve it", plugin.class(), step.object);
         let fix = other.map_or("Install that plugin".into(), |it| {
             format!("Install that plugin, or use the class of the one that is installed, {}", it.class())
@@ -120,7 +143,7 @@ impl<'a> Scope<'a> {
             },
             _ => CONTROLLER,
         };
-        self.component(name).filter(Step::has_failed)
+        if name == CONTROLLER { self.controller() } else { self.component(name) }.filter(Step::has_failed)
     }
 
     /// What stands between the gateway and a Revision's Pods.
@@ -147,20 +170,22 @@ impl<'a> Scope<'a> {
         let owner = revision.root().labels().get(keys::CONFIGURATION).text();
         let pods = Peer { namespace: self.namespace, role: Role::Revision(owner, template) };
         let gateways = self.gateways_by_default();
-        // The first is the one that every request takes.
+        // Only the first hop to the Pods is checked. It starts at the activator if that is used, else at a gateway.
         let mut hops = path::hops_to(pods, &gateways, self.cluster);
         hops.truncate(1);
         if template.uses_activator() {
-            hops.extend(path::hops_of_platform(&gateways, self.cluster).into_iter().filter(Hop::ends_at_activator));
+            hops.extend(path::hops_of_gateways(&gateways, self.cluster).into_iter().filter(Hop::ends_at_activator));
         }
         step.below.extend(self.closed(&hops, false));
     }
 
+    /// `None` for a third party's, and where config-network was not seen.
+    pub fn default_plugin(self) -> Option<Plugin> {
+        Plugin::of_class(self.cluster.settings().get(INGRESS_CLASS).known()?.text)
+    }
+
     pub fn gateways_by_default(self) -> Vec<Gateway> {
-        let settings = self.cluster.settings();
-        Plugin::of_class(&settings.network.ingress_class)
-            .map(|it| path::gateways(it, settings, self.cluster))
-            .unwrap_or_default()
+        self.default_plugin().map(|it| path::gateways(it, self.cluster.settings(), self.cluster)).unwrap_or_default()
     }
 
     /// The first policy that closes one of those connections. Only a failure that goes with it shows that it is enforced.
@@ -168,18 +193,18 @@ impl<'a> Scope<'a> {
         hops.iter().find_map(|hop| {
             let (from, to, home) = (hop.from, hop.to, Quoted(hop.from.namespace));
             let port = hop.port.map(|(port, _)| format!(" on port {port}")).unwrap_or_default();
-            let (policy, fix) = match network::blocker(*hop, self.cluster) {
-                Some(policy) => {
-                    (&policy.meta, format!("Add a policy that lets {from} through. It is in the namespace {home}"))
+            let whence =
+                if from.namespace.is_empty() { String::new() } else { format!(". It is in the namespace {home}") };
+            let opening = format!("Add a policy that lets {from} through{whence}");
+            // Knative's components have exceptions of their own in a mesh.
+            let refusal = || mesh::refusal(*hop, self.cluster).filter(|_| !matches!(to.role, Role::Component(_)));
+            let (policy, fix) = match network::blocker(*hop, self.cluster).ok_or_else(refusal) {
+                Ok(policy) => (&policy.meta, opening),
+                Err(Some(Refusal::Unauthorized(policy))) => (policy, opening),
+                Err(Some(Refusal::Plain(policy))) => {
+                    (policy, format!("Put the namespace {home} into the mesh, or use the mode PERMISSIVE"))
                 }
-                None => match mesh::refusal(*hop, self.cluster).filter(|_| matches!(to.role, Role::Revision(..)))? {
-                    Refusal::Plain(policy) => {
-                        (policy, format!("Put the namespace {home} into the mesh, or use the mode PERMISSIVE"))
-                    }
-                    Refusal::Unauthorized(policy) => {
-                        (policy, format!("Allow the namespace {home}, which must be in the mesh"))
-                    }
-                },
+                Err(None) => return None,
             };
             let is_shown = has_failed || policy.kind != Kind::NetworkPolicy;
             let (id, doubt) = (

@@ -6,6 +6,7 @@ use crate::document::syntax::Quoted;
 use crate::knative::condition::{Condition, READY, State};
 use crate::knative::{Kind, Object, keys};
 use crate::rules::guards::routing::domain_claim::{claim_held, claim_missing};
+use crate::rules::guards::routing::ingress_class_typo::fault_in;
 use crate::world::{DomainClaim, Lookup};
 
 /// The reason of a Route that moves its traffic in steps, as it was asked to.
@@ -28,7 +29,11 @@ pub fn unreconciled(found: &Found) -> Option<Cause> {
     let fix = format!(
         "If that lasts for more than a few seconds, see that the {controller} for that class is installed and runs, or change the class"
     );
-    Some(Cause::new(Standing::Known, found.id(), &format!("{kind}NotPickedUp"), message, fix).passing())
+    let typo =
+        fault_in(class.0).filter(|_| kind == Kind::Ingress).map(|fault| format!("{} as the class", fault.advice));
+    let cause =
+        Cause::new(Standing::Known, found.id(), &format!("{kind}NotPickedUp"), message, typo.as_ref().unwrap_or(&fix));
+    Some(if typo.is_some() { cause } else { cause.passing() })
 }
 
 fn stale(found: &Found) -> Cause {
@@ -102,8 +107,11 @@ pub fn cause(scope: Scope, found: &Found, condition: &Condition) -> Option<Cause
         }
         (Kind::DomainMapping, "ResolveFailed") => {
             let (kind, target) = (reference.get("kind").text(), reference.get("name"));
-            let fault =
-                if said.ends_with("not found") { "does not exist".into() } else { format!("cannot be used: {said}") };
+            let fault = if said.ends_with("not found") || said.contains("does not exist") {
+                "does not exist".into()
+            } else {
+                format!("cannot be used: {said}")
+            };
             (format!("its target, the {kind} {target}, {fault}"), "Correct spec.ref, or fix the target".into())
         }
         (Kind::Ingress, "Uninitialized") => {
@@ -114,20 +122,29 @@ pub fn cause(scope: Scope, found: &Found, condition: &Condition) -> Option<Cause
                 "If that lasts, see that the gateway's Pods run and that the plugin can reach them. Its log shows the probes".into(),
             )
         }
-        (Kind::Ingress, reason) if let Some(event) = scope.complaint(found) => (
-            format!("the networking plugin cannot serve the Ingress {name}: {reason}: {}", gist(&event.message)),
+        (Kind::Ingress, _) if let Some(event) = scope.complaint(found) => (
+            format!("the networking plugin cannot serve the Ingress {name}: {}", gist(&event.message)),
             "Fix what it names. The plugin's log says more".into(),
         ),
         (Kind::Ingress, reason) if condition.state == State::False => (
             format!("the networking plugin cannot serve the Ingress {name}: {reason}: {said}"),
             "Fix what it names. The plugin's log says more".into(),
         ),
-        (Kind::Certificate, reason) if !said.is_empty() => (
-            format!("the Certificate {name} is not issued: {reason}: {said}"),
-            format!(
-                "If that lasts, see the issuer in config-certmanager, and kubectl describe -n {namespace} certificaterequests,challenges"
-            ),
-        ),
+        (Kind::Certificate, reason) if !said.is_empty() => {
+            // These say only that the work has not been done.
+            let is_vague = matches!(reason, "DoesNotExist" | "NoCMConditions" | "ReconcileFailed");
+            let event = is_vague.then(|| scope.complaint(found)).flatten();
+            standing = if is_vague { Standing::Unknown } else { standing };
+            (
+                format!(
+                    "the Certificate {name} is not issued: {reason}: {}",
+                    event.map_or(said, |it| gist(&it.message))
+                ),
+                format!(
+                    "If that lasts, see the issuer in config-certmanager, and kubectl describe -n {namespace} certificaterequests,challenges"
+                ),
+            )
+        }
         (Kind::KnativeServing, "Error") => (
             format!("the Knative Operator cannot install it: {said}"),
             "Fix what it names. The Operator's log says more".into(),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::cause::{Cause, Id, Standing, Step};
+use super::cause::{Cause, Id, Step};
 use super::components::{COMPONENTS, CONTROLLER};
 use super::scope::{Found, Scope};
 use crate::document::Field;
@@ -14,12 +14,13 @@ use crate::finding::Report;
 use crate::knative::condition::{Condition, READY};
 use crate::knative::config::table::{certmanager, network};
 use crate::knative::config::{self, ConfigMap};
-use crate::knative::ingress_class::Plugin;
 use crate::knative::release::Release;
 use crate::knative::{Kind, Object, keys};
+use crate::rules::guards::routing::ingress_class_typo::fault_in;
+use crate::world::model::is_the_clusters;
 use crate::world::model::path::{self, ACTIVATOR};
 use crate::world::model::workloads::OPERATOR;
-use crate::world::{Certificate, Coverage, Deployment, Entry, Filter, KnativeServing, Lister};
+use crate::world::{Certificate, Coverage, Entry, Filter, KnativeServing, Lister};
 
 /// Its fields are the JSON format.
 #[derive(Serialize)]
@@ -51,7 +52,7 @@ const CHECKS: [(&str, fn(Scope) -> Steps); 10] = [
     ("versions", versions),
     ("settings", settings),
     ("webhooks", |scope| webhooks(scope, |service| service.get("namespace").text() == scope.namespace)),
-    ("plugin", |scope| Some(vec![scope.plugin(default_plugin(scope)?)?])),
+    ("plugin", plugin),
     ("gateways", gateways),
     ("policies", policies),
     ("domain", domain),
@@ -80,18 +81,14 @@ pub fn doctor(cluster: Lister, now: Timestamp) -> Examination {
 fn components(scope: Scope) -> Steps {
     let servings = scope.cluster.all::<KnativeServing>().map(|it| Found::new(it.entry()));
     let unready = Vec::from_iter(servings.filter(|serving| !serving.is_ready()));
-    let mut steps = Vec::from_iter(
-        COMPONENTS.iter().filter_map(|it| if *it == ACTIVATOR { scope.activator() } else { scope.component(it) }),
-    );
+    let mut steps = Vec::from_iter(COMPONENTS.iter().filter_map(|it| match *it {
+        ACTIVATOR => scope.activator(),
+        CONTROLLER => scope.controller(),
+        _ => scope.component(it),
+    }));
     if !steps.iter().any(Step::has_failed) && !unready.is_empty() {
-        let operators = scope.cluster.named(Kind::Deployment, OPERATOR).map(|it| &it.meta.namespace);
-        let operators = operators
-            .filter_map(|it| Some(scope.within(it).deployment(scope.cluster.get::<Deployment>(it, OPERATOR).found()?)));
-        steps.extend(
-            operators
-                .filter(Step::has_failed)
-                .chain(unready.iter().map(|it| scope.within(&it.meta.namespace).trace(it))),
-        );
+        let operators = scope.deployments_named(OPERATOR).into_iter().filter(Step::has_failed);
+        steps.extend(operators.chain(unready.iter().map(|it| scope.within(&it.meta.namespace).trace(it))));
     }
     if steps.is_empty()
         && scope.cluster.coverage(Kind::Deployment) == Coverage::All
@@ -111,7 +108,8 @@ fn versions(scope: Scope) -> Steps {
     };
     let (_, own) = release_of(CONTROLLER)?;
     // A plugin is upgraded after Serving, so it may be one release behind.
-    let plugin = default_plugin(scope)
+    let plugin = scope
+        .default_plugin()
         .and_then(|it| release_of(it.controller()))
         .filter(|(_, it)| it.minor.abs_diff(own.minor) > 1);
     let others = COMPONENTS.into_iter().filter_map(release_of).chain(plugin).filter(|(_, release)| *release != own);
@@ -177,55 +175,53 @@ fn webhooks(scope: Scope, is_wanted: impl Fn(Field) -> bool) -> Steps {
     kinds.iter().any(|kind| scope.cluster.sees_in(*kind, "")).then_some(steps)
 }
 
-fn default_plugin(scope: Scope) -> Option<Plugin> {
-    Plugin::of_class(scope.cluster.settings().get(network::INGRESS_CLASS).known()?.text)
+fn plugin(scope: Scope) -> Steps {
+    let class = scope.cluster.settings().get(network::INGRESS_CLASS).known()?.text;
+    if let Some(fault) = fault_in(class) {
+        let id = Id::new(Kind::ConfigMap, scope.namespace, ConfigMap::Network.name());
+        return Some(vec![Step::failing(
+            id,
+            "ClassUnserved",
+            fault.consequence,
+            format_args!("{} as ingress-class in config-network", fault.advice),
+        )]);
+    }
+    let plugin = scope.default_plugin()?;
+    Some([scope.plugin(plugin)?].into_iter().chain(scope.control_plane(plugin)).collect())
 }
 
+/// With no public domain, nothing needs a way in from outside, until someone maps one.
 fn gateways(scope: Scope) -> Steps {
-    let is_installed = default_plugin(scope).is_some_and(|it| scope.find(Kind::Deployment, it.controller()).is_some());
-    let steps = Vec::from_iter(scope.gateways_by_default().iter().map(|gateway| scope.gateway(gateway)));
-    let is_telling = steps.iter().flatten().any(Step::has_failed) || steps.iter().all(Option::is_some);
-    (is_installed && !steps.is_empty() && is_telling).then(|| steps.into_iter().flatten().collect())
+    scope.plugin(scope.default_plugin()?).filter(|step| !step.has_a_cause(|cause| cause.reason == "NotInstalled"))?;
+    let (gateways, domains) = (scope.gateways_by_default(), public_domains(scope));
+    let mut steps = Vec::from_iter(gateways.iter().map(|gateway| scope.gateway(gateway, &domains)));
+    let is_elsewhere = |cause: &Cause| cause.is_outside && (domains.is_empty() || cause.object.kind == Kind::ConfigMap);
+    steps.retain(|step| !step.as_ref().is_some_and(|it| it.has_a_cause(is_elsewhere)));
+    let is_whole = !gateways.is_empty() && steps.iter().all(|step| step.as_ref().is_some_and(|it| it.unseen.is_none()));
+    (is_whole || steps.iter().flatten().any(Step::has_failed)).then(|| steps.into_iter().flatten().collect())
 }
 
 fn policies(scope: Scope) -> Steps {
-    let gateways = scope.gateways_by_default();
-    let closed = scope.closed(&path::hops_of_platform(&gateways, scope.cluster), false);
+    let (gateways, first) = (scope.gateways_by_default(), path::hop_to_autoscaler(scope.cluster));
+    let closed = scope.closed(&[vec![first], path::hops_of_gateways(&gateways, scope.cluster)].concat(), false);
     // An activator that is well has reached the autoscaler, so the cluster does not enforce what says otherwise.
-    let is_disproved = scope.closed(&path::hops_of_platform(&[], scope.cluster), false).is_some()
-        && scope.component(ACTIVATOR).is_some_and(|step| !step.has_failed());
-    scope
-        .cluster
-        .sees_in(Kind::NetworkPolicy, scope.namespace)
-        .then(|| Vec::from_iter(closed.filter(|_| !is_disproved)))
+    let is_disproved =
+        scope.closed(&[first], false).is_some() && scope.component(ACTIVATOR).is_some_and(|it| !it.has_failed());
+    let closed = Vec::from_iter(closed.filter(|_| !is_disproved));
+    (!closed.is_empty() || scope.cluster.sees_in(Kind::NetworkPolicy, scope.namespace)).then_some(closed)
 }
 
-/// A domain of sslip.io or nip.io holds the address that it resolves to.
+fn public_domains(scope: Scope<'_>) -> Vec<&str> {
+    let settings = scope.cluster.settings();
+    settings.domains.iter().map(|(domain, _)| domain).filter(|domain| !is_the_clusters(domain, settings)).collect()
+}
+
 fn domain(scope: Scope) -> Steps {
-    let (settings, config_map) = (scope.cluster.settings(), scope.find(Kind::ConfigMap, ConfigMap::Domain.name())?);
-    let gateways = scope.gateways_by_default();
-    let services = gateways.iter().filter(|it| !it.is_local).filter_map(|it| it.service.as_ref());
-    let services =
-        Vec::from_iter(services.filter_map(|it| scope.within(&it.namespace).find(Kind::CoreService, &it.name)));
-    let balancers = services.iter().flat_map(|it| it.root().status().get("loadBalancer").get("ingress").items());
-    let addresses = Vec::from_iter(balancers.filter_map(|it| it.get("ip").as_str()));
-    let faults = settings.domains.iter().filter_map(|(domain, _)| {
-        let own = domain.strip_suffix(".sslip.io").or(domain.strip_suffix(".nip.io"))?.replace('-', ".");
-        let is_wrong = !addresses.iter().any(|it| own.ends_with(it)) && !own.ends_with("127.0.0.1");
-        let address = addresses.first().filter(|_| is_wrong && own.ends_with(|last: char| last.is_ascii_digit()))?;
-        let message = format!(
-            "the domain {} does not lead to the gateway's address, {address}, unless that is forwarded",
-            Quoted(domain)
-        );
-        let step = Step::failing(
-            config_map.id(),
-            "DomainElsewhere",
-            message,
-            "Put that address into the domain in config-domain",
-        );
-        Some(step.with_causes(|cause| cause.standing = Standing::Unknown))
-    });
-    Some(faults.collect())
+    let (gateways, domains) = (scope.gateways_by_default(), public_domains(scope));
+    let name = gateways.iter().filter(|it| !it.is_local).find_map(|it| it.service.as_ref());
+    let service = name.and_then(|it| scope.within(&it.namespace).find(Kind::CoreService, &it.name));
+    let fault = service.and_then(|service| scope.stale_domain(&service, &domains));
+    scope.cluster.settings().has_seen(ConfigMap::Domain).then(|| Vec::from_iter(fault))
 }
 
 fn certificates(scope: Scope) -> Steps {
@@ -235,6 +231,9 @@ fn certificates(scope: Scope) -> Steps {
     let settings = scope.cluster.settings();
     if !settings.get(network::EXTERNAL_DOMAIN_TLS).known()?.is_on() {
         return Some(Vec::new());
+    }
+    if let Some(missing) = scope.missing_cert_manager() {
+        return Some(vec![missing]);
     }
     let issuer = settings.get(certmanager::EXTERNAL_ISSUER).known()?.yaml()?;
     let wildcard = (!settings.get(network::WILDCARD_SELECTOR).text.trim().is_empty()).then_some("*.NAMESPACE.DOMAIN");
@@ -254,7 +253,7 @@ fn certificates(scope: Scope) -> Steps {
     let unready = unready.take(MAX_TRACED).map(|it| Found::new(*it));
     let mut steps = Vec::from_iter(unready.map(|it| scope.within(&it.meta.namespace).trace(&it)));
     steps.extend(scope.cert_manager());
-    // An Issuer is another in each namespace.
+    // Only a ClusterIssuer is checked, as the name of an Issuer means a different object in each namespace.
     let name = issuer["name"].as_str().filter(|_| issuer["kind"] == "ClusterIssuer");
     let issuer = name.and_then(|name| scope.issuer("ClusterIssuer", name, wildcard));
     (issuer.is_some() || steps.iter().any(Step::has_failed)).then(|| steps.into_iter().chain(issuer).collect())

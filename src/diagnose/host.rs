@@ -77,7 +77,7 @@ fn unserved(host: &str, routes: &[Found], cluster: Lister) -> Diagnosis {
         (Id::new(Kind::Route, "", host), cluster.sees_in(Kind::Service, "") || cluster.sees_in(Kind::Route, ""));
     let (standing, scope) = if is_sure { (Standing::Known, "") } else { (Standing::Unknown, " that you may list") };
     let message = format!("no Route or DomainMapping{scope} has this host{why}");
-    let summary = format!("The gateway answers 404 for {}, as {message}", Quoted(host));
+    let summary = format!("Knative's gateway would answer 404 for {}, as {message}", Quoted(host));
     let causes = vec![Cause::new(standing, object.clone(), "HostUnknown", message, fix)];
     Diagnosis { path: Step::new(object.clone(), "not found", Vec::new()), object, ready: false, summary, causes }
 }

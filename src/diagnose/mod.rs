@@ -12,7 +12,9 @@ mod certificates;
 mod components;
 mod conditions;
 mod doctor;
+mod endpoints;
 mod gateway;
+mod ingress;
 mod host;
 mod reach;
 mod retention;
@@ -100,8 +102,22 @@ fn summary(path: &Step, causes: &[Cause]) -> String {
     }
 }
 
+impl Explanation {
+    /// Answers for one of its hosts, and not for all.
+    pub fn narrow_to(&mut self, host: &str, is_https: bool) {
+        let (diagnosis, public) = (&mut self.diagnosis, self.hosts.iter().find(|it| it.public && it.host == host));
+        diagnosis.causes.retain(|cause| public.is_some() || !cause.is_outside);
+        (diagnosis.ready, diagnosis.summary) =
+            (diagnosis.causes.is_empty(), summary(&diagnosis.path, &diagnosis.causes));
+        if diagnosis.ready && is_https && public.is_some_and(|it| !it.tls) {
+            diagnosis.summary +=
+                ". Knative gives that host no TLS, so HTTPS works only if the gateway has a certificate of its own";
+        }
+    }
+}
+
 impl Diagnosis {
-    /// Takes back that nothing has gone wrong, if the kinds that would show it are among those that were not read.
+    /// Turns "still starting" causes into "not known" if Revisions, Deployments or Pods could not be read.
     pub fn allow_for(&mut self, unread: &[Kind]) {
         let telling = [Kind::Revision, Kind::Deployment, Kind::Pod].into_iter().filter(|kind| unread.contains(kind));
         let telling = Vec::from_iter(telling.map(Kind::plural));

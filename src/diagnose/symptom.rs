@@ -7,9 +7,9 @@ use jiff::Timestamp;
 use super::cause::{Cause, Id, Standing, gist};
 use super::scope::Found;
 use crate::document::syntax::Quoted;
+use crate::knative::Kind;
 use crate::knative::condition::{Condition, READY, State};
 use crate::knative::config::Settings;
-use crate::knative::{Kind, Object};
 use crate::world::model::{SIDECAR, Template};
 use crate::world::{Cached, Event};
 

@@ -249,7 +249,7 @@ impl Workload<'_> {
             false if pod.is_true("PodScheduled") => Stage::Mounting,
             false => Stage::Scheduling,
         };
-        // Its status would show these, if they had not passed.
+        // `Failed` and `BackOff` Events are skipped, as the Pod's status would show those faults if they still held.
         let is_current = |event: &&Cached<Event>| !matches!(&*event.reason, "Failed" | "BackOff");
         self.most_telling(self.events_about(Kind::Pod, &pod.meta.name).filter(is_current).collect(), reached)
     }
@@ -278,7 +278,7 @@ impl Workload<'_> {
         self.events.iter().copied().filter(move |event| event.about == about)
     }
 
-    /// Of one object's Events.
+    /// The most specific symptom in one object's Events. Events from a stage that the Pod has passed are ignored.
     fn most_telling(&self, events: Vec<&Cached<Event>>, reached: Stage) -> Option<Symptom> {
         let reached = events.iter().filter_map(|event| stage_of(event)).fold(reached, Stage::max);
         let current = events.into_iter().filter(|event| stage_of(event).is_none_or(|stage| stage == reached));

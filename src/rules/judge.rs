@@ -39,7 +39,7 @@ impl Stage {
 #[derive(Default)]
 pub struct Verdict {
     pub report: Report,
-    /// Those of the last stage. Each stage sees the object as the earlier ones left it.
+    /// The edits of the last stage that ran. Each stage sees the object with the earlier stages' edits applied.
     pub edits: Edits,
 }
 
@@ -107,7 +107,8 @@ fn run(world: Lister, policy: &Policy, request: &Request, stages: &[Stage], verd
     }
 }
 
-/// It is Knative's warning, so only `check` tunes it.
+/// Applies the user's level and waivers to Knative's warning about insecure defaults, but only for files.
+/// For any other origin, the warning stays Knative's own.
 fn grade_insecure_defaults(policy: &Policy, request: &Request, report: &mut Report) {
     let guard = &insecure_defaults::GUARD;
     report.findings.retain_mut(|finding| {

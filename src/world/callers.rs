@@ -108,7 +108,7 @@ impl Summary for CoreIngress {
     }
 }
 
-/// One of Istio's that a person wrote for a gateway.
+/// An Istio VirtualService that is bound to a gateway and that no controller owns.
 #[derive(Clone, Debug, PartialEq)]
 pub struct VirtualService {
     pub hosts: Box<[CompactString]>,

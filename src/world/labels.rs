@@ -47,7 +47,7 @@ impl Not for Answer {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Label<'a> {
     Is(&'a str),
-    /// It is set, to this and more.
+    /// The label is set, and only this prefix of its value is known.
     StartsWith(&'a str),
     Absent,
     Unknown,

@@ -20,7 +20,7 @@ pub struct LimitRange(pub Box<[Limit]>);
 #[derive(Clone, Debug, PartialEq)]
 pub struct Limit {
     pub resource: &'static str,
-    /// Or else for each container.
+    /// Whether the limit applies to the whole Pod. If not, it applies to each container.
     pub is_for_pod: bool,
     pub min: Option<i128>,
     pub max: Option<i128>,

@@ -119,7 +119,8 @@ impl<'a> Lister<'a> {
                 _ => (namespace, Filter::Name(name.into())),
             },
             Question::Named(name) => ("", Filter::Name(name.into())),
-            // What a Service has made is most of a namespace, and points only at that Service's own.
+            // The query leaves out objects that a Knative Service made. They are most of a namespace, and refer only to
+            // other objects of the same Service.
             Question::LinkedTo { namespace, .. } => (namespace, Filter::Labels(format!("!{}", keys::SERVICE))),
             Question::All => ("", Filter::All),
         };
@@ -207,7 +208,8 @@ impl<'a> Lister<'a> {
     /// Whether there is no object of that name among those kinds, any of which would do.
     pub fn lacks_all(self, kinds: &[Kind], namespace: &str, name: &str) -> bool {
         let lookups = Vec::from_iter(kinds.iter().map(|kind| self.find_applicable(*kind, namespace, name)));
-        // Files that hold one of the kinds would hold the others too. In a cluster, one that is not in sight was refused.
+        // If the files hold objects of one of these kinds, an unseen kind counts as absent too. In a cluster, an
+        // unseen kind could not be read, so the object may exist.
         let is_among_files = kinds.iter().any(|kind| self.coverage(*kind) == Coverage::Some);
         lookups.iter().all(|it| it.is_absent() || (is_among_files && matches!(it, Lookup::Unknown)))
     }

@@ -178,7 +178,8 @@ impl World {
         Some(Change { kind, namespace: namespace.into(), name: name.into(), links })
     }
 
-    /// Puts the answer to a query in place of what was held for it. Any filter but a name counts as none.
+    /// Replaces the stored objects that a query covers with `objects`. A label or field filter is ignored, so such a
+    /// query replaces every object of its kind in its namespace, or in all if it names none.
     pub fn replace<'a>(&mut self, query: &Query, objects: impl Iterator<Item = Field<'a>>) {
         let store = self.store(query.kind);
         let held = if let Filter::Name(name) = &query.filter { store.entries_named(name) } else { store.entries() };
@@ -189,7 +190,7 @@ impl World {
         objects.for_each(|object| drop(self.insert(query.kind, object)));
     }
 
-    /// For readers that no one needs to run again.
+    /// A Lister that does not record what is read, for callers that are not run again when an object changes.
     pub fn lister(&self) -> Lister<'_> {
         Lister::new(self, None)
     }

@@ -64,7 +64,7 @@ impl Summary for DomainClaim {
     }
 }
 
-/// One with a name of Knative's, in whichever namespace.
+/// A ConfigMap that has the name of one of Knative's, such as `config-network`, in any namespace.
 #[derive(Clone, Debug, PartialEq)]
 pub struct KnativeConfigMap {
     /// Of a `config-network`. `None` where Knative falls back on Istio's.

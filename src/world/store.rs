@@ -61,7 +61,7 @@ impl<T> Lookup<T> {
     }
 }
 
-/// The kind and id of what is pointed at, then the age and id of what points.
+/// A key in the index of links: the target's kind and id, then the creation time and id of the referring object.
 type LinkKey = (Kind, Arc<str>, Option<Timestamp>, Arc<str>);
 
 #[derive(Clone)]

@@ -94,14 +94,15 @@ fn every_example_gives_its_finding_wherever_its_inputs_exist() {
             // The advice differs: a cluster shows more, and no name is suggested that the object's readers may not list.
             let is_alike = |it: &String| it.split(". ").next() == finding.split(". ").next();
             assert!(!in_files || by_check.iter().any(is_alike), "audit says {finding}, check {by_check:?}");
+            let finding = finding.split(". ").next().unwrap();
             if !example.needs(&["stored"]) {
-                said_of("replace", bad, &finding);
+                said_of("replace", bad, finding);
             }
             eventually(&format!("{finding} from health"), || {
                 let events = cluster.request("GET", "/api/v1/events", &Value::Null).unwrap();
                 let in_an_event = events.to_string().contains(json!(finding).to_string().trim_matches('"'));
                 let conditions = || cluster.kubectl(&["get", "-f", "-", "-o", "jsonpath={..message}"], bad).unwrap();
-                (in_an_event || conditions().contains(&finding)).then_some(())
+                (in_an_event || conditions().contains(finding)).then_some(())
             });
         }
         // The server keeps the settings of a ConfigMap that is deleted.

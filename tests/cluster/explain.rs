@@ -107,7 +107,7 @@ fn wait_ends_once_it_is_ready_or_a_cause_is_certain_and_doctor_sees_what_a_dump_
     fs::write(&dump, cluster.kubectl(&["get", "-A", "-o=yaml", &format!("{KINDS},configmaps")], "").unwrap()).unwrap();
     assert_eq!(run(&["doctor", "--from", dump.to_str().unwrap()]).1["causes"], live["causes"]);
 
-    let tenant = cluster.account("tenant", "role", "list", "pods");
+    let tenant = cluster.account("tenant", "role", "list", "services.serving.knative.dev");
     let (code, _, error) = run(&["doctor", "--kubeconfig", &tenant]);
     assert!(code == 2 && error.contains("nothing of Knative could be read"), "{error}");
 

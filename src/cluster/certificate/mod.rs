@@ -1,4 +1,4 @@
-//! The certificate that the server presents, and where it comes from. For the Secret, see `cluster::trust`.
+//! The certificate that the server presents, and where it comes from. For the Secret, see `cluster::cert_rotator`.
 
 pub mod folder;
 mod pair;

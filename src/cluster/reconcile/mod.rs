@@ -1,7 +1,7 @@
 //! Feeds the planners and applies their writes.
 //!
 //! ```text
-//! Cache ──notices──▶ queue ──key──▶ pass: plan::… ──actions──▶ writer ──▶ API server
+//! Cache ──notices──▶ queue ──key──▶ a controller  ──actions──▶ writer ──▶ API server
 //!                     ▲                                         ▲
 //!                     └────────────── election ──Leadership────────┘
 //! ```

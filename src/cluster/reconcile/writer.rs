@@ -45,7 +45,7 @@ impl Worker {
             }
             written.extend(self.perform(action).await?);
         }
-        // Or the key's next pass, which these writes bring about, would plan some of them again.
+        // The pass waits for the cache to show its writes, or the key's next pass would plan some of them again.
         let is_cached = || {
             self.options.cache.with_context(|context| {
                 written

@@ -91,7 +91,8 @@ impl Fault {
 }
 
 impl Pass<'_> {
-    /// Asking starts the grace period, and the first pass that does not ask ends it.
+    /// Whether a pending fault has outlasted the grace period. Calling this starts the timer, and a pass that does
+    /// not call it resets the timer.
     fn is_past_grace(&self) -> bool {
         self.has_pending_fault.set(true);
         self.clock.pending_since.unwrap_or(self.clock.now) + self.clock.grace <= self.clock.now
@@ -169,7 +170,7 @@ fn update_conditions(pass: &Pass) -> Vec<Action> {
             Verdict::Warning(fault) => (State::True, fault),
             Verdict::Bad(fault) => (State::False, fault),
             Verdict::Pending(fault) if pass.is_past_grace() => (State::False, fault),
-            // Only the first word is written meanwhile, as what is in doubt changes by the second.
+            // During the grace period a stored condition is left as it is, as a pending fault's details change often.
             Verdict::Pending(_) if stored.is_some() => continue,
             Verdict::Pending(fault) | Verdict::Unknown(fault) => (State::Unknown, fault),
         };

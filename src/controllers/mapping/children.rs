@@ -62,7 +62,7 @@ pub fn claim(mapping: &Cached<DomainMapping>) -> Value {
     json!({"metadata": {"labels": {keys::MANAGED_BY: keys::US}}, "spec": {"namespace": mapping.meta.namespace}})
 }
 
-/// The mapping's annotations, over the class.
+/// A child's annotations: the class, and then those inherited from the DomainMapping, which override it.
 fn annotations(object: Field, class_key: &str, class: &str) -> Value {
     let inherited = object.annotations().members().filter(|(key, _)| !NOT_INHERITED.contains(key));
     [(class_key, class)].into_iter().chain(inherited.map(|(key, value)| (key, value.text()))).collect()

@@ -101,7 +101,7 @@ fn release_claim(mapping: &Cached<DomainMapping>, context: &Context) -> Option<A
         Some(claim) => {
             (claim.made_by_us && *claim.holder == *mapping.meta.namespace).then(|| Action::Delete(Reference::to(claim)))
         }
-        // One made a moment ago would be left behind for good.
+        // The cache may lack a claim that was just created, so a live read confirms that none is left behind.
         None => Some(Action::Confirm(Reference::absent(Kind::ClusterDomainClaim, "", domain))),
     }
 }

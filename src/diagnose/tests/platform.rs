@@ -129,8 +129,49 @@ fn each_step_to_the_gateways_pods_can_be_the_cause() {
     ] {
         assert_cause(Plugin::Istio, &changes, words, "gateways");
     }
+    let silent = json!({"spec": {"servers": [{"port": {"number": 8081}}]}});
+    assert_cause(Plugin::Istio, &[(Kind::IstioGateway, "edge", silent)], "listens on 8081", "gateways");
+    let closed = (Kind::AuthorizationPolicy, "nothing", placed("mesh", json!({"spec": {}})));
+    let root = (Kind::AuthorizationPolicy, "other", placed("istio-system", json!({"spec": {"action": "AUDIT"}})));
+    assert_cause(Plugin::Istio, &[closed, root], "keeps callers from outside from the gateway", "gateways");
     let unprogrammed = (Kind::Gateway, "edge", status(&["Programmed|False|AddressNotAssigned|no address"]));
     assert_cause(Plugin::GatewayApi, &[unprogrammed], "is not programmed: no address", "gateways");
+}
+
+#[test]
+fn other_layouts_that_work_raise_no_alarm() {
+    let no_gateways = json!({"data": {"gateway.mesh.edge": null, "local-gateway.mesh.edge": null, "external-gateways": "[]", "local-gateways": "[]"}});
+    let mesh_only = json!({"status": {"publicLoadBalancer": {"ingress": [{"meshOnly": true}]}}});
+    let on_this_machine =
+        json!({"spec": {"rules": [{"visibility": "ExternalIP", "hosts": ["cart.shop.127.0.0.1.sslip.io"]}]}});
+    let local_domain =
+        (Kind::ConfigMap, "config-domain", json!({"data": {"example.com": null, "127.0.0.1.sslip.io": ""}}));
+    for changes in [
+        vec![
+            (Kind::ConfigMap, "config-istio", no_gateways),
+            (Kind::Ingress, "cart", mesh_only),
+            (Kind::CoreService, "edge", Value::Null),
+        ],
+        vec![(Kind::Deployment, "net-istio-controller", placed("mesh", json!({})))],
+        vec![
+            (Kind::CoreService, "edge", json!({"status": null})),
+            (Kind::Ingress, "cart", on_this_machine),
+            local_domain,
+        ],
+    ] {
+        let world = changed(Plugin::Istio, &changes);
+        assert!(diagnose(&Id::new(Kind::Route, "shop", "cart"), world.lister(), at(60)).unwrap().ready, "{changes:?}");
+        assert!(doctor(world.lister(), at(60)).healthy, "{changes:?}");
+    }
+}
+
+#[test]
+fn a_gateway_without_its_configuration_leads_to_what_gives_that() {
+    let istiod = merged(component("mesh", "istiod"), json!({"spec": {"replicas": 0}}));
+    let starting = (Kind::Deployment, "edge", json!({"status": null}));
+    let changes =
+        [(Kind::Deployment, "istiod", istiod), starting, (Kind::EndpointSlice, "edge", json!({"endpoints": []}))];
+    assert_cause(Plugin::Istio, &changes, "\"istiod\" is scaled to zero", "plugin");
 }
 
 #[test]
@@ -170,7 +211,7 @@ fn a_policy_is_a_known_cause_only_with_a_failure_to_show_for_it() {
 
     let [ingress] = waiting_ingress();
     let policy = (Kind::NetworkPolicy, "closed", placed("mesh", json!({"spec": {"podSelector": {}}})));
-    assert_cause(Plugin::Istio, &[ingress, policy], "keeps the net-istio-controller from the gateway", "policies");
+    assert_cause(Plugin::Istio, &[ingress, policy], "from the gateway in \"mesh\"", "gateways");
 }
 
 #[test]

@@ -44,6 +44,13 @@ impl Name {
     }
 }
 
+impl Gateway {
+    /// One that no setting names.
+    pub fn of_service(plugin: Plugin, is_local: bool, service: Name) -> Self {
+        Self { plugin, is_local, service: Some(service), object: None, class: String::new(), key: String::new() }
+    }
+}
+
 impl Plugin {
     pub fn config_map(self) -> ConfigMap {
         match self {
@@ -66,14 +73,13 @@ pub(super) fn read<'v>(values: impl Fn(ConfigMap) -> Values<'v>) -> Vec<Gateway>
         let plugins = [Plugin::Istio, Plugin::Contour, Plugin::GatewayApi].into_iter();
         let values = &values;
         plugins.flat_map(move |plugin| {
-            let written = written(plugin, is_local, values(plugin.config_map()));
-            if written.is_empty() { vec![default(plugin, is_local)] } else { written }
+            written(plugin, is_local, values(plugin.config_map())).unwrap_or_else(|| vec![default(plugin, is_local)])
         })
     };
     of(false).chain(of(true)).collect()
 }
 
-fn written(plugin: Plugin, is_local: bool, values: Values) -> Vec<Gateway> {
+fn written(plugin: Plugin, is_local: bool, values: Values) -> Option<Vec<Gateway>> {
     /// Real clusters have a few.
     const MAX_GATEWAYS: usize = 64;
     let pick = |keys: [&'static Key; 2]| keys[usize::from(is_local)];
@@ -98,7 +104,9 @@ fn written(plugin: Plugin, is_local: bool, values: Values) -> Vec<Gateway> {
         let key = [prefixed.prefix().unwrap_or_default(), name].concat();
         Gateway { plugin, is_local, service: Name::of_host(host), object: Some(object), class: String::new(), key }
     });
-    listed.chain(named).take(MAX_GATEWAYS).collect()
+    // An empty list leaves Istio's plugin with the mesh alone.
+    let has_none = plugin == Plugin::Istio && parsed.is_array() && values.get(key).text.contains('[');
+    Some(Vec::from_iter(listed.chain(named).take(MAX_GATEWAYS))).filter(|all| has_none || !all.is_empty())
 }
 
 fn default(plugin: Plugin, is_local: bool) -> Gateway {

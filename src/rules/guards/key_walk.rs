@@ -102,7 +102,7 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// In one ConfigMap. Knative's largest has 40.
+/// The most keys that the walk looks at in one ConfigMap. Knative's largest ConfigMap has 40.
 const MAX_SETTINGS: usize = 5 * MAX_KEPT;
 
 /// `None` for a value that makes the ConfigMap invalid, and for a key of a release that we do not know.
@@ -127,7 +127,7 @@ fn state_of<'a>(name: &str, field: Field<'a>, section: Section<'a>, release: Rel
     }
 }
 
-/// Most keys end here, before anything is copied or compared by edits.
+/// Whether a key may be meant for Knative. This cheap test rejects most keys before any edit distance is computed.
 fn could_be_knatives(key: &str) -> bool {
     let (prefix, _) = split(key);
     prefix.is_empty()

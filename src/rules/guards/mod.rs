@@ -67,7 +67,7 @@ pub(super) fn check(world: Lister, policy: &Policy, request: &Request, report: &
     if is_exempt(request) {
         return;
     }
-    // Anyone can write an owner reference, so it lifts no limit.
+    // Anyone can forge an owner reference, so `namespace-limit` still judges an object that claims to be a copy.
     let only_limits = [&namespace_limit::GUARD];
     let guards = if is_copied_from_service { &only_limits } else { Guard::judging(request.kind, false) };
     report.findings = run(guards, world, policy, request);
@@ -156,7 +156,7 @@ fn would_wedge_a_controller(request: &Request, finding: &Finding) -> bool {
             object.metadata().get("ownerReferences").items().any(|owner| owner.kind() == Some(Kind::KnativeServing))
         }
         Kind::Revision => request.operation == Operation::Create && object.controlled_by(Kind::Configuration).is_some(),
-        // Publishing a private Service is worse than a wedge.
+        // `visibility-public` still denies, as publishing a private Service is worse than blocking its controller.
         Kind::Service => object.controller().is_some() && finding.rule != visibility_public::GUARD.rule(),
         _ => false,
     }

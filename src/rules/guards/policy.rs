@@ -132,7 +132,8 @@ impl Policy {
         self.is_on(guard) && !(waivers(object).any(|id| id == guard.id) && self.may_waive(guard.id))
     }
 
-    /// Makes a finding that guard's, at the level that the user chose. It comes with the severity for no choice.
+    /// Gives a finding the guard's rule, at the level that the user chose or else at the finding's own severity.
+    /// Returns `None` if the guard is off or the object waives it.
     pub fn grade(&self, guard: &Guard, finding: Finding, object: Field) -> Option<Finding> {
         let severity = self.severity(guard, finding.severity);
         self.applies(guard, object).then(|| Finding { rule: guard.rule(), severity, ..finding })

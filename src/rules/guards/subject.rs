@@ -53,7 +53,8 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// Where the cluster's could not be read, what the guard goes on to find is dropped.
+    /// Knative's settings. If the cluster's ConfigMaps could not be read, all findings of a guard that calls this
+    /// are dropped.
     pub fn settings(&self) -> &'a Settings {
         self.has_read_settings.set(true);
         self.world.settings()

@@ -99,7 +99,7 @@ impl<'a> Pod<'a> {
                 |container, fault| Refusal { by: &quota.meta, container, resource: sizes.resource, bound, fault };
             let lacking = sizes.containers.iter().find(|(_, own)| own[bound as usize].is_none());
             let own = sizes.total(bound).unwrap_or(0).saturating_mul(pods.into());
-            // Kubernetes demands an amount only of these two.
+            // Only a quota on CPU or memory makes Kubernetes refuse a container that states no amount.
             match lacking.filter(|_| matches!(resource, "cpu" | "memory")) {
                 Some((container, _)) => Some(refusal(Some(*container), Fault::Missing)),
                 None => (own > *max).then(|| refusal(None, Fault::Above { own, max: *max })),

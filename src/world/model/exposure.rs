@@ -51,7 +51,7 @@ pub enum Tls<'a> {
 pub struct Host<'a> {
     /// The object's name, or a tag.
     pub field: Field<'a>,
-    /// That of the core Service which Knative makes for it.
+    /// The name of the core Service that Knative makes for this host.
     pub name: String,
     pub public: Option<String>,
 }
@@ -109,7 +109,7 @@ impl<'a> Exposure<'a> {
         }
     }
 
-    /// Its own, and then its tags'.
+    /// The object's main host, followed by one host for each traffic tag, up to `MAX_TAGS`.
     pub fn hosts(self) -> impl Iterator<Item = Host<'a>> {
         self.names().map(move |(field, name)| Host { field, public: self.public_host(&name), name })
     }
@@ -144,7 +144,7 @@ impl<'a> Exposure<'a> {
         self.settings.network.domain_template.render(&inputs).ok()
     }
 
-    /// Of its public hosts.
+    /// Whether the object's public hosts have TLS, and where their certificate comes from.
     pub fn tls(self) -> Tls<'a> {
         let opt_out = self.get(keys::DISABLE_TLS).annotation().filter(|it| boolean::parse(it.text()) == Some(true));
         match (self.object.spec().get("tls").present().filter(|_| self.kind == Kind::DomainMapping), opt_out) {

@@ -5,7 +5,8 @@ use crate::document::Field;
 /// Words in the name of an option that gives the port for requests.
 const MAIN: [&str; 12] =
     ["port", "http", "server", "listen", "bind", "address", "addr", "app", "web", "uvicorn", "flask", "run"];
-/// Words that make it another of the container's own ports. Any word beyond these may name someone else's.
+/// Words in an option's name that mark a secondary port of the container, such as its metrics port. An option with
+/// a word in neither list may give the port of another server.
 const OTHER: [&str; 8] = ["grpc", "metrics", "management", "admin", "health", "probe", "debug", "exporter"];
 
 #[derive(Clone, Copy)]

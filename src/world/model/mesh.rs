@@ -117,7 +117,8 @@ impl<'a> Peer<'a> {
         let namespace = |key| self.namespace_label(key, world);
         let (own, injection) = (self.wants_sidecar(world), namespace("istio-injection"));
         match own {
-            _ if matches!(self.role, Role::Gateway(plugin) if plugin != Plugin::Kourier) => Answer::Maybe,
+            _ if matches!(self.role, Role::Outside) => Answer::No,
+            _ if matches!(self.role, Role::Gateway(plugin, _) if plugin != Plugin::Kourier) => Answer::Maybe,
             _ if namespace("istio.io/dataplane-mode") == Label::Is("ambient") => Answer::Maybe,
             _ if injection == Label::Is("disabled") => Answer::No,
             Some(wants_it) => wants_it.into(),
@@ -135,7 +136,7 @@ impl<'a> Peer<'a> {
         let name = match self.role {
             _ if matches!(self.label("istio.io/rev", world), Label::Is(_)) => return Some(true),
             Role::Revision(_, template) => return parse(template.annotations.get(INJECT_SIDECAR).text()),
-            Role::Gateway(_) => return None,
+            Role::Gateway(..) | Role::Outside => return None,
             Role::Component(name) => name,
         };
         if let Some(pod) = world.get::<Deployment>(self.namespace, name).found().and_then(|it| it.pod.as_ref()) {

@@ -1,6 +1,6 @@
 //! What NetworkPolicies make of a connection. They add up: one that may allow it outweighs all that do not.
 
-use super::path::{Hop, Peer};
+use super::path::{Hop, Peer, Role};
 use crate::world::labels::Answer;
 use crate::world::policies::{NetworkPeer, NetworkPolicy, NetworkPort, NetworkRule};
 use crate::world::{Cached, Lister};
@@ -31,6 +31,7 @@ fn opens<'a>(rule: &NetworkRule, own: Peer, other: Peer<'a>, hop: Hop, world: Li
     });
     has_port.min(Answer::any_or_empty(&rule.peers, |peer| match peer {
         NetworkPeer::Addresses => Answer::Maybe,
+        NetworkPeer::Pods(..) if matches!(other.role, Role::Outside) => Answer::No,
         NetworkPeer::Pods(namespaces, pods) => {
             let is_in_namespace = match namespaces {
                 Some(selector) => selector.matches(|key| other.namespace_label(key, world)),

@@ -14,12 +14,14 @@ use crate::knative::config::Settings;
 use crate::knative::config::gateways::{Gateway, Name};
 use crate::knative::config::table::network::SYSTEM_INTERNAL_TLS;
 use crate::knative::ingress_class::Plugin;
-use crate::knative::{Kind, keys};
+use crate::knative::{Kind, Object, keys};
 use crate::world::labels::Label;
 use crate::world::{Deployment, KnativeServing, Lister, Namespace};
 
 pub const ACTIVATOR: &str = "activator";
 pub const AUTOSCALER: &str = "autoscaler";
+/// Where its gateway asks its controller for the routes.
+pub const KOURIER_CONFIGURATION: (i64, &str) = (18000, "http2-xds");
 const KOURIER_GATEWAY: &str = "3scale-kourier-gateway";
 
 /// The Pods at one end of a connection.
@@ -35,7 +37,10 @@ pub enum Role<'a> {
     Revision(&'a str, Template<'a>),
     /// The Deployment with that name.
     Component(&'static str),
-    Gateway(Plugin),
+    /// Behind the core Service with that name.
+    Gateway(Plugin, &'a str),
+    /// Whoever calls from outside the cluster.
+    Outside,
 }
 
 #[derive(Clone, Copy)]
@@ -44,7 +49,7 @@ pub struct Hop<'a> {
     pub to: Peer<'a>,
     /// Its number and its name. `None` where that is up to whoever installed the Pod.
     pub port: Option<(i64, &'static str)>,
-    /// What happens without it, to follow "so".
+    /// What goes wrong if this connection is blocked. A message puts this text after the word "so".
     pub loss: &'static str,
 }
 
@@ -74,19 +79,21 @@ impl<'a> Peer<'a> {
     pub fn label(self, key: &str, world: Lister<'a>) -> Label<'a> {
         let component = match self.role {
             Role::Revision(name, template) => return label_of_revision(key, name, template.labels),
-            Role::Gateway(Plugin::Kourier) => KOURIER_GATEWAY,
-            Role::Gateway(_) => return Label::Unknown,
+            Role::Gateway(Plugin::Kourier, _) => KOURIER_GATEWAY,
+            Role::Gateway(_, service) => service,
+            Role::Outside => return Label::Absent,
             Role::Component(name) => name,
         };
         match (world.get::<Deployment>(self.namespace, component).found().and_then(|it| it.pod.as_ref()), key) {
             (Some(pod), _) => pod.labels.get(key),
+            _ if matches!(self.role, Role::Gateway(plugin, _) if plugin != Plugin::Kourier) => Label::Unknown,
             (None, "app") => Label::Is(component),
             (None, "role" | "app.kubernetes.io/component") if component == ACTIVATOR => Label::Is(component),
             (None, "app.kubernetes.io/component") if component == AUTOSCALER => Label::Is(component),
             (None, "app.kubernetes.io/name") if [ACTIVATOR, AUTOSCALER].contains(&component) => {
                 Label::Is("knative-serving")
             }
-            // An override or a kustomization can add any.
+            // The Deployment was not seen, and an override or a kustomization can add any label to its Pods.
             (None, _) => Label::Unknown,
         }
     }
@@ -115,12 +122,14 @@ impl fmt::Display for Peer<'_> {
         match self.role {
             Role::Revision(..) => f.write_str("its Pods"),
             Role::Component(name) => write!(f, "the {name}"),
-            Role::Gateway(_) => write!(f, "the gateway in {}", Quoted(self.namespace)),
+            Role::Outside => f.write_str("callers from outside"),
+            Role::Gateway(..) => write!(f, "the gateway in {}", Quoted(self.namespace)),
         }
     }
 }
 
-/// Those of a plugin, as far as they are known. Kourier's are where its Service is, or where the operator puts it.
+/// The known gateways of a plugin. Kourier's are in the namespace of the Service `kourier-internal`, or else in
+/// Knative's namespace if there is a KnativeServing.
 pub fn gateways(plugin: Plugin, settings: &Settings, world: Lister) -> Vec<Gateway> {
     let has_operator = || world.all::<KnativeServing>().next().is_some();
     if plugin != Plugin::Kourier {
@@ -131,19 +140,38 @@ pub fn gateways(plugin: Plugin, settings: &Settings, world: Lister) -> Vec<Gatew
             Vec::new()
         };
     }
-    let seen = world.named(Kind::CoreService, "kourier-internal").next().map(|it| &*it.meta.namespace);
-    let Some(namespace) = seen.or_else(|| has_operator().then(|| world.knative_namespace())) else { return Vec::new() };
-    let gateway = |(is_local, name)| {
-        let (service, (object, class, key)) = (Some(Name::new(namespace, name)), Default::default());
-        Gateway { plugin, is_local, service, object, class, key }
+    let by_service =
+        ["kourier-internal", "kourier"].into_iter().find_map(|it| world.named(Kind::CoreService, it).next());
+    let by_controller = || {
+        let controller =
+            world.find(Kind::Deployment, world.knative_namespace(), plugin.controller()).found()?.document();
+        let mut variables = controller
+            .root()
+            .spec()
+            .get("template")
+            .spec()
+            .get("containers")
+            .items()
+            .flat_map(|it| it.get("env").items());
+        variables
+            .find(|it| it.get("name").text() == "KOURIER_GATEWAY_NAMESPACE")?
+            .get("value")
+            .as_str()
+            .map(String::from)
     };
+    let namespace = by_service.map(|it| it.meta.namespace.to_string()).or_else(by_controller);
+    let Some(namespace) = namespace.or_else(|| has_operator().then(|| world.knative_namespace().into())) else {
+        return Vec::new();
+    };
+    let gateway = |(is_local, name)| Gateway::of_service(plugin, is_local, Name::new(&namespace, name));
     [(false, "kourier"), (true, "kourier-internal")].map(gateway).into()
 }
 
 /// One for each namespace that has a gateway.
 fn gateway_peers(gateways: &[Gateway]) -> Vec<Peer<'_>> {
     let mut peers = Vec::from_iter(gateways.iter().filter_map(|gateway| {
-        Some(Peer { namespace: &gateway.service.as_ref()?.namespace, role: Role::Gateway(gateway.plugin) })
+        let Name { namespace, name } = gateway.service.as_ref()?;
+        Some(Peer { namespace, role: Role::Gateway(gateway.plugin, name) })
     }));
     peers.dedup_by_key(|peer| peer.namespace);
     peers
@@ -188,20 +216,37 @@ pub fn hops_to<'a>(pods: Peer<'a>, gateways: &'a [Gateway], world: Lister<'a>) -
     hops
 }
 
-/// Between Knative's own components and its gateways.
-pub fn hops_of_platform<'a>(gateways: &'a [Gateway], world: Lister<'a>) -> Vec<Hop<'a>> {
-    let [activator, autoscaler] = [ACTIVATOR, AUTOSCALER].map(|name| Peer::component(name, world));
+pub fn hop_to_autoscaler(world: Lister<'_>) -> Hop<'_> {
+    let [from, to] = [ACTIVATOR, AUTOSCALER].map(|name| Peer::component(name, world));
     let loss = "the activator would fail its health check, and no Service would scale from zero";
-    let mut hops = vec![Hop { from: activator, to: autoscaler, port: Some((8080, "websocket")), loss }];
+    Hop { from, to, port: Some((8080, "websocket")), loss }
+}
+
+/// Between the gateways and Knative's own components.
+pub fn hops_of_gateways<'a>(gateways: &'a [Gateway], world: Lister<'a>) -> Vec<Hop<'a>> {
     let requests = if world.settings().get(SYSTEM_INTERNAL_TLS).is_on() { (8112, "") } else { (8012, "http1") };
+    let mut hops = Vec::new();
     for gateway in gateway_peers(gateways) {
-        let Role::Gateway(plugin) = gateway.role else { continue };
-        let (controller, loss) = (Peer::component(plugin.controller(), world), "no Route would become ready");
-        hops.push(Hop { from: gateway, to: activator, port: Some(requests), loss: "requests would fail" });
-        hops.push(Hop { from: controller, to: gateway, port: None, loss });
-        if plugin == Plugin::Kourier {
-            hops.push(Hop { from: gateway, to: controller, port: Some((18000, "http2-xds")), loss });
+        let Role::Gateway(plugin, _) = gateway.role else { continue };
+        let (mut controller, loss) = (Peer::component(plugin.controller(), world), "no Route would become ready");
+        if world.find(Kind::Deployment, gateway.namespace, plugin.controller()).found().is_some() {
+            controller.namespace = gateway.namespace;
         }
+        if plugin == Plugin::Kourier {
+            hops.push(Hop { from: gateway, to: controller, port: Some(KOURIER_CONFIGURATION), loss });
+        }
+        hops.push(Hop { from: controller, to: gateway, port: None, loss });
+        hops.push(Hop {
+            from: gateway,
+            to: Peer::component(ACTIVATOR, world),
+            port: Some(requests),
+            loss: "requests would fail",
+        });
     }
     hops
+}
+
+pub fn hop_from_outside(gateway: &Gateway) -> Option<Hop<'_>> {
+    let (from, to) = (Peer { namespace: "", role: Role::Outside }, gateway_peers(std::slice::from_ref(gateway)).pop()?);
+    Some(Hop { from, to, port: None, loss: "requests would fail" })
 }

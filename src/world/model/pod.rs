@@ -108,7 +108,7 @@ impl<'a> Template<'a> {
         self.serving_container()?.find("ports")?.items().next()
     }
 
-    /// To which the sidecar sends requests.
+    /// The port of the serving container, to which the sidecar sends requests.
     pub fn port(self) -> i64 {
         self.declared_port()
             .and_then(|it| it.get("containerPort").as_i64())

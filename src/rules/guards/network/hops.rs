@@ -32,7 +32,9 @@ impl<'a> Subject<'a> {
 
     pub(super) fn hops<'g>(&'g self, gateways: &'g [Gateway]) -> Vec<Hop<'g>> {
         match self.kind {
-            Kind::KnativeServing | Kind::ConfigMap => path::hops_of_platform(gateways, self.world),
+            Kind::KnativeServing | Kind::ConfigMap => {
+                [vec![path::hop_to_autoscaler(self.world)], path::hops_of_gateways(gateways, self.world)].concat()
+            }
             _ => {
                 let pods = Peer { namespace: self.namespace, role: Role::Revision(self.name.text(), self.template()) };
                 path::hops_to(pods, gateways, self.world)

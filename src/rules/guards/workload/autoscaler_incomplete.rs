@@ -83,10 +83,11 @@ fn check(subject: &Subject, report: &mut Report) {
 
 fn check_cpu_requests(subject: &Subject, report: &mut Report) {
     // Kubernetes takes a limit as the request, and a LimitRange can supply either.
-    let has_cpu = |resources: &Field| ["requests", "limits"].iter().any(|it| resources.get(it).get("cpu").exists());
-    let mut all = subject.pod.get("containers").items().map(|container| container.get("resources"));
-    if let Some(resources) = all.find(|resources| !has_cpu(resources))
-        && !subject.settings().defaults.resources.iter().any(|(_, resource, _)| *resource == "cpu")
+    let template = subject.template();
+    let lacks_cpu =
+        |it: &Field| Bound::BOTH.iter().all(|bound| template.amount(Container::Own(*it), *bound, "cpu").is_none());
+    if let Some(resources) =
+        items(subject.pod, "containers").find(lacks_cpu).map(|container| container.get("resources"))
         && subject.world.within::<LimitRange>(subject.namespace).next().is_none()
     {
         let message = say!(
