@@ -196,8 +196,7 @@ impl<'a> Scope<'a> {
             let whence =
                 if from.namespace.is_empty() { String::new() } else { format!(". It is in the namespace {home}") };
             let opening = format!("Add a policy that lets {from} through{whence}");
-            // Knative's components have exceptions of their own in a mesh.
-            let refusal = || mesh::refusal(*hop, self.cluster).filter(|_| !matches!(to.role, Role::Component(_)));
+            let refusal = || mesh::refusal(*hop, self.cluster);
             let (policy, fix) = match network::blocker(*hop, self.cluster).ok_or_else(refusal) {
                 Ok(policy) => (&policy.meta, opening),
                 Err(Some(Refusal::Unauthorized(policy))) => (policy, opening),

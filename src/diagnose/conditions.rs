@@ -132,7 +132,7 @@ pub fn cause(scope: Scope, found: &Found, condition: &Condition) -> Option<Cause
         ),
         (Kind::Certificate, reason) if !said.is_empty() => {
             // These say only that the work has not been done.
-            let is_vague = matches!(reason, "DoesNotExist" | "NoCMConditions" | "ReconcileFailed");
+            let is_vague = matches!(reason, "DoesNotExist" | "NoCertManagerCertCondition" | "ReconcileFailed");
             let event = is_vague.then(|| scope.complaint(found)).flatten();
             standing = if is_vague { Standing::Unknown } else { standing };
             (

@@ -20,7 +20,15 @@ impl Address {
     /// Those in a container's variables and arguments that no gateway would serve, each with its field.
     pub fn suspects(container: Field<'_>) -> impl Iterator<Item = (Field<'_>, Self)> {
         let list = move |name| container.find(name).into_iter().flat_map(Field::items);
-        let variables = list("env").filter_map(|it| it.find("value")).map(|value| (value, value.text()));
+        // `cart:2048` is also an image with its tag.
+        let is_an_image = |it: &Field| {
+            it.find("name")
+                .is_some_and(|name| ["IMAGE", "TAG", "VERSION"].iter().any(|word| name.text().contains(word)))
+        };
+        let variables = list("env")
+            .filter(move |it| !is_an_image(it))
+            .filter_map(|it| it.find("value"))
+            .map(|value| (value, value.text()));
         let arguments = list("args").map(|it| (it, it.text().split_once('=').map_or(it.text(), |(_, value)| value)));
         variables
             .chain(arguments)
@@ -31,7 +39,7 @@ impl Address {
         let rest = ["http://", "ws://", "grpc://"].iter().find_map(|scheme| text.strip_prefix(scheme));
         let authority = rest.unwrap_or(text).split(['/', '?']).next()?;
         let (host, port) = match authority.split_once(':') {
-            Some((host, port)) => (host, Some(port.parse().ok()?)),
+            Some((host, port)) => (host, Some(port.parse().ok().filter(|port| *port >= 80)?)),
             // A word alone could be anything.
             None => rest.and(Some((authority, None)))?,
         };
@@ -133,7 +141,8 @@ impl Summary for VirtualService {
             let set =
                 headers.filter(|(name, _)| ["host", ":authority"].contains(&&*name.to_lowercase())).map(|(_, it)| it);
             let host = set.chain([route.get("rewrite").get("authority")]).map(Field::text).find(|it| !it.is_empty());
-            let destination = Address::of_host(target.get("destination").get("host").text(), None)?;
+            let port = target.get("destination").get("port").get("number").as_i64().and_then(|it| it.try_into().ok());
+            let destination = Address::of_host(target.get("destination").get("host").text(), port)?;
             Some(Forward { destination, host: host.unwrap_or_default().into() })
         });
         Self {

@@ -1,10 +1,27 @@
 //! The ports on which a container is told to listen, as far as its arguments and variables show.
 
+use std::collections::HashSet;
+
 use crate::document::Field;
 
 /// Words in the name of an option that gives the port for requests.
-const MAIN: [&str; 12] =
-    ["port", "http", "server", "listen", "bind", "address", "addr", "app", "web", "uvicorn", "flask", "run"];
+const MAIN: [&str; 15] = [
+    "port",
+    "http",
+    "server",
+    "listen",
+    "bind",
+    "address",
+    "addr",
+    "app",
+    "web",
+    "uvicorn",
+    "flask",
+    "run",
+    "b",
+    "quarkus",
+    "micronaut",
+];
 /// Words in an option's name that mark a secondary port of the container, such as its metrics port. An option with
 /// a word in neither list may give the port of another server.
 const OTHER: [&str; 8] = ["grpc", "metrics", "management", "admin", "health", "probe", "debug", "exporter"];
@@ -19,30 +36,37 @@ pub struct Listener<'a> {
 
 pub fn listeners(container: Field<'_>) -> Vec<Listener<'_>> {
     let list = |name| container.find(name).into_iter().flat_map(Field::items);
-    let mut options = Vec::new();
+    let variables =
+        list("env").filter_map(|it| it.find("name").zip(it.find("value"))).map(|(name, value)| (name.text(), value));
+    // In a script of several commands, an option may be any one's.
+    let lines = list("command").chain(list("args")).filter(|it| !it.text().contains(['&', ';', '|', '\n']));
+    let lines = lines.chain(variables.clone().filter(|(name, _)| name.starts_with("JAVA_")).map(|(_, value)| value));
     let mut previous = "";
-    for (field, word) in
-        list("command").chain(list("args")).flat_map(|it| it.text().split(' ').map(move |word| (it, word)))
-    {
+    let options = lines.flat_map(|it| it.text().split(' ').map(move |word| (it, word))).filter_map(|(field, word)| {
         let (name, value) = word.split_once('=').unwrap_or((previous, word));
-        options.extend(Listener::of(field, name, value).filter(|_| name.starts_with('-')));
         previous = word;
-    }
-    let name_of = |variable: Field| variable.find("name").map_or("", Field::text).to_owned();
-    let variables = list("env").filter_map(|variable| {
-        let value = variable.find("value")?;
-        let listener = Listener::of(value, variable.find("name")?.text(), value.text())?;
-        // With a host beside it, it is the port of something that the container calls.
-        let host = name_of(variable).replace("PORT", "HOST");
-        let is_remote = |it: Field| name_of(it) == host && !["0.0.0.0", "::"].contains(&it.get("value").text());
-        (!host.ends_with("HOST") || !list("env").take(MAX_SIBLINGS).any(is_remote)).then_some(listener)
+        name.starts_with('-').then(|| (name.trim_start_matches("-D"), field, value))
     });
-    options.extend(variables.take(MAX_SIBLINGS));
-    options
+    let all = Vec::from_iter(options.chain(variables.map(|(name, value)| (name, value, value.text()))));
+    let mut listeners =
+        Vec::from_iter(all.iter().filter_map(|(name, field, value)| Some((*name, Listener::of(*field, name, value)?))));
+    if !listeners.is_empty() {
+        // With another host beside it, it is the port of something that the container calls.
+        let remote = all.iter().filter(|(_, _, value)| !LOCAL_HOSTS.contains(value) && !value.contains(':'));
+        let remote: HashSet<_> =
+            remote.filter_map(|(name, ..)| stem(name, &["host", "hostname", "address", "addr"])).collect();
+        listeners.retain(|(name, _)| stem(name, &["port"]).is_none_or(|stem| !remote.contains(&stem)));
+    }
+    listeners.into_iter().map(|(_, listener)| listener).collect()
 }
 
-/// Keeps the search for a variable's host linear.
-const MAX_SIBLINGS: usize = 200;
+const LOCAL_HOSTS: [&str; 4] = ["0.0.0.0", "::", "127.0.0.1", "localhost"];
+
+/// The name without that last word.
+fn stem(name: &str, ends: &[&str]) -> Option<String> {
+    let name = name.to_ascii_lowercase();
+    ends.iter().find_map(|end| name.strip_suffix(end)).map(String::from)
+}
 
 /// Whether any argument or variable names that port, in whatever way.
 pub fn mentions(container: Field, port: i64) -> bool {

@@ -16,7 +16,16 @@ pub enum Refusal<'a> {
     Unauthorized(&'a Meta),
 }
 
+pub fn has_policies(namespace: &str, world: Lister) -> bool {
+    world.within::<AuthorizationPolicy>(namespace).next().is_some()
+        || world.within::<PeerAuthentication>(namespace).next().is_some()
+}
+
 pub fn refusal<'a>(hop: Hop<'a>, world: Lister<'a>) -> Option<Refusal<'a>> {
+    // A plugin takes a refusal of its probe as an answer.
+    if matches!((hop.from.role, hop.to.role), (Role::Component(_), Role::Gateway(..))) {
+        return None;
+    }
     let strict = || demands_tls(hop, world).filter(|_| hop.from.is_in_mesh(world) == Answer::No);
     let strict = strict().filter(|_| hop.to.is_in_mesh(world) == Answer::Yes).map(Refusal::Plain);
     strict.or_else(|| denies(hop, world).filter(|_| hop.to.is_in_mesh(world) > Answer::No).map(Refusal::Unauthorized))
@@ -91,6 +100,8 @@ fn is_source<'a>(source: &Patterns, caller: Peer<'a>, world: Lister<'a>) -> Answ
             "notNamespaces" => !any(&is_namespace),
             "principals" => any(&is_principal),
             "notPrincipals" => !any(&is_principal),
+            // Knative's probes and scrapes carry no token.
+            "requestPrincipals" | "notRequestPrincipals" if account.is_some() => field.starts_with("not").into(),
             _ => Answer::Maybe,
         }
     }))

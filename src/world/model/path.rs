@@ -13,10 +13,10 @@ use crate::document::syntax::Quoted;
 use crate::knative::config::Settings;
 use crate::knative::config::gateways::{Gateway, Name};
 use crate::knative::config::table::network::SYSTEM_INTERNAL_TLS;
-use crate::knative::ingress_class::Plugin;
+use crate::knative::ingress_class::{Plugin, is_on_openshift};
 use crate::knative::{Kind, Object, keys};
 use crate::world::labels::Label;
-use crate::world::{Deployment, KnativeServing, Lister, Namespace};
+use crate::world::{Coverage, Deployment, KnativeServing, Lister, Namespace};
 
 pub const ACTIVATOR: &str = "activator";
 pub const AUTOSCALER: &str = "autoscaler";
@@ -36,7 +36,7 @@ pub enum Role<'a> {
     /// Of the Service or the Configuration with that name.
     Revision(&'a str, Template<'a>),
     /// The Deployment with that name.
-    Component(&'static str),
+    Component(&'a str),
     /// Behind the core Service with that name.
     Gateway(Plugin, &'a str),
     /// Whoever calls from outside the cluster.
@@ -159,8 +159,15 @@ pub fn gateways(plugin: Plugin, settings: &Settings, world: Lister) -> Vec<Gatew
             .as_str()
             .map(String::from)
     };
+    // OpenShift's operator has a namespace of its own for it.
+    let may_be_elsewhere = || {
+        world.coverage(Kind::Namespace) == Coverage::Some && world.all::<Namespace>().any(|it| it.is_openshifts)
+            || world.all::<KnativeServing>().any(|it| is_on_openshift(it.document().root()))
+    };
     let namespace = by_service.map(|it| it.meta.namespace.to_string()).or_else(by_controller);
-    let Some(namespace) = namespace.or_else(|| has_operator().then(|| world.knative_namespace().into())) else {
+    let Some(namespace) =
+        namespace.or_else(|| (has_operator() && !may_be_elsewhere()).then(|| world.knative_namespace().into()))
+    else {
         return Vec::new();
     };
     let gateway = |(is_local, name)| Gateway::of_service(plugin, is_local, Name::new(&namespace, name));

@@ -1,5 +1,8 @@
+use std::cell::LazyCell;
+
 use crate::rules::guards::prelude::*;
 use crate::world::labels::Answer;
+use crate::world::model::mesh;
 use crate::world::model::path::{Peer, Role};
 use crate::world::{Address, Deployment};
 
@@ -11,7 +14,7 @@ guard! {
     /// and arguments of Knative Services, and of Deployments in the same namespace.
     id: "address-unserved",
     judges: &[Service, Route, Configuration],
-    reads: &[Service, Route, Deployment, Namespace, KnativeServing],
+    reads: &[Service, Route, Deployment, Namespace, KnativeServing, AuthorizationPolicy, PeerAuthentication],
     check,
     example: r#"
  apiVersion: serving.knative.dev/v1
@@ -37,6 +40,7 @@ guard! {
 
 fn check(subject: &Subject, report: &mut Report) {
     let (world, namespace, name) = (subject.world, subject.namespace, subject.name.text());
+    let own = LazyCell::new(|| knows_bare_names(Role::Revision(name, subject.template()), subject));
     for (field, address) in subject.containers().flat_map(Address::suspects) {
         let home = if address.namespace.is_empty() { namespace } else { &address.namespace };
         // What another namespace holds is not for this one's users to learn.
@@ -44,7 +48,7 @@ fn check(subject: &Subject, report: &mut Report) {
         let mut callee =
             [Kind::Service, Kind::Route].into_iter().filter(|_| may_look).map(|it| world.find(it, home, &address.name));
         if let Some((callee, fault)) =
-            callee.find_map(|it| it.found()).and_then(|it| Some((it, fault(&address, subject)?)))
+            callee.find_map(|it| it.found()).and_then(|it| Some((it, fault(&address, *own)?)))
         {
             let message = say!(
                 ("{} is a Knative Service, and {fault}", Quoted(&address.name)),
@@ -58,7 +62,8 @@ fn check(subject: &Subject, report: &mut Report) {
     }
     for caller in world.linked_to::<Deployment>(Kind::Route, namespace, name) {
         let mut calls = caller.pod.iter().flat_map(|pod| &pod.calls).filter(|address| address.name == name);
-        if let Some(fault) = calls.find_map(|address| fault(address, subject)) {
+        let knows_them = knows_bare_names(Role::Component(&caller.meta.name), subject);
+        if let Some(fault) = calls.find_map(|address| fault(address, knows_them)) {
             let message = say!(
                 ("the Deployment {} calls it, and {fault}", Quoted(&caller.meta.name)),
                 ("{}", advice(name, namespace, subject))
@@ -68,14 +73,21 @@ fn check(subject: &Subject, report: &mut Report) {
     }
 }
 
-fn fault(address: &Address, subject: &Subject) -> Option<String> {
-    // Istio's sidecar in the caller knows the bare name.
-    let caller = Peer { namespace: subject.namespace, role: Role::Revision("", subject.template()) };
+/// Istio's sidecar in the caller does. Where it is not known whether there is one, Istio's policies are a sign of it.
+fn knows_bare_names<'a>(role: Role<'a>, subject: &Subject<'a>) -> bool {
+    let (world, namespace) = (subject.world, subject.namespace);
+    match (Peer { namespace, role }).is_in_mesh(world) {
+        Answer::Maybe => mesh::has_policies(namespace, world),
+        answer => answer == Answer::Yes,
+    }
+}
+
+fn fault(address: &Address, knows_bare_names: bool) -> Option<String> {
     match address.port {
         Some(port) if address.has_closed_port() => {
             Some(format!("its gateway has no port {port}, so the call would fail"))
         }
-        _ if caller.is_in_mesh(subject.world) == Answer::Yes => None,
+        _ if knows_bare_names => None,
         _ => Some("its gateway does not know the bare name, so the call would get 404".into()),
     }
 }

@@ -11,7 +11,7 @@ guard! {
     /// wildcard. kn-usher reads no Secret, so the guard goes by cert-manager's Certificates.
     id: "certificate-unfit",
     judges: &[KnativeServing, Service, Route, DomainMapping],
-    reads: &[ManagedCertificate, KnativeServing, DomainMapping, ConfigMap, CoreService],
+    reads: &[ManagedCertificate, KnativeServing, DomainMapping, ConfigMap, Secret],
     check,
     example: r#"
  apiVersion: cert-manager.io/v1
@@ -59,7 +59,13 @@ fn check(subject: &Subject, report: &mut Report) {
             is_cert_managers.then(|| report.flag(subject.name, message));
             return;
         }
-        Tls::Own(secret) => vec![Name::new(subject.namespace, secret.text())],
+        Tls::Own(secret) => {
+            let own = Name::new(subject.namespace, secret.text());
+            if subject.origin == Origin::File && !subject.is_in_any_namespace() {
+                check_secret(secret, &own, subject, report);
+            }
+            vec![own]
+        }
         // A mapping without TLS may be meant for plain HTTP.
         Tls::Off if subject.kind != Kind::DomainMapping => secrets_of_gateway(subject),
         _ => return,
@@ -69,13 +75,12 @@ fn check(subject: &Subject, report: &mut Report) {
     let Some(certificates @ [first, ..]) = certificates.as_deref() else { return };
     let mut hosts = exposure.hosts().filter_map(|host| Some((host.field, host.public?)));
     if let Some((field, host)) = hosts.find(|(_, host)| !certificates.iter().any(|it| it.covers(host))) {
-        let names = Vec::from_iter(first.hosts.iter().take(3).map(|host| Quoted(host)));
+        // A shared certificate lists other tenants' hosts.
+        let may_show = first.meta.namespace == subject.namespace || subject.origin == Origin::File;
+        let names = Vec::from_iter(first.hosts.iter().filter(|_| may_show).take(3).map(|host| Quoted(host)));
+        let names = if names.is_empty() { "other hosts".into() } else { Listed(&names).to_string() };
         let message = say!(
-            (
-                "its certificate is for {}, which does not cover {}, so clients would refuse it",
-                Listed(&names),
-                Quoted(&host)
-            ),
+            ("its certificate is for {names}, and does not cover {}, so clients would refuse it", Quoted(&host)),
             "Add the host to the Certificate's dnsNames. A wildcard stands for one label"
         );
         report.flag(field, message).certainty(Transient).related(&first.meta);
@@ -113,18 +118,22 @@ fn istios_namespace(settings: &Settings) -> &str {
 fn check_place(serving: &Subject, report: &mut Report) {
     for field in serving.installation().gateway_secrets() {
         let settings = serving.settings_after(&[ConfigMap::Istio]);
-        let needed = Name::new(istios_namespace(&settings), field.text());
-        let is_astray = |it: &&Certificate| it.secret == field.text() && !serving.world.is_assumed(&it.meta.namespace);
-        if maker_of(&needed, serving).is_none()
-            && let Some(astray) = serving.world.all::<ManagedCertificate>().find(is_astray)
-        {
-            let [needed, made_in] = [&*needed.namespace, &astray.meta.namespace].map(Quoted);
-            let message = say!(
-                "Istio reads this Secret in {needed}, but its Certificate makes it in {made_in}, so unless something copies it, HTTPS would fail",
-                "Move the Certificate"
-            );
-            report.flag(field, message).certainty(Transient).related(&astray.meta);
-        }
+        check_secret(field, &Name::new(istios_namespace(&settings), field.text()), serving, report);
+    }
+}
+
+fn check_secret(field: Field, needed: &Name, subject: &Subject, report: &mut Report) {
+    let is_astray = |it: &&Certificate| it.secret == needed.name && !subject.world.is_assumed(&it.meta.namespace);
+    if maker_of(needed, subject).is_none()
+        && subject.world.find(Kind::Secret, &needed.namespace, &needed.name).found().is_none()
+        && let Some(astray) = subject.world.all::<ManagedCertificate>().find(is_astray)
+    {
+        let [needed, made_in] = [&*needed.namespace, &astray.meta.namespace].map(Quoted);
+        let message = say!(
+            "this Secret is read in {needed}, but its Certificate makes it in {made_in}, so unless something copies it, HTTPS would fail",
+            "Move the Certificate"
+        );
+        report.flag(field, message).certainty(Transient).related(&astray.meta);
     }
 }
 

@@ -57,10 +57,7 @@ fn of_ingress(ingress: &CoreIngress, subject: &Subject) -> Option<Message> {
             ),
             "Make the gateway's Service its backend"
         )),
-        Some(port) if ![80, 443].contains(&port) => Some(say!(
-            ("sends requests to port {port} of {}, which its gateway does not have", subject.name),
-            "Use port 80"
-        )),
+        Some(port) if ![80, 443].contains(&port) => Some(closed_port(port, subject)),
         _ => (!is_rewritten && !is_served(&backend.host, subject)).then(|| unknown_host(subject)),
     })
 }
@@ -70,7 +67,9 @@ fn of_virtual_service(service: &VirtualService, subject: &Subject) -> Option<Mes
     service.forwards.iter().find_map(|forward| {
         let to = Some(Name::new(&forward.destination.namespace, &forward.destination.name));
         let gateways = || subject.settings().gateways.iter().filter(|it| it.plugin == Plugin::Istio && it.service == to);
-        if forward.host.is_empty() {
+        if let Some(port) = forward.destination.port.filter(|_| is_this(&forward.destination) && forward.destination.has_closed_port()) {
+            Some(closed_port(port.into(), subject))
+        } else if forward.host.is_empty() {
             let is_known = service.hosts.iter().any(|host| host == "*" || is_served(host, subject));
             (is_this(&forward.destination) && !is_known).then(|| unknown_host(subject))
         } else if Address::of_host(&forward.host, None).is_some_and(|it| is_this(&it)) && gateways().next().is_some() {
@@ -87,9 +86,17 @@ fn of_virtual_service(service: &VirtualService, subject: &Subject) -> Option<Mes
 }
 
 fn is_served(host: &str, subject: &Subject) -> bool {
-    subject.exposure().hosts().any(|it| it.public.as_deref() == Some(host))
+    let is_own = |own: String| own == host || host.strip_prefix('*').is_some_and(|end| own.ends_with(end));
+    let may_be_own = host.starts_with('*') || host.contains(subject.name.text());
+    let has_seen_domains = [ConfigMap::Domain, ConfigMap::Network].iter().any(|map| subject.settings().has_seen(*map));
+    subject.exposure().hosts().filter_map(|it| it.public).any(is_own)
+        || (may_be_own && !has_seen_domains && host.split(['.', '-']).any(|it| ["*", subject.namespace].contains(&it)))
         || host.starts_with(&format!("{}.{}", subject.name.text(), subject.namespace))
         || subject.world.find(Kind::DomainMapping, subject.namespace, host).found().is_some()
+}
+
+fn closed_port(port: i64, subject: &Subject) -> Message {
+    say!(("sends requests to port {port} of {}, which its gateway does not have", subject.name), "Use port 80")
 }
 
 fn unknown_host(subject: &Subject) -> Message {

@@ -3,6 +3,7 @@
 use crate::knative::config::gateways::Gateway;
 use crate::rules::guards::prelude::*;
 use crate::world::KnativeServing;
+use crate::world::labels::Answer;
 use crate::world::model::path::{self, Hop, Peer, Role};
 
 impl<'a> Subject<'a> {
@@ -25,9 +26,25 @@ impl<'a> Subject<'a> {
         }
         let exposure = self.exposure();
         let is_public = matches!(exposure.visibility(), Visibility::Public { .. });
-        let mut gateways = of(exposure.plugin(), exposure.settings).unwrap_or_default();
-        gateways.retain(|gateway| gateway.is_local || is_public);
+        // With no class in sight, the one plugin that the operator installs is the only one that could serve it.
+        let installed = || match self.world.all::<KnativeServing>().next()?.plugins[..] {
+            [only] if exposure.class().known().is_none() => Some(only),
+            _ => None,
+        };
+        let mut gateways = of(exposure.plugin().or_else(installed), exposure.settings).unwrap_or_default();
+        // In Istio's mesh, a caller's own sidecar takes the place of the local gateway.
+        let is_bypassed =
+            |it: &Gateway| it.plugin == Plugin::Istio && self.pods().is_in_mesh(self.world) == Answer::Yes;
+        gateways.retain(|gateway| if gateway.is_local { !is_bypassed(gateway) } else { is_public });
         gateways
+    }
+
+    fn pods(&self) -> Peer<'a> {
+        Peer { namespace: self.namespace, role: Role::Revision(self.name.text(), self.template()) }
+    }
+
+    pub(super) fn field_of_hops(&self) -> Field<'a> {
+        self.spec.find("template").unwrap_or(self.name)
     }
 
     pub(super) fn hops<'g>(&'g self, gateways: &'g [Gateway]) -> Vec<Hop<'g>> {
@@ -35,10 +52,7 @@ impl<'a> Subject<'a> {
             Kind::KnativeServing | Kind::ConfigMap => {
                 [vec![path::hop_to_autoscaler(self.world)], path::hops_of_gateways(gateways, self.world)].concat()
             }
-            _ => {
-                let pods = Peer { namespace: self.namespace, role: Role::Revision(self.name.text(), self.template()) };
-                path::hops_to(pods, gateways, self.world)
-            }
+            _ => path::hops_to(self.pods(), gateways, self.world),
         }
     }
 

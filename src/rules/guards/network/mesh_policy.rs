@@ -1,18 +1,17 @@
 use crate::knative::config::gateways::ISTIO_NAMESPACE;
 use crate::rules::guards::prelude::*;
 use crate::world::labels::Answer;
-use crate::world::model::mesh::{Refusal, refusal};
-use crate::world::policies::{AuthorizationPolicy, PeerAuthentication};
+use crate::world::model::mesh::{self, Refusal, refusal};
 
 guard! {
-    /// An Istio policy refuses Knative's own calls to the Pod
+    /// An Istio policy refuses Knative's own calls
     ///
     /// The activator probes each Pod and forwards requests to it, and the autoscaler reads its metrics. An
     /// AuthorizationPolicy that lists its callers must list Knative's namespace. Strict mutual TLS, and any rule on who
     /// calls, needs Knative's Pods to be in the mesh. The guard takes `istio-system` to be the mesh's root namespace.
     id: "mesh-policy",
-    judges: &[Service, Configuration],
-    reads: &[AuthorizationPolicy, PeerAuthentication, Namespace, Deployment, CoreService, KnativeServing],
+    judges: &[ConfigMap, KnativeServing, Service, Configuration],
+    reads: &[AuthorizationPolicy, PeerAuthentication, Namespace, Deployment, CoreService, KnativeServing, ConfigMap],
     check,
     example: "
  apiVersion: security.istio.io/v1beta1
@@ -37,10 +36,7 @@ guard! {
 
 fn check(subject: &Subject, report: &mut Report) {
     let world = subject.world;
-    let has_policies = |namespace: &str| {
-        world.within::<AuthorizationPolicy>(namespace).next().is_some()
-            || world.within::<PeerAuthentication>(namespace).next().is_some()
-    };
+    let has_policies = |namespace| mesh::has_policies(namespace, world);
     if !(has_policies(subject.namespace) || has_policies(ISTIO_NAMESPACE)) || !subject.has_hops() {
         return;
     }
@@ -49,14 +45,15 @@ fn check(subject: &Subject, report: &mut Report) {
     else {
         return;
     };
-    let (caller, home, loss) = (hop.from, Quoted(hop.from.namespace), hop.loss);
-    let join = format!("Label the namespace {home} with istio-injection=enabled, and restart its Pods");
+    let (caller, callee, home, loss) = (hop.from, hop.to, Quoted(hop.from.namespace), hop.loss);
+    let unless = if subject.origin == Origin::File { ", unless that is done outside these files" } else { "" };
+    let join = format!("Label the namespace {home} with istio-injection=enabled{unless}");
     let (policy, message) = match refusal {
         Refusal::Plain(policy) => (
             policy,
             say!(
                 ("{} demands mutual TLS, and {caller} is outside the mesh, so {loss}", subject.name_of(policy)),
-                "{join}, or use the mode PERMISSIVE"
+                "{join}. Or use the mode PERMISSIVE"
             ),
         ),
         Refusal::Unauthorized(policy) => {
@@ -69,11 +66,11 @@ fn check(subject: &Subject, report: &mut Report) {
             (
                 policy,
                 say!(
-                    "{by} does not let {caller} in, so unless another policy does, {loss}",
+                    "{by} does not let {caller} call {callee}, so unless another policy does, {loss}",
                     "Allow the namespace {home}{first}"
                 ),
             )
         }
     };
-    report.flag(subject.spec.get("template"), message).about(&policy.name).certainty(Transient).related(policy);
+    report.flag(subject.field_of_hops(), message).about(&policy.name).certainty(Transient).related(policy);
 }

@@ -62,6 +62,5 @@ fn check(subject: &Subject, report: &mut Report) {
         ),
         ("Allow {callers}. Knative's components are in {}", Quoted(world.knative_namespace()))
     );
-    let field = if is_workload { subject.spec.get("template") } else { subject.name };
-    report.flag(field, message).about(&policy.meta.name).certainty(Transient).related(&policy.meta);
+    report.flag(subject.field_of_hops(), message).about(&policy.meta.name).certainty(Transient).related(&policy.meta);
 }

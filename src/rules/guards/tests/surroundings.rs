@@ -39,8 +39,9 @@ fn limit_ranges_and_quotas() {
             "example.com/gpu request of 2",
             quota("hard: {requests.example.com/gpu: 1}") + &cart("", "resources: {limits: {example.com/gpu: 2}}"),
         ),
+        (id, "needs 3 services", quota("hard: {services: 2}") + &sized("")),
         (id, "sidecar has no cpu limit", quota("hard: {limits.cpu: 9}") + &sized("")),
-        (id, "min-scale of 9", quota("hard: {cpu: 9}") + &sized("autoscaling.knative.dev/min-scale: '9'")),
+        (id, "scale of 9", quota("hard: {cpu: 9}") + &sized("autoscaling.knative.dev/min-scale: '9'")),
         ("", "", quota("hard: {limits.cpu: 9}") + &range("type: Container, default: {cpu: 1}") + &sized("")),
         ("", "", quota("hard: {limits.cpu: 9}, scopes: [Terminating]") + &sized("")),
         ("", "", beside("v1", "ResourceQuota", "bank", "hard: {limits.cpu: 9}") + &sized("")),
@@ -82,6 +83,9 @@ fn ports_and_images() {
         ("", "", container("env: [{name: SERVER_HOST, value: db}, {name: SERVER_PORT, value: '5432'}]")),
         ("", "", container("args: [--http_port=8080, --grpc_port=8081]")),
         ("", "", container("args: [--port=9000, --rest_api_port=8080]")),
+        (id, "listens on 9090", container("env: [{name: JAVA_OPTS, value: -Xmx1g -Dserver.port=9090}]")),
+        ("", "", container("command: [sh, -c, 'wait-for --port 5432 && exec app']")),
+        ("", "", container("args: [--host=db.example.com, --port=5432]")),
         ("", "", container("image: nginxinc/nginx-unprivileged")),
         ("image-pulled", "index.docker.io", container("image: 'cart:1', imagePullPolicy: Never")),
         ("", "", container("image: 'dev.local/cart:1'")),
@@ -105,7 +109,7 @@ fn network_policies() {
     assert_cases(&[
         (id, "on port 8012", from(knative, "{port: 8080}") + cart),
         (id, "the autoscaler from", from(knative, "{port: queue-port}") + cart),
-        (id, "the gateway in \"istio-system\"", from(knative, "") + &serving("config: {network: {}}") + cart),
+        (id, "the gateway in \"istio-system\"", from(knative, "") + &serving("") + cart),
         (
             id,
             "the activator",
@@ -122,6 +126,11 @@ fn network_policies() {
             policy("knative-serving", "podSelector: {}, policyTypes: [Egress]") + &serving(""),
         ),
         ("", "", from(knative, "") + &kourier("", "", "") + cart),
+        (
+            "",
+            "",
+            from(knative, "") + &serving("config: {istio: {external-gateways: '[]', local-gateways: '[]'}}") + cart,
+        ),
         ("", "", from("{namespaceSelector: {matchLabels: {a: b}}}", "") + cart),
         ("", "", from("{ipBlock: {cidr: 10.0.0.0/8}}", "{port: 8000, endPort: 9999}") + cart),
         (
@@ -144,23 +153,31 @@ fn istios_policies() {
         beside("security.istio.io/v1beta1", "PeerAuthentication", "shop", &format!("mtls: {{mode: STRICT}}, {spec}"))
     };
     let outside = namespace("shop", "istio-injection: enabled") + &namespace("knative-serving", "");
+    let inside =
+        namespace("shop", "istio-injection: enabled") + &namespace("knative-serving", "istio-injection: enabled");
     let (id, plain) = ("mesh-policy", &cart("", "image: app"));
     let injected = serving(
         "workloads: [{name: activator, labels: {sidecar.istio.io/inject: 'true'}}, {name: autoscaler, annotations: {sidecar.istio.io/inject: 'true'}}]",
     );
     assert_cases(&[
-        (id, "let the activator in", authorization("shop", "") + plain),
-        (id, "let the activator in", source("principals: [cluster.local/ns/knative-serving/sa/controller]") + plain),
+        (id, "let the activator call", authorization("shop", "") + plain),
+        (id, "let the activator call", source("principals: [cluster.local/ns/knative-serving/sa/controller]") + plain),
         (
             id,
-            "let the activator in",
+            "let the activator call",
             authorization("shop", "action: DENY, rules: [{from: [{source: {notNamespaces: [shop]}}]}]") + plain,
         ),
         (id, "has no identity", source("namespaces: [knative-serving]") + &outside + plain),
         (id, "demands mutual TLS", strict("") + &outside + plain),
-        (id, "let the autoscaler in", authorization("shop", "rules: [{to: [{operation: {ports: ['8012']}}]}]") + plain),
+        (
+            id,
+            "let the autoscaler call",
+            authorization("shop", "rules: [{to: [{operation: {ports: ['8012']}}]}]") + plain,
+        ),
         ("", "", source("namespaces: ['knative-*']") + plain),
-        ("", "", source("requestPrincipals: ['*']") + plain),
+        (id, "let the activator call", source("requestPrincipals: ['*']") + plain),
+        (id, "call the autoscaler", authorization("knative-serving", "") + &serving("")),
+        ("", "", source("namespaces: [shop, knative-serving]") + &inside + &serving("") + plain),
         ("", "", authorization("istio-system", "") + plain),
         ("", "", authorization("shop", "selector: {matchLabels: {app: db}}") + plain),
         ("", "", strict("") + plain),
@@ -205,6 +222,17 @@ fn callers() {
         ("", "", forwarded("cart.shop.svc.cluster.local", "knative-local-gateway.istio-system.svc.cluster.local")),
         ("", "", forwarded("cart.shop.svc.cluster.local", "cart")),
         ("", "", caller("cart")),
+        ("", "", caller("cart:2")),
+        (
+            "",
+            "",
+            caller("http://cart").replacen(
+                "template: {",
+                "template: {metadata: {labels: {sidecar.istio.io/inject: 'true'}}, ",
+                1,
+            ),
+        ),
+        ("", "", ingress("'*.shop.example.com'", 80)),
         ("", "", caller("http://cart.shop")),
         ("", "", caller("redis://cart:6379")),
         ("", "", caller("http://cart.example.com:8080")),
@@ -276,4 +304,16 @@ fn tags_and_the_names_of_revisions() {
         ("", "", tagged("name: cart", "revisionName: cart-00002")),
         ("", "", tagged("name: cart", "revisionName: cart-v1")),
     ]);
+}
+
+#[test]
+fn a_tenant_is_not_told_the_hosts_of_a_shared_certificate() {
+    let certificate =
+        beside("cert-manager.io/v1", "Certificate", "edge", "secretName: all, dnsNames: [merger.example.org]");
+    let kourier = map("network", &format!("ingress-class: {}", super::KOURIER))
+        + &map("kourier", "certs-secret-name: all, certs-secret-namespace: edge")
+        + &map("domain", "example.com: ''");
+    let objects = crate::testing::manifests(&(certificate + &kourier + &cart("", "image: app")));
+    let review = super::Case { settings: crate::testing::settings_in(&objects), ..super::create(objects[4].clone()) };
+    super::among(&objects, review).is_warned("certificate-unfit", "is for other hosts, and");
 }

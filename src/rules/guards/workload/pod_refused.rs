@@ -40,26 +40,49 @@ fn check(subject: &Subject, report: &mut Report) {
         return;
     }
     let template = subject.template();
+    if template.containers().nth(MAX_CONTAINERS).is_some() {
+        return;
+    }
     let pod = Pod::of(template, ranges);
     if let Some(refusal) = pod.refusal_by_ranges() {
         return flag(&refusal, 1, subject, report);
     }
-    let min_scale = template.get(keys::MIN_SCALE).count().unwrap_or(0).max(1);
+    let first_scale =
+        [keys::MIN_SCALE, keys::INITIAL_SCALE].iter().filter_map(|row| template.get(row).count()).fold(1, i64::max);
     // A LimitRange that could not be read may supply what the quota asks for.
     for quota in quotas.filter(|_| world.sees(Kind::LimitRange) || subject.origin == Origin::File) {
         if let Some((refusal, pods)) =
-            [1, min_scale].into_iter().find_map(|it| Some((pod.refusal_by_quota(quota, it)?, it)))
+            [1, first_scale].into_iter().find_map(|it| Some((pod.refusal_by_quota(quota, it)?, it)))
         {
             return flag(&refusal, pods, subject, report);
         }
+        // A Revision has two core Services.
+        for (key, max) in &quota.0 {
+            let needed = match key.trim_start_matches("count/") {
+                "pods" => first_scale,
+                "services" => 2 + i64::from(subject.kind == Kind::Service),
+                _ => continue,
+            };
+            if i128::from(needed) * 1000 > *max {
+                let (name, max) = (Quoted(&quota.meta.name), max / 1000);
+                let message = say!(
+                    "it needs {needed} {key} to become ready, and the ResourceQuota {name} allows {max}",
+                    "Raise the quota"
+                );
+                report.flag(subject.spec.get("template"), message).about(key).certainty(Transient).related(&quota.meta);
+            }
+        }
     }
 }
+
+/// Real Pods have a few, and each is compared with every limit.
+const MAX_CONTAINERS: usize = 64;
 
 fn flag(refusal: &Refusal, pods: i64, subject: &Subject, report: &mut Report) {
     let Refusal { by, container, resource, bound, fault } = *refusal;
     let who = match container {
         Some(container) => container.to_string(),
-        None if pods > 1 => format!("a min-scale of {pods}, with Knative's sidecars,"),
+        None if pods > 1 => format!("a scale of {pods}, with Knative's sidecars,"),
         None => "the Pod, with Knative's sidecar,".into(),
     };
     let by_name = format!("the {} {}", by.kind, Quoted(&by.name));
