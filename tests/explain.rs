@@ -48,9 +48,9 @@ fn kinds_are_named_as_kubectl_names_them() {
     for (target, code, start) in [
         ("ksvc/cart", 1, "Service shop/cart is not ready: "),
         ("service.serving.knative.dev/cart", 1, "Service shop/cart is not ready: "),
-        ("rt/cart", 0, "Route shop/cart is ready.\n"),
+        ("rt/cart", 0, "Route shop/cart is ready, but Knative's components could not be seen.\n"),
         ("Revisions/cart-2", 1, "Revision shop/cart-2 is not ready: the container"),
-        ("dm/shop.example.org", 0, "DomainMapping shop/shop.example.org is ready.\n"),
+        ("dm/shop.example.org", 0, "DomainMapping shop/shop.example.org is ready, but "),
     ] {
         let answer = explain(&[target], DUMP, &[]);
         assert!(answer.0 == code && answer.1.starts_with(start), "{target}: {answer:?}");

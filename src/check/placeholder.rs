@@ -71,8 +71,9 @@ fn capitals_in<'t>(key: &str, text: &'t str) -> Option<&'t str> {
 
 /// Knative, Kubernetes or a shell give these a meaning of their own.
 fn is_literal(parents: &[Step], key: &str) -> bool {
-    let is_a_variable = matches!(parents, [.., Step::Key(list), Step::Index(_)] if list == "env");
-    [EXAMPLE, "command", "args"].contains(&key) || is_a_variable && ["name", "value"].contains(&key)
+    let list = if let [.., Step::Key(list), Step::Index(_)] = parents { list } else { "" };
+    [EXAMPLE, "command", "args"].contains(&key)
+        || matches!((list, key), ("env", "name" | "value") | ("envVars", "name"))
 }
 
 /// In these, `{{ }}` is Knative's own.

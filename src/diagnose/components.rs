@@ -173,9 +173,6 @@ impl<'a> Scope<'a> {
         // Only the first hop to the Pods is checked. It starts at the activator if that is used, else at a gateway.
         let mut hops = path::hops_to(pods, &gateways, self.cluster);
         hops.truncate(1);
-        if template.uses_activator() {
-            hops.extend(path::hops_of_gateways(&gateways, self.cluster).into_iter().filter(Hop::ends_at_activator));
-        }
         step.below.extend(self.closed(&hops, false));
     }
 

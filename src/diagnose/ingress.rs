@@ -7,7 +7,7 @@ use crate::document::syntax::Quoted;
 use crate::knative::config::gateways::{Gateway, Name};
 use crate::knative::ingress_class::Plugin;
 use crate::knative::{Kind, Object, keys};
-use crate::world::model::path;
+use crate::world::model::path::{self, Hop};
 use crate::world::{CoreService, Filter};
 
 impl Scope<'_> {
@@ -42,7 +42,11 @@ impl Scope<'_> {
             }
             gateways.extend(gateway);
         }
-        if !ingress.is_ready() && !step.has_failed() {
+        if ingress.is_ready() && !step.has_failed() {
+            let mut hops = path::hops_of_gateways(&gateways, self.cluster);
+            hops.retain(Hop::ends_at_activator);
+            step.below.extend(self.closed(&hops, false));
+        } else if !step.has_failed() {
             let closed = || self.closed(&path::hops_of_gateways(&gateways, self.cluster), true);
             step.below
                 .extend(self.refused_child(ingress, plugin).or_else(closed).or_else(|| self.unprobed_target(ingress)));

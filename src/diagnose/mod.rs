@@ -87,6 +87,10 @@ pub fn diagnose(object: &Id, cluster: Lister, now: Timestamp) -> Option<Diagnosi
     let mut path = scope.trace(&found);
     path.drop_repeats();
     let mut causes = path.all_causes();
+    // The plugin's probe takes the same path as a request, so a closed connection accounts for its failure.
+    if causes.iter().any(|cause| cause.reason == "ConnectionClosed") {
+        causes.retain(|cause| cause.reason != "Uninitialized");
+    }
     let serving = scope.serving(&found);
     causes.iter_mut().for_each(|cause| cause.set_against(&serving));
     Some(Diagnosis { object: object.clone(), ready: causes.is_empty(), summary: summary(&path, &causes), causes, path })

@@ -211,7 +211,7 @@ fn a_policy_is_a_known_cause_only_with_a_failure_to_show_for_it() {
 
     let [ingress] = waiting_ingress();
     let policy = (Kind::NetworkPolicy, "closed", placed("mesh", json!({"spec": {"podSelector": {}}})));
-    assert_cause(Plugin::Istio, &[ingress, policy], "from the gateway in \"mesh\"", "gateways");
+    assert_cause(Plugin::Istio, &[ingress, policy], "from the gateway in \"mesh\"", "policies");
 }
 
 #[test]

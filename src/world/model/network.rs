@@ -19,6 +19,10 @@ pub fn blocker<'a>(hop: Hop<'a>, world: Lister<'a>) -> Option<&'a Cached<Network
         }
         closer
     };
+    // A request from outside may come through the Pod's own node, which no policy keeps out.
+    if matches!(hop.from.role, Role::Outside) {
+        return None;
+    }
     at(hop.to, hop.from, |it| it.ingress.as_deref()).or_else(|| at(hop.from, hop.to, |it| it.egress.as_deref()))
 }
 
@@ -31,7 +35,6 @@ fn opens<'a>(rule: &NetworkRule, own: Peer, other: Peer<'a>, hop: Hop, world: Li
     });
     has_port.min(Answer::any_or_empty(&rule.peers, |peer| match peer {
         NetworkPeer::Addresses => Answer::Maybe,
-        NetworkPeer::Pods(..) if matches!(other.role, Role::Outside) => Answer::No,
         NetworkPeer::Pods(namespaces, pods) => {
             let is_in_namespace = match namespaces {
                 Some(selector) => selector.matches(|key| other.namespace_label(key, world)),
