@@ -74,7 +74,7 @@ fn goes_on<T>(verdict: &mut Verdict, result: kube::Result<T>, step: impl FnOnce(
 
 async fn find(client: &Client, kind: Kind, namespace: &str, selection: &Config) -> kube::Result<Vec<Removal>> {
     let mut found = Vec::new();
-    let visit = |object: &Raw| found.extend(removal(kind, &object.to_value()));
+    let visit = |page: &[Raw]| found.extend(page.iter().filter_map(|object| removal(kind, &object.to_value())));
     match list_pages(&api_of(client, kind, namespace), selection, visit).await {
         Err(error) if code(&error) != Some(404) => Err(error),
         _ => Ok(found),

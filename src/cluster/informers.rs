@@ -9,7 +9,7 @@ use kube::{Api, Client};
 
 use super::watch::{Watch, WatchEvent, list_pages, named};
 use super::{Cache, Notice, Raw, api_of, code, settings};
-use crate::document::Field;
+use crate::document::{Document, Field};
 use crate::knative::config::ConfigMap;
 use crate::knative::{Keep, Kind, Object};
 use crate::world::{Change, Coverage, Selection, World};
@@ -120,10 +120,7 @@ impl Informer {
             WatchEvent::Applied(object) => cache.update(|world| world.insert(kind, object)),
             WatchEvent::Deleted(gone) => cache.update(|world| world.remove(kind, gone.namespace(), gone.name())),
             WatchEvent::ListBegins => return self.begin_relist(),
-            WatchEvent::Listed(object) => {
-                self.unconfirmed.remove(&(object.namespace().into(), object.name().into()));
-                cache.update(|world| world.insert(kind, object)).filter(|_| self.is_listed)
-            }
+            WatchEvent::Listed(page) => return self.store_page(page),
             WatchEvent::ListEnds => return self.end_list(true),
             WatchEvent::NotInstalled => {
                 self.begin_relist();
@@ -135,6 +132,17 @@ impl Informer {
             WatchEvent::NotGranted => return self.stop_awaiting(false, &Notice::NotGranted),
         };
         change.into_iter().for_each(|change| cache.announce(&Notice::Changed(change)));
+    }
+
+    /// In one update, as each copies what it changes of the world.
+    fn store_page(&mut self, page: &[Document]) {
+        let objects = page.iter().map(Document::root);
+        objects.clone().for_each(|it| _ = self.unconfirmed.remove(&(it.namespace().into(), it.name().into())));
+        let changes =
+            self.cache.update(|world| Vec::from_iter(objects.filter_map(|it| world.insert(self.selection.0, it))));
+        for change in changes.into_iter().filter(|_| self.is_listed) {
+            self.cache.announce(&Notice::Changed(change));
+        }
     }
 
     fn begin_relist(&mut self) {
@@ -196,7 +204,7 @@ pub async fn each<const METADATA_ONLY: bool>(
     selection: Config,
     mut visit: impl FnMut(Field),
 ) -> kube::Result<bool> {
-    match list_pages(api, &selection, |object| visit(object.document().root())).await {
+    match list_pages(api, &selection, |page| page.iter().for_each(|object| visit(object.document().root()))).await {
         Err(error) if code(&error) == Some(404) => Ok(false),
         listed => listed.map(|_| true),
     }

@@ -32,8 +32,7 @@ impl<const METADATA_ONLY: bool> Raw<METADATA_ONLY> {
     }
 
     pub fn owned_document(&self) -> Document<'static> {
-        Document::deserialize(&mut serde_json::Deserializer::from_reader(self.json.get().as_bytes()))
-            .unwrap_or_default()
+        self.document().into_owned()
     }
 
     /// The whole object, `managedFields` included.

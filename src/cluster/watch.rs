@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::client::SILENCE;
 use super::{Cache, Raw, cause, code};
-use crate::document::Field;
+use crate::document::{Document, Field};
 
 /// The API server ends each watch after this long, so that even a quiet one never looks like a dead connection.
 const WATCH: Duration = SILENCE.saturating_sub(Duration::from_secs(5));
@@ -42,7 +42,8 @@ const PAGE: u32 = 200;
 
 pub enum WatchEvent<'a> {
     ListBegins,
-    Listed(Field<'a>),
+    /// One page.
+    Listed(&'a [Document<'a>]),
     ListEnds,
     Applied(Field<'a>),
     Deleted(Field<'a>),
@@ -77,13 +78,13 @@ pub fn named(name: &str) -> Config {
 pub async fn list_pages<const METADATA_ONLY: bool>(
     api: &Api<Raw<METADATA_ONLY>>,
     selection: &Config,
-    mut visit: impl FnMut(&Raw<METADATA_ONLY>),
+    mut visit: impl FnMut(&[Raw<METADATA_ONLY>]),
 ) -> kube::Result<String> {
     let Config { label_selector, field_selector, .. } = selection.clone();
     let mut params = ListParams { label_selector, field_selector, limit: Some(PAGE), ..ListParams::default() };
     loop {
         let page = super::patiently(|| api.list(&params)).await?;
-        page.items.iter().for_each(&mut visit);
+        visit(&page.items);
         params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
         if params.continue_token.is_none() {
             return Ok(page.metadata.resource_version.unwrap_or_default());
@@ -102,7 +103,8 @@ impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
         let (kind, mut backoff, mut last_complaint, mut was_allowed) = (self.kind, BACKOFF.build(), None, false);
         loop {
             on(WatchEvent::ListBegins);
-            let visit = |object: &Raw<METADATA_ONLY>| on(WatchEvent::Listed(object.document().root()));
+            let visit =
+                |page: &[Raw<METADATA_ONLY>]| on(WatchEvent::Listed(&Vec::from_iter(page.iter().map(Raw::document))));
             let list = list_pages(&self.api, &self.config, visit);
             let listed = match renewed {
                 Some(renewed) => timeout_at(renewed + MAX_AGE, list).await,

@@ -80,6 +80,32 @@ impl<'a> Document<'a> {
         Self::build(|root| root.map(members, |slot, value| slot.copy(value)))
     }
 
+    /// With a copy of all the text that it borrows. That is several times quicker than to decode from a reader.
+    pub fn into_owned(self) -> Document<'static> {
+        let mut owned = Document { unescaped: self.unescaped, ..Document::default() };
+        let mut own = |text| match text {
+            Text::Borrowed(text) => owned.keep(text),
+            Text::Unescaped { start, end } => Text::Unescaped { start, end },
+        };
+        let nodes = self.nodes.into_iter().map(|Node { key, value, parent, end }| {
+            let key = match key {
+                Key::Name(name) => Key::Name(own(name)),
+                Key::Index(index) => Key::Index(index),
+            };
+            let value = match value {
+                Value::Text(text) => Value::Text(own(text)),
+                Value::Null => Value::Null,
+                Value::Bool(value) => Value::Bool(value),
+                Value::Integer(number) => Value::Integer(number),
+                Value::Float(number) => Value::Float(number),
+                Value::List => Value::List,
+                Value::Map => Value::Map,
+            };
+            Node { key, value, parent, end }
+        });
+        Document { nodes: nodes.collect(), ..owned }
+    }
+
     pub fn root(&self) -> Field<'_> {
         Field::root(self)
     }

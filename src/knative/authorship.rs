@@ -1,7 +1,5 @@
 //! Who wrote a field, by the records that kubectl and the API server keep on an object.
 
-use serde::Deserialize;
-
 use crate::document::{Document, Field};
 
 pub struct Authorship {
@@ -46,7 +44,6 @@ fn manages(manager: Field, path: &[&str]) -> bool {
     path.iter().try_fold(manager.get("fieldsV1"), |fields, key| fields.find(&format!("f:{key}"))).is_some()
 }
 
-/// From a reader, a document owns its text.
 fn owned(json: &str) -> Document<'static> {
-    Document::deserialize(&mut serde_json::Deserializer::from_reader(json.as_bytes())).unwrap_or_default()
+    Document::parse(json).unwrap_or_default().into_owned()
 }

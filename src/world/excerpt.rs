@@ -1,7 +1,7 @@
 //! Part of an object, kept as compressed JSON so that the guards can judge it later.
 
 use lz4_flex::block::{compress_prepend_size, decompress_size_prepended, uncompressed_size};
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 
 use crate::document::{Document, Field};
 use crate::knative::{Keep, keys};
@@ -32,9 +32,9 @@ impl Excerpt {
     }
 
     pub fn document(&self) -> Document<'static> {
-        // Neither step can fail, as we wrote this from a document. From a reader, the document owns its text.
+        // Neither step can fail, as we wrote this from a document.
         let json = decompress_size_prepended(&self.0).unwrap_or_default();
-        Document::deserialize(&mut serde_json::Deserializer::from_reader(&json[..])).unwrap_or_default()
+        Document::parse(str::from_utf8(&json).unwrap_or_default()).unwrap_or_default().into_owned()
     }
 }
 
