@@ -7,11 +7,12 @@ use super::failure::Failure;
 use super::target::Backend;
 use super::{CERTIFICATE_PROVISIONED, DOMAIN_CLAIMED, INGRESS_READY, Pass, REFERENCE_RESOLVED};
 use crate::controllers::{Action, Reference};
-use crate::document::syntax::{Quoted, boolean};
+use crate::document::syntax::Quoted;
 use crate::knative::condition::{Condition, State};
 use crate::knative::config::network::HttpProtocol;
 use crate::knative::{Kind, Object, child_name, keys};
 use crate::rules::guards::routing::domain_claim::{claim_held, claim_missing};
+use crate::world::model::{self, Exposure};
 use crate::world::{Cached, Certificate, Ingress, Resource};
 
 type Step<T> = Result<T, Failure>;
@@ -81,27 +82,24 @@ impl<'a> Pass<'a> {
     fn certificate(&mut self) -> Step<Tls<'a>> {
         let settled =
             |reason, message: &str| Condition::new(CERTIFICATE_PROVISIONED, State::True).because(reason, message);
-        if let Some(tls) = self.object.spec().get("tls").present() {
-            self.updates.push(settled("CertificateExternallyProvided", "spec.tls names a Secret"));
-            self.scheme = "https";
-            return Ok(Tls::Secret(tls.get("secretName").text().into()));
-        }
-        let network = &self.context.world.settings.network;
-        let opt_out = self
-            .object
-            .annotations()
-            .first_of(keys::DISABLE_TLS)
-            .filter(|field| boolean::parse(field.text()) == Some(true));
-        if !network.external_domain_tls || opt_out.is_some() {
-            let message = opt_out.map_or("external-domain-tls is off in config-network".into(), |field| {
-                format!("the annotation {} turns TLS off", field.key())
-            });
+        let settings = &self.context.world.settings;
+        let off = match Exposure::of(Kind::DomainMapping, self.object.namespace(), self.object, settings).tls() {
+            model::Tls::Own(secret) => {
+                self.updates.push(settled("CertificateExternallyProvided", "spec.tls names a Secret"));
+                self.scheme = "https";
+                return Ok(Tls::Secret(secret.text().into()));
+            }
+            model::Tls::Declined(opt_out) => Some(format!("the annotation {} turns TLS off", opt_out.key())),
+            model::Tls::Off => Some("external-domain-tls is off in config-network".into()),
+            model::Tls::Issued => None,
+        };
+        if let Some(message) = off {
             self.updates.push(settled("TLSNotEnabled", &message));
             return Ok(Tls::Challenges(&[]));
         }
 
         let name = child_name(&self.mapping.meta.name);
-        let desired = children::certificate(self.mapping, self.object, &network.certificate_class);
+        let desired = children::certificate(self.mapping, self.object, &settings.network.certificate_class);
         let fail = |reason, fault: &str| {
             failed(CERTIFICATE_PROVISIONED, reason, format!("the Certificate {} {fault}", Quoted(&name)))
         };
@@ -127,7 +125,7 @@ impl<'a> Pass<'a> {
         let why =
             why.filter(|parts| !parts.is_empty()).map_or(String::new(), |parts| format!(" ({})", parts.join(": ")));
         let pending = format!("the Certificate {} is not ready{why}", Quoted(&name));
-        if self.protocol().unwrap_or(network.http_protocol) == HttpProtocol::Enabled {
+        if self.protocol().unwrap_or(settings.network.http_protocol) == HttpProtocol::Enabled {
             self.updates.push(settled("HTTPDowngrade", &format!("{pending}, so the domain is served over HTTP")));
             self.scheme = "http";
         } else {

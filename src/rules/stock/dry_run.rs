@@ -11,8 +11,8 @@ use crate::knative::config::Settings;
 use crate::knative::config::table::features::DRY_RUN;
 use crate::knative::{Kind, Object, keys};
 use crate::rules::{Operation, Request};
+use crate::world::model::DEFAULT_PORT;
 
-const DEFAULT_PORT: i64 = 8080;
 /// The fields of a Revision's spec that a Pod lacks, but for `timeoutSeconds`.
 const KNATIVES_OWN: [&str; 3] = ["containerConcurrency", "responseStartTimeoutSeconds", "idleTimeoutSeconds"];
 

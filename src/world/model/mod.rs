@@ -18,5 +18,5 @@ pub mod workloads;
 pub use effective::Effective;
 pub use exposure::{Exposure, Tls, Visibility, is_the_clusters, public_domain, tagged_name};
 pub use installation::{Installation, class_in};
-pub use pod::{Amount, Bound, Container, SIDECAR};
+pub use pod::{Amount, Bound, Container, DEFAULT_PORT, SIDECAR};
 pub use template::{Autoscaler, Template, is_kedas};

@@ -14,7 +14,7 @@ use crate::knative::schema::quantity_text;
 
 /// The container that Knative adds to every Pod.
 pub const SIDECAR: &str = "queue-proxy";
-const DEFAULT_PORT: i64 = 8080;
+pub const DEFAULT_PORT: i64 = 8080;
 
 /// For the sidecar's request and limit: the least and the most that a percentage gives, and the amount under
 /// `queueproxy.resource-defaults`.

@@ -35,9 +35,8 @@ fn check(subject: &Subject, report: &mut Report) {
         let class = data.first_of(network::INGRESS_CLASS).and_then(Field::present);
         class.inspect(|field| check_class(*field, field.text().trim(), report));
     } else if subject.kind != Kind::ConfigMap
-        && let Some(field) = subject.annotations.first_of(keys::INGRESS_CLASS)
-        // An empty dashed annotation counts as none. The dotted one is copied onto the Ingress, empty or not.
-        && (!field.text().is_empty() || field.key() == keys::INGRESS_CLASS[0])
+        && let Some(field) =
+            Exposure::of(subject.kind, subject.namespace, subject.object, subject.world.settings()).class().annotation()
     {
         check_class(field, field.text(), report);
     }
