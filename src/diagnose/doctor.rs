@@ -47,7 +47,9 @@ pub enum Status {
 /// `None` if what it needs could not be read.
 type Steps = Option<Vec<Step>>;
 
-const CHECKS: [(&str, fn(Scope) -> Steps); 10] = [
+type Examine = fn(Scope) -> Steps;
+
+const CHECKS: [(&str, Examine); 10] = [
     ("components", components),
     ("versions", versions),
     ("settings", settings),

@@ -30,6 +30,7 @@ fn each_condition_appears_and_clears() {
     let server = cluster.serve(&["--grace=2s"]);
     on_a_revision(&cluster);
     on_a_service(&cluster);
+    when_a_neighbour_changes(&cluster);
     on_a_route_and_a_mapping(&cluster);
     on_a_knative_serving(&cluster);
     cluster.comes_to_rest(&server);
@@ -91,6 +92,16 @@ fn on_a_service(cluster: &Cluster) {
     cluster.set_status("ingresses/cart", conditions(&["Ready Unknown"]));
     becomes("True", state);
     assert_eq!(cluster.state("routes/cart", "RoutingValid"), "");
+}
+
+fn when_a_neighbour_changes(cluster: &Cluster) {
+    let is_reported = || cluster.condition("ksvc/fenced", "RoutingValid")["reason"] == "NetworkPolicy";
+    cluster.create("ksvc/fenced", template());
+    let its_pods = json!({"matchLabels": {"serving.knative.dev/service": "fenced"}});
+    cluster.create("networkpolicies/fence", json!({"spec": {"podSelector": its_pods}}));
+    becomes(true, is_reported);
+    cluster.patch("networkpolicies/fence", json!({"spec": {"ingress": [{}]}}));
+    becomes(false, is_reported);
 }
 
 fn on_a_route_and_a_mapping(cluster: &Cluster) {

@@ -11,7 +11,7 @@ use crate::knative::schema::Shape;
 pub fn read(field: Field, text: &str, shape: Shape, report: &mut Report) -> Option<Value> {
     let mut faults = Report::default();
     let value = parse(text, shape).and_then(|value| {
-        let document = Document::of(&value).map_err(|error| Message::from(error))?;
+        let document = Document::of(&value).map_err(Message::from)?;
         shape.wrong_types(document.root(), &mut faults);
         Ok(Document::build(|copy| shape.respell(document.root(), copy)).root().to_value())
     });

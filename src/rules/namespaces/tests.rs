@@ -215,7 +215,7 @@ fn an_entry_that_cannot_work_is_refused() {
         (format!("defaults = {{'{VISIBILITY}' = 'cluster_local'}}"), "visibility"),
         ("defaults = {'networking.knative.dev/ingress-class' = 'kourier'}".into(), "[ingress-class-typo]"),
     ] {
-        let refusal = try_policy(&format!("[[namespaces]]\nnames = ['a']\n{entry}")).err().expect(&entry);
+        let refusal = try_policy(&format!("[[namespaces]]\nnames = ['a']\n{entry}")).expect_err(&entry);
         assert!(refusal.contains(fault), "{refusal}");
     }
     assert!(try_policy("[[namespaces]]").is_err_and(|it| it.contains("for no namespace")));

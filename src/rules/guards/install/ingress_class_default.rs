@@ -224,8 +224,7 @@ fn changes_for<'a>(
                     Some(_) => say!(
                         "kept as stored, since the class still needs it",
                         "To go back to Istio, remove the class too"
-                    )
-                    .into(),
+                    ),
                     None => format_args!("set to {}, to match the class", in_words(plugins)).into(),
                 };
                 changes.list.push((new.ingress, message, edits));

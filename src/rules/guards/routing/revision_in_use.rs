@@ -66,7 +66,7 @@ fn is_cleaning_up(revision: &Subject) -> bool {
     let account = revision.user.strip_prefix("system:serviceaccount:").and_then(|account| account.split_once(':'));
     let owner = revision.object.controlled_by(Kind::Configuration);
     CLEANERS.contains(&revision.user)
-        || account == Some((&revision.world.knative_namespace(), "controller"))
+        || account == Some((revision.world.knative_namespace(), "controller"))
         || owner.is_some_and(|owner| match revision.world.get::<Configuration>(revision.namespace, owner) {
             Lookup::Found(configuration) => configuration.meta.terminating,
             Lookup::Absent => true,

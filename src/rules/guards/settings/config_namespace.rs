@@ -31,7 +31,7 @@ fn check(subject: &Subject, report: &mut Report) {
             || subject.config_map(ConfigMap::Network).is_some_and(|it| is_marked_as_knatives(it.document().root()))
     };
     if (Section { map, data: subject.object.get("data") }).is_servings_alone() && !holds_an_install() {
-        let own = Quoted(&subject.world.knative_namespace());
+        let own = Quoted(subject.world.knative_namespace());
         let message = say!(
             "Knative reads {map} only from its own namespace, so these settings have no effect",
             "Put them in the one in {own}, or annotate each Service"

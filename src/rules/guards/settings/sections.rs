@@ -100,7 +100,7 @@ impl<'a> Subject<'a> {
     /// One of Knative's ConfigMaps, beside this object. The guard must declare that it reads ConfigMaps.
     pub fn config_map(&self, map: ConfigMap) -> Option<Entry<'a>> {
         let is_setting = matches!(self.kind, Kind::ConfigMap | Kind::KnativeServing);
-        let namespace = if is_setting { self.namespace } else { &self.world.knative_namespace() };
+        let namespace = if is_setting { self.namespace } else { self.world.knative_namespace() };
         self.world.find_applicable(Kind::ConfigMap, namespace, map.name()).found()
     }
 
