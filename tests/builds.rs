@@ -302,3 +302,23 @@ fn a_secret_is_missed_only_on_evidence() {
         assert_eq!(findings(&overlaid(&web, overlay), "").len(), count, "{overlay}");
     }
 }
+
+#[test]
+fn a_shared_base_is_fixed_and_a_baseline_replaced_only_with_every_overlay_in_sight() {
+    let overlay = |namespace| format!("resources: [../base]\nnamespace: {namespace}");
+    let (base, [dev, prod]) = (mislabelled(), ["dev", "prod"].map(overlay));
+    let repository = built(&[
+        ("base/web.yaml", &base),
+        ("base/kustomization.yaml", "resources: [web.yaml]"),
+        ("dev/kustomization.yaml", &dev),
+        ("prod/kustomization.yaml", &prod),
+    ]);
+    let is_fixable = |flags| repository.report("", flags)["findings"][0]["fixable"] == true;
+    assert_eq!(["", "prod", "--environment=prod", "--no-render"].map(is_fixable), [true, false, false, false]);
+
+    // As 0.2.0 wrote it, which knew the object by the name in its file.
+    repository.report("", "base/web.yaml --write-baseline=b.json");
+    assert_eq!(findings(&repository, "--baseline=b.json"), CLEAN);
+    assert_eq!(findings(&repository, "--environment=dev --write-baseline=b.json").len(), 1);
+    assert_eq!(findings(&repository, "--baseline=b.json"), CLEAN);
+}

@@ -9,7 +9,7 @@ use super::fix::Fix;
 use super::neighbours::Vetoes;
 use super::surroundings::Surroundings;
 use super::trace::Place;
-use crate::document::{Path, yaml};
+use crate::document::{Path, Step, yaml};
 use crate::finding::{Rule, Severity};
 use crate::knative::Kind;
 use crate::knative::config::ConfigMap;
@@ -185,6 +185,13 @@ impl Judge<'_> {
                 let mut withdrawn = self.withdraw_unsafe_fixes(kind, resident, vetoes, &mut findings);
                 for (at, finding) in findings.into_iter().enumerate() {
                     let mut diagnostic = Diagnostic::of(&finding);
+                    if matches!(run.tracer.inputs[position].source.role, Role::Rendered)
+                        && is_a_blank_image(object, &finding.path)
+                    {
+                        diagnostic.severity = Severity::Warning;
+                        diagnostic
+                            .note("If other values are deployed, name their file in [[environments]] of kn-usher.toml");
+                    }
                     if ![Kind::ConfigMap, Kind::KnativeServing].contains(&kind) {
                         self.surroundings.assumption_behind(&finding).inspect(|note| diagnostic.note(note));
                     }
@@ -208,4 +215,11 @@ impl Judge<'_> {
         }
         judged
     }
+}
+
+/// What a chart's default values make, where they leave the image to whoever installs it.
+fn is_a_blank_image(object: &yaml::Object, path: &Path) -> bool {
+    let Some((Step::Key(key), parents)) = path.0.split_last() else { return false };
+    let image = parents.iter().try_fold(object.node, super::trace::child).map_or("", |it| it.text_of(key));
+    key == "image" && (image.is_empty() || image.starts_with([':', '/', '@']) || image.ends_with([':', '/']))
 }

@@ -11,6 +11,7 @@ use crate::report::{Diagnostic, locate};
 use crate::sources::deployment::Environment;
 
 const NOT_FOR_ALL: &str = "another environment uses this file too, and would not gain by it. Edit it by hand";
+const NOT_ALL_SEEN: &str = "an environment that was not built uses this file too. Check them all, or edit it by hand";
 
 impl Run<'_> {
     /// Each list of remarks comes with its environment, if they hold for just that one.
@@ -38,6 +39,10 @@ impl Run<'_> {
         for Remark { place, diagnostic, fix, .. } in files.values_mut().flatten() {
             if fix.take_if(|fix| votes.get(&(place.file, fix.clone())) < users.get(&place.file)).is_some() {
                 self.explain_no_fix(diagnostic, NOT_FOR_ALL);
+            }
+            let file = &self.tracer.inputs[place.file].source.entry.real_path;
+            if fix.take_if(|_| self.deployment.half_seen.contains(file)).is_some() {
+                self.explain_no_fix(diagnostic, NOT_ALL_SEEN);
             }
             diagnostic.fixable = fix.is_some();
         }

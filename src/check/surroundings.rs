@@ -65,7 +65,8 @@ impl Surroundings {
         // A fault in the inputs' settings is found again when they are judged, with its place.
         world.configure(&configuring);
         world.configure(&options.config);
-        let has_unseen_edits = environment.has_unseen_edits && !configuring.is_empty() && options.config.is_empty();
+        let has_unseen_edits = options.config.is_empty()
+            && (environment.may_have_any_settings || environment.has_unseen_edits && !configuring.is_empty());
         Self { world, unfilled, configuring, release, has_unseen_edits }
     }
 
@@ -114,7 +115,11 @@ impl Surroundings {
     /// For a denial of Knative's that a setting could lift.
     pub fn assumption_behind(&self, finding: &Finding) -> Option<String> {
         let name = ConfigMap::named(finding.config_map?)?;
-        if self.has_unseen_edits {
+        if self.has_unseen_edits && self.configuring.is_empty() {
+            return Some(format!(
+                "The repository has several sets of settings. Say whose {name} counts, with [[environments]]"
+            ));
+        } else if self.has_unseen_edits {
             return Some(format!("A kustomization that was not built may change {name}"));
         }
         (!self.world.settings.has_seen(name)).then(|| {

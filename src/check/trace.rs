@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use json_patch::jsonptr::Pointer;
 
 use super::input::Input;
+use crate::document::syntax::label_selector::LabelSelector;
 use crate::document::yaml::{self, Content, Member, Node, Object, Span};
 use crate::document::{Path, Step};
 use crate::sources::files::Role;
@@ -148,7 +149,7 @@ impl<'t> Tracer<'t> {
     }
 }
 
-fn child<'n, 't>(node: &'n Node<'t>, step: &Step) -> Option<&'n Node<'t>> {
+pub fn child<'n, 't>(node: &'n Node<'t>, step: &Step) -> Option<&'n Node<'t>> {
     match step {
         Step::Key(key) => node.at(&[key]),
         Step::Index(index) => node.items().get(*index),
@@ -161,7 +162,18 @@ fn selects(entry: &Node, patch: &Node, built: &Object, original: &Object) -> boo
         serde_json::json!({"kind": patch.text_of("kind"), "name": name})
     };
     let target = entry.at(&["target"]).map_or_else(own, Node::to_value);
-    [built, original].into_iter().any(|object| may_select(&target, object, false))
+    let has = |object: &Object, selector: &str, map: &str| {
+        let selector = target[selector].as_str().and_then(|it| it.parse::<LabelSelector>().ok());
+        let value = |key: &str| {
+            object.node.at(&["metadata", map]).filter(|it| it.member(key).is_some()).map(|it| it.text_of(key))
+        };
+        selector.is_none_or(|selector| selector.matches(value))
+    };
+    [built, original].into_iter().any(|it| {
+        may_select(&target, it, false)
+            && has(it, "labelSelector", "labels")
+            && has(it, "annotationSelector", "annotations")
+    })
 }
 
 /// Where `written` has the value that `built` has at those steps. A patch may have put an item elsewhere in its list.
@@ -265,6 +277,11 @@ fn in_template(template: &str, rendered: &str, at: Span) -> Option<Span> {
     let own = only(template.lines().filter(|own| can_make(own, line)))?;
     only(rendered.lines().filter(|other| can_make(own, other)))?;
     let offset = own.as_ptr().addr() - template.as_ptr().addr();
+    // The line may belong to another of the template's objects.
+    let document = template[..offset].rfind("\n---").unwrap_or(0)
+        ..template[offset..].find("\n---").map_or(template.len(), |it| offset + it);
+    let kind = template[document].lines().find(|it| it.starts_with("kind:"));
+    kind.is_none_or(|kind| rendered.lines().any(|it| can_make(kind, it))).then_some(())?;
     Some(match own.contains("{{") {
         true => offset + own.len() - own.trim_start_matches([' ', '-']).len()..offset + own.trim_end().len(),
         false => offset + (at.start - start).min(own.len())..offset + (at.end - start).min(own.len()),

@@ -79,6 +79,11 @@ impl<'i> Worlds<'i> {
                 environment.context.extend(first);
                 environment.has_unseen_edits |= has_unseen_edits;
             }
+        } else if held.iter().any(Option::is_some) {
+            environments
+                .iter_mut()
+                .zip(&held)
+                .for_each(|(environment, own)| environment.may_have_any_settings = own.is_none());
         }
         environments
     }

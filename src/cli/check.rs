@@ -101,7 +101,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         named.filter(|it| it.source == detection::Source::Flag).for_each(|it| it.source = detection::Source::Project);
     }
     if let Some(path) = &args.write_baseline {
-        accepted = record(path, &outcome, &mut verdict)?;
+        let is_partial = deployment.is_partial || deployment.has_failed_builds || args.inputs.environment.is_some();
+        accepted = record(path, &outcome, is_partial, &mut verdict)?;
     }
     accepted.into_iter().for_each(|accepted| accepted.subtract_from(&mut outcome));
     outcome.diagnostics.extend(args.emptiness(&outcome, &options.policy));
@@ -132,10 +133,19 @@ impl Args {
 }
 
 /// Part of a run would drop the findings of the rest from the baseline, as would a pipe whose producer has failed.
-fn record(path: &Path, outcome: &Outcome, verdict: &mut Verdict) -> Result<Option<baseline::Allowance>> {
-    let is_empty = outcome.objects == 0 && outcome.diagnostics.is_empty() && path.exists();
-    if verdict.is_incomplete || is_empty {
-        let cause = if verdict.is_incomplete { "a file could not be read or written" } else { "nothing was checked" };
+fn record(
+    path: &Path,
+    outcome: &Outcome,
+    is_partial: bool,
+    verdict: &mut Verdict,
+) -> Result<Option<baseline::Allowance>> {
+    let is_empty = outcome.objects == 0 && outcome.diagnostics.is_empty();
+    let causes = [
+        (verdict.is_incomplete, "a file could not be read or written"),
+        (path.exists() && is_empty, "nothing was checked"),
+        (path.exists() && is_partial, "an environment was left out, or its build failed"),
+    ];
+    if let Some((_, cause)) = causes.iter().find(|(holds, _)| *holds) {
         return Ok(verdict.readable(Err(anyhow!("the baseline {} was not written, as {cause}", name_of(path)))));
     }
     baseline::write(path, outcome)?;

@@ -12,6 +12,7 @@ use crate::finding::Level;
 use crate::knative::release::Release;
 use crate::rules::guards::{Policy, Selector};
 use crate::rules::namespaces::Checked;
+use crate::sources::Repository;
 use crate::sources::deployment::Declared;
 use crate::sources::files::{self, Entry, Search, Source};
 
@@ -62,6 +63,16 @@ impl Project {
     fn read(folder: PathBuf) -> Result<Self> {
         let mut project = Self::parse(&Entry::named(&folder.join(FILE_NAME)).read()?)?;
         project.config.iter_mut().chain(&mut project.baseline).for_each(|path| *path = folder.join(&path));
+        // A pull request can change this file, and an error would show what it names.
+        let repository = Repository::around([&*folder]);
+        for path in project.config.iter().chain(&project.baseline) {
+            let is_inside = path.canonicalize().ok().is_none_or(|real| repository.holds(&real));
+            ensure!(
+                is_inside,
+                "{FILE_NAME} names {}, which is outside the repository. Give it as a flag",
+                files::name_of(path)
+            );
+        }
         Ok(Self { folder, ..project })
     }
 

@@ -7,12 +7,13 @@ use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::{Diagnostic, Outcome, name_of};
+use crate::finding::Severity;
 use crate::sources::files::{self, Entry, STANDARD_INPUT_NAME};
 
 const VERSION: u32 = 1;
 
 /// What stays the same when lines move, items change places, or a release rewords a message.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct Identity {
     /// From the baseline's own folder.
     file: String,
@@ -23,6 +24,10 @@ struct Identity {
 }
 
 impl Identity {
+    fn of_any_name(&self) -> Self {
+        Self { object: format!("{}/*", self.object.split('/').next().unwrap_or_default()), ..self.clone() }
+    }
+
     /// A baseline from 0.2.0 has Knative's warning on a securityContext under `knative`.
     fn with_todays_rule(self) -> Self {
         let is_that_warning =
@@ -125,9 +130,21 @@ impl Allowance {
     /// Leaves out as many findings of each identity as were recorded.
     pub fn subtract_from(mut self, outcome: &mut Outcome) {
         let before = outcome.diagnostics.len();
+        let take = |left: Option<&mut usize>| left.filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+        outcome
+            .diagnostics
+            .retain(|it| !take(self.frame.identity(it).and_then(|identity| self.counts.get_mut(&identity))));
+        // What was accepted as an error is accepted as a warning. An overlay may give the object any name.
+        let mut rest = BTreeMap::<_, usize>::new();
+        for (identity, count) in self.counts {
+            *rest.entry(identity.of_any_name()).or_default() += count;
+            *rest.entry(identity).or_default() += count;
+        }
         outcome.diagnostics.retain(|diagnostic| {
-            let left = self.frame.identity(diagnostic).and_then(|identity| self.counts.get_mut(&identity));
-            left.filter(|left| **left > 0).map(|left| *left -= 1).is_none()
+            let Some(own) = self.frame.identity(diagnostic) else { return true };
+            let own = if diagnostic.environments.is_empty() { own } else { own.of_any_name() };
+            !take(rest.get_mut(&own))
+                && !take(rest.get_mut(&Identity { severity: name_of(Severity::Error).into(), ..own }))
         });
         outcome.baselined = before - outcome.diagnostics.len();
     }

@@ -35,7 +35,7 @@ pub struct Chart {
 /// For a path within a chart's folder. A chart at the top of a repository has other projects' folders beside its own.
 pub fn is_part_of_a_chart(inner: &Path) -> bool {
     let is_values = inner.iter().count() == 1 && inner.to_string_lossy().starts_with("values");
-    is_values || [CHART_FILE, "templates", "charts", "crds"].iter().any(|part| inner.starts_with(part))
+    is_values || [CHART_FILE, "templates", "charts", "crds", "files"].iter().any(|part| inner.starts_with(part))
 }
 
 /// The outermost chart that a file is part of.

@@ -26,6 +26,11 @@ pub enum Obstacle {
 }
 
 impl Obstacle {
+    /// Whether another run might get past it.
+    pub fn is_a_failure(&self) -> bool {
+        matches!(self, Self::Missing(_) | Self::Failed(_) | Self::OverLimit(_))
+    }
+
     pub fn may_hide_knative(&self) -> bool {
         let is_servings =
             |name: &str| name.contains("knative") && ["/serving", "/net-"].iter().any(|it| name.contains(it));
@@ -49,7 +54,7 @@ impl Obstacle {
 }
 
 /// A private base may have a token before its host, or in its query.
-fn without_credentials(address: &str) -> String {
+pub fn without_credentials(address: &str) -> String {
     let Some((scheme, rest)) = address.split_once("://") else { return address.into() };
     let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
     let [host, path] = [authority.rsplit('@').next(), path.split('?').next()].map(Option::unwrap_or_default);
@@ -97,11 +102,32 @@ fn words_of(name: &str, errors: &[u8]) -> String {
     let text = String::from_utf8_lossy(errors);
     // Warnings come before the error.
     let error = ["Error: ", "error: "].iter().find_map(|mark| text.split_once(mark)).map_or(&*text, |(_, rest)| rest);
+    // kustomize shows a whole patch in backticks, before the cause.
+    let error = match error.split_once("with config: `").and_then(|(head, rest)| Some((head, rest.rsplit_once('`')?.1)))
+    {
+        Some((head, cause)) => format!("{}{cause}", head.trim_end()),
+        None => error.into(),
+    };
     // Both programs may go on to print the object or the values at fault.
-    let may_leak = ["Secret", "secret", "literal"].iter().any(|sign| error.contains(sign));
+    let has = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
+    let may_leak = has(&["Secret", "secret", "literal", "KV pairs"]);
     let error = error.split(|letter| may_leak && "{[\n".contains(letter)).next().unwrap_or_default();
+    let error = if may_leak || has(&["schema", "anchor"]) { without_values(error) } else { error.into() };
     let words = Vec::from_iter(error.split_whitespace().map(without_credentials)).join(" ");
     format!("{name} says: {}", &words[..words.floor_char_boundary(800)])
+}
+
+/// Of what stands in quotes, only the names of files and fields stay.
+fn without_values(error: &str) -> String {
+    let is_a_name =
+        |text: &str| text.starts_with('/') || [".yaml", ".yml", ".json"].iter().any(|it| text.ends_with(it));
+    let mut parts = error.split(" '");
+    let head = parts.next().unwrap_or_default().to_owned();
+    parts.fold(head, |all, part| match part.rsplit_once('\'') {
+        Some((quoted, _)) if is_a_name(quoted) => format!("{all} '{part}"),
+        Some((_, rest)) => format!("{all} '...'{rest}"),
+        None => format!("{all} '..."),
+    })
 }
 
 #[cfg(all(test, unix))]
@@ -120,5 +146,13 @@ mod tests {
     fn words_show_no_secret() {
         let words = words_of("it", b"# Warning\nError: at https://me:hunter2@example.com/a, a bad Secret {a: hunter2}");
         assert_eq!(words, "it says: at https://example.com/a, a bad Secret");
+        for error in [
+            "values don't meet the schema(s): - at '/password': 'hunter2' does not match pattern '^.{16,}$'",
+            "loading KV pairs: file sources: [password=hunter2]: no such file",
+            "from 'a.yaml': unknown anchor 'hunter2' referenced",
+        ] {
+            let words = words_of("it", error.as_bytes());
+            assert!(!words.contains("hunter2") && words.contains(&error[..12]), "{words}");
+        }
     }
 }

@@ -44,9 +44,14 @@ selector share one. A matchCondition cannot see labels, so an earlier entry with
 {{- range $policy.namespaces }}
 {{- $names := hasKey . "names" | ternary .names (list "*") }}
 {{- $named := include "kn-usher.named" (list $names $earlier) }}
-{{- if and (get . $key) .selector }}
+{{- $rules := .rules | default dict }}
+{{- $everywhere := $policy.rules | default dict }}
+{{- $level := coalesce (get $rules "namespace-limit") $rules.namespace $rules.all (get $everywhere "namespace-limit") $everywhere.namespace $everywhere.all "deny" }}
+{{- /* A limit that only warns is no reason to fail closed. */}}
+{{- $has := and (get . $key) (or (ne $key "limits") (and (eq $level "deny") (not $root.Values.warnOnly))) }}
+{{- if and $has .selector }}
 {{- $scopes = append $scopes (dict "names" $named "expressions" (include "kn-usher.expressions" .selector | fromJsonArray)) }}
-{{- else if get . $key }}
+{{- else if $has }}
 {{- $byName = append $byName $named }}
 {{- else if not .selector }}
 {{- $earlier = concat $earlier $names }}

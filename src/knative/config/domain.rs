@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 
 use super::table::domain::DOMAINS;
 use super::{Values, embedded};
-use crate::document::Field;
 use crate::knative::schema::embedded::DOMAIN;
 
 /// The labels that each domain asks for.
@@ -26,8 +25,8 @@ impl Domains {
     }
 
     /// The most specific match, and of those the first by name. Without one, a Route stays inside the cluster.
-    pub fn for_labels(&self, labels: Field) -> Option<&str> {
-        let has = |(key, value): &(String, String)| labels.find(key).is_some_and(|label| label.text() == value);
+    pub fn for_labels<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> Option<&str> {
+        let has = |(key, value): &(String, String)| label(key) == Some(value);
         let matching = self.0.iter().filter(|(_, selector)| selector.iter().all(has));
         matching.min_by_key(|(_, selector)| Reverse(selector.len())).map(|(domain, _)| domain.as_str())
     }

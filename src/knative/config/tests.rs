@@ -156,6 +156,6 @@ fn the_most_specific_domain_wins() {
     let domains =
         settings(json!({"config-domain": {"a.com": "", "b.com": "Selector: {public: yes, tier: 1}"}})).domains;
     for (labels, domain) in [(json!({"tier": "1"}), "a.com"), (json!({"public": "true", "tier": "1"}), "b.com")] {
-        assert_eq!(domains.for_labels(Document::of(&labels).unwrap().root()), Some(domain));
+        assert_eq!(domains.for_labels(|key| labels[key].as_str()), Some(domain));
     }
 }

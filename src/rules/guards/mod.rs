@@ -64,12 +64,15 @@ pub(super) fn check(world: Lister, policy: &Policy, request: &Request, report: &
     // Copied from a Service, which has been judged. Denying the copy would wedge Knative's controller.
     let is_copied_from_service = matches!(request.kind, Kind::Route | Kind::Configuration)
         && request.object.controlled_by(Kind::Service).is_some();
+    // Where waivers are restricted, a forged owner must not serve as one.
+    let trusts_owner = policy.local.as_ref().is_none_or(|it| it.waivers.is_none()) || is_from_a_controller(request);
     if is_exempt(request) {
         return;
     }
     // Anyone can forge an owner reference, so `namespace-limit` still judges an object that claims to be a copy.
     let only_limits = [&namespace_limit::GUARD];
-    let guards = if is_copied_from_service { &only_limits } else { Guard::judging(request.kind, false) };
+    let guards =
+        if is_copied_from_service && trusts_owner { &only_limits } else { Guard::judging(request.kind, false) };
     report.findings = run(guards, world, policy, request);
     waive(policy, request, report);
     if report.has_errors() {
@@ -80,7 +83,7 @@ pub(super) fn check(world: Lister, policy: &Policy, request: &Request, report: &
         };
         let had: HashSet<_> = stored.iter().filter(|it| it.is_error()).map(fault).collect();
         for finding in &mut report.findings {
-            if would_wedge_a_controller(request, finding) || had.contains(&fault(finding)) {
+            if (trusts_owner && would_wedge_a_controller(request, finding)) || had.contains(&fault(finding)) {
                 finding.severity = Severity::Warning;
             }
         }
@@ -145,6 +148,12 @@ fn severity(guard: &Guard, certainty: Certainty, subject: &Subject) -> Severity 
 /// Status writes and the removal of finalizers must always go through.
 fn is_exempt(request: &Request) -> bool {
     !request.subresource.is_empty() || (request.operation != Operation::Create && request.old.is_terminating())
+}
+
+/// Whether a write comes from an account outside the object's namespace. Of a stored object, the writer is not known.
+fn is_from_a_controller(request: &Request) -> bool {
+    let account = request.user.strip_prefix("system:serviceaccount:").and_then(|it| it.split_once(':'));
+    request.origin != Origin::Review || account.is_some_and(|(namespace, _)| namespace != request.namespace)
 }
 
 /// A controller cannot read our advice, and would only try again for ever.

@@ -12,17 +12,37 @@ use crate::document::syntax::Quoted;
 use crate::document::syntax::resemblance::nearest;
 use crate::document::{Document, Step};
 use crate::finding::{Certainty, Finding};
-use crate::knative::Kind;
 use crate::knative::config::Annotation;
 use crate::knative::config::annotation::Place;
+use crate::knative::{Kind, keys};
 use crate::rules::guards::{Guard, Policy};
 use crate::rules::{Endpoint, Request, Stage, judge};
 use crate::world::World;
 
 /// An entry that says which namespaces it is for, and whose defaults pass the rules.
-#[derive(Clone, Debug, Deserialize)]
-#[serde(try_from = "NamespacePolicy")]
+#[derive(Clone, Debug)]
 pub struct Checked(pub Arc<NamespacePolicy>);
+
+impl<'de> Deserialize<'de> for Checked {
+    /// Checks the entry inside a visitor, so that an error gets the line of this entry and not of the first.
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Entry;
+        impl<'de> de::Visitor<'de> for Entry {
+            type Value = Checked;
+
+            fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+                f.write_str("a table")
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Checked, A::Error> {
+                NamespacePolicy::deserialize(de::value::MapAccessDeserializer::new(map))?
+                    .try_into()
+                    .map_err(de::Error::custom)
+            }
+        }
+        deserializer.deserialize_map(Entry)
+    }
+}
 
 impl TryFrom<NamespacePolicy> for Checked {
     type Error = String;
@@ -34,6 +54,9 @@ impl TryFrom<NamespacePolicy> for Checked {
         let is_doubled = |default: &KeyDefault| entry.defaults().filter(|other| other.row == default.row).count() > 1;
         if let Some(default) = entry.defaults().find(is_doubled) {
             return Err(format!("{} has a default in two spellings. Keep one", default.row.name()));
+        }
+        if entry.defaults().any(|it| it.key == keys::VISIBILITY && it.value != keys::CLUSTER_LOCAL) {
+            return Err(format!("Knative reads only {} under {}. Use that", keys::CLUSTER_LOCAL, keys::VISIBILITY));
         }
         match fault_in_defaults(&entry) {
             Some(fault) => Err(format!("a Service with this entry's defaults has a fault: {fault}")),

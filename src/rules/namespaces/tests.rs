@@ -131,6 +131,9 @@ fn nothing_gets_round_a_limit_on_scale() {
     let at = |scale: &str| service(json!({MAX: scale}));
     assert_eq!(shop.denial(&at("20")), "");
     assert_ne!(shop.denial_of_update(&at("30"), &at("40")), "");
+    for (old, new) in [(at("50"), at("30")), (at("0"), at("30")), (service(json!({key("maxScale"): "50"})), at("50"))] {
+        assert_eq!(shop.denial_of_update(&old, &new), "");
+    }
 
     shop.world.settings = settings(json!({"config-autoscaler": {"max-scale": "10"}})).into();
     assert_eq!(shop.denial(&service(json!({}))), "");
@@ -153,6 +156,13 @@ fn a_private_namespace_has_no_public_host_but_its_domains() {
     private.world.settings = settings(json!({"config-domain": domains})).into();
     assert_eq!([json!({}), json!({"tier": "outer"})].map(|it| private.denial(&route(it)).is_empty()), [true, false]);
 
+    let to =
+        |name: &str| merged(route(json!({"tier": "outer"})), json!({"spec": {"traffic": [{"revisionName": name}]}}));
+    assert_eq!(["old-2", "new-1"].map(|it| private.denial_of_update(&to("old-1"), &to(it)).is_empty()), [true, false]);
+    let by_name = json!({"example.com": "selector: {serving.knative.dev/service: cart}"});
+    private.world.settings = settings(json!({"config-domain": by_name})).into();
+    assert_ne!(private.denial(&service(json!({}))), "");
+
     let shop = shop("limits = {public = false, domains = ['*.shop.example']}");
     let domains = ["a.shop.example", "shop.example", "ashop.example", "a.shop.example.org"];
     assert_eq!(domains.map(|it| shop.denial(&mapping(it)).is_empty()), [true, false, false, false]);
@@ -167,6 +177,8 @@ fn a_waiver_counts_only_where_the_policy_allows_it() {
         let shop = shop(&format!("limits = {{max-scale = 1}}\n{waivers}"));
         let denials = [&leaky, &large].map(|object| shop.denial(object));
         assert_eq!(denials.each_ref().map(String::is_empty), expected);
+        let forged = owned_by(Kind::Service, "a", object(Kind::Route, "a", json!({"metadata": leaky["metadata"]})));
+        assert_eq!(shop.denial(&forged).is_empty(), waivers.is_empty());
         assert!(denials.concat().contains("The waiver has no effect"), "{denials:?}");
     }
 }

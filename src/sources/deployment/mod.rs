@@ -37,6 +37,8 @@ pub struct Environment {
     pub release: Option<Release>,
     /// Whether it has a kustomization that was not built, and that may change any setting.
     pub has_unseen_edits: bool,
+    /// Whether it has no settings of its own, and the repository has several sets.
+    pub may_have_any_settings: bool,
 }
 
 #[derive(Default)]
@@ -54,6 +56,10 @@ pub struct Deployment {
     pub unread: Vec<(String, String)>,
     /// The names of the kustomizations and charts that can hold something of Knative's, and were not built.
     pub unbuilt: BTreeSet<String>,
+    /// Whether one of those was not built as its program is missing or has failed.
+    pub has_failed_builds: bool,
+    /// The real paths of the files that several environments use, not all of which were built and judged.
+    pub half_seen: HashSet<PathBuf>,
     /// Templates of Knative's objects that render nothing with the values that they got.
     pub idle_templates: usize,
     pub linked_folders: usize,
@@ -112,10 +118,17 @@ impl Loader<'_> {
             let environment = Environment { name: repository.name_of(unit.folder()), ..Environment::default() };
             drafts.push(Draft { environment, units: vec![unit], files: Vec::new() });
         }
+        let mut users = HashMap::<PathBuf, usize>::new();
+        drafts.iter().flat_map(Draft::all_files).for_each(|file| *users.entry(file.clone()).or_default() += 1);
         self.choose(&mut drafts, rest, &asked)?;
         shelf.deployment.is_partial = self.only.is_some() && self.declared.len() > 1;
 
-        self.build(drafts, &asked, &mut shelf);
+        let seen = self.build(drafts, &asked, &mut shelf);
+        let is_half_seen = |file: &&PathBuf| {
+            let all = graph.outermost(file).count().max(users.get(*file).copied().unwrap_or(0));
+            all > 1 && seen.get(*file).copied().unwrap_or(0) < all
+        };
+        shelf.deployment.half_seen = shelf.positions.keys().filter(is_half_seen).cloned().collect();
         for source in shelf.deployment.sources.iter_mut().filter(|it| matches!(it.role, Role::Manifest)) {
             let (file, is_named) = (&source.entry.real_path, source.entry.is_named);
             if graph.is_patch(file) {
@@ -163,7 +176,8 @@ impl Loader<'_> {
         Ok(())
     }
 
-    fn build(&self, drafts: Vec<Draft>, asked: &[Entry], shelf: &mut Shelf) {
+    /// Gives the number of environments in which each file was built, or is judged as it is.
+    fn build(&self, drafts: Vec<Draft>, asked: &[Entry], shelf: &mut Shelf) -> HashMap<PathBuf, usize> {
         let repository = shelf.repository;
         let asked = HashSet::<_>::from_iter(asked.iter().map(|entry| &entry.real_path));
         let is_asked = |unit: &Unit| unit.files().iter().any(|file| asked.contains(file));
@@ -178,13 +192,17 @@ impl Loader<'_> {
         let outputs = units.par_iter().with_max_len(1).map(|unit| self.build_unit(unit, &knatives));
         let mut outputs = Vec::from_par_iter(outputs).into_iter();
 
-        let mut idle = BTreeMap::new();
+        let (mut idle, mut uses) = (BTreeMap::new(), HashMap::new());
         for Draft { environment, units, files } in &drafts {
             let mut environment = environment.clone();
             let is_declared = self.declared.iter().any(|it| it.name == environment.name);
             let mut parts =
                 Vec::from_iter(files.iter().filter_map(|it| Some((shelf.position(it)?, asked.contains(it)))));
+            let mut whole = HashSet::<_>::from_iter(files.iter().filter(|_| is_declared));
             for (unit, output) in units.iter().zip(&mut outputs) {
+                whole.extend(unit.files().into_iter().filter(|_| matches!(output, Output::Built(_)) && is_asked(unit)));
+                shelf.deployment.has_failed_builds |=
+                    matches!(&output, Output::Unbuilt(all) if all.iter().any(Obstacle::is_a_failure));
                 shelf.deployment.roots.insert(unit.folder().into());
                 let causes = match &output {
                     Output::Irrelevant(note) => Vec::from_iter(note.map(String::from)),
@@ -225,6 +243,7 @@ impl Loader<'_> {
                     |at: usize| is_asked && !self.search.excludes(&shelf.deployment.sources[at].entry.real_path);
                 parts.extend(positions.into_iter().map(|at| (at, is_judged(at))));
             }
+            whole.into_iter().for_each(|file| *uses.entry(file.clone()).or_default() += 1);
             let mut seen = HashSet::new();
             for (position, is_judged) in parts.into_iter().filter(|(at, _)| seen.insert(*at)) {
                 if is_judged { &mut environment.members } else { &mut environment.context }.push(position);
@@ -232,5 +251,6 @@ impl Loader<'_> {
             shelf.deployment.environments.extend((!environment.members.is_empty()).then_some(environment));
         }
         shelf.deployment.idle_templates = idle.into_values().filter(|is_idle| *is_idle).count();
+        uses
     }
 }

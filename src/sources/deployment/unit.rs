@@ -57,6 +57,12 @@ pub struct Draft<'g> {
     pub files: Vec<PathBuf>,
 }
 
+impl Draft<'_> {
+    pub fn all_files(&self) -> HashSet<&PathBuf> {
+        self.units.iter().flat_map(Unit::files).chain(&self.files).collect()
+    }
+}
+
 pub enum Output {
     /// It shows nothing of Knative's, with a word on what it does not show.
     Irrelevant(Option<&'static str>),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::kustomization_in;
-use crate::sources::program::Obstacle;
+use crate::sources::program::{Obstacle, without_credentials};
 use crate::sources::{Repository, documents_in, documents_of};
 
 pub const PATCH_LISTS: [&str; 3] = ["patches", "patchesStrategicMerge", "patchesJson6902"];
@@ -35,6 +35,8 @@ pub struct Kustomization {
     pub patches: BTreeSet<PathBuf>,
     /// Such as what a generator reads.
     others: BTreeSet<PathBuf>,
+    /// The files of plugins' settings that have been looked into. A file can have another use as well.
+    scanned: BTreeSet<PathBuf>,
     pub has_edits: bool,
     pub obstacles: Vec<Obstacle>,
 }
@@ -85,6 +87,7 @@ impl Kustomization {
             _ if FREE_MAPS.contains(&key) => {}
             Value::Array(items) if key.starts_with("helmchart") && !items.is_empty() => {
                 let chart = Vec::from_iter(["repo", "name"].iter().filter_map(|key| items[0][key].as_str())).join("/");
+                let chart = without_credentials(&chart);
                 self.obstacles.push(Obstacle::Refused(format!("it would have kustomize run Helm, for {chart:?}")));
             }
             Value::Array(items) => items.iter().for_each(|item| self.scan(list, key, item, repository)),
@@ -116,9 +119,10 @@ impl Kustomization {
         inline.iter().flatten().for_each(|settings| self.scan(list, "", settings, repository));
         let mut open = Vec::from_iter(inline.is_none().then(|| self.resolve(entry, repository)).flatten());
         while let Some(path) = open.pop() {
-            if !repository.holds(&path) || !self.others.insert(path.clone()) {
+            if !repository.holds(&path) || !self.scanned.insert(path.clone()) {
                 continue;
             }
+            self.others.insert(path.clone());
             let Some(file) = kustomization_in(&path) else {
                 self.documents(&path, repository).iter().for_each(|it| self.scan(list, "", it, repository));
                 continue;

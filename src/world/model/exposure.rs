@@ -57,11 +57,16 @@ pub struct Host<'a> {
 }
 
 impl<'a> Visibility<'a> {
+    /// By the labels of a Service or a Route. Knative gives a Service's Route one more, with the Service's name.
     pub fn of(labels: Field, settings: &'a Settings) -> Self {
         if labels.find(keys::VISIBILITY).is_some_and(|label| label.text() == keys::CLUSTER_LOCAL) {
             return Self::Labelled;
         }
-        match settings.domains.for_labels(labels) {
+        let object = labels.parent().and_then(Field::parent);
+        let service = || object.filter(|it| it.get("kind").text() == Kind::Service.name()).map(Object::name);
+        let label =
+            |key: &str| (key == keys::SERVICE).then(service).flatten().or_else(|| Some(labels.find(key)?.text()));
+        match settings.domains.for_labels(label) {
             Some(domain) if is_the_clusters(domain, settings) => Self::Selected,
             Some(domain) => Self::Public { domain },
             None if settings.domains.iter().next().is_some() => Self::Unmatched,

@@ -194,6 +194,8 @@ fn a_policy_is_mounted_and_its_selectors_become_the_webhooks() {
     assert_eq!(pod["spec"]["containers"][0]["volumeMounts"][1]["mountPath"], "/policy");
     assert_eq!(pod["spec"]["volumes"][1]["configMap"]["name"], "kn-usher-policy");
 
+    let on_trial = with_values(&json!({"policy": policy + "\nrules = {all = 'warn'}"}).to_string()).unwrap();
+    assert_eq!(on_trial["ValidatingWebhookConfiguration/kn-usher"]["webhooks"][1], Value::Null);
     assert_eq!(objects["MutatingWebhookConfiguration/kn-usher"]["webhooks"][1], Value::Null);
     let limits = &objects["ValidatingWebhookConfiguration/kn-usher"]["webhooks"][1];
     let expressions = limits["namespaceSelector"]["matchExpressions"].as_array().unwrap()[1..].iter();

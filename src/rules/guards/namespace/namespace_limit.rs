@@ -1,7 +1,10 @@
+use std::collections::HashSet;
+
 use crate::knative::keys::{CLUSTER_LOCAL, INITIAL_SCALE, MAX_SCALE, MIN_SCALE, VISIBILITY};
 use crate::rules::guards::prelude::*;
 use crate::rules::guards::routing::visibility_public::may_be_public;
 use crate::rules::namespaces::Limits;
+use crate::world::Target;
 
 guard! {
     /// An object goes past a limit of its namespace
@@ -56,12 +59,17 @@ fn is_knatives_copy(subject: &Subject) -> bool {
 }
 
 fn check_visibility(subject: &Subject, report: &mut Report) {
-    if !Visibility::of(subject.labels, subject.world.settings()).is_kept_private() && may_be_public(subject) {
+    let exposure = Exposure::of(subject.kind, subject.namespace, subject.object, subject.world.settings());
+    let is_public = matches!(exposure.visibility(), Visibility::Public { .. });
+    if !exposure.visibility().is_kept_private() && (may_be_public(subject) || is_public) {
         let message = say!(
             ("nothing keeps this {} private, and its namespace allows nothing public", subject.kind),
             "Set the label {VISIBILITY}: {CLUSTER_LOCAL}"
         );
-        report.flag(subject.labels.get(VISIBILITY), message).about("public").rests_on("config-domain");
+        report
+            .flag(subject.labels.get(VISIBILITY), message)
+            .about(if gains_a_target(subject) { "a new target" } else { "public" })
+            .rests_on("config-domain");
     }
 }
 
@@ -77,7 +85,21 @@ fn check_domain(mapping: &Subject, limits: &Limits, report: &mut Report) {
             say!("this namespace may not map {domain}", ("It may map {}", Listed(&domains)))
         }
     };
-    report.flag(domain, message);
+    report.flag(domain, message).about(gains_a_target(mapping));
+}
+
+/// A Route or a mapping that is older than the limit may stay, but may not publish anything more.
+fn gains_a_target(subject: &Subject) -> bool {
+    let targets = |object: Field| {
+        let owner = |target: Field| {
+            let target = Target::read(target);
+            let by_name = target.revision.as_deref().and_then(|it| it.rsplit_once('-')).map(|(owner, _)| owner);
+            target.configuration.as_deref().or(by_name).map(String::from)
+        };
+        let mapped = object.spec().get("ref").get("name").as_str().map(String::from);
+        HashSet::<_>::from_iter(items(object.spec(), "traffic").filter_map(owner).chain(mapped))
+    };
+    subject.kind != Kind::Service && subject.old.exists() && !targets(subject.object).is_subset(&targets(subject.old))
 }
 
 fn check_scale(subject: &Subject, limits: &Limits, report: &mut Report) {
@@ -101,7 +123,13 @@ fn check_scale(subject: &Subject, limits: &Limits, report: &mut Report) {
             ("Set {} to {limit} or less", row.name())
         );
         let field = scale.annotation().unwrap_or_else(|| template.annotations.get(row.name()));
-        let details = report.flag(field, message).about(scale.text());
+        // An update that comes no further past the limit goes through.
+        let size = |count: i64| if count == 0 && row == MAX_SCALE { i64::MAX } else { count };
+        let before =
+            subject.old.exists().then(|| Template::of(subject.old, template.settings).get(row).count()).flatten();
+        let is_no_worse = before.map(size) >= scale.count().map(size);
+        let details =
+            report.flag(field, message).about(scale.text()).certainty(if is_no_worse { Advisory } else { Certain });
         if scale.annotation().is_none() {
             details.rests_on("config-autoscaler");
         }
