@@ -97,7 +97,7 @@ fn a_finding_lies_where_its_value_was_written() {
 
 #[test]
 fn a_finding_that_overlays_share_is_shown_once_and_fixed_in_the_base() {
-    let repository = overlaid(&mislabelled().replace("/v1", "/v1beta1"), "namespace: prod\nnameSuffix: -1");
+    let repository = overlaid(&mislabelled().replace("/v1", "/v1beta1"), "namespace: prod\nnameSuffix: -one");
     repository.write("test/kustomization.yaml", "resources: [../base]\nnamePrefix: test-");
     assert_eq!(findings(&repository, ""), ["base/web.yaml:1 error prod test"]);
     assert_eq!(findings(&repository, "test"), ["base/web.yaml:1 error test"]);
