@@ -7,7 +7,10 @@ inputs:
     description: Files and folders to check, one on each line
     default: .
   flags:
-    description: More flags for `kn-usher check`, separated by spaces, such as --deny-warnings
+    description: More flags for the command, separated by spaces, such as --deny-warnings
+    default: ""
+  plan-since:
+    description: A Git revision. With it, `kn-usher plan` runs instead, and says in the job's summary what the change since then will do
     default: ""
   strict:
     description: Whether to fail when nothing was checked, or when a kustomization or a chart was not built
@@ -49,9 +52,14 @@ runs:
         PATHS: ${{ inputs.paths }}
         FLAGS: ${{ inputs.flags }}
         STRICT: ${{ inputs.strict }}
+        SINCE: ${{ inputs.plan-since }}
       run: |
         read -r -a flags <<<"${FLAGS//$'\n'/ }"
-        if [[ $STRICT == true ]]; then flags+=(--fail-on-empty --fail-on-unbuilt); fi
         paths=()
         while read -r path; do [[ -z $path ]] || paths+=("$path"); done <<<"$PATHS"
-        kn-usher check --format github "${flags[@]}" -- "${paths[@]}"
+        if [[ -n $SINCE ]]; then
+          kn-usher plan --format markdown --since="$SINCE" "${flags[@]}" -- "${paths[@]}" >>"$GITHUB_STEP_SUMMARY"
+        else
+          if [[ $STRICT == true ]]; then flags+=(--fail-on-empty --fail-on-unbuilt); fi
+          kn-usher check --format github "${flags[@]}" -- "${paths[@]}"
+        fi

@@ -54,7 +54,9 @@ def finds(copy: Copy, *wanted: str, flags: str = "") -> None:
 def fix_changes_nothing(copy: Copy) -> None:
     before = copy.files()
     run = copy.run("check --fix")
-    assert run.returncode in (0, 1) and copy.files() == before and "Not built" not in run.stdout, run.stdout + run.stderr
+    assert run.returncode in (0, 1) and copy.files() == before and "Not built" not in run.stdout, (
+        run.stdout + run.stderr
+    )
 
 
 def flags_are_named(copy: Copy) -> None:
@@ -78,7 +80,9 @@ CLEAN: str = "0 errors, 0 warnings"
 
 CASES: dict[str, Callable[[Copy], None]] = {
     "cloud-run": lambda it: it.expect("check .", 0, "Skipped 1 Cloud Run service"),
-    "feature-off-no-config": lambda it: it.expect("check .", 0, "podspec-nodeselector", "defaults were assumed", "--config"),
+    "feature-off-no-config": lambda it: it.expect(
+        "check .", 0, "podspec-nodeselector", "defaults were assumed", "--config"
+    ),
     "foreign-files": lambda it: it.expect("check .", 0, CLEAN),
     "gitignored": lambda it: it.expect("check .", 0, CLEAN),
     "helm-stdin": lambda it: it.expect(
@@ -95,7 +99,9 @@ CASES: dict[str, Callable[[Copy], None]] = {
     "name-advice": lambda it: it.expect("check .", 1, "2 errors", "up to 63", absent="253"),
     "nothing-checked": emptiness_is_noticed,
     "placeholder-hides": lambda it: it.expect("check .", 1, "warning[placeholder]", "add up to 90", "1 error,"),
-    "two-environments": lambda it: finds(it, "error knative prod/till.yaml:8 prod", "warning config-duplicate staging/features.yaml:4"),
+    "two-environments": lambda it: finds(
+        it, "error knative prod/till.yaml:8 prod", "warning config-duplicate staging/features.yaml:4"
+    ),
     "version-ignored": lambda it: it.expect("check .", 0, "1.12"),
     "waiver-typo": lambda it: it.expect("check .", 1, '"visibility-pubic"', "1 error, 1 warning"),
     "alternatives": lambda it: finds(it, "warning config-duplicate step-2/serving.yaml:4"),
@@ -110,7 +116,9 @@ CASES: dict[str, Callable[[Copy], None]] = {
     "feature-assumed": flags_are_named,
     "fix-shared-base": fix_changes_nothing,
     "generated-secret": lambda it: finds(it, "warning object-missing hashed/cart.yaml:12 hashed"),
-    "helm-default-values": lambda it: finds(it, "error visibility-public charts/shop/templates/till.yaml:10 charts/shop"),
+    "helm-default-values": lambda it: finds(
+        it, "error visibility-public charts/shop/templates/till.yaml:10 charts/shop"
+    ),
     "helm-values-file": lambda it: finds(it, "error visibility-public charts/shop/templates/till.yaml:10 prod"),
     "inline-patch-settings": finds,
     "insecure-flood": insecurity_is_one_line,
@@ -118,7 +126,9 @@ CASES: dict[str, Callable[[Copy], None]] = {
     "kustomize-namespace": finds,
     "operator-version": finds,
     "operator-version-fix": fix_changes_nothing,
-    "other-placeholders": lambda it: finds(it, "warning placeholder capitals.yaml:4", "warning placeholder expression.yaml:4"),
+    "other-placeholders": lambda it: finds(
+        it, "warning placeholder capitals.yaml:4", "warning placeholder expression.yaml:4"
+    ),
     "overlay-completes-base": finds,
     "overlay-unseen": lambda it: finds(it, "error visibility-public overlays/prod/private.yaml:6 overlays/prod"),
     "patch-old-version": fix_changes_nothing,

@@ -1,5 +1,6 @@
 //! Times `kn-usher check` on inputs of doubling size, where linear time makes the last column level, and in a large
-//! repository, beside the time that it takes only to list and read the files.
+//! repository, beside the time that it takes only to list and read the files. Also times it beside
+//! the builds alone of 50 kustomizations, and `plan` beside it.
 //!
 //! `cargo bench --bench check [-- WORD]`, where WORD chooses inputs by name.
 
@@ -160,6 +161,46 @@ fn measure_repository() -> Result<()> {
     Ok(())
 }
 
+/// Needs kustomize on `PATH`.
+fn measure_kustomizations() -> Result<()> {
+    const COUNT: usize = 50;
+    let root = tempfile::tempdir()?;
+    let folders = Vec::from_iter((0..COUNT).map(|index| root.path().join(format!("app-{index}"))));
+    for (index, folder) in folders.iter().enumerate() {
+        fs::create_dir(folder)?;
+        fs::write(folder.join("services.yaml"), related(3))?;
+        fs::write(folder.join("kustomization.yaml"), format!("resources: [services.yaml]\nnamespace: app-{index}"))?;
+    }
+    let build = |folder| {
+        let status = Command::new("kustomize").arg("build").arg(folder).stdout(Stdio::null()).status()?;
+        ensure!(status.success(), "kustomize ended with {status}");
+        Ok(())
+    };
+    print_row("kustomizations", COUNT, fastest(|| check(root.path(), 0))?);
+    print_row("kustomizations, only built", COUNT, fastest(|| folders.par_iter().try_for_each(build))?);
+    Ok(())
+}
+
+/// Every Service has a new image, and a new host by one edit of config-domain.
+fn measure_plan() -> Result<()> {
+    const COUNT: usize = 10_000;
+    let root = tempfile::tempdir()?;
+    let [before, after] = ["before.yaml", "after.yaml"].map(|name| root.path().join(name));
+    let domains = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: config-domain}\ndata: {example.com: ''}\n";
+    let text = domains.to_owned() + &valid(COUNT);
+    fs::write(&before, &text)?;
+    fs::write(&after, text.replace("example.com", "example.org"))?;
+    let plan = || {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_kn-usher"));
+        let status = command.arg("plan").arg(&after).arg("--before").arg(&before).stdout(Stdio::null()).status()?;
+        ensure!(status.code() == Some(1), "plan ended with {status}");
+        Ok(())
+    };
+    print_row("plan", COUNT, fastest(plan)?);
+    print_row("plan, only checked", COUNT, fastest(|| check(&after, 0))?);
+    Ok(())
+}
+
 fn main() -> Result<()> {
     let word = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
     println!("{:<32} {:>8} {:>8} {:>8}", "input", "count", "seconds", "µs each");
@@ -172,5 +213,10 @@ fn main() -> Result<()> {
     for (name, input, exit_code) in inputs.into_iter().filter(|(name, ..)| name.contains(&word)) {
         measure(name, input, exit_code)?;
     }
-    if "repository".contains(&word) { measure_repository() } else { Ok(()) }
+    let others = [
+        ("repository", measure_repository as fn() -> _),
+        ("kustomizations", measure_kustomizations),
+        ("plan", measure_plan),
+    ];
+    others.into_iter().filter(|(name, _)| name.contains(&word)).try_for_each(|(_, measure)| measure())
 }

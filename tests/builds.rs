@@ -147,7 +147,13 @@ fn a_build_takes_the_repositorys_settings_only_if_there_is_one_set() {
     let repository = overlaid(&on_a_pool(), "");
     assert_eq!(findings(&repository, ""), ["base/web.yaml:11 warning prod"]);
     repository.write("one/features.yaml", &features("disabled"));
-    assert_eq!(findings(&repository, ""), ["base/web.yaml:11 error prod"]);
+    for flags in ["", "--environment prod"] {
+        assert_eq!(findings(&repository, flags), ["base/web.yaml:11 error prod"]);
+    }
+    let declared = "environments = [{name = 'a', paths = 'prod'}, {name = 'b', paths = 'one'}]";
+    repository.write("kn-usher.toml", declared);
+    assert_eq!(findings(&repository, ""), ["base/web.yaml:11 warning a"]);
+    repository.write("kn-usher.toml", "");
     repository.write("two/features.yaml", &features("enabled"));
     assert_eq!(findings(&repository, ""), ["base/web.yaml:11 warning prod", "two/features.yaml:3 warning"]);
 }

@@ -132,6 +132,7 @@ fn knatives_warnings_are_passed_on() {
         [""; 0]
     );
     assert!(findings(&["--rule=insecure-defaults=deny"], lax)[0].contains("error insecure-defaults"));
+    assert_eq!(report(&["--rule=insecure-defaults=deny", "--stock-only"], lax)["errors"], 0);
 }
 
 fn rules() -> Vec<Value> {

@@ -29,7 +29,12 @@ impl Judge<'_> {
     pub fn findings(&self, surroundings: &Surroundings, kind: Kind, resident: Resident) -> Findings {
         let (options, role) = (self.run.options, &self.run.tracer.inputs[resident.position].source.role);
         let is_base = matches!(role, Role::Base | Role::Built { is_base: true, .. }) && !options.stock_only;
-        Cluster { is_base, ..surroundings.cluster(&options.policy, options) }.create(kind, resident.object)
+        let mut cluster = Cluster { is_base, ..surroundings.cluster(&options.policy, options) };
+        // A plan lays a setting that names no namespace over Knative's own.
+        if options.cluster.is_some() && super::is_a_setting(resident.object.kind) {
+            cluster.namespace = &options.knative_namespace;
+        }
+        cluster.create(kind, resident.object)
     }
 
     /// The fixes that would be made if no other object could suffer from them.

@@ -181,6 +181,11 @@ impl Judge<'_> {
                 let mut findings = self.findings(&self.surroundings, kind, resident);
                 let is_counted = |rule| rule == insecure_defaults::GUARD.rule() && self.only_counts_insecurity(object);
                 let insecure = findings.extract_if(.., |it| is_counted(it.rule)).count().min(1);
+                // A level is kn-usher's, and Knative alone only warns.
+                let warnings = findings
+                    .iter_mut()
+                    .filter(|it| run.options.stock_only && it.rule == insecure_defaults::GUARD.rule());
+                warnings.for_each(|finding| finding.severity = Severity::Warning);
                 let vetoes = vetoes.get(&(position, object.node.span.start)).map_or(&[][..], Vec::as_slice);
                 let mut withdrawn = self.withdraw_unsafe_fixes(kind, resident, vetoes, &mut findings);
                 for (at, finding) in findings.into_iter().enumerate() {

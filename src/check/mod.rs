@@ -17,6 +17,7 @@ pub mod migrate;
 mod neighbours;
 mod patching;
 mod placeholder;
+pub mod plan;
 mod rehearsal;
 mod relocation;
 mod repeats;
@@ -45,10 +46,12 @@ use crate::rules::guards::Policy;
 use crate::sources::Builds;
 use crate::sources::deployment::{Deployment, Environment};
 use crate::sources::files::{Role, Source};
+use crate::world::World;
 
 /// A fix can make way for another: an old version, then a missing parent, then its members.
 const MAX_ROUNDS: usize = 12;
 
+#[derive(Clone)]
 pub struct Options {
     pub policy: Policy,
     pub knative_namespace: String,
@@ -59,6 +62,8 @@ pub struct Options {
     pub namespace: Option<String>,
     /// Objects that stand for the cluster. They are not judged, and their settings win.
     pub config: Vec<Value>,
+    /// Stands for every environment, with the inputs already laid over it.
+    pub cluster: Option<World>,
     /// Whether each finding is to have its fix as text.
     pub describes_fixes: bool,
 }
@@ -193,7 +198,13 @@ impl<'r> Run<'r> {
             }
             remarks.push((Some(*environment), own));
         }
-        remarks.extend(self.deployment.environments.iter().map(|it| (None, worlds.duplicates(it, &self.tracer))));
+        remarks.extend(
+            self.deployment
+                .environments
+                .iter()
+                .filter(|it| !it.only_lends)
+                .map(|it| (None, worlds.duplicates(it, &self.tracer))),
+        );
         for (position, judged) in BTreeMap::from_iter(counted) {
             outcome.objects += judged.objects;
             outcome.insecure += judged.insecure;
@@ -214,7 +225,7 @@ impl<'r> Run<'r> {
     fn empty_outcome(&self) -> Outcome {
         let mut outcome = Outcome { unread: self.deployment.unread.clone(), ..Outcome::default() };
         outcome.skip(Skipped::LinkedFolders, self.deployment.linked_folders);
-        outcome.skip(Skipped::IdleTemplates, self.deployment.idle_templates);
+        outcome.skip(Skipped::IdleTemplates, self.deployment.templates.values().filter(|is_used| !**is_used).count());
         outcome
     }
 

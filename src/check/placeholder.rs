@@ -48,8 +48,10 @@ fn placeholder_in(text: &str) -> Option<&str> {
             Some((inner, &rest[..opening.len() + inner.len() + closing.len()]))
         };
         let is_a_name = |(inner, whole): &(&str, &str)| {
+            // In braces, more would be a map of YAML, as a selector in config-domain is.
+            let marks = if whole.starts_with('<') { "_-. /:" } else { "_-." };
             inner.starts_with(|first: char| first.is_ascii_alphabetic())
-                && inner.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-. /:".contains(letter))
+                && inner.chars().all(|letter| letter.is_ascii_alphanumeric() || marks.contains(letter))
                 && (whole.starts_with(['<', '{']) || is_in_capitals(inner))
         };
         let found = SYNTAXES.iter().find_map(enclosed).or_else(|| BRACKETS.iter().filter_map(enclosed).find(is_a_name));

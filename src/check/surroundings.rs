@@ -65,6 +65,7 @@ impl Surroundings {
         // A fault in the inputs' settings is found again when they are judged, with its place.
         world.configure(&configuring);
         world.configure(&options.config);
+        let world = options.cluster.clone().unwrap_or(world);
         let has_unseen_edits = options.config.is_empty()
             && (environment.may_have_any_settings || environment.has_unseen_edits && !configuring.is_empty());
         Self { world, unfilled, configuring, release, has_unseen_edits }

@@ -70,21 +70,21 @@ impl<'i> Worlds<'i> {
         };
         let held = Vec::from_iter(environments.iter().map(own));
         let content = |holders: &[usize]| BTreeMap::from_iter(self.among(holders).map(|it| (it.name, it.data.clone())));
-        let mut sets =
-            held.iter().zip(&environments).filter_map(|(set, it)| Some((set.as_ref()?, it.has_unseen_edits)));
-        if let Some((first, has_unseen_edits)) = sets.next()
-            && sets.all(|(other, _)| content(other) == content(first))
-        {
-            for (environment, _) in environments.iter_mut().zip(&held).filter(|(_, own)| own.is_none()) {
-                environment.context.extend(first);
+        // Declared environments are different clusters, so none takes another's.
+        let [for_builds, for_declared] = [true, false].map(|takes_declared| {
+            let lenders = held.iter().zip(&environments).filter(|(_, it)| takes_declared || !it.is_declared);
+            let mut sets = lenders.filter_map(|(set, it)| Some((set.as_ref()?, it.has_unseen_edits)));
+            sets.next().filter(|(first, _)| sets.all(|(other, _)| content(other) == content(first)))
+        });
+        for (environment, _) in environments.iter_mut().zip(&held).filter(|(_, own)| own.is_none()) {
+            if let Some((set, has_unseen_edits)) = if environment.is_declared { for_declared } else { for_builds } {
+                environment.context.extend(set);
                 environment.has_unseen_edits |= has_unseen_edits;
+            } else {
+                environment.may_have_any_settings = held.iter().any(Option::is_some);
             }
-        } else if held.iter().any(Option::is_some) {
-            environments
-                .iter_mut()
-                .zip(&held)
-                .for_each(|(environment, own)| environment.may_have_any_settings = own.is_none());
         }
+        environments.retain(|it| !it.only_lends);
         environments
     }
 
@@ -106,7 +106,7 @@ impl<'i> Worlds<'i> {
                 let up = file.ancestors().position(|it| it == governed).unwrap_or_default();
                 let typed = self.inputs[own.position].source.entry.path.ancestors().nth(up).unwrap_or(governed);
                 let name = Some(name_of(typed)).filter(|name| !name.is_empty()).unwrap_or(".".into());
-                parts.insert(governed, Environment { name, ..Environment::default() });
+                parts.insert(governed, Environment { name, only_lends: loose.only_lends, ..Environment::default() });
             }
         }
         let mut rest = Environment { members: Vec::new(), ..loose.clone() };

@@ -9,7 +9,7 @@ use super::project::{Project, SearchFlags};
 use super::verdict::tell;
 use crate::check::Options;
 use crate::sources;
-use crate::sources::deployment::{Deployment, Loader};
+use crate::sources::deployment::{Declared, Deployment, Loader};
 use crate::world::World;
 
 #[derive(clap::Args)]
@@ -47,7 +47,23 @@ pub struct InputFlags {
 
 impl InputFlags {
     pub fn load(&self, project: &Project, paths: &[PathBuf]) -> Result<Deployment> {
+        self.load_as(project, project.environments()?, paths, false)
+    }
+
+    /// For the files before a change, which may add an environment or a path of one.
+    pub fn load_what_exists(&self, project: &Project, paths: &[PathBuf]) -> Result<Deployment> {
         let mut declared = project.environments()?;
+        declared.iter_mut().flat_map(|it| [&mut it.paths, &mut it.values]).for_each(|all| all.retain(|it| it.exists()));
+        self.load_as(project, declared, paths, true)
+    }
+
+    fn load_as(
+        &self,
+        project: &Project,
+        mut declared: Vec<Declared>,
+        paths: &[PathBuf],
+        may_be_absent: bool,
+    ) -> Result<Deployment> {
         // A flag wins over the file.
         declared.iter_mut().for_each(|it| it.release = self.release.knative_version.or(it.release));
         let loader = Loader {
@@ -56,6 +72,7 @@ impl InputFlags {
             declared: &declared,
             only: self.environment.as_deref(),
             namespace: self.namespace.as_ref().or(project.namespace.as_ref()).map_or("default", String::as_str),
+            may_be_absent,
             renders: !self.no_render,
             allows_remote: self.allow_remote,
         };
@@ -80,6 +97,7 @@ impl InputFlags {
             release,
             namespace: self.namespace.as_ref().or(project.namespace.as_ref()).cloned(),
             config,
+            cluster: None,
             describes_fixes: false,
         })
     }

@@ -11,6 +11,7 @@ mod flags;
 mod inspect;
 mod inputs;
 mod migrate;
+mod plan;
 pub mod project;
 mod rules;
 mod serve;
@@ -30,6 +31,8 @@ enum Command {
     Serve(Box<serve::Args>),
     /// Say what a cluster would say to some manifests, without one
     Check(check::Args),
+    /// Say what a change will do, before it is merged or applied
+    Plan(plan::Args),
     /// Run the guards over a cluster's objects, read-only
     Audit(audit::Args),
     /// Say why a Service does not work, who can reach it, and why its Revisions are kept
@@ -58,6 +61,7 @@ pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Serve(args) => serve::run(&args),
         Command::Check(args) => check::run(&args),
+        Command::Plan(args) => plan::run(&args),
         Command::Audit(args) => audit::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Doctor(flags) => doctor::run(&flags),

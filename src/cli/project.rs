@@ -37,7 +37,7 @@ pub struct Project {
     pub folder: PathBuf,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct Environment {
     name: String,
@@ -81,6 +81,35 @@ impl Project {
             let before = source.text.get(..error.span().unwrap_or_default().start).unwrap_or_default();
             anyhow!("{}:{}: {}", source.name(), before.matches('\n').count() + 1, error.message())
         })
+    }
+
+    /// The file at the same place from the working folder. Without one, these settings stand.
+    pub fn earlier(&self) -> Result<Self> {
+        let Self { exclude, config, knative_version, namespace, environments, folder, .. } = self;
+        if folder.join(FILE_NAME).is_file() {
+            return Self::read(folder.clone());
+        }
+        let (exclude, config, namespace, environments) =
+            (exclude.clone(), config.clone(), namespace.clone(), environments.clone());
+        Ok(Self {
+            exclude,
+            config,
+            knative_version: *knative_version,
+            namespace,
+            environments,
+            folder: folder.clone(),
+            ..Self::default()
+        })
+    }
+
+    pub fn leave_out(&mut self, real_path: &Path) {
+        let inner = self.folder.canonicalize().ok().and_then(|folder| real_path.strip_prefix(folder).ok());
+        let escaped = |name: String| {
+            String::from_iter(
+                name.chars().flat_map(|it| ["\\*?[]{} ".contains(it).then_some('\\'), Some(it)]).flatten(),
+            )
+        };
+        self.exclude.extend(inner.map(|path| format!("/{}", escaped(files::name_of(path)))));
     }
 
     pub fn environments(&self) -> Result<Vec<Declared>> {

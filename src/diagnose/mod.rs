@@ -16,6 +16,7 @@ mod endpoints;
 mod gateway;
 mod ingress;
 mod host;
+pub mod plan;
 mod reach;
 mod retention;
 mod scope;

@@ -34,7 +34,7 @@ pub enum Certainty {
 }
 
 /// Another object that a finding rests on. Only commands show it, as they read with their user's own rights.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub struct Related {
     pub kind: &'static str,
     #[serde(skip_serializing_if = "String::is_empty")]

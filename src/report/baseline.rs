@@ -64,12 +64,10 @@ impl Frame {
     fn identity(&self, diagnostic: &Diagnostic) -> Option<Identity> {
         let file = &diagnostic.location.as_ref()?.file;
         let object = diagnostic.object.as_ref().map(|object| object.full_name()).unwrap_or_default();
-        // `containers[1].image` becomes `containers[].image`.
-        let field = Vec::from_iter(diagnostic.field.split('[').map(|part| part.trim_start_matches(char::is_numeric)));
         Some(Identity {
             file: if file == STANDARD_INPUT_NAME { file.clone() } else { self.relative(file) },
             object,
-            field: field.join("["),
+            field: diagnostic.field_in_any_item(),
             rule: diagnostic.rule.id.into(),
             severity: name_of(diagnostic.severity).into(),
         })

@@ -5,6 +5,7 @@ mod diff;
 mod explanation;
 mod github;
 mod location;
+pub mod plan;
 mod sarif;
 mod secrets;
 mod summary;
@@ -93,6 +94,20 @@ impl Diagnostic {
     /// For a finding whose line is not known.
     pub fn in_file(self, file: String) -> Self {
         Self { location: Some(Location { file, position: None }), ..self }
+    }
+
+    /// What stays the same when its file, its line or its place in a list changes. `namespace` is the assumed one.
+    pub fn identity(&self, namespace: &str) -> (Rule, Severity, String, String) {
+        let object = self.object.iter().map(|it| match (it.kind == "ConfigMap", it.namespace.is_empty()) {
+            (true, _) => it.name.clone(),
+            (_, is_assumed) => [&*it.kind, if is_assumed { namespace } else { &it.namespace }, &it.name].join("/"),
+        });
+        (self.rule, self.severity, self.field_in_any_item(), object.collect())
+    }
+
+    /// `containers[1].image` becomes `containers[].image`.
+    fn field_in_any_item(&self) -> String {
+        Vec::from_iter(self.field.split('[').map(|part| part.trim_start_matches(char::is_numeric))).join("[")
     }
 
     /// What tells it from others at its place. Without a line, that takes the object too.

@@ -2,6 +2,7 @@
 //!
 //! [`judge`] runs them. `stock` gives Knative's own verdicts. `guards` adds what Knative lacks.
 
+pub mod effects;
 mod endpoint;
 pub mod guards;
 mod judge;

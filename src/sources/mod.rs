@@ -2,6 +2,7 @@
 
 pub mod deployment;
 pub mod files;
+pub mod git;
 mod helm;
 pub mod identity;
 pub mod kustomize;

@@ -73,8 +73,15 @@ pub fn is_foreign(document: &str) -> bool {
 
 /// Whether a build that reads the text may have one of Knative's objects, or a ConfigMap with one of its names.
 pub fn can_hold_knative(text: &str) -> bool {
-    text.contains("knative") && is_plainly_knatives(text)
-        || text.contains("config-") && values_of("name", text).any(|(_, name)| config::NAMES.contains(&name))
+    text.contains("knative") && is_plainly_knatives(text) || names_a_config_map(text)
+}
+
+pub fn can_hold_settings(text: &str) -> bool {
+    names_a_config_map(text) || text.contains(Kind::KnativeServing.name())
+}
+
+fn names_a_config_map(text: &str) -> bool {
+    text.contains("config-") && values_of("name", text).any(|(_, name)| config::NAMES.contains(&name))
 }
 
 /// Where the key is written, and the word after its colon. For text that is not parsed, or cannot be.

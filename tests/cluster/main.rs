@@ -24,6 +24,7 @@ mod labeler;
 mod leases;
 mod mapping;
 mod neighbours;
+mod plan;
 mod pod_admission;
 mod policy;
 mod recordings;

@@ -24,6 +24,10 @@ impl Domains {
         self.0.iter().map(|(domain, selector)| (&**domain, &**selector))
     }
 
+    pub fn selector(&self, domain: &str) -> Option<&[(String, String)]> {
+        self.0.get(domain).map(Vec::as_slice)
+    }
+
     /// The most specific match, and of those the first by name. Without one, a Route stays inside the cluster.
     pub fn for_labels<'l>(&self, label: impl Fn(&str) -> Option<&'l str>) -> Option<&str> {
         let has = |(key, value): &(String, String)| label(key) == Some(value);

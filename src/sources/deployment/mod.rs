@@ -3,7 +3,7 @@
 mod shelf;
 mod unit;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Error, Result, ensure};
@@ -13,7 +13,6 @@ use self::shelf::Shelf;
 use self::unit::{Draft, Output, Unit, draft, is_a_recipe};
 use super::files::{self, Entry, Role, Search, Source};
 use super::kustomize::{self, Graph, Kustomization};
-use super::program::Obstacle;
 use super::{Repository, triage};
 use crate::knative::release::Release;
 
@@ -31,6 +30,9 @@ pub struct Declared {
 pub struct Environment {
     /// As declared, or the folder that is built. Empty for the files that belong to neither.
     pub name: String,
+    pub is_declared: bool,
+    /// Whether `--environment` has left it out, and it is here only for its settings.
+    pub only_lends: bool,
     /// Positions among the sources: those that are judged, and those that only stand around them.
     pub members: Vec<usize>,
     pub context: Vec<usize>,
@@ -39,6 +41,8 @@ pub struct Environment {
     pub has_unseen_edits: bool,
     /// Whether it has no settings of its own, and the repository has several sets.
     pub may_have_any_settings: bool,
+    /// Whether it has the files of a kustomization or a chart in the place of a build.
+    pub is_unbuilt: bool,
 }
 
 #[derive(Default)]
@@ -60,8 +64,8 @@ pub struct Deployment {
     pub has_failed_builds: bool,
     /// The real paths of the files that several environments use, not all of which were built and judged.
     pub half_seen: HashSet<PathBuf>,
-    /// Templates of Knative's objects that render nothing with the values that they got.
-    pub idle_templates: usize,
+    /// Each template of Knative's objects in a chart that was rendered, and whether any values made it give something.
+    pub templates: HashMap<PathBuf, bool>,
     pub linked_folders: usize,
     pub errors: Vec<Error>,
 }
@@ -73,6 +77,8 @@ pub struct Loader<'l> {
     pub declared: &'l [Declared],
     /// `--environment`
     pub only: Option<&'l str>,
+    /// Whether it is no error if there is no such environment.
+    pub may_be_absent: bool,
     pub namespace: &'l str,
     pub renders: bool,
     pub allows_remote: bool,
@@ -101,7 +107,8 @@ impl Loader<'_> {
         let graph = Graph::of(folders, &repository);
 
         let mut drafts = Vec::from_iter(declared.iter().map(|(Declared { name, release, .. }, entries, values)| {
-            let environment = Environment { name: name.clone(), release: *release, ..Environment::default() };
+            let environment =
+                Environment { name: name.clone(), is_declared: true, release: *release, ..Environment::default() };
             draft(environment, entries, values, false, &graph, &repository)
         }));
         let taken = drafts.iter().flat_map(|it| it.units.iter().flat_map(Unit::files).chain(&it.files));
@@ -120,7 +127,7 @@ impl Loader<'_> {
         }
         let mut users = HashMap::<PathBuf, usize>::new();
         drafts.iter().flat_map(Draft::all_files).for_each(|file| *users.entry(file.clone()).or_default() += 1);
-        self.choose(&mut drafts, rest, &asked)?;
+        self.choose(&mut drafts, rest, &asked, &shelf)?;
         shelf.deployment.is_partial = self.only.is_some() && self.declared.len() > 1;
 
         let seen = self.build(drafts, &asked, &mut shelf);
@@ -161,18 +168,30 @@ impl Loader<'_> {
         environment.values.iter().map(real).collect()
     }
 
-    fn choose<'g>(&self, drafts: &mut Vec<Draft<'g>>, mut rest: Draft<'g>, asked: &[Entry]) -> Result<()> {
-        let Some(only) = self.only else {
-            drafts.push(rest);
-            return Ok(());
-        };
-        let names = Vec::from_iter(drafts.iter().map(|it| format!("{:?}", it.environment.name))).join(", ");
-        drafts.retain(|it| it.environment.name == only.trim_end_matches('/'));
-        let known = if names.is_empty() { "Declare it in kn-usher.toml".into() } else { format!("Use one of {names}") };
-        let chosen = drafts.first_mut().with_context(|| format!("there is no environment {only:?}. {known}"))?;
-        let named = HashSet::<_>::from_iter(asked.iter().filter(|it| it.is_named).map(|it| &it.real_path));
-        rest.files.retain(|file| named.contains(file));
-        chosen.files.append(&mut rest.files);
+    /// The others stay only if they may have settings to lend.
+    fn choose<'g>(
+        &self,
+        drafts: &mut Vec<Draft<'g>>,
+        mut rest: Draft<'g>,
+        asked: &[Entry],
+        shelf: &Shelf,
+    ) -> Result<()> {
+        if let Some(only) = self.only.map(|name| name.trim_end_matches('/')) {
+            let names = Vec::from_iter(drafts.iter().map(|it| format!("{:?}", it.environment.name))).join(", ");
+            let known =
+                if names.is_empty() { "Declare it in kn-usher.toml".into() } else { format!("Use one of {names}") };
+            let chosen = drafts.iter_mut().find(|it| it.environment.name == only);
+            ensure!(chosen.is_some() || self.may_be_absent, "there is no environment {only:?}. {known}");
+            let named = HashSet::<_>::from_iter(asked.iter().filter(|it| it.is_named).map(|it| &it.real_path));
+            let named = Vec::from_iter(rest.files.extract_if(.., |file| named.contains(file)));
+            chosen.into_iter().for_each(|it| it.files.extend(named.clone()));
+            drafts.iter_mut().chain([&mut rest]).for_each(|it| it.environment.only_lends = it.environment.name != only);
+        }
+        drafts.push(rest);
+        let has_settings = |file: &PathBuf| shelf.source(file).is_some_and(|it| triage::can_hold_settings(&it.text));
+        drafts.retain(|it| {
+            !it.environment.only_lends || it.units.iter().flat_map(Unit::files).chain(&it.files).any(has_settings)
+        });
         Ok(())
     }
 
@@ -183,7 +202,7 @@ impl Loader<'_> {
         let is_asked = |unit: &Unit| unit.files().iter().any(|file| asked.contains(file));
         let is_wanted = |it: &Draft| it.units.iter().any(is_asked) || it.files.iter().any(|file| asked.contains(file));
         let (drafts, unwanted): (Vec<_>, Vec<_>) = drafts.into_iter().partition(is_wanted);
-        shelf.deployment.is_partial |= unwanted.iter().any(|it| !it.environment.name.is_empty());
+        shelf.deployment.is_partial |= unwanted.iter().any(|it| it.environment.is_declared);
         let units = Vec::from_iter(drafts.iter().flat_map(|draft| &draft.units));
         let files = units.iter().filter(|unit| matches!(unit, Unit::Kustomization(_))).flat_map(|unit| unit.files());
         shelf.read(files.filter(|it| repository.holds(it) && it.is_file()).map(|file| repository.entry(file)));
@@ -192,65 +211,32 @@ impl Loader<'_> {
         let outputs = units.par_iter().with_max_len(1).map(|unit| self.build_unit(unit, &knatives));
         let mut outputs = Vec::from_par_iter(outputs).into_iter();
 
-        let (mut idle, mut uses) = (BTreeMap::new(), HashMap::new());
+        let mut uses = HashMap::new();
         for Draft { environment, units, files } in &drafts {
             let mut environment = environment.clone();
-            let is_declared = self.declared.iter().any(|it| it.name == environment.name);
             let mut parts =
                 Vec::from_iter(files.iter().filter_map(|it| Some((shelf.position(it)?, asked.contains(it)))));
-            let mut whole = HashSet::<_>::from_iter(files.iter().filter(|_| is_declared));
+            let mut whole = HashSet::<_>::from_iter(files.iter().filter(|_| environment.is_declared));
             for (unit, output) in units.iter().zip(&mut outputs) {
                 whole.extend(unit.files().into_iter().filter(|_| matches!(output, Output::Built(_)) && is_asked(unit)));
-                shelf.deployment.has_failed_builds |=
-                    matches!(&output, Output::Unbuilt(all) if all.iter().any(Obstacle::is_a_failure));
-                shelf.deployment.roots.insert(unit.folder().into());
-                let causes = match &output {
-                    Output::Irrelevant(note) => Vec::from_iter(note.map(String::from)),
-                    Output::Unbuilt(obstacles) => Obstacle::causes(obstacles),
-                    Output::Built(_) => Vec::new(),
-                };
-                shelf.deployment.unread.extend(causes.into_iter().map(|it| (repository.name_of(unit.folder()), it)));
-                shelf
-                    .deployment
-                    .unbuilt
-                    .extend(matches!(output, Output::Unbuilt(_)).then(|| repository.name_of(unit.folder())));
-                let positions = match output {
-                    Output::Irrelevant(_) if !is_declared => continue,
-                    Output::Built(documents) => {
-                        let used = HashSet::<_>::from_iter(documents.iter().map(|(file, _)| file));
-                        for file in unit
-                            .files()
-                            .into_iter()
-                            .filter(|it| matches!(unit, Unit::Chart(..)) && knatives.contains(*it))
-                        {
-                            let is_a_template = shelf.source(file).is_some_and(triage::is_helm_template);
-                            *idle.entry(file).or_insert(is_a_template) &= !used.contains(file);
-                        }
-                        shelf.add_output(unit, documents, !is_declared)
-                    }
-                    Output::Irrelevant(_) | Output::Unbuilt(_) => {
-                        environment.has_unseen_edits |= matches!(output, Output::Unbuilt(_))
-                            && matches!(unit, Unit::Kustomization(layers) if layers.iter().any(|it| it.has_edits));
-                        let files = match unit {
-                            Unit::Kustomization(layers) => layers.iter().rev().flat_map(|it| it.files()).collect(),
-                            Unit::Chart(..) => unit.files(),
-                        };
-                        files.into_iter().filter_map(|file| shelf.position(file)).collect()
-                    }
-                };
-                let is_asked = is_asked(unit);
-                let is_judged =
-                    |at: usize| is_asked && !self.search.excludes(&shelf.deployment.sources[at].entry.real_path);
-                parts.extend(positions.into_iter().map(|at| (at, is_judged(at))));
+                if !environment.only_lends {
+                    shelf.account_for(unit, &output);
+                }
+                let (positions, is_asked) = (shelf.add_output(unit, output, &mut environment), is_asked(unit));
+                let is_excluded = |at: usize| self.search.excludes(&shelf.deployment.sources[at].entry.real_path);
+                parts.extend(positions.into_iter().map(|at| (at, is_asked && !is_excluded(at))));
             }
-            whole.into_iter().for_each(|file| *uses.entry(file.clone()).or_default() += 1);
+            whole
+                .into_iter()
+                .filter(|_| !environment.only_lends)
+                .for_each(|file| *uses.entry(file.clone()).or_default() += 1);
             let mut seen = HashSet::new();
             for (position, is_judged) in parts.into_iter().filter(|(at, _)| seen.insert(*at)) {
                 if is_judged { &mut environment.members } else { &mut environment.context }.push(position);
             }
-            shelf.deployment.environments.extend((!environment.members.is_empty()).then_some(environment));
+            let is_kept = !environment.members.is_empty() || environment.is_unbuilt;
+            shelf.deployment.environments.extend(is_kept.then_some(environment));
         }
-        shelf.deployment.idle_templates = idle.into_values().filter(|is_idle| *is_idle).count();
         uses
     }
 }

@@ -1,14 +1,15 @@
 //! Keeps each file that is read, once, and what builds make.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Deployment;
-use super::unit::Unit;
+use super::unit::{Output, Unit};
+use super::{Deployment, Environment};
 use crate::sources::files::{Entry, Listing, Role, Source};
+use crate::sources::program::Obstacle;
 use crate::sources::{Repository, triage};
 
 /// The sources so far.
@@ -55,7 +56,7 @@ impl Shelf<'_> {
         }
     }
 
-    pub fn push(&mut self, source: Source) -> usize {
+    fn push(&mut self, source: Source) -> usize {
         self.deployment.sources.push(source);
         self.deployment.sources.len() - 1
     }
@@ -68,8 +69,51 @@ impl Shelf<'_> {
         Some(&self.deployment.sources[self.position(file)?])
     }
 
-    /// Gives the positions. `may_be_base` is false where the user has declared that the unit is deployed as it is.
-    pub fn add_output(&mut self, unit: &Unit, documents: Vec<(PathBuf, String)>, may_be_base: bool) -> Vec<usize> {
+    /// Notes what the summary says of a unit.
+    pub fn account_for(&mut self, unit: &Unit, output: &Output) {
+        let name = self.repository.name_of(unit.folder());
+        self.deployment.roots.insert(unit.folder().into());
+        match output {
+            Output::Irrelevant(note) => self.deployment.unread.extend(note.map(|note| (name, note.into()))),
+            Output::Unbuilt(obstacles) => {
+                self.deployment.unread.extend(Obstacle::causes(obstacles).into_iter().map(|it| (name.clone(), it)));
+                self.deployment.unbuilt.insert(name);
+                self.deployment.has_failed_builds |= obstacles.iter().any(Obstacle::is_a_failure);
+            }
+            Output::Built(documents) => {
+                let used = HashSet::<_>::from_iter(documents.iter().map(|(file, _)| file));
+                let is_ours = |it: &Source| triage::is_helm_template(it) && triage::can_hold_knative(&it.text);
+                for file in unit.files().into_iter().filter(|_| matches!(unit, Unit::Chart(..))) {
+                    if self.source(file).is_some_and(is_ours) {
+                        *self.deployment.templates.entry(file.clone()).or_default() |= used.contains(file);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Gives the positions of what stands for the unit: its build, or else its files.
+    pub fn add_output(&mut self, unit: &Unit, output: Output, environment: &mut Environment) -> Vec<usize> {
+        match output {
+            Output::Built(documents) => return self.add_documents(unit, documents, !environment.is_declared),
+            Output::Irrelevant(_) if !environment.is_declared => return Vec::new(),
+            Output::Irrelevant(_) => {}
+            Output::Unbuilt(_) => {
+                environment.is_unbuilt = true;
+                environment.has_unseen_edits |=
+                    matches!(unit, Unit::Kustomization(all) if all.iter().any(|it| it.has_edits));
+            }
+        }
+        // A base comes before its overlay.
+        let files = match unit {
+            Unit::Kustomization(layers) => layers.iter().rev().flat_map(|it| it.files()).collect(),
+            Unit::Chart(..) => unit.files(),
+        };
+        files.into_iter().filter_map(|file| self.position(file)).collect()
+    }
+
+    /// `may_be_base` is false where the user has declared that the unit is deployed as it is.
+    fn add_documents(&mut self, unit: &Unit, documents: Vec<(PathBuf, String)>, may_be_base: bool) -> Vec<usize> {
         let repository = self.repository;
         let role = match unit {
             Unit::Kustomization(layers) => {

@@ -57,16 +57,12 @@ pub struct Host<'a> {
 }
 
 impl<'a> Visibility<'a> {
-    /// By the labels of a Service or a Route. Knative gives a Service's Route one more, with the Service's name.
+    /// By the labels of a Service or a Route.
     pub fn of(labels: Field, settings: &'a Settings) -> Self {
         if labels.find(keys::VISIBILITY).is_some_and(|label| label.text() == keys::CLUSTER_LOCAL) {
             return Self::Labelled;
         }
-        let object = labels.parent().and_then(Field::parent);
-        let service = || object.filter(|it| it.get("kind").text() == Kind::Service.name()).map(Object::name);
-        let label =
-            |key: &str| (key == keys::SERVICE).then(service).flatten().or_else(|| Some(labels.find(key)?.text()));
-        match settings.domains.for_labels(label) {
+        match domain_for(labels, settings) {
             Some(domain) if is_the_clusters(domain, settings) => Self::Selected,
             Some(domain) => Self::Public { domain },
             None if settings.domains.iter().next().is_some() => Self::Unmatched,
@@ -165,6 +161,14 @@ impl<'a> Exposure<'a> {
         Some(self.get(keys::HTTP_PROTOCOL))
             .filter(|it| HttpProtocol::parse(it.text()) == Some(HttpProtocol::Redirected))
     }
+}
+
+/// The key of config-domain that selects those labels. Knative gives a Service's Route one more, with the Service's name.
+pub fn domain_for<'s>(labels: Field, settings: &'s Settings) -> Option<&'s str> {
+    let object = labels.parent().and_then(Field::parent);
+    let service = || object.filter(|it| it.get("kind").text() == Kind::Service.name()).map(Object::name);
+    let label = |key: &str| (key == keys::SERVICE).then(service).flatten().or_else(|| Some(labels.find(key)?.text()));
+    settings.domains.for_labels(label)
 }
 
 /// The name under which a tag is served, which is also that of its core Service.

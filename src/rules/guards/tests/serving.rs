@@ -112,6 +112,24 @@ fn turning_public_is_warned_of() {
     Case { settings, ..update(labelled(inner.clone()), labelled(json!({}))) }.is_warned("becomes-public", "public");
     let domains = |data: &Value| object(Kind::ConfigMap, "config-domain", json!({"data": data}));
     let changed = |to: Value| among(&[labelled(inner.clone())], update(domains(&selective), domains(&to)));
-    changed(json!({"example.com": ""})).is_warned("becomes-public", "1 private Service");
+    changed(json!({"example.com": ""})).is_warned("becomes-public", "1 Service would become public");
     changed(json!({"example.net": "", "svc.cluster.local": "selector: {tier: inner}"})).passes();
+}
+
+#[test]
+fn a_risky_change_of_settings_counts_what_it_reaches() {
+    let pod = json!({"spec": {"template": {"spec": {"containers": [{"image": "a/b"}], "nodeSelector": {"a": "b"}}}}});
+    let services = ["cart", "till"].map(|name| object(Kind::Service, name, pod.clone()));
+    let changed = |name: &str, old: Value, new: Value| {
+        let [old, new] = [old, new].map(|data| object(Kind::ConfigMap, name, json!({"data": data})));
+        among(&services, update(old, new))
+    };
+    let flag = |state: &str| json!({"kubernetes.podspec-nodeselector": state});
+    changed("config-features", flag("enabled"), flag("disabled"))
+        .is_warned("risky-change", "2 Services would get refused");
+    changed("config-features", flag("disabled"), flag("enabled")).passes();
+    changed("config-domain", json!({"example.com": ""}), json!({"example.org": ""}))
+        .is_warned("risky-change", "lose a host");
+    changed("config-logging", json!({}), json!({"loglevel.queueproxy": "debug"})).is_warned("risky-change", "restarts");
+    changed("config-logging", json!({}), json!({"loglevel.controller": "debug"})).passes();
 }
