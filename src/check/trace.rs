@@ -120,7 +120,7 @@ impl<'t> Tracer<'t> {
             found.extend(in_members(root, built, steps).map(whole));
             let entries = PATCH_LISTS.iter().flat_map(|list| root.at(&[list])).flat_map(Node::items);
             for entry in entries.rev() {
-                self.each_patch(file, entry, &mut |patch, place| {
+                self.each_patch(file, entry, |patch, place| {
                     let written =
                         if selects(entry, patch, built, named) { in_patch(patch, built.node, steps) } else { None };
                     found.extend(written.map(|(fit, span)| (fit, place(span))));
@@ -131,7 +131,7 @@ impl<'t> Tracer<'t> {
     }
 
     /// Shows each document of an entry in a kustomization's patches, with the way to place a span of it.
-    fn each_patch(&self, file: usize, entry: &Node, visit: &mut dyn FnMut(&Node, &dyn Fn(Span) -> Place)) {
+    fn each_patch(&self, file: usize, entry: &Node, mut visit: impl FnMut(&Node, &dyn Fn(Span) -> Place)) {
         let source = self.inputs[file].source;
         let value = entry.at(&["path"]).or(entry.at(&["patch"])).unwrap_or(entry);
         let Content::Text(text) = &value.content else { return };
