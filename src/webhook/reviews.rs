@@ -86,8 +86,7 @@ async fn in_slow_lane<T: Send + 'static>(
 
 /// Even to decode such a body would hold up others.
 fn is_large(body: &[u8]) -> bool {
-    body.len() > HUGE
-        || (body.len() > 2 * MANY_VALUES && body.iter().filter(|byte| **byte == b',').count() > MANY_VALUES)
+    body.len() > HUGE || (body.len() > 2 * MANY_VALUES && memchr::memchr_iter(b',', body).count() > MANY_VALUES)
 }
 
 async fn admit(webhook: &'static Webhook, endpoint: Endpoint, body: Body) -> Result<Reply, Refusal> {

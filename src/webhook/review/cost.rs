@@ -8,8 +8,10 @@ use crate::knative::Kind;
 const MAPS_OF_KEYS: [&str; 2] = ["annotations", "labels"];
 const PER_KEY: usize = 4 * MICROSECOND;
 const PER_BYTE: usize = 5;
-/// An item, such as a container, has rules and defaults of its own.
-const PER_ITEM: usize = 2 * MICROSECOND;
+const PER_VALUE: usize = MICROSECOND / 10;
+/// Each item of these lists has many rules and defaults of its own.
+const COSTLY_LISTS: [&str; 6] = ["containers", "initContainers", "traffic", "volumes", "workloads", "deployments"];
+const PER_ITEM: usize = 3 * MICROSECOND;
 /// Several rules may parse a setting as YAML or as a template. These marks begin or end the parts of both.
 const MARKS: [char; 5] = [',', ':', '{', '[', '\n'];
 const PER_MARK: usize = 6 * MICROSECOND;
@@ -28,11 +30,13 @@ pub fn is_affordable(kind: Kind, object: Field) -> bool {
 fn spend_on_values(field: Field) -> bool {
     let spend_on_member = |(key, member): (&str, Field)| {
         let keys = if MAPS_OF_KEYS.contains(&key) { member.members().count() } else { 0 };
-        effort::spend(keys * PER_KEY + key.len() * PER_BYTE) && spend_on_values(member)
+        let is_costly = member.is_list() && COSTLY_LISTS.iter().any(|list| list.eq_ignore_ascii_case(key));
+        let items = if is_costly { member.items().count() } else { 0 };
+        effort::spend(keys * PER_KEY + items * PER_ITEM + key.len() * PER_BYTE) && spend_on_values(member)
     };
-    effort::spend(MICROSECOND + field.text().len() * PER_BYTE)
+    effort::spend(PER_VALUE + field.text().len() * PER_BYTE)
         && field.members().all(spend_on_member)
-        && field.items().all(|item| effort::spend(PER_ITEM) && spend_on_values(item))
+        && field.items().all(spend_on_values)
 }
 
 fn spend_on_settings(field: Field) -> bool {
