@@ -295,6 +295,18 @@ fn a_bad_config_map_that_knatives_webhook_is_not_sent_is_left_to_the_guards() {
 }
 
 #[test]
+fn a_config_map_that_the_operator_overwrites_is_one_finding() {
+    let serving = "apiVersion: operator.knative.dev/v1beta1\nkind: KnativeServing
+metadata: {name: knative-serving, namespace: knative-serving}
+spec: {config: {autoscaler: {min-scale: '1', max-scale: '5'}}}\n";
+    let edited = config_map("config-autoscaler", "knative-serving", "{min-scale: '2', max-scale: '9'}");
+    let found = report(&[], format!("{serving}{edited}"))["findings"].take();
+    let [only] = &found.as_array().unwrap()[..] else { panic!("{found}") };
+    assert_eq!(only["field"], "data.min-scale");
+    assert!(only["message"].as_str().unwrap().ends_with("The same goes for \"max-scale\""), "{only}");
+}
+
+#[test]
 fn rules_that_need_other_objects_see_all_the_inputs() {
     let input = "apiVersion: serving.knative.dev/v1beta1\nkind: DomainMapping\nmetadata: {name: shop.example}
 spec: {ref: {apiVersion: serving.knative.dev/v1, kind: Service, name: shop}}\n---

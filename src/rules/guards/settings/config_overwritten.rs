@@ -43,16 +43,25 @@ fn check(subject: &Subject, report: &mut Report) {
     };
     let document = serving.document();
     let kept: HashMap<_, _> = section_of(document.root(), section.map.name()).members().collect();
-    for (name, field) in section.entries() {
-        if let Some(kept) = kept.get(name).filter(|kept| kept.as_str().is_some_and(|text| text != field.text())) {
-            let message = say!(
-                (
-                    "the KnativeServing {} sets this key to {kept}, so the operator would put that back",
-                    Quoted(&serving.meta.name)
-                ),
-                "Change it there, in spec.config"
-            );
-            report.flag(field, message).certainty(Transient);
+    let mut overwritten = section.entries().filter_map(|(name, field)| {
+        let kept = kept.get(name).filter(|kept| kept.as_str().is_some_and(|text| text != field.text()))?;
+        Some((name, field, kept))
+    });
+    while let Some((_, field, kept)) = overwritten.next() {
+        let mut message = say!(
+            (
+                "the KnativeServing {} sets this key to {kept}, so the operator would put that back",
+                Quoted(&serving.meta.name)
+            ),
+            "Change it there, in spec.config"
+        );
+        // In a file, the mistake is to keep the ConfigMap twice. In a cluster, each key is an edit of its own.
+        if subject.origin == Origin::File {
+            let others = Vec::from_iter(overwritten.by_ref().map(|(name, ..)| Quoted(name)));
+            if !others.is_empty() {
+                message.add_advice(&format!("The same goes for {}", Listed(&others)));
+            }
         }
+        report.flag(field, message).certainty(Transient);
     }
 }
