@@ -180,3 +180,38 @@ fn the_workflow_runs_as_written() {
     assert!(fs::read_to_string(&summary).unwrap().contains("! Service shop/cart becomes public"));
     assert_eq!(runner.env("SINCE", "").output().unwrap().status.code(), Some(0));
 }
+
+#[test]
+fn a_namesake_hides_no_change_and_what_cannot_be_read_invents_none() {
+    let (inner, network) = (service("web", "inner"), DOMAINS.replace("config-domain", "config-network"));
+    let network = format!("{}data: {{external-domain-tls: Enabled}}\n", &network[..network.find("data:\n").unwrap()]);
+    let files =
+        [("domains.yaml", DOMAINS), ("network.yaml", &network), ("prod/a.yaml", &inner), ("test/a.yaml", &inner)];
+    let effects = |file: &str, text: &str| {
+        let repository = committed(&[&files[..], &[("pay.yaml", &service("pay", "outer"))]].concat());
+        repository.write(file, text);
+        let effects = planned(&repository, "--since HEAD")["effects"].take();
+        Vec::from_iter(effects.as_array().unwrap().iter().map(|it| it["effect"].as_str().unwrap().to_owned()))
+    };
+    assert_eq!(effects("prod/a.yaml", &service("web", "outer")), ["becomes-public"]);
+    assert_eq!(effects("pay.yaml", &(service("pay", "outer") + "  broken: [\n")), [""; 0]);
+    assert_eq!(effects("network.yaml", &network.replace("Enabled", "Enabled, http-protocol: Redirectd")), [""; 0]);
+
+    let repository = overlays();
+    repository.write("envs/prod/kustomization.yaml", "resources: [../../bse]");
+    assert_eq!(repository.command("", "plan --since HEAD").output().unwrap().status.code(), Some(2));
+}
+
+#[test]
+fn a_redirect_is_lost_though_no_domain_is_in_sight() {
+    let web = |protocol: &str| {
+        format!(
+            "apiVersion: serving.knative.dev/v1\nkind: Service
+metadata: {{name: web, annotations: {{networking.knative.dev/http-protocol: {protocol}}}}}
+spec: {{template: {{spec: {{containers: [{{image: example.com/web}}]}}}}}}\n"
+        )
+    };
+    let repository = committed(&[("web.yaml", &web("redirected"))]);
+    repository.write("web.yaml", &web("enabled"));
+    assert_eq!(planned(&repository, "--since HEAD")["effects"][0]["effect"], "redirect-lost");
+}

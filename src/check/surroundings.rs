@@ -8,7 +8,7 @@ use super::creation::Cluster;
 use super::placeholder::{Placeholders, Unfilled};
 use super::{Options, Run};
 use crate::document::{Document, yaml};
-use crate::finding::Finding;
+use crate::finding::{Finding, Report};
 use crate::knative::config::{ConfigMap, Settings};
 use crate::knative::release::Release;
 use crate::report::Skipped;
@@ -69,6 +69,16 @@ impl Surroundings {
         let has_unseen_edits = options.config.is_empty()
             && (environment.may_have_any_settings || environment.has_unseen_edits && !configuring.is_empty());
         Self { world, unfilled, configuring, release, has_unseen_edits }
+    }
+
+    /// A cluster goes on with the settings that it had, where it cannot load a new ConfigMap.
+    pub fn keep_refused_settings_of(&mut self, earlier: &Self) {
+        for (map, _) in self.world.clone().configure(&self.configuring) {
+            let data = Document::build(|root| {
+                root.map(earlier.world.settings.values(map).entries(), |slot, text| slot.text(text))
+            });
+            self.world.settings = self.world.settings.with(map.name(), data.root(), &mut Report::default()).into();
+        }
     }
 
     /// As they would be once those ConfigMaps and KnativeServings were applied.

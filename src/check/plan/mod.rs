@@ -4,9 +4,9 @@ mod cluster;
 mod pairs;
 mod places;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use rayon::prelude::*;
 
 pub use self::cluster::against_cluster;
@@ -17,6 +17,7 @@ use super::surroundings::Surroundings;
 use super::worlds::Worlds;
 use super::{Options, Run, builds_of};
 use crate::diagnose::plan::compare;
+use crate::finding::{Related, Severity};
 use crate::report::plan::Plan;
 use crate::report::{Diagnostic, Outcome};
 use crate::sources::deployment::{Deployment, Environment};
@@ -37,8 +38,36 @@ fn with_side<T>(deployment: &Deployment, options: &Options, read: impl FnOnce(&S
 }
 
 impl Side<'_> {
-    fn world(&self, environment: Option<&Environment>) -> Option<World> {
-        environment.map(|it| Surroundings::of(it, self.run).world)
+    fn name_of(&self, position: usize) -> String {
+        self.run.tracer.inputs[position].source.name()
+    }
+
+    /// The files that kubectl could not read.
+    fn broken_files(&self) -> impl Iterator<Item = String> {
+        let inputs = self.run.tracer.inputs.iter().filter(|it| !it.is_skipped() && !it.source.is_made());
+        inputs
+            .filter(|it| it.faults.iter().any(|(_, fault)| fault.severity == Severity::Error))
+            .map(|it| it.source.name())
+    }
+
+    /// The files with an object whose name a later file has too, each with its text and with those objects.
+    fn shadowed(&self, environment: Option<&Environment>) -> BTreeMap<String, (&str, Vec<[&str; 2]>)> {
+        let (mut last, mut files) = (HashMap::new(), BTreeMap::<_, (_, Vec<_>)>::new());
+        // kustomize refuses two objects of one name, so only plain files have them.
+        for position in environment.filter(|it| it.name.is_empty()).iter().flat_map(|it| &it.members) {
+            let objects = self.run.tracer.inputs[*position].objects().filter(|it| self.run.identity(it).is_some());
+            for object in objects {
+                let [namespace, name] =
+                    ["namespace", "name"].map(|key| object.node.at(&["metadata"]).map_or("", |it| it.text_of(key)));
+                if let Some(earlier) =
+                    last.insert([object.kind, namespace, name], *position).filter(|it| it != position)
+                {
+                    let text = &*self.run.tracer.inputs[earlier].source.text;
+                    files.entry(self.name_of(earlier)).or_insert((text, Vec::new())).1.push([object.kind, name]);
+                }
+            }
+        }
+        files
     }
 
     fn outcome(&self) -> Outcome {
@@ -52,7 +81,17 @@ pub fn between(before: (&Deployment, &Options), after: (&Deployment, &Options)) 
 
 fn compare_sides(before: &Side, after: &Side) -> Result<Plan> {
     let mut plan = Plan::of(only_new(after.outcome(), || before.outcome(), after.run.options));
-    for [old, new] in pairs::of(before, after) {
+    // The objects of a file that does not parse would look deleted, or new.
+    let broken = BTreeSet::from_iter(before.broken_files().chain(after.broken_files()));
+    plan.outcome
+        .unread
+        .extend(broken.iter().map(|file| (file.clone(), "it is not compared, as one side is not valid YAML".into())));
+    for [mut old, mut new] in pairs::of(before, after) {
+        old.iter_mut().for_each(|it| it.members.retain(|at| !broken.contains(&before.name_of(*at))));
+        new.iter_mut().for_each(|it| it.members.retain(|at| !broken.contains(&after.name_of(*at))));
+        if let Some(name) = old.as_ref().map(|it| &it.name).filter(|it| after.run.deployment.incomplete.contains(*it)) {
+            bail!("{name:?} cannot be compared, as one of its resources does not exist after the change");
+        }
         if let (Some(old), Some(new)) = (&old, &new) {
             // Files that are judged as they are would differ from any build of them.
             let (when, outcome) = if old.is_unbuilt {
@@ -68,24 +107,51 @@ fn compare_sides(before: &Side, after: &Side) -> Result<Plan> {
                 causes()
             );
         }
-        let worlds = <[_; 2]>::from(rayon::join(|| before.world(old.as_ref()), || after.world(new.as_ref())));
-        // An environment that comes or goes has no other settings to compare its own with.
-        let world = |own: usize| {
-            let mut empty = World::new(&after.run.options.knative_namespace, None);
-            worlds[1 - own].iter().for_each(|other| empty.settings = other.settings.clone());
-            worlds[own].clone().unwrap_or(empty)
-        };
-        let (earlier, later) = (
-            Places::new(before.run, old.clone().unwrap_or_default()),
-            Places::new(after.run, new.clone().unwrap_or_default()),
-        );
-        let name = new.as_ref().or(old.as_ref()).map_or("", |it| &it.name);
-        for effect in compare(&world(0), &world(1)) {
-            let place = later.find(&effect.edit.site).or_else(|| earlier.file(&effect.edit.site));
-            plan.add(effect, place, name);
+        add_effects((before, old.as_ref()), (after, new.as_ref()), |_| true, &mut plan);
+
+        // Of two objects with one name, a World has the last. So a changed file with the other is compared as the last.
+        let earlier = before.shadowed(old.as_ref());
+        let is_changed = |(file, (text, _)): &(String, (&str, _))| earlier.get(file).is_some_and(|it| it.0 != *text);
+        for (file, (_, objects)) in after.shadowed(new.as_ref()).into_iter().filter(is_changed) {
+            let [mut old, mut new] = [&old, &new].map(|it| it.clone().unwrap_or_default());
+            old.members.sort_by_key(|at| before.name_of(*at) == file);
+            new.members.sort_by_key(|at| after.name_of(*at) == file);
+            add_effects(
+                (before, Some(&old)),
+                (after, Some(&new)),
+                |it| objects.contains(&[it.kind, &it.name]),
+                &mut plan,
+            );
         }
     }
     Ok(plan)
+}
+
+/// A side, with its environment if it has that one.
+type Half<'a, 's> = (&'a Side<'s>, Option<&'a Environment>);
+
+fn add_effects((before, old): Half, (after, new): Half, is_wanted: impl Fn(&Related) -> bool, plan: &mut Plan) {
+    let (earlier, mut later) = rayon::join(
+        || old.map(|it| Surroundings::of(it, before.run)),
+        || new.map(|it| Surroundings::of(it, after.run)),
+    );
+    if let (Some(earlier), Some(later)) = (&earlier, &mut later) {
+        later.keep_refused_settings_of(earlier);
+    }
+    let worlds = [earlier.map(|it| it.world), later.map(|it| it.world)];
+    // An environment that comes or goes has no other settings to compare its own with.
+    let world = |own: usize| {
+        let mut empty = World::new(&after.run.options.knative_namespace, None);
+        worlds[1 - own].iter().for_each(|other| empty.settings = other.settings.clone());
+        worlds[own].clone().unwrap_or(empty)
+    };
+    let earlier = Places::new(before.run, old.cloned().unwrap_or_default());
+    let later = Places::new(after.run, new.cloned().unwrap_or_default());
+    let name = new.or(old).map_or("", |it| &it.name);
+    for effect in compare(&world(0), &world(1)).into_iter().filter(|it| is_wanted(&it.object)) {
+        let place = later.find(&effect.edit.site).or_else(|| earlier.file(&effect.edit.site));
+        plan.add(effect, place, name);
+    }
 }
 
 /// Leaves out the findings that were there before, in whichever file or line.

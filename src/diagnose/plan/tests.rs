@@ -168,6 +168,15 @@ fn traffic_moves_and_perhaps_to_a_revision_that_cannot_take_it() {
 }
 
 #[test]
+fn a_tag_that_leads_elsewhere_moves_traffic() {
+    let tagged =
+        |name: &str| routing(json!([{"latestRevision": true, "percent": 100}, {"revisionName": name, "tag": "next"}]));
+    let base = [revision("web-00001", "True"), revision("web-00002", "True"), tagged("web-00001")];
+    gives(&base, tagged("web-00002"), &[TrafficMoves]);
+    gives(&base, tagged("web-00001"), &[]);
+}
+
+#[test]
 fn a_template_makes_a_revision_unless_only_its_defaults_are_written_out() {
     assert!(gives(&[], with_pod(json!({"containers": [{"image": "a/c"}]})), &[NewRevision]).ends_with("to \"a/c\""));
     let password =

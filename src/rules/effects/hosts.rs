@@ -47,7 +47,10 @@ impl<'a> Change<'a> {
         }
         self.of_visibility(old, new, effects);
         self.of_target(effects);
-        if is_public(old) && is_public(new) {
+        // With no domain in sight, what is not kept private may well be public.
+        let is_unseen =
+            |it: Exposure| it.visibility() == Visibility::Undecided && !it.settings.has_seen(ConfigMap::Domain);
+        if [old, new].into_iter().all(|it| is_public(it) || is_unseen(it)) {
             effects.extend(self.of_tls(old, new));
         }
         effects.extend(self.of_class(old, new));

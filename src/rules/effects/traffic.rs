@@ -46,6 +46,19 @@ pub(super) fn share_of_latest(service: Field) -> i64 {
     named[0].saturating_add(named[1])
 }
 
+/// The first tag that leads elsewhere than it did, with where it leads now.
+fn moved_tag<'a>(old: Field<'a>, new: Field<'a>) -> Option<(&'a str, &'a str)> {
+    let tagged = |target: Field<'a>| {
+        let to = ["revisionName", "configurationName"]
+            .into_iter()
+            .map(|key| target.get(key).text())
+            .find(|it| !it.is_empty());
+        Some((target.get("tag").as_str().filter(|tag| !tag.is_empty())?, to.unwrap_or(LATEST)))
+    };
+    let before = BTreeMap::from_iter(old.items().filter_map(tagged));
+    new.items().filter_map(tagged).find(|(tag, to)| before.get(tag).is_some_and(|from| from != to))
+}
+
 impl Change<'_> {
     pub(super) fn of_traffic(self, effects: &mut Vec<Effect>) {
         if !self.old.object.exists() || !self.new.object.exists() {
@@ -68,6 +81,8 @@ impl Change<'_> {
             let parts =
                 Vec::from_iter(after.iter().take(5).map(|(to, percent)| format!("{percent}% to {}", OneLine(to))));
             effects.push(effect(What::TrafficMoves, format!("moves its traffic: {}", parts.join(", "))));
+        } else if let Some((tag, to)) = moved_tag(old, new) {
+            effects.push(effect(What::TrafficMoves, format!("moves its tag {} to {}", OneLine(tag), OneLine(to))));
         }
     }
 

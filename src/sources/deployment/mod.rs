@@ -60,7 +60,9 @@ pub struct Deployment {
     pub unread: Vec<(String, String)>,
     /// The names of the kustomizations and charts that can hold something of Knative's, and were not built.
     pub unbuilt: BTreeSet<String>,
-    /// Whether one of those was not built as its program is missing or has failed.
+    /// The names of the kustomizations that name a resource which does not exist.
+    pub incomplete: BTreeSet<String>,
+    /// Whether a kustomization or a chart was not built as its program is missing or has failed.
     pub has_failed_builds: bool,
     /// The real paths of the files that several environments use, not all of which were built and judged.
     pub half_seen: HashSet<PathBuf>,

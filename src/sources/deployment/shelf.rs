@@ -73,6 +73,10 @@ impl Shelf<'_> {
     pub fn account_for(&mut self, unit: &Unit, output: &Output) {
         let name = self.repository.name_of(unit.folder());
         self.deployment.roots.insert(unit.folder().into());
+        if matches!((unit, output), (Unit::Kustomization(layers), Output::Irrelevant(_)) if layers.iter().any(|it| it.lacks_a_resource))
+        {
+            self.deployment.incomplete.insert(name.clone());
+        }
         match output {
             Output::Irrelevant(note) => self.deployment.unread.extend(note.map(|note| (name, note.into()))),
             Output::Unbuilt(obstacles) => {

@@ -38,6 +38,7 @@ pub struct Kustomization {
     /// The files of plugins' settings that have been looked into. A file can have another use as well.
     scanned: BTreeSet<PathBuf>,
     pub has_edits: bool,
+    pub lacks_a_resource: bool,
     pub obstacles: Vec<Obstacle>,
 }
 
@@ -97,7 +98,9 @@ impl Kustomization {
             Value::String(text) if PLUGIN_LISTS.contains(&key) => self.scan_plugin(list, text, repository),
             Value::String(text) if RESOURCE_LISTS.contains(&key) || OTHER_REFERENCES.contains(&key) => {
                 let name = text.split_once('=').filter(|_| key == "files").map_or(&**text, |(_, name)| name);
-                let Some(path) = self.resolve(name, repository) else { return };
+                let Some(path) = self.resolve(name, repository) else {
+                    return self.lacks_a_resource |= RESOURCE_LISTS.contains(&key) && !is_remote(name, false);
+                };
                 match (RESOURCE_LISTS.contains(&key), path.is_dir()) {
                     (true, true) => self.bases.push(path),
                     (true, false) => _ = self.resources.insert(path),
