@@ -302,8 +302,8 @@ spec: {config: {autoscaler: {min-scale: '1', max-scale: '5'}}}\n";
     let edited = config_map("config-autoscaler", "knative-serving", "{min-scale: '2', max-scale: '9'}");
     let found = report(&[], format!("{serving}{edited}"))["findings"].take();
     let [only] = &found.as_array().unwrap()[..] else { panic!("{found}") };
-    assert_eq!(only["field"], "data.min-scale");
-    assert!(only["message"].as_str().unwrap().ends_with("The same goes for \"max-scale\""), "{only}");
+    assert_eq!(only["field"], "data.max-scale");
+    assert!(only["message"].as_str().unwrap().ends_with("The same goes for \"min-scale\""), "{only}");
 }
 
 #[test]
