@@ -86,8 +86,11 @@ pub fn read_from_shared(path: &str) -> String {
 
 /// The objects of each `cluster.yaml` in the folders of `$KN_USHER_DUMPS`, or else of the shared dumps.
 pub fn recorded_clusters() -> impl Iterator<Item = Vec<Value>> {
-    let folder = std::env::var("KN_USHER_DUMPS").or_else(|_| std::env::var("KN_USHER_SHARED").map(|it| it + "/stuck"));
-    let files = std::fs::read_dir(folder.unwrap()).unwrap().map(|case| case.unwrap().path().join("cluster.yaml"));
+    let shared =
+        |_| ["stuck", "open/stuck"].map(|it| format!("{}/{it}", std::env::var("KN_USHER_SHARED").unwrap())).to_vec();
+    let folders = std::env::var("KN_USHER_DUMPS").map_or_else(shared, |it| vec![it]);
+    let cases = folders.into_iter().flat_map(|folder| std::fs::read_dir(folder).unwrap());
+    let files = cases.map(|case| case.unwrap().path().join("cluster.yaml"));
     files.filter(|file| file.is_file()).map(|file| manifests(&std::fs::read_to_string(file).unwrap()))
 }
 
