@@ -17,6 +17,9 @@ pub type Link = (Kind, Box<str>);
 
 /// Values of one kind that are read too often to be parsed from an excerpt each time.
 pub trait Summary: Clone + Debug + PartialEq + Send + Sync + 'static {
+    /// Whether [`Lister::within`](super::Lister::within) can give all of a namespace's. It costs memory for each object.
+    const IS_LISTED_BY_NAMESPACE: bool = false;
+
     /// Never fails, so that one odd object cannot stall a watch.
     fn read(object: Field) -> Self;
 
@@ -30,8 +33,8 @@ pub trait Summary: Clone + Debug + PartialEq + Send + Sync + 'static {
         true
     }
 
-    fn links(_cached: &Cached<Self>) -> Vec<Link> {
-        Vec::new()
+    fn links(cached: &Cached<Self>) -> Vec<Link> {
+        Vec::from_iter(Self::IS_LISTED_BY_NAMESPACE.then(|| (cached.meta.kind, "".into())))
     }
 
     fn status(&self) -> Option<&Status> {
@@ -42,10 +45,6 @@ pub trait Summary: Clone + Debug + PartialEq + Send + Sync + 'static {
 /// For the kinds that have only their row.
 impl Summary for () {
     fn read(_: Field) {}
-
-    fn links(cached: &Cached<Self>) -> Vec<Link> {
-        [cached.meta.link_to_namespace(), cached.meta.link_to_controller()].concat()
-    }
 }
 
 /// A `CompactString` holds a short name in place, at half the memory of a box.
@@ -106,11 +105,6 @@ impl Meta {
 
     pub(super) fn link_to_controller(&self) -> Vec<Link> {
         self.controller.iter().filter_map(|controller| Some((controller.kind?, (*controller.name).into()))).collect()
-    }
-
-    /// Files all of a namespace's under one link, for [`Lister::within`](super::Lister::within).
-    pub(super) fn link_to_namespace(&self) -> Vec<Link> {
-        vec![(self.kind, "".into())]
     }
 
     pub fn is_controlled_by(&self, owner: &Self) -> bool {

@@ -2,7 +2,7 @@
 
 use compact_str::CompactString;
 
-use super::{Cached, Link, Summary};
+use super::Summary;
 use crate::document::Field;
 use crate::document::syntax::quantity::Quantity;
 use crate::knative::Object;
@@ -32,6 +32,8 @@ pub struct Limit {
 pub const RESOURCES: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 
 impl Summary for LimitRange {
+    const IS_LISTED_BY_NAMESPACE: bool = true;
+
     fn read(object: Field) -> Self {
         let items =
             object.spec().get("limits").items().filter(|it| matches!(it.get("type").text(), "Pod" | "Container"));
@@ -54,10 +56,6 @@ impl Summary for LimitRange {
             });
         Self(limits.collect())
     }
-
-    fn links(range: &Cached<Self>) -> Vec<Link> {
-        range.meta.link_to_namespace()
-    }
 }
 
 /// Its `spec.hard` in thousandths, or nothing if its scopes may leave out a Revision's Pods. What is in use changes all
@@ -66,16 +64,14 @@ impl Summary for LimitRange {
 pub struct ResourceQuota(pub Box<[(CompactString, i128)]>);
 
 impl Summary for ResourceQuota {
+    const IS_LISTED_BY_NAMESPACE: bool = true;
+
     fn read(object: Field) -> Self {
         let spec = object.spec();
         let applies = spec.get("scopeSelector").is_empty()
             && spec.get("scopes").items().all(|scope| matches!(scope.text(), "NotTerminating" | "NotBestEffort"));
         let hard = spec.get("hard").members().filter(|_| applies);
         Self(hard.filter_map(|(key, amount)| Some((key.into(), milli(amount)?))).collect())
-    }
-
-    fn links(quota: &Cached<Self>) -> Vec<Link> {
-        quota.meta.link_to_namespace()
     }
 }
 

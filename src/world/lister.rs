@@ -227,7 +227,7 @@ impl<'a> Lister<'a> {
         self.world.assumed_namespace.as_deref() == Some(namespace)
     }
 
-    /// The objects in one namespace, of a kind whose summary links to its namespace.
+    /// The objects in one namespace, of a kind whose summary has `IS_LISTED_BY_NAMESPACE`.
     pub fn within<T: Resource>(self, namespace: &str) -> impl Iterator<Item = &'a Cached<T>> + use<'a, T> {
         self.linked_to(T::KIND, namespace, "")
     }

@@ -2,8 +2,8 @@
 
 use compact_str::CompactString;
 
+use super::Summary;
 use super::labels::LabelSelector;
-use super::{Cached, Link, Summary};
 use crate::document::Field;
 use crate::knative::Object;
 
@@ -36,6 +36,8 @@ pub enum NetworkPort {
 }
 
 impl Summary for NetworkPolicy {
+    const IS_LISTED_BY_NAMESPACE: bool = true;
+
     fn read(object: Field) -> Self {
         let (spec, types) = (object.spec(), object.spec().get("policyTypes"));
         let rules = |direction: &str, list, peers, is_implied: bool| {
@@ -47,10 +49,6 @@ impl Summary for NetworkPolicy {
             ingress: rules("Ingress", "ingress", "from", true),
             egress: rules("Egress", "egress", "to", !spec.get("egress").is_empty()),
         }
-    }
-
-    fn links(policy: &Cached<Self>) -> Vec<Link> {
-        policy.meta.link_to_namespace()
     }
 }
 
@@ -98,6 +96,8 @@ pub struct AuthorizationRule {
 pub type Patterns = Box<[(CompactString, Box<[CompactString]>)]>;
 
 impl Summary for AuthorizationPolicy {
+    const IS_LISTED_BY_NAMESPACE: bool = true;
+
     fn read(object: Field) -> Self {
         let spec = object.spec();
         let is_for_sidecars = spec.first_of(&["targetRef", "targetRefs"]).is_none()
@@ -121,10 +121,6 @@ impl Summary for AuthorizationPolicy {
             rules: spec.get("rules").items().map(rule).collect(),
         }
     }
-
-    fn links(policy: &Cached<Self>) -> Vec<Link> {
-        policy.meta.link_to_namespace()
-    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -142,6 +138,8 @@ impl PeerAuthentication {
 }
 
 impl Summary for PeerAuthentication {
+    const IS_LISTED_BY_NAMESPACE: bool = true;
+
     fn read(object: Field) -> Self {
         let is_strict = |it: Field| it.get("mode").as_str().filter(|mode| *mode != "UNSET").map(|it| it == "STRICT");
         let by_port = object.spec().get("portLevelMtls").members();
@@ -150,9 +148,5 @@ impl Summary for PeerAuthentication {
             is_strict: is_strict(object.spec().get("mtls")),
             by_port: by_port.filter_map(|(port, mode)| port.parse().ok().zip(is_strict(mode))).collect(),
         }
-    }
-
-    fn links(policy: &Cached<Self>) -> Vec<Link> {
-        policy.meta.link_to_namespace()
     }
 }
