@@ -207,11 +207,12 @@ impl<'a> Lister<'a> {
 
     /// Whether there is no object of that name among those kinds, any of which would do.
     pub fn lacks_all(self, kinds: &[Kind], namespace: &str, name: &str) -> bool {
-        let lookups = Vec::from_iter(kinds.iter().map(|kind| self.find_applicable(*kind, namespace, name)));
         // If the files hold objects of one of these kinds, an unseen kind counts as absent too. In a cluster, an
         // unseen kind could not be read, so the object may exist.
         let is_among_files = kinds.iter().any(|kind| self.coverage(*kind) == Coverage::Some);
-        lookups.iter().all(|it| it.is_absent() || (is_among_files && matches!(it, Lookup::Unknown)))
+        let is_lacking = |it: &Lookup<_>| it.is_absent() || (is_among_files && matches!(it, Lookup::Unknown));
+        // `all` would stop early, and each kind must be noted as read.
+        kinds.iter().map(|kind| self.find_applicable(*kind, namespace, name)).filter(is_lacking).count() == kinds.len()
     }
 
     pub fn coverage(self, kind: Kind) -> Coverage {
@@ -258,6 +259,16 @@ impl<'a> Lister<'a> {
     ) -> impl Iterator<Item = &'a Cached<T>> + use<'a, T> {
         self.note(T::KIND, &Question::LinkedTo { kind, namespace, name });
         T::store(self.world).linked_to(kind, namespace, name)
+    }
+
+    /// As [`linked_to`](Self::linked_to), in every namespace.
+    pub fn linked_to_name<T: Resource>(
+        self,
+        kind: Kind,
+        name: &str,
+    ) -> impl Iterator<Item = &'a Cached<T>> + use<'a, T> {
+        self.note(T::KIND, &Question::All);
+        T::store(self.world).linked_to_name(kind, name)
     }
 
     /// As [`linked_to`](Self::linked_to), for a reader that knows how the API server can select them.

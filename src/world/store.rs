@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use imbl::{OrdMap, OrdSet};
 use jiff::Timestamp;
 
@@ -13,8 +14,10 @@ use crate::knative::Kind;
 const NEIGHBOURS: usize = 32;
 
 /// Name first, so that objects of one name lie together whatever their namespaces.
-fn id(namespace: &str, name: &str) -> String {
-    [name, "\0", namespace].concat()
+fn id(namespace: &str, name: &str) -> CompactString {
+    let mut id = CompactString::with_capacity(name.len() + 1 + namespace.len());
+    id.extend([name, "\0", namespace]);
+    id
 }
 
 /// How much of a kind is in sight.
@@ -51,18 +54,10 @@ impl<T> Lookup<T> {
     pub fn is_absent(&self) -> bool {
         matches!(self, Self::Absent)
     }
-
-    fn map<U>(self, change: impl FnOnce(T) -> U) -> Lookup<U> {
-        match self {
-            Self::Found(object) => Lookup::Found(change(object)),
-            Self::Absent => Lookup::Absent,
-            Self::Unknown => Lookup::Unknown,
-        }
-    }
 }
 
 /// A key in the index of links: the target's kind and id, then the creation time and id of the referring object.
-type LinkKey = (Kind, Arc<str>, Option<Timestamp>, Arc<str>);
+type LinkKey = (Kind, CompactString, Option<Timestamp>, Arc<str>);
 
 #[derive(Clone)]
 pub struct Store<T> {
@@ -111,7 +106,7 @@ impl<T: Summary> Store<T> {
 
     /// The objects of that name, in every namespace.
     pub fn named<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Cached<T>> + use<'a, T> {
-        let (first, past): (Arc<str>, Arc<str>) = (id("", name).into(), [name, "\u{1}"].concat().into());
+        let (first, past): (Arc<str>, Arc<str>) = (id("", name).as_str().into(), [name, "\u{1}"].concat().into());
         self.objects.range(first..past).map(|(_, cached)| &**cached)
     }
 
@@ -122,13 +117,28 @@ impl<T: Summary> Store<T> {
         namespace: &str,
         name: &str,
     ) -> impl Iterator<Item = &'a Cached<T>> + use<'a, T> {
-        let target: Arc<str> = id(namespace, name).into();
-        let from = self.links.range((kind, target.clone(), None, Arc::default())..);
-        from.take_while(move |(link, _)| link.0 == kind && link.1 == target).map(|(_, cached)| &**cached)
+        self.links_from(kind, id(namespace, name), CompactString::eq)
+    }
+
+    /// The objects that point at one of that name in their own namespace, whichever that is.
+    pub fn linked_to_name<'a>(&'a self, kind: Kind, name: &str) -> impl Iterator<Item = &'a Cached<T>> + use<'a, T> {
+        self.links_from(kind, id("", name), |target, start| target.starts_with(&**start))
+    }
+
+    fn links_from(
+        &self,
+        kind: Kind,
+        start: CompactString,
+        matches: fn(&CompactString, &CompactString) -> bool,
+    ) -> impl Iterator<Item = &Cached<T>> {
+        // Every review asks for several kinds that most clusters lack, and a range allocates.
+        let from = (!self.links.is_empty()).then(|| self.links.range((kind, start.clone(), None, Arc::default())..));
+        let links = from.into_iter().flatten().take_while(move |(link, _)| link.0 == kind && matches(&link.1, &start));
+        links.map(|(_, cached)| &**cached)
     }
 
     fn link_key(cached: &Cached<T>, own_id: &Arc<str>, (kind, name): &Link) -> LinkKey {
-        (*kind, id(&cached.meta.namespace, name).into(), cached.meta.created, own_id.clone())
+        (*kind, id(&cached.meta.namespace, name), cached.meta.created, own_id.clone())
     }
 }
 
@@ -153,7 +163,11 @@ pub trait AnyStore {
 
 impl<T: Summary> AnyStore for Store<T> {
     fn find(&self, namespace: &str, name: &str) -> Lookup<Entry<'_>> {
-        self.lookup(namespace, name).map(Cached::entry)
+        match self.lookup(namespace, name) {
+            Lookup::Found(cached) => Lookup::Found(cached.entry()),
+            Lookup::Absent => Lookup::Absent,
+            Lookup::Unknown => Lookup::Unknown,
+        }
     }
 
     fn entries(&self) -> Box<dyn Iterator<Item = Entry<'_>> + '_> {
@@ -169,7 +183,7 @@ impl<T: Summary> AnyStore for Store<T> {
     }
 
     fn names_around(&self, namespace: &str, name: &str) -> Vec<&str> {
-        let here: Arc<str> = id(namespace, name).into();
+        let here: Arc<str> = id(namespace, name).as_str().into();
         let before = self.objects.range(..here.clone()).rev().take(NEIGHBOURS);
         let around = before.chain(self.objects.range(here..).take(NEIGHBOURS)).map(|(_, cached)| &cached.meta);
         around.filter(|meta| *meta.namespace == *namespace).map(|meta| &*meta.name).collect()
@@ -184,7 +198,7 @@ impl<T: Summary> AnyStore for Store<T> {
             return None;
         }
         let mut links = self.remove(&cached.meta.namespace, &cached.meta.name).unwrap_or_default();
-        let own_id: Arc<str> = id(&cached.meta.namespace, &cached.meta.name).into();
+        let own_id: Arc<str> = id(&cached.meta.namespace, &cached.meta.name).as_str().into();
         for link in T::links(&cached) {
             self.links.insert(Self::link_key(&cached, &own_id, &link), cached.clone());
             links.push(link);
@@ -237,6 +251,17 @@ mod tests {
         after.routes.remove("shop", "a");
         assert_eq!((users(&before, "v1"), users(&before, "v2")), (vec!["a".into(), "b".into()], vec!["d".into()]));
         assert_eq!(users(&after, "v1"), ["b"]);
+    }
+
+    #[test]
+    fn links_to_a_name_are_found_in_every_namespace() {
+        let route = |(namespace, to)| {
+            let route = json!({"metadata": {"namespace": namespace}, "spec": {"traffic": [{"revisionName": to}]}});
+            object(Kind::Route, "web", route)
+        };
+        let world = world(&[("b", "v1"), ("a", "v1"), ("c", "v10"), ("d", "v")].map(route));
+        let linked = world.routes.linked_to_name(Kind::Revision, "v1");
+        assert_eq!(Vec::from_iter(linked.map(|route| &*route.meta.namespace)), ["a", "b"]);
     }
 
     #[test]
