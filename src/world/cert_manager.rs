@@ -28,6 +28,10 @@ pub struct ManagedCertificate {
 }
 
 impl ManagedCertificate {
+    pub fn wildcards(&self) -> impl Iterator<Item = &str> {
+        self.hosts.iter().map(CompactString::as_str).filter(|host| host.starts_with("*."))
+    }
+
     /// A wildcard stands for exactly one label.
     pub fn covers(&self, host: &str) -> bool {
         let parent = host.split_once('.').map(|(_, parent)| parent);
@@ -49,7 +53,9 @@ impl Summary for ManagedCertificate {
         certificate.meta.controlled_by(Kind::Certificate).is_none()
     }
 
+    /// Also to each of its wildcards, so that others with the same one are found without a scan.
     fn links(certificate: &Cached<Self>) -> Vec<Link> {
-        vec![(Kind::Secret, (*certificate.secret).into())]
+        let wildcards = certificate.wildcards().map(|host| (Kind::ManagedCertificate, host.into()));
+        wildcards.chain([(Kind::Secret, (*certificate.secret).into())]).collect()
     }
 }

@@ -110,6 +110,10 @@ impl<'a> Exposure<'a> {
         }
     }
 
+    pub fn is_public(self) -> bool {
+        matches!(self.visibility(), Visibility::Public { .. })
+    }
+
     /// The object's main host, followed by one host for each traffic tag, up to `MAX_TAGS`.
     pub fn hosts(self) -> impl Iterator<Item = Host<'a>> {
         self.names().map(move |(field, name)| Host { field, public: self.public_host(&name), name })

@@ -67,7 +67,9 @@ fn check(subject: &Subject, report: &mut Report) {
             vec![own]
         }
         // A mapping without TLS may be meant for plain HTTP.
-        Tls::Off if subject.kind != Kind::DomainMapping => secrets_of_gateway(subject),
+        Tls::Off if subject.kind != Kind::DomainMapping && exposure.is_public() => {
+            secrets_of_gateway(exposure, subject)
+        }
         _ => return,
     };
     // One that cert-manager does not make could cover anything.
@@ -94,9 +96,9 @@ fn maker_of<'a>(secret: &Name, subject: &Subject<'a>) -> Option<&'a Certificate>
 }
 
 /// Those with which the gateway answers for every host.
-fn secrets_of_gateway(subject: &Subject) -> Vec<Name> {
-    let settings = subject.settings();
-    let own = match subject.exposure().plugin() {
+fn secrets_of_gateway(exposure: Exposure, subject: &Subject) -> Vec<Name> {
+    let settings = exposure.settings;
+    let own = match exposure.plugin() {
         Some(Plugin::Kourier) => {
             Some((settings.get(kourier::CERTS_NAMESPACE).text, settings.get(kourier::CERTS_SECRET).text))
         }
@@ -123,10 +125,11 @@ fn check_place(serving: &Subject, report: &mut Report) {
 }
 
 fn check_secret(field: Field, needed: &Name, subject: &Subject, report: &mut Report) {
-    let is_astray = |it: &&Certificate| it.secret == needed.name && !subject.world.is_assumed(&it.meta.namespace);
+    let makers = || subject.world.linked_to_name::<ManagedCertificate>(Kind::Secret, &needed.name);
+    let is_astray = |it: &&Certificate| !subject.world.is_assumed(&it.meta.namespace);
     if maker_of(needed, subject).is_none()
         && subject.world.find(Kind::Secret, &needed.namespace, &needed.name).found().is_none()
-        && let Some(astray) = subject.world.all::<ManagedCertificate>().find(is_astray)
+        && let Some(astray) = makers().filter(is_astray).min_by_key(|it| &it.meta.name)
     {
         let [needed, made_in] = [&*needed.namespace, &astray.meta.namespace].map(Quoted);
         let message = say!(
@@ -139,22 +142,15 @@ fn check_secret(field: Field, needed: &Name, subject: &Subject, report: &mut Rep
 
 /// net-istio makes a Gateway for each Secret with a wildcard, with that wildcard as its host.
 fn check_rivals(field: Field, own: &Certificate, mapping: &Subject, report: &mut Report) {
-    let Some(wildcard) = own.hosts.iter().find(|host| host.starts_with("*.")) else { return };
-    let is_rival = |it: &&Certificate| {
-        it.meta.namespace != own.meta.namespace
-            && it.hosts.contains(wildcard)
-            && mapping
-                .world
-                .linked_to::<DomainMapping>(Kind::DomainMapping, &it.meta.namespace, &it.secret)
-                .next()
-                .is_some()
+    let (world, Some(wildcard)) = (mapping.world, own.wildcards().next()) else { return };
+    let is_in_use = |it: &Certificate| {
+        world.linked_to::<DomainMapping>(Kind::DomainMapping, &it.meta.namespace, &it.secret).next().is_some()
     };
-    if let Some(rival) = mapping.world.all::<ManagedCertificate>().find(is_rival) {
+    let mut alike = world.linked_to_name::<ManagedCertificate>(Kind::ManagedCertificate, wildcard);
+    if let Some(rival) = alike.find(|it| it.meta.namespace != own.meta.namespace && is_in_use(it)) {
+        let wildcard = Quoted(wildcard);
         let message = say!(
-            (
-                "a mapping in another namespace also has a certificate for {}, and Istio serves only one of them over HTTPS",
-                Quoted(wildcard)
-            ),
+            "a mapping in another namespace also has a certificate for {wildcard}, and Istio serves only one of them over HTTPS",
             "Give this one a certificate for its own host"
         );
         report.flag(field, message).certainty(Transient).related(&rival.meta);
