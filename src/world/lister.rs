@@ -200,6 +200,10 @@ impl<'a> Lister<'a> {
         other.map_or(exact, Lookup::Found)
     }
 
+    pub fn has_applicable(self, kind: Kind, namespace: &str, name: &str) -> bool {
+        self.find_applicable(kind, namespace, name).found().is_some()
+    }
+
     /// Whether the object is known not to exist.
     pub fn lacks(self, kind: Kind, namespace: &str, name: &str) -> bool {
         self.lacks_all(&[kind], namespace, name)

@@ -113,7 +113,7 @@ pub struct Change<'a> {
 impl Change<'_> {
     pub fn effects(self) -> Vec<Effect> {
         let mut effects = self.of_routing();
-        if self.old.object.exists() && self.new.object.exists() {
+        if self.is_update() {
             effects.extend(self.of_template());
             effects.extend(self.refusal());
         }
@@ -128,6 +128,10 @@ impl Change<'_> {
             self.of_traffic(&mut effects);
         }
         effects
+    }
+
+    fn is_update(self) -> bool {
+        self.old.object.exists() && self.new.object.exists()
     }
 
     fn id(self) -> Related {

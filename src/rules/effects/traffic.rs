@@ -11,6 +11,7 @@ use crate::finding::Related;
 use crate::knative::condition::{READY, State as Truth};
 use crate::knative::{Kind, Object};
 use crate::world::Target;
+use crate::world::model::revision_name;
 
 const LATEST: &str = "the latest Revision";
 
@@ -49,11 +50,8 @@ pub(super) fn share_of_latest(service: Field) -> i64 {
 /// The first tag that leads elsewhere than it did, with where it leads now.
 fn moved_tag<'a>(old: Field<'a>, new: Field<'a>) -> Option<(&'a str, &'a str)> {
     let tagged = |target: Field<'a>| {
-        let to = ["revisionName", "configurationName"]
-            .into_iter()
-            .map(|key| target.get(key).text())
-            .find(|it| !it.is_empty());
-        Some((target.get("tag").as_str().filter(|tag| !tag.is_empty())?, to.unwrap_or(LATEST)))
+        let text = |key| target.get(key).as_str().filter(|text| !text.is_empty());
+        Some((text("tag")?, text("revisionName").or(text("configurationName")).unwrap_or(LATEST)))
     };
     let before = BTreeMap::from_iter(old.items().filter_map(tagged));
     new.items().filter_map(tagged).find(|(tag, to)| before.get(tag).is_some_and(|from| from != to))
@@ -61,7 +59,7 @@ fn moved_tag<'a>(old: Field<'a>, new: Field<'a>) -> Option<(&'a str, &'a str)> {
 
 impl Change<'_> {
     pub(super) fn of_traffic(self, effects: &mut Vec<Effect>) {
-        if !self.old.object.exists() || !self.new.object.exists() {
+        if !self.is_update() {
             return;
         }
         effects.extend(self.lost_target());
@@ -88,33 +86,28 @@ impl Change<'_> {
 
     fn lost_target(self) -> Option<Effect> {
         let found = |state: State, name: &str, kinds: &[Kind]| {
-            kinds
-                .iter()
-                .copied()
-                .find(|kind| state.world.find_applicable(*kind, self.namespace, name).found().is_some())
+            kinds.iter().copied().find(|kind| state.world.has_applicable(*kind, self.namespace, name))
         };
         let had_one = || targets_of(self.old.object).any(|(name, kinds)| found(self.old, name.text(), kinds).is_some());
         let named = BTreeSet::from_iter(targets_of(self.old.object).map(|(name, _)| name.text()));
-        targets_of(self.new.object).filter(|(name, kinds)| found(self.new, name.text(), kinds).is_none()).find_map(
-            |(field, kinds)| {
-                let name = field.text();
-                let (kind, edit) = match found(self.old, name, kinds) {
-                    Some(kind) => {
-                        let target = Related { kind: kind.name(), namespace: self.namespace.into(), name: name.into() };
-                        (kind, Edit::of_object(target, "is deleted"))
-                    }
-                    None if !named.contains(name)
-                        && self.new.world.lacks_all(kinds, self.namespace, name)
-                        && had_one() =>
-                    {
-                        (kinds[0], self.edit_of(self.old.object.at(&field.path()), field))
-                    }
-                    None => return None,
-                };
-                let words = format!("loses its target, as there is then no {kind} {}", OneLine(name));
-                Some(self.effect(What::TargetLost, [Some(name), None], words, edit))
-            },
-        )
+        let mut missing =
+            targets_of(self.new.object).filter(|(name, kinds)| found(self.new, name.text(), kinds).is_none());
+        missing.find_map(|(field, kinds)| {
+            let name = field.text();
+            let is_mistyped = || !named.contains(name) && self.new.world.lacks_all(kinds, self.namespace, name);
+            let (kind, edit) = match found(self.old, name, kinds) {
+                Some(kind) => {
+                    let target = Related { kind: kind.name(), namespace: self.namespace.into(), name: name.into() };
+                    (kind, Edit::of_object(target, "is deleted"))
+                }
+                None if is_mistyped() && had_one() => {
+                    (kinds[0], self.edit_of(self.old.object.at(&field.path()), field))
+                }
+                None => return None,
+            };
+            let words = format!("loses its target, as there is then no {kind} {}", OneLine(name));
+            Some(self.effect(What::TargetLost, [Some(name), None], words, edit))
+        })
     }
 
     fn fault_of(self, revision: &str) -> Option<(What, &'static str)> {
@@ -138,7 +131,7 @@ impl Change<'_> {
                 ("", Ok(1)) => old.is_none(),
                 ("", Ok(next @ 2..)) => {
                     let is_edited = old.is_some_and(|old| self.template_edits(old, new, 1).len() == 1);
-                    (is_edited || !is_own) && find(&format!("{owner}-{:05}", next - 1)).found().is_some()
+                    (is_edited || !is_own) && find(&revision_name(owner, next - 1)).found().is_some()
                 }
                 (named, _) => named == revision,
             }

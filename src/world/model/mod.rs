@@ -19,4 +19,4 @@ pub use effective::Effective;
 pub use exposure::{Exposure, Tls, Visibility, domain_for, is_the_clusters, public_domain, tagged_name};
 pub use installation::{Installation, class_in};
 pub use pod::{Amount, Bound, Container, DEFAULT_PORT, SIDECAR};
-pub use template::{Autoscaler, Template, is_kedas};
+pub use template::{Autoscaler, Template, is_kedas, revision_name};

@@ -38,6 +38,11 @@ pub fn is_kedas(key: &str) -> bool {
     KEDA_KEYS.iter().any(|start| name.starts_with(start))
 }
 
+/// What Knative calls a Configuration's Revision of that generation, if the template has no name.
+pub fn revision_name(owner: &str, generation: u32) -> String {
+    format!("{owner}-{generation:05}")
+}
+
 impl<'a> Template<'a> {
     /// Of a Service or a Configuration. A Revision is its own template.
     pub fn of(object: Field<'a>, settings: &'a Settings) -> Self {
