@@ -25,10 +25,6 @@ fn the_hosts(hosts: &[String]) -> String {
     format!("the host{} {}", if hosts.len() == 1 { "" } else { "s" }, listed(hosts))
 }
 
-fn is_public(exposure: Exposure) -> bool {
-    matches!(exposure.visibility(), Visibility::Public { .. })
-}
-
 impl<'a> Change<'a> {
     fn exposure(self, state: State<'a>) -> Exposure<'a> {
         Exposure::of(self.kind, self.namespace, state.object, state.settings)
@@ -46,42 +42,52 @@ impl<'a> Change<'a> {
             return effects.push(self.effect(What::HostLost, [hosts(old), none], words, whole("is deleted")));
         }
         self.of_visibility(old, new, effects);
-        self.of_target(effects);
+        effects.extend(self.of_target());
         // With no domain in sight, what is not kept private may well be public.
         let is_unseen =
             |it: Exposure| it.visibility() == Visibility::Undecided && !it.settings.has_seen(ConfigMap::Domain);
-        if [old, new].into_iter().all(|it| is_public(it) || is_unseen(it)) {
+        if [old, new].into_iter().all(|it| it.is_public() || is_unseen(it)) {
             effects.extend(self.of_tls(old, new));
         }
         effects.extend(self.of_class(old, new));
     }
 
+    /// Cheap where there is no such effect, as it then makes no host.
+    pub fn publication(self) -> Option<Effect> {
+        let [old, new] = [self.old, self.new].map(|state| self.exposure(state));
+        // With no domain in sight, only its own labels say whether an object is meant to be private.
+        let is_released = || {
+            new.visibility() == Visibility::Undecided
+                && !Visibility::of(new.object.labels(), old.settings).is_kept_private()
+        };
+        let words = match old.visibility() {
+            _ if self.kind == Kind::Configuration || !self.is_update() => return None,
+            Visibility::Public { .. } => return None,
+            _ if new.is_public() => format!("becomes public, at {}", listed(&hosts(new))),
+            was if was.is_kept_private() && is_released() => "becomes public, where config-domain has a domain".into(),
+            _ => return None,
+        };
+        Some(self.effect(What::BecomesPublic, [old, new].map(hosts), words, self.edit_of_hosts()))
+    }
+
     fn of_visibility(self, old: Exposure, new: Exposure, effects: &mut Vec<Effect>) {
         let (was, is, [before, after]) = (old.visibility(), new.visibility(), [old, new].map(hosts));
-        // With no domain in sight, only its own labels say whether an object is meant to be private.
-        let is_released =
-            is == Visibility::Undecided && !Visibility::of(new.object.labels(), old.settings).is_kept_private();
-        let mut push =
-            |what, words, edit| effects.push(self.effect(what, [before.clone(), after.clone()], words, edit));
-        let is_turning = if is_public(new) && !is_public(old) {
-            push(What::BecomesPublic, format!("becomes public, at {}", listed(&after)), self.edit_of_hosts());
-            true
-        } else if is_released && was.is_kept_private() {
-            push(What::BecomesPublic, "becomes public, where config-domain has a domain".into(), self.edit_of_hosts());
-            true
-        } else if is.is_private() && (is_public(old) || was == Visibility::Undecided && is == Visibility::Labelled) {
-            push(What::BecomesPrivate, "becomes private".into(), self.edit_of_hosts());
-            true
-        } else {
-            false
+        let is_hidden =
+            is.is_private() && (old.is_public() || was == Visibility::Undecided && is == Visibility::Labelled);
+        let hiding = || {
+            let hosts = [before.clone(), after.clone()];
+            self.effect(What::BecomesPrivate, hosts, "becomes private".into(), self.edit_of_hosts())
         };
+        let turn = self.publication().or_else(|| is_hidden.then(hiding));
+        let is_turning = turn.is_some();
+        effects.extend(turn);
         if before == after {
             return;
         }
         // A name keeps its local host whatever its visibility.
         let names = |it: Exposure| Vec::from_iter(it.names().map(|(_, name)| name));
         let only_in = |(own, hosts): (Exposure, &[String]), (other, its_hosts): (Exposure, &[String])| {
-            let (kept, is_local) = (names(other), !is_public(own));
+            let (kept, is_local) = (names(other), !own.is_public());
             let is_gone = |(name, host): &(String, &String)| match is_turning || is_local {
                 true => !kept.contains(name),
                 false => !its_hosts.contains(host),
@@ -143,18 +149,13 @@ impl<'a> Change<'a> {
     }
 
     /// A DomainMapping's host is served by its target.
-    fn of_target(self, effects: &mut Vec<Effect>) {
+    fn of_target(self) -> Option<Effect> {
         let [old, new] = [self.old, self.new].map(|it| it.object.spec().get("ref"));
-        if self.kind == Kind::DomainMapping && old.get("name").text() != new.get("name").text() {
+        (self.kind == Kind::DomainMapping && old.get("name").text() != new.get("name").text()).then(|| {
             let [from, to] = [old, new].map(|it| format!("{} {}", it.get("kind").text(), it.get("name").text()));
             let words = format!("hands its host over from the {} to the {}", OneLine(&from), OneLine(&to));
-            effects.push(self.effect(
-                What::HostChangesHands,
-                [from, to],
-                words,
-                self.edit_of(old.get("name"), new.get("name")),
-            ));
-        }
+            self.effect(What::HostChangesHands, [from, to], words, self.edit_of(old.get("name"), new.get("name")))
+        })
     }
 
     /// The annotation's edit if it has one, and else the setting's.
@@ -194,12 +195,8 @@ impl<'a> Change<'a> {
                 None => ", which none of Knative's plugins serves",
             };
             let words = format!("changes its ingress class to {}{remark}", OneLine(to));
-            self.effect(
-                What::ClassChanges,
-                [from, to],
-                words,
-                self.edit_of_row(keys::INGRESS_CLASS, network::INGRESS_CLASS),
-            )
+            let edit = self.edit_of_row(keys::INGRESS_CLASS, network::INGRESS_CLASS);
+            self.effect(What::ClassChanges, [from, to], words, edit)
         })
     }
 }

@@ -1,7 +1,6 @@
-use super::risky_change::{READS, warn};
+use super::risky_change::{READS, change_of, settings_around, warn, warn_of_counts};
 use super::visibility_public::asks_in_vain;
 use crate::knative::keys::{CLUSTER_LOCAL, VISIBILITY};
-use crate::rules::effects::What;
 use crate::rules::guards::prelude::*;
 
 guard! {
@@ -38,17 +37,14 @@ guard! {
 }
 
 fn check(subject: &Subject, report: &mut Report) {
-    let is_ours = |what| what == What::BecomesPublic;
-    match subject.kind {
-        Kind::ConfigMap | Kind::KnativeServing => {
-            warn(subject, is_ours, "If that is not meant, keep the selector", report)
+    if matches!(subject.kind, Kind::ConfigMap | Kind::KnativeServing) {
+        // No other setting decides who is public.
+        let around = settings_around(subject, &[ConfigMap::Domain]);
+        if let Some(settings) = around.filter(|[before, after]| before.domains.iter().ne(after.domains.iter())) {
+            let advice = "If that is not meant, keep the selector";
+            warn_of_counts(subject, &settings, |change| Vec::from_iter(change.publication()), advice, report);
         }
-        _ if subject.old.labels().equals(subject.labels) || asks_in_vain(subject.object) => {}
-        _ => warn(
-            subject,
-            is_ours,
-            &format!("If that is not meant, set the label {VISIBILITY}: {CLUSTER_LOCAL}"),
-            report,
-        ),
+    } else if let Some(effect) = change_of(subject).publication().filter(|_| !asks_in_vain(subject.object)) {
+        warn(subject, &effect, &format!("If that is not meant, set the label {VISIBILITY}: {CLUSTER_LOCAL}"), report);
     }
 }

@@ -38,78 +38,95 @@ pub(super) const READS: &[Kind] = {
     &[ConfigMap, KnativeServing, Service, Route, Configuration, Revision, DomainMapping, CoreService]
 };
 
+const ADVICE: &str = "If that is not meant, undo the change";
+
 fn check(subject: &Subject, report: &mut Report) {
-    let is_ours =
-        |what: What| what.is_risky() && ![What::BecomesPublic, What::TargetLost, What::RevisionAbsent].contains(&what);
-    warn(subject, is_ours, "If that is not meant, undo the change", report);
-}
-
-/// `ingress-class-typo` speaks of a misspelt class, and to correct one is no risk.
-fn is_news(effect: &Effect) -> bool {
-    let mut classes = [&effect.before, &effect.after].into_iter().filter_map(|it| it.as_str());
-    effect.what != What::ClassChanges || classes.all(|class| ingress_class_typo::fault_in(class).is_none())
-}
-
-/// Flags the update's effects of those kinds.
-pub(super) fn warn(subject: &Subject, is_wanted: impl Fn(What) -> bool, advice: &str, report: &mut Report) {
     if matches!(subject.kind, Kind::ConfigMap | Kind::KnativeServing) {
-        return warn_of_settings(subject, is_wanted, advice, report);
+        return check_settings(subject, report);
     }
     let parts = |it| [Object::labels(it), Object::annotations(it), Field::get(Object::spec(it), "traffic")];
-    let is_same = parts(subject.old).into_iter().zip(parts(subject.object)).all(|(old, new)| old.equals(new));
-    if is_same && subject.kind != Kind::DomainMapping {
-        return;
-    }
-    let [old, new] = [subject.old, subject.object].map(|object| State {
-        object,
-        settings: subject.settings(),
-        world: subject.world,
-    });
-    let effects = Change { kind: subject.kind, namespace: subject.namespace, old, new }.of_routing();
-    for Effect { consequence, edit, .. } in effects.into_iter().filter(|it| is_wanted(it.what) && is_news(it)) {
-        let field = if let Site::Object(_, path) = &edit.site { subject.object.at(path) } else { subject.object };
-        report.flag(field, say!(("with this change, the {} {consequence}", subject.kind), "{advice}"));
+    let is_edited = || parts(subject.old).into_iter().zip(parts(subject.object)).any(|(old, new)| !old.equals(new));
+    if subject.kind == Kind::DomainMapping || is_edited() {
+        change_of(subject).of_routing().into_iter().filter(is_ours).for_each(|it| warn(subject, &it, ADVICE, report));
     }
 }
 
-/// It counts objects and names none, as they are in other namespaces.
-fn warn_of_settings(subject: &Subject, is_wanted: impl Fn(What) -> bool, advice: &str, report: &mut Report) {
+fn check_settings(subject: &Subject, report: &mut Report) {
+    let Some(settings @ [before, after]) = &settings_around(subject, ConfigMap::SERVING) else { return };
+    for effect in
+        effects::of_settings(before, after, subject.world).iter().filter(|it| is_ours(it) && it.reach != Some(0))
+    {
+        report.flag(field_of(&effect.edit.site, subject), say!(("this change {}", effect.consequence), "{ADVICE}"));
+    }
+    if effects::reach_objects(before, after) {
+        let risks = |it: Change| it.of_routing().into_iter().chain(it.refusal()).filter(is_ours).collect();
+        warn_of_counts(subject, settings, risks, ADVICE, report);
+    }
+}
+
+fn is_ours(effect: &Effect) -> bool {
+    let mut classes = [&effect.before, &effect.after].into_iter().filter_map(|it| it.as_str());
+    match effect.what {
+        What::BecomesPublic | What::TargetLost | What::RevisionAbsent => false,
+        // `ingress-class-typo` speaks of a misspelt class, and to correct one is no risk.
+        What::ClassChanges => classes.all(|class| ingress_class_typo::fault_in(class).is_none()),
+        what => what.is_risky(),
+    }
+}
+
+/// The update of an object, under the settings in effect.
+pub(super) fn change_of<'a>(subject: &Subject<'a>) -> Change<'a> {
+    let state = |object| State { object, settings: subject.settings(), world: subject.world };
+    Change { kind: subject.kind, namespace: subject.namespace, old: state(subject.old), new: state(subject.object) }
+}
+
+pub(super) fn warn(subject: &Subject, effect: &Effect, advice: &str, report: &mut Report) {
+    let message = say!(("with this change, the {} {}", subject.kind, effect.consequence), "{advice}");
+    let field = if let Site::Object(_, path) = &effect.edit.site { subject.object.at(path) } else { subject.object };
+    report.flag(field, message);
+}
+
+/// The settings before and after the update, if it edits one of those ConfigMaps and there is anything to reach.
+pub(super) fn settings_around(subject: &Subject, maps: &[ConfigMap]) -> Option<[Settings; 2]> {
     let (earlier, world) = (subject.reversed(), subject.world);
-    let is_edited = |map: &ConfigMap| match (earlier.settings_for(map.name()), subject.settings_for(map.name())) {
-        (Some(old), Some(new)) => !old.equals(new),
-        _ => false,
+    let is_edited = |map: &ConfigMap| {
+        earlier
+            .settings_for(map.name())
+            .zip(subject.settings_for(map.name()))
+            .is_some_and(|(old, new)| !old.equals(new))
     };
-    let maps = Vec::from_iter(ConfigMap::SERVING.iter().copied().filter(is_edited));
-    if maps.is_empty() || world.all::<Service>().next().is_none() && world.all::<Route>().next().is_none() {
-        return;
-    }
-    let (before, after) = (earlier.settings_after(&maps), subject.settings_after(&maps));
-    let field = |site: &Site| match site {
-        Site::Setting(map, key) => subject.settings_for(map.name()).map_or(subject.object, |data| data.entry(key)),
-        _ => subject.object,
-    };
-    let of_settings = is_wanted(What::PodsRestart).then(|| effects::of_settings(&before, &after, world));
-    for effect in of_settings.iter().flatten().filter(|it| is_wanted(it.what) && it.reach != Some(0)) {
-        report.flag(field(&effect.edit.site), say!(("this change {}", effect.consequence), "{advice}"));
-    }
-    if !effects::reach_objects(&before, &after) {
-        return;
-    }
-    let mut counts = BTreeMap::new();
+    let edited = Vec::from_iter(maps.iter().copied().filter(is_edited));
+    let has_routes = || world.all::<Service>().next().is_some() || world.all::<Route>().next().is_some();
+    (!edited.is_empty() && has_routes()).then(|| [earlier.settings_after(&edited), subject.settings_after(&edited)])
+}
+
+/// It counts the objects on which the settings have an effect, and names none, as they are in other namespaces.
+pub(super) fn warn_of_counts(
+    subject: &Subject,
+    settings: &[Settings; 2],
+    effects_of: fn(Change) -> Vec<Effect>,
+    advice: &str,
+    report: &mut Report,
+) {
+    let (world, mut counts) = (subject.world, BTreeMap::new());
     for entry in effects::KINDS.into_iter().flat_map(|kind| world.entries(kind)).filter(|it| it.excerpt.is_some()) {
         let (document, meta) = (entry.document(), entry.meta);
-        let [old, new] = [&before, &after].map(|settings| State { object: document.root(), settings, world });
-        let change = Change { kind: meta.kind, namespace: &meta.namespace, old, new };
-        let refusal = is_wanted(What::UpdateRefused).then(|| change.refusal()).flatten();
-        for effect in change.of_routing().into_iter().chain(refusal).filter(|it| is_wanted(it.what) && is_news(it)) {
+        let [old, new] = settings.each_ref().map(|settings| State { object: document.root(), settings, world });
+        for effect in effects_of(Change { kind: meta.kind, namespace: &meta.namespace, old, new }) {
             counts.entry((effect.what, meta.kind)).or_insert((0, effect.edit.site)).0 += 1;
         }
     }
     for ((what, kind), (count, site)) in counts {
         let plural = if count == 1 { "" } else { "s" };
-        report.flag(
-            field(&site),
-            say!(("with this change, {count} {kind}{plural} would {}", what.in_short()), "{advice}"),
-        );
+        let message = say!(("with this change, {count} {kind}{plural} would {}", what.in_short()), "{advice}");
+        report.flag(field_of(&site, subject), message);
+    }
+}
+
+/// Where the subject has that setting.
+fn field_of<'a>(site: &Site, subject: &Subject<'a>) -> Field<'a> {
+    match site {
+        Site::Setting(map, key) => subject.settings_for(map.name()).map_or(subject.object, |data| data.entry(key)),
+        _ => subject.object,
     }
 }
