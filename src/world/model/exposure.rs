@@ -10,7 +10,7 @@ use crate::knative::ingress_class::Plugin;
 use crate::knative::{Kind, Object, keys};
 
 /// A template may read every annotation, so rendering one for every tag would be quadratic.
-const MAX_TAGS: usize = 32;
+pub const MAX_TAGS: usize = 32;
 
 #[derive(Clone, Copy)]
 pub struct Exposure<'a> {
@@ -122,10 +122,14 @@ impl<'a> Exposure<'a> {
     /// The `field` and the `name` of each of its [`hosts`](Self::hosts).
     pub fn names(self) -> impl Iterator<Item = (Field<'a>, String)> {
         let name = self.object.metadata().get("name");
-        let targets = self.object.spec().find("traffic").into_iter().flat_map(Field::items);
-        let tags = targets.filter_map(|target| target.find("tag")).filter(|tag| !tag.text().is_empty()).take(MAX_TAGS);
+        let tags = self.tags().take(MAX_TAGS);
         let tagged = tags.filter_map(move |tag| Some((tag, tagged_name(name.text(), tag.text(), self.settings)?)));
         [(name, name.text().to_owned())].into_iter().chain(tagged)
+    }
+
+    pub fn tags(self) -> impl Iterator<Item = Field<'a>> {
+        let targets = self.object.spec().find("traffic").into_iter().flat_map(Field::items);
+        targets.filter_map(|target| target.find("tag")).filter(|tag| !tag.text().is_empty())
     }
 
     /// `name` is the Route's own, or one from [`tagged_name`].
@@ -135,9 +139,11 @@ impl<'a> Exposure<'a> {
 
     pub fn public_host(self, name: &str) -> Option<String> {
         let Visibility::Public { domain } = self.visibility() else { return None };
-        if self.kind == Kind::DomainMapping {
-            return Some(domain.into());
-        }
+        if self.kind == Kind::DomainMapping { Some(domain.into()) } else { self.host_under(domain, name) }
+    }
+
+    /// What `domain-template` makes of that domain and name.
+    pub fn host_under(self, domain: &str, name: &str) -> Option<String> {
         let pairs = |map: Field<'a>| move || map.members().map(|(key, value)| (key, value.text())).collect();
         let inputs = [
             ("Name", Input::Text(name)),

@@ -1,3 +1,5 @@
+use std::collections::HashMap;
+
 use super::target_missing::prefixes_and_suffixes;
 use crate::document::syntax::names::MAX_HOST;
 use crate::document::syntax::template::Input;
@@ -45,9 +47,10 @@ guard! {
 "#,
 }
 
-/// They stand for the name and the namespace in a rendered template.
-const HOLES: [&str; 2] = ["\u{1}", "\u{2}"];
-/// Routes of one name that are private, or have another domain, are passed over only so far.
+/// These two stand for the name and the namespace in a rendered template.
+const NAME: &str = "\u{1}";
+const NAMESPACE: &str = "\u{2}";
+/// How many Routes of one name are compared. Those that are private, or have another domain, count too.
 const MAX_NAMESAKES: usize = 16;
 
 fn check(subject: &Subject, report: &mut Report) {
@@ -55,14 +58,12 @@ fn check(subject: &Subject, report: &mut Report) {
     if subject.kind != Kind::DomainMapping && !subject.settings().get(DOMAIN_TEMPLATE).is_written() {
         return;
     }
-    let mut own = std::collections::HashMap::new();
+    let mut own = HashMap::new();
     for (field, name, host) in subject.exposure().hosts().filter_map(|it| Some((it.field, it.name, it.public?))) {
+        let quoted = Quoted(&host);
         if own.insert(host.clone(), name.clone()).is_some_and(|other| other != name) {
             let message = say!(
-                (
-                    "domain-template gives this tag the host {}, which is taken, so it would not be served",
-                    Quoted(&host)
-                ),
+                "domain-template gives this tag the host {quoted}, which is taken, so it would not be served",
                 "Use {{{{.Name}}}} in that template, as it holds the tag"
             );
             report.flag(field, message).certainty(Transient);
@@ -72,7 +73,7 @@ fn check(subject: &Subject, report: &mut Report) {
                 (kind, false) => format!("a {kind} in another namespace"),
             };
             let message = say!(
-                ("{other} also has the host {}, so only one of the two would be served", Quoted(&host)),
+                "{other} also has the host {quoted}, so only one of the two would be served",
                 "Rename one, or change domain-template in config-network"
             );
             report.flag(field, message).certainty(Transient).related(owner.meta);
@@ -83,19 +84,20 @@ fn check(subject: &Subject, report: &mut Report) {
 /// Reads the template backwards, so that the cost does not grow with the cluster.
 fn other_owner<'a>(host: &str, subject: &Subject<'a>) -> Option<Entry<'a>> {
     let (cluster, settings) = (subject.world, subject.settings());
-    let has_the_host = |other: &Entry| {
-        let (meta, document) = (other.meta, other.document());
-        let exposure = Exposure::of(meta.kind, &meta.namespace, document.root(), settings);
-        other.excerpt.is_some()
-            && !meta.terminating
-            && (&*meta.namespace, &*meta.name) != (subject.namespace, subject.name.text())
-            && exposure.class().text() == subject.exposure().class().text()
+    let serves_the_host = |other: &Entry| {
+        let document = other.document();
+        let exposure = Exposure::of(other.meta.kind, &other.meta.namespace, document.root(), settings);
+        exposure.class().text() == subject.exposure().class().text()
             && exposure.hosts().any(|it| it.public.as_deref() == Some(host))
+    };
+    let is_owner = |other: &Entry| {
+        let is_itself = other.meta.namespace == subject.namespace && other.meta.name == subject.name.text();
+        !is_itself && !other.meta.terminating && other.excerpt.is_some() && serves_the_host(other)
     };
     let domains = settings.domains.iter().map(|(domain, _)| domain);
     let patterns = domains.filter_map(|domain| {
         let inputs =
-            [("Name", HOLES[0]), ("Namespace", HOLES[1]), ("Domain", domain)].map(|(key, it)| (key, Input::Text(it)));
+            [("Name", NAME), ("Namespace", NAMESPACE), ("Domain", domain)].map(|(key, it)| (key, Input::Text(it)));
         settings.network.domain_template.render(&inputs).ok()
     });
     // A tag's host has the tag beside the Route's name.
@@ -103,27 +105,23 @@ fn other_owner<'a>(host: &str, subject: &Subject<'a>) -> Option<Entry<'a>> {
     let candidates = fillings.flat_map(|(name, namespace)| prefixes_and_suffixes(name).map(move |it| (it, namespace)));
     candidates.flat_map(|it| [(Kind::Service, it), (Kind::Route, it)]).find_map(|(kind, (name, namespace))| {
         match namespace {
-            Some(namespace) => cluster.find(kind, namespace, name).found().filter(has_the_host),
-            None => cluster.named(kind, name).take(MAX_NAMESAKES).find(has_the_host),
+            Some(namespace) => cluster.find(kind, namespace, name).found().filter(is_owner),
+            None => cluster.named(kind, name).take(MAX_NAMESAKES).find(is_owner),
         }
     })
 }
 
 /// Each name, and namespace, with which the pattern gives the host.
 fn fillings<'h>(pattern: &str, host: &'h str) -> Vec<(&'h str, Option<&'h str>)> {
-    let is_hole = |letter: char| HOLES.iter().any(|hole| hole.starts_with(letter));
+    let is_hole = |letter: char| NAME.starts_with(letter) || NAMESPACE.starts_with(letter);
     let (holes, texts): (Vec<_>, Vec<_>) = (pattern.matches(is_hole).collect(), pattern.split(is_hole).collect());
     let inner = host.strip_prefix(texts[0]).and_then(|rest| rest.strip_suffix(texts[texts.len() - 1]));
     let Some(inner) = inner.filter(|inner| inner.len() <= MAX_HOST) else { return Vec::new() };
     let splits = || inner.match_indices(texts[1]).map(|(at, between)| (&inner[..at], &inner[at + between.len()..]));
     match holes[..] {
-        [only] if only == HOLES[0] => vec![(inner, None)],
-        [first, second] if [first, second] == HOLES => {
-            splits().map(|(name, namespace)| (name, Some(namespace))).collect()
-        }
-        [first, second] if [second, first] == HOLES => {
-            splits().map(|(namespace, name)| (name, Some(namespace))).collect()
-        }
+        [NAME] => vec![(inner, None)],
+        [NAME, NAMESPACE] => splits().map(|(name, namespace)| (name, Some(namespace))).collect(),
+        [NAMESPACE, NAME] => splits().map(|(namespace, name)| (name, Some(namespace))).collect(),
         _ => Vec::new(),
     }
 }

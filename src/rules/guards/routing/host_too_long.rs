@@ -26,11 +26,8 @@ guard! {
 ",
 }
 
-/// A template may read every annotation, so rendering one for every tag would be quadratic.
-const LONGEST_TAGS: usize = 32;
-
 fn check(route: &Subject, report: &mut Report) {
-    // Where the namespace is open, the shortest one decides.
+    // A manifest that names no namespace is faulted only if its host is too long in the shortest one.
     let namespace = if route.is_in_any_namespace() { "n" } else { route.namespace };
     let (name, hosts) = (route.name, Exposure { namespace, ..route.exposure() });
     // Every Route has a host inside the cluster, and a public one has a second.
@@ -41,10 +38,9 @@ fn check(route: &Subject, report: &mut Report) {
         report.flag(name, say!("{fault}", "Shorten the name, or change domain-template in config-network"));
         return;
     }
-    let mut tags: Vec<_> = route.spec.get("traffic").items().map(|target| target.get("tag")).collect();
-    tags.retain(|tag| !tag.text().is_empty());
+    let mut tags = Vec::from_iter(hosts.tags());
     tags.sort_by_key(|tag| Reverse(tag.text().len()));
-    for tag in tags.into_iter().take(LONGEST_TAGS) {
+    for tag in tags.into_iter().take(MAX_TAGS) {
         if let Some(fault) = tagged_name(name.text(), tag.text(), route.settings()).and_then(|tagged| fault(&tagged)) {
             report.flag(tag, say!("{fault}", "Shorten the tag or the name"));
         }

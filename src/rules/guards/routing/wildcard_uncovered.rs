@@ -1,4 +1,3 @@
-use crate::document::syntax::template::Input;
 use crate::finding::MAX_KEPT;
 use crate::knative::config::embedded;
 use crate::knative::config::table::domain::DOMAINS;
@@ -44,53 +43,36 @@ fn check(subject: &Subject, report: &mut Report) {
     if settings.get(WILDCARD_SELECTOR).text.trim().is_empty() {
         return;
     }
-    if let Some((selector, host)) = selector.zip(wildcard_host(&settings).filter(|host| !host.starts_with("*."))) {
+    let sample = Exposure::of(Kind::Route, "namespace", Field::absent(subject.object), &settings);
+    if let Some(selector) = selector
+        && let Some(host) = sample.host_under("example.com", "*").filter(|host| !host.starts_with("*."))
+    {
+        let host = Quoted(&host);
         let message = say!(
-            (
-                "domain-template gives {}, which no wildcard certificate can cover, so none would be ordered",
-                Quoted(&host)
-            ),
+            "domain-template gives {host}, which no wildcard certificate can cover, so none would be ordered",
             "Start it with {{{{.Name}}}} and a dot"
         );
         report.flag(subject.written(DOMAIN_TEMPLATE).unwrap_or(selector), message);
     }
     let tls = settings.get(EXTERNAL_DOMAIN_TLS);
     if let Some(selector) = selector.filter(|_| tls.is_written() && !tls.is_on()) {
-        report.flag(
-            selector,
-            say!(
-                "external-domain-tls is off, so no Route would use these certificates",
-                "Turn that on, or remove this key"
-            ),
+        let message = say!(
+            "external-domain-tls is off, so no Route would use these certificates",
+            "Turn that on, or remove this key"
         );
+        report.flag(selector, message);
     }
     let type_of = |text| embedded::value(text, DOMAIN).unwrap_or_default()["type"].take();
     // Whoever gave one domain the type has chosen not to give it to the others.
     if settings.values(ConfigMap::Domain).all(DOMAINS).all(|(_, text)| type_of(text).is_null()) {
-        let selective = settings
-            .domains
-            .iter()
-            .filter(|(domain, selector)| !selector.is_empty() && !is_the_clusters(domain, &settings));
-        for field in selective.take(MAX_KEPT).filter_map(|(domain, _)| domains?.data.find(domain)) {
-            report.flag(
-                field,
-                say!(
-                    "a domain with a selector gets no wildcard certificate, so each of its hosts would order its own",
-                    "Add type: wildcard"
-                ),
+        let selective = settings.domains.iter().filter(|(_, selector)| !selector.is_empty()).map(|(domain, _)| domain);
+        let public = selective.filter(|domain| !is_the_clusters(domain, &settings));
+        for field in public.take(MAX_KEPT).filter_map(|domain| domains?.data.find(domain)) {
+            let message = say!(
+                "a domain with a selector gets no wildcard certificate, so each of its hosts would order its own",
+                "Add type: wildcard"
             );
+            report.flag(field, message);
         }
     }
-}
-
-fn wildcard_host(settings: &Settings) -> Option<String> {
-    let (text, nothing) = (Input::Text, Input::Map(&Vec::new));
-    let inputs = [
-        ("Name", text("*")),
-        ("Namespace", text("namespace")),
-        ("Domain", text("example.com")),
-        ("Labels", nothing),
-        ("Annotations", nothing),
-    ];
-    settings.network.domain_template.render(&inputs).ok()
 }
