@@ -18,21 +18,17 @@ pub struct Address {
 
 impl Address {
     /// Those in a container's variables and arguments that no gateway would serve, each with its field.
-    pub fn suspects(container: Field<'_>) -> impl Iterator<Item = (Field<'_>, Self)> {
+    pub fn suspects<'a>(container: Field<'a>) -> impl Iterator<Item = (Field<'a>, Self)> {
         let list = move |name| container.find(name).into_iter().flat_map(Field::items);
         // `cart:2048` is also an image with its tag.
-        let is_an_image = |it: &Field| {
-            it.find("name")
-                .is_some_and(|name| ["IMAGE", "TAG", "VERSION"].iter().any(|word| name.text().contains(word)))
-        };
-        let variables = list("env")
-            .filter(move |it| !is_an_image(it))
-            .filter_map(|it| it.find("value"))
-            .map(|value| (value, value.text()));
-        let arguments = list("args").map(|it| (it, it.text().split_once('=').map_or(it.text(), |(_, value)| value)));
-        variables
-            .chain(arguments)
-            .filter_map(|(field, text)| Some((field, Self::parse(text).filter(Self::is_suspect)?)))
+        let is_an_image = |name: Field| ["IMAGE", "TAG", "VERSION"].iter().any(|word| name.text().contains(word));
+        let suspect = |field, text| Some((field, Self::parse(text).filter(Self::is_suspect)?));
+        let variables = list("env").filter_map(move |it| {
+            let value = it.find("value")?;
+            suspect(value, value.text()).filter(|_| !it.find("name").is_some_and(is_an_image))
+        });
+        let value_of = |argument: &'a str| argument.split_once('=').map_or(argument, |(_, value)| value);
+        variables.chain(list("args").filter_map(move |it| suspect(it, value_of(it.text()))))
     }
 
     fn parse(text: &str) -> Option<Self> {
@@ -49,11 +45,8 @@ impl Address {
     pub fn of_host(host: &str, port: Option<u16>) -> Option<Self> {
         let mut labels = host.split('.');
         let (name, namespace) = (labels.next()?, labels.next().unwrap_or_default());
-        (labels.next().is_none_or(|label| label == "svc") && name != "localhost" && is_dns_label(name)).then(|| Self {
-            name: name.into(),
-            namespace: namespace.into(),
-            port,
-        })
+        let is_local = labels.next().is_none_or(|label| label == "svc") && name != "localhost" && is_dns_label(name);
+        is_local.then(|| Self { name: name.into(), namespace: namespace.into(), port })
     }
 
     fn is_suspect(&self) -> bool {
@@ -99,11 +92,8 @@ impl Summary for CoreIngress {
             let (service, port) = (backend.get("service").get("name").as_str()?, backend.get("service").get("port"));
             Some(Backend { host: host.into(), service: service.into(), port: port.get("number").as_i64() })
         });
-        let class = object
-            .spec()
-            .get("ingressClassName")
-            .present()
-            .unwrap_or(object.annotations().get("kubernetes.io/ingress.class"));
+        let class = object.spec().get("ingressClassName").present();
+        let class = class.unwrap_or(object.annotations().get("kubernetes.io/ingress.class"));
         Self {
             backends: backends.collect(),
             may_rewrite_host: may_rewrite_host(object.annotations()),
@@ -156,10 +146,8 @@ impl Summary for VirtualService {
     }
 
     fn links(service: &Cached<Self>) -> Vec<Link> {
-        let names = service
-            .forwards
-            .iter()
-            .flat_map(|it| [&*it.destination.name, it.host.split('.').next().unwrap_or_default()]);
-        names.map(|name| (Kind::Route, name.into())).collect()
+        let names =
+            |it: &Forward| [&*it.destination.name, it.host.split('.').next().unwrap_or_default()].map(Box::from);
+        service.forwards.iter().flat_map(names).map(|name| (Kind::Route, name)).collect()
     }
 }

@@ -29,6 +29,8 @@ const OTHER: [&str; 8] = ["grpc", "metrics", "management", "admin", "health", "p
 #[derive(Clone, Copy)]
 pub struct Listener<'a> {
     pub field: Field<'a>,
+    /// The name of the option or the variable.
+    option: &'a str,
     pub port: i64,
     pub is_main: bool,
     pub is_grpc: bool,
@@ -42,22 +44,22 @@ pub fn listeners(container: Field<'_>) -> Vec<Listener<'_>> {
     let lines = list("command").chain(list("args")).filter(|it| !it.text().contains(['&', ';', '|', '\n']));
     let lines = lines.chain(variables.clone().filter(|(name, _)| name.starts_with("JAVA_")).map(|(_, value)| value));
     let mut previous = "";
-    let options = lines.flat_map(|it| it.text().split(' ').map(move |word| (it, word))).filter_map(|(field, word)| {
+    let words = lines.flat_map(|it| it.text().split(' ').map(move |word| (it, word)));
+    let options = words.filter_map(move |(field, word)| {
         let (name, value) = word.split_once('=').unwrap_or((previous, word));
         previous = word;
         name.starts_with('-').then(|| (name.trim_start_matches("-D"), field, value))
     });
-    let all = Vec::from_iter(options.chain(variables.map(|(name, value)| (name, value, value.text()))));
-    let mut listeners =
-        Vec::from_iter(all.iter().filter_map(|(name, field, value)| Some((*name, Listener::of(*field, name, value)?))));
+    let all = options.chain(variables.map(|(name, value)| (name, value, value.text())));
+    let mut listeners = Vec::from_iter(all.clone().filter_map(|(name, field, value)| Listener::of(field, name, value)));
     if !listeners.is_empty() {
         // With another host beside it, it is the port of something that the container calls.
-        let remote = all.iter().filter(|(_, _, value)| !LOCAL_HOSTS.contains(value) && !value.contains(':'));
+        let remote = all.filter(|(_, _, value)| !LOCAL_HOSTS.contains(value) && !value.contains(':'));
         let remote: HashSet<_> =
             remote.filter_map(|(name, ..)| stem(name, &["host", "hostname", "address", "addr"])).collect();
-        listeners.retain(|(name, _)| stem(name, &["port"]).is_none_or(|stem| !remote.contains(&stem)));
+        listeners.retain(|it| stem(it.option, &["port"]).is_none_or(|stem| !remote.contains(&stem)));
     }
-    listeners.into_iter().map(|(_, listener)| listener).collect()
+    listeners
 }
 
 const LOCAL_HOSTS: [&str; 4] = ["0.0.0.0", "::", "127.0.0.1", "localhost"];
@@ -79,16 +81,16 @@ pub fn mentions(container: Field, port: i64) -> bool {
 }
 
 impl<'a> Listener<'a> {
-    fn of(field: Field<'a>, name: &str, value: &str) -> Option<Self> {
+    fn of(field: Field<'a>, option: &'a str, value: &str) -> Option<Self> {
         let (host, port) = value.rsplit_once(':').map_or((None, value), |(host, port)| (Some(host), port));
         let port = port.parse::<u16>().ok().filter(|port| *port > 0)?.into();
-        let name = name.to_ascii_lowercase();
+        let name = option.to_ascii_lowercase();
         let words = || name.split(['-', '_', '.']).filter(|word| !word.is_empty());
         let is_own = match host {
             Some(host) => ["", "0.0.0.0", "[::]", "http://*", "http://+", "http://0.0.0.0"].contains(&host),
             None => words().any(|it| it == "port") && words().all(|it| MAIN.contains(&it) || OTHER.contains(&it)),
         };
         let is_main = name == "aspnetcore_urls" || words().all(|word| MAIN.contains(&word));
-        is_own.then(|| Self { field, port, is_main, is_grpc: words().any(|word| word == "grpc") })
+        is_own.then(|| Self { field, option, port, is_main, is_grpc: words().any(|word| word == "grpc") })
     }
 }

@@ -91,10 +91,8 @@ impl<'a> Amount<'a> {
 impl<'a> Template<'a> {
     pub fn containers(self) -> impl Iterator<Item = Container<'a>> + Clone {
         let list = |name| self.spec.find(name).into_iter().flat_map(Field::items);
-        list("containers")
-            .map(Container::Own)
-            .chain([Container::Sidecar])
-            .chain(list("initContainers").map(Container::Init))
+        let (own, init) = (list("containers").map(Container::Own), list("initContainers").map(Container::Init));
+        own.chain([Container::Sidecar]).chain(init)
     }
 
     /// The one that takes the requests.
@@ -110,15 +108,18 @@ impl<'a> Template<'a> {
 
     /// The port of the serving container, to which the sidecar sends requests.
     pub fn port(self) -> i64 {
-        self.declared_port()
-            .and_then(|it| it.get("containerPort").as_i64())
-            .filter(|it| *it != 0)
-            .unwrap_or(DEFAULT_PORT)
+        let declared = self.declared_port().and_then(|it| it.get("containerPort").as_i64());
+        declared.filter(|it| *it != 0).unwrap_or(DEFAULT_PORT)
     }
 
     /// Knative speaks HTTP/2 to the container only if its port has this name.
     pub fn is_h2c(self) -> bool {
         self.declared_port().is_some_and(|port| port.get("name").text() == "h2c")
+    }
+
+    /// Where the sidecar takes requests without TLS.
+    pub fn sidecars_port(self) -> i64 {
+        if self.is_h2c() { 8013 } else { 8012 }
     }
 
     /// As Knative writes it into the Deployment, before Kubernetes fills in defaults of its own.

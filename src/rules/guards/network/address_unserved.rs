@@ -45,10 +45,10 @@ fn check(subject: &Subject, report: &mut Report) {
         let home = if address.namespace.is_empty() { namespace } else { &address.namespace };
         // What another namespace holds is not for this one's users to learn.
         let may_look = home == namespace || subject.origin == Origin::File;
-        let mut callee =
-            [Kind::Service, Kind::Route].into_iter().filter(|_| may_look).map(|it| world.find(it, home, &address.name));
-        if let Some((callee, fault)) =
-            callee.find_map(|it| it.found()).and_then(|it| Some((it, fault(&address, *own)?)))
+        let find = |kind| world.find(kind, home, &address.name).found();
+        if may_look
+            && let Some(callee) = find(Kind::Service).or_else(|| find(Kind::Route))
+            && let Some(fault) = fault(&address, *own)
         {
             let message = say!(
                 ("{} is a Knative Service, and {fault}", Quoted(&address.name)),

@@ -49,10 +49,10 @@ fn check_class(field: Field, class: &str, report: &mut Report) {
             "Remove the key, or name a class"
         );
         report.flag(field, message);
-    } else if let (Some(meant), Some(message)) = (plugin_meant_by(class), fault_in(class)) {
+    } else if let Some(meant) = plugin_meant_by(class) {
         // Under another domain, it could be a fork's.
         let is_certain = !class.contains('.') || class.trim().ends_with(".knative.dev");
-        report.flag(field, message).fix(|edits| {
+        report.flag(field, message(class, meant)).fix(|edits| {
             if is_certain {
                 edits.set(field, meant.class());
             }
@@ -62,11 +62,12 @@ fn check_class(field: Field, class: &str, report: &mut Report) {
 
 /// Also judges the classes that are given as flags.
 pub fn fault_in(class: &str) -> Option<Message> {
-    let meant = plugin_meant_by(class)?.class();
-    Some(say!(
-        ("no plugin serves the class {}, so routing would stay in IngressNotConfigured", Quoted(class)),
-        "Use {meant}"
-    ))
+    plugin_meant_by(class).map(|meant| message(class, meant))
+}
+
+fn message(class: &str, meant: Plugin) -> Message {
+    let (class, meant) = (Quoted(class), meant.class());
+    say!("no plugin serves the class {class}, so routing would stay in IngressNotConfigured", "Use {meant}")
 }
 
 fn plugin_meant_by(class: &str) -> Option<Plugin> {

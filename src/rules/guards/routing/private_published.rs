@@ -1,5 +1,5 @@
 use super::target_missing::prefixes_and_suffixes;
-use super::visibility_public::{means_cluster_local, means_visibility};
+use super::visibility_public::requests_in;
 use crate::knative::keys::{CLUSTER_LOCAL, VISIBILITY};
 use crate::rules::guards::prelude::*;
 use crate::world::Target;
@@ -40,24 +40,22 @@ fn check(subject: &Subject, report: &mut Report) {
 }
 
 fn check_mapping(mapping: &Subject, report: &mut Report) {
-    let mut entries = mapping.labels.members().chain(mapping.annotations.members());
+    if let Some(field) = requests_in(mapping.labels).chain(requests_in(mapping.annotations)).next() {
+        let message = say!(
+            "a DomainMapping is always public, so Knative would ignore cluster-local here",
+            "Remove the mapping, or this key"
+        );
+        report.flag(field, message);
+        return;
+    }
     let reference = mapping.spec.get("ref");
+    let name = reference.get("name");
     let kinds: &[Kind] = match reference.kind() {
         Some(Kind::Service) => &[Kind::Service],
         Some(Kind::Route | Kind::CoreService) => &[Kind::Service, Kind::Route],
         _ => &[],
     };
-    if let Some((_, field)) = entries.find(|(key, value)| means_cluster_local(value.text()) && means_visibility(key)) {
-        report.flag(
-            field,
-            say!(
-                "a DomainMapping is always public, so Knative would ignore cluster-local here",
-                "Remove the mapping, or this key"
-            ),
-        );
-    } else if let Some(kind) = kinds.iter().find(|kind| is_meant_private(**kind, reference.get("name").text(), mapping))
-    {
-        let name = reference.get("name");
+    if let Some(kind) = kinds.iter().find(|kind| is_meant_private(**kind, name.text(), mapping)) {
         let message = say!(
             "the {kind} {name} is cluster-local, but a DomainMapping is always public, so this would publish it",
             ("If that is meant, add the annotation kn-usher.io/allow: {}", GUARD.id)
@@ -67,7 +65,7 @@ fn check_mapping(mapping: &Subject, report: &mut Report) {
 }
 
 fn check_route(route: &Subject, report: &mut Report) {
-    if Visibility::of(route.labels, route.settings()).is_private() {
+    if route.exposure().visibility().is_private() {
         return;
     }
     for field in route.spec.get("traffic").items() {
@@ -80,11 +78,9 @@ fn check_route(route: &Subject, report: &mut Report) {
             route.world.configuration_of(route.namespace, &target).or_else(by_its_name).filter(|_| is_reachable)
             && is_meant_private(Kind::Service, name, route)
         {
+            let service = Quoted(name);
             let message = say!(
-                (
-                    "the Service {} is cluster-local, but this Route is not, so it would publish that Service",
-                    Quoted(name)
-                ),
+                "the Service {service} is cluster-local, but this Route is not, so it would publish that Service",
                 "Set the label {VISIBILITY}: {CLUSTER_LOCAL} on this Route"
             );
             report.flag(field, message).about(name);
@@ -105,10 +101,9 @@ fn is_meant_private(kind: Kind, name: &str, subject: &Subject) -> bool {
     };
     let Some(object) = find(name).or_else(tagged) else { return false };
     let (document, settings) = (object.document(), subject.settings());
-    let labels = document.root().labels();
     let is_selective =
         settings.domains.iter().any(|(domain, selector)| is_the_clusters(domain, settings) && !selector.is_empty());
-    match Visibility::of(labels, settings) {
+    match Visibility::of(document.root().labels(), settings) {
         Visibility::Selected => is_selective,
         visibility => visibility == Visibility::Labelled,
     }

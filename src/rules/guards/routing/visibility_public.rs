@@ -39,7 +39,7 @@ fn check(subject: &Subject, report: &mut Report) {
     if requests.peek().is_none() || !may_be_public(subject) {
         return;
     }
-    // These did no harm while the object was private, so they do not speak against making it public.
+    // A request that was stored while the object was private must not block an update that makes it public.
     let was_private =
         subject.old.exists() && Visibility::of(subject.old.labels(), subject.world.settings()).is_private();
     let stored: HashSet<_> =
@@ -96,14 +96,17 @@ pub fn keep_the_gravest(findings: &mut Vec<Finding>) {
 }
 
 /// Entries that a person would read as asking for cluster-local.
-fn requests_in(map: Field) -> impl Iterator<Item = Field> {
+pub(super) fn requests_in(map: Field) -> impl Iterator<Item = Field> {
     let requests = map.members().filter(|(key, value)| means_cluster_local(value.text()) && means_visibility(key));
     requests.map(|(_, value)| value)
 }
 
-pub fn means_cluster_local(value: &str) -> bool {
-    // The length spares nearly every value from being copied.
-    (8..=20).contains(&value.len()) && is_near(&squash(value), "clusterlocal")
+fn means_cluster_local(value: &str) -> bool {
+    const MEANT: &str = "clusterlocal";
+    // Each letter that it lacks takes an edit. These two tests spare nearly every value from being copied.
+    let is_foreign =
+        |letter: &u8| letter.is_ascii_alphanumeric() && !MEANT.as_bytes().contains(&letter.to_ascii_lowercase());
+    (8..=20).contains(&value.len()) && value.bytes().filter(is_foreign).count() <= 2 && is_near(&squash(value), MEANT)
 }
 
 pub fn means_visibility(key: &str) -> bool {

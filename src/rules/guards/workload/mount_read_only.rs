@@ -1,3 +1,6 @@
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
 use crate::knative::Authorship;
 use crate::rules::guards::prelude::*;
 
@@ -26,15 +29,16 @@ guard! {
 }
 
 fn check(subject: &Subject, report: &mut Report) {
-    let is_forced = |volume: &Field| volume.first_of(&["emptyDir", "persistentVolumeClaim", "ephemeral"]).is_none();
-    let forced: std::collections::HashSet<_> =
-        items(subject.pod, "volumes").filter(is_forced).map(|volume| volume.get("name").text()).collect();
-    if forced.is_empty() {
+    if items(subject.pod, "volumes").next().is_none() {
         return;
     }
     let may_have_asked = subject.object.set_aside().last_applied.contains(r#"readOnly\":false"#);
     let authorship = may_have_asked.then(|| Authorship::of(subject.object));
     let written = authorship.as_ref().map_or(subject.written, Authorship::last_applied);
+    let forced = LazyCell::new(|| {
+        let is_forced = |it: &Field| it.first_of(&["emptyDir", "persistentVolumeClaim", "ephemeral"]).is_none();
+        HashSet::<_>::from_iter(items(subject.pod, "volumes").filter(is_forced).map(|it| it.get("name").text()))
+    });
     for (mount, as_written) in mounts(subject.object).zip(mounts(written)) {
         let name = mount.get("name");
         if as_written.get("readOnly").as_bool() == Some(false)

@@ -27,9 +27,10 @@ guard! {
 }
 
 fn check(subject: &Subject, report: &mut Report) {
+    // Not `subject.template()`, as most of this holds even where the settings could not be read.
     let template = Template::of(subject.object, subject.world.settings());
     let Some(serving) = template.serving_container() else { return };
-    let sidecars = [if template.is_h2c() { 8013 } else { 8012 }, 8022, 9090];
+    let sidecars = [template.sidecars_port(), 8022, 9090];
     for container in items(subject.pod, "containers") {
         let listeners = listeners(container);
         if let Some(Listener { field, port, .. }) = listeners.iter().find(|it| sidecars.contains(&it.port)) {
@@ -40,7 +41,7 @@ fn check(subject: &Subject, report: &mut Report) {
             report.flag(*field, message).certainty(Likely);
         } else if container.is(serving) {
             check_port(serving, &listeners, template, report);
-            check_protocol(serving, &listeners, subject, report);
+            check_protocol(serving, &listeners, template, subject, report);
         }
     }
 }
@@ -69,12 +70,18 @@ fn check_port(container: Field, listeners: &[Listener], template: Template, repo
     }
 }
 
-fn check_protocol(container: Field, listeners: &[Listener], subject: &Subject, report: &mut Report) {
-    let template = Template::of(subject.object, subject.world.settings());
+fn check_protocol(
+    container: Field,
+    listeners: &[Listener],
+    template: Template,
+    subject: &Subject,
+    report: &mut Report,
+) {
+    let own = template.port();
     let probes = ["readinessProbe", "livenessProbe", "startupProbe"].into_iter().filter_map(|it| container.find(it));
     let on_its_port = |kind| {
         let handlers = probes.clone().filter_map(move |probe| probe.find(kind)?.present());
-        handlers.filter(|it| it.get("port").as_i64().is_none_or(|port| [0, template.port()].contains(&port)))
+        handlers.filter(|it| it.get("port").as_i64().is_none_or(|port| [0, own].contains(&port)))
     };
     if let Some(scheme) = on_its_port("httpGet").filter_map(|it| it.find("scheme")).find(|it| it.text() == "HTTPS") {
         let message = say!(
@@ -83,7 +90,7 @@ fn check_protocol(container: Field, listeners: &[Listener], subject: &Subject, r
         );
         report.flag(scheme, message).certainty(Likely);
     }
-    let mut here = listeners.iter().filter(|it| it.port == template.port());
+    let mut here = listeners.iter().filter(|it| it.port == own);
     let speaks_grpc =
         on_its_port("grpc").next().is_some() || (here.clone().next().is_some() && here.all(|it| it.is_grpc));
     if speaks_grpc && !template.is_h2c() && !subject.settings().get(AUTODETECT_HTTP2).is_on() {
@@ -91,9 +98,7 @@ fn check_protocol(container: Field, listeners: &[Listener], subject: &Subject, r
             "this port speaks gRPC but is not named h2c, so calls would reach it as HTTP/1 and fail",
             "Give it name: h2c"
         );
-        report
-            .flag(template.declared_port().unwrap_or(container.get("ports")), message)
-            .about("grpc")
-            .certainty(Likely);
+        let port = template.declared_port().unwrap_or(container.get("ports"));
+        report.flag(port, message).about("grpc").certainty(Likely);
     }
 }

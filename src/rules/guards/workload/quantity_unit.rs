@@ -59,24 +59,22 @@ fn check_resources(resources: Field, report: &mut Report) {
 
 fn check_quantity(field: Field, resource: &str, is_request: bool, report: &mut Report) {
     let text = quantity_text(field);
-    // What nearly everyone writes, and what cannot be past the bounds below.
+    // Nearly all quantities have these forms, which cannot be past the bounds below.
     let is_usual = match resource {
         "cpu" => text.len() <= 2 && !text.ends_with(char::is_uppercase) || text.len() <= 6 && text.ends_with('m'),
         _ => text.ends_with("Mi") || text.ends_with("Gi"),
     };
-    let Some(quantity) = Quantity::parse(&text).filter(|_| !is_usual) else { return };
+    let Some(quantity) = (!is_usual).then(|| Quantity::parse(&text)).flatten() else { return };
     let is_above = |bound| Quantity::parse(bound).is_some_and(|bound| quantity.is_further_from_zero_than(bound));
     let message = match resource {
         // A limit above any node's size does no harm, unless it has a unit of memory.
         "cpu" if is_above(if is_request { "199" } else { "999k" }) => {
             say!("is that many whole cores, which no node has", "Use thousandths, such as 500m")
         }
-        "memory" | "ephemeral-storage" if is_above("0") && !is_above("999k") => {
-            say!(
-                "is under one megabyte, so no container could run",
-                "Use a unit such as Mi; m means thousandths of a byte"
-            )
-        }
+        "memory" | "ephemeral-storage" if is_above("0") && !is_above("999k") => say!(
+            "is under one megabyte, so no container could run",
+            "Use a unit such as Mi; m means thousandths of a byte"
+        ),
         _ => return,
     };
     // A wrong unit also puts the request above the limit.

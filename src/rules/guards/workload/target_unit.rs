@@ -32,17 +32,18 @@ guard! {
 const MEBIBYTE: i128 = 1000 << 20;
 
 fn check(subject: &Subject, report: &mut Report) {
-    let Some(field) = subject.template_annotations.first_of(keys::TARGET) else { return };
-    let metric = subject.template_annotations.first_of(keys::METRIC).map_or("", Field::text);
-    let Some(target) = field.text().parse::<f64>().ok().filter(|_| matches!(metric, "cpu" | "memory")) else { return };
-    let (template, target) = (subject.template(), target.clamp(0.0, 1e15) as i128);
+    let template = subject.template();
+    let Some(field) = template.annotations.first_of(keys::TARGET) else { return };
+    let metric = template.annotations.first_of(keys::METRIC).map_or("", Field::text);
+    let is_on_a_resource = matches!(metric, "cpu" | "memory") && template.autoscaler() == Autoscaler::Hpa;
+    let Some(target) = field.text().parse::<f64>().ok().filter(|_| is_on_a_resource) else { return };
+    let target = target.clamp(0.0, 1e15) as i128;
     let own = || template.containers().filter(|it| matches!(it, Container::Own(_)));
     let total =
         |bound| own().try_fold(0, |sum: i128, it| Some(sum.saturating_add(template.amount(it, bound, metric)?.milli)));
     let limit = total(Bound::Limit);
     let request = total(Bound::Request).or(limit).filter(|request| *request > 0);
     let message = match (metric, request, limit) {
-        _ if template.autoscaler() != Autoscaler::Hpa => return,
         ("memory", Some(request), _) if target <= 100 && target * MEBIBYTE * 4 <= request => say!(
             "a memory target is in MiB, and {target} is far below the request, so the Revision would stay at its highest scale",
             ("For {target}% of the request, write {}", request / MEBIBYTE * target / 100)
