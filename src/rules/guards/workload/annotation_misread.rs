@@ -30,22 +30,18 @@ guard! {
 }
 
 fn check(subject: &Subject, report: &mut Report) {
-    for (field, _, state) in &subject.keys().metadata {
-        match (state, *field) {
-            (State::Misread(Annotation { form: Form::Switch(word), .. }), field) => {
-                report
-                    .flag(field, say!("Knative would read {field} as off", "Use \"{word}\""))
-                    .fix(|edits| edits.set(field, word));
+    for &(field, _, ref state) in &subject.keys().metadata {
+        match state {
+            State::Misread(Annotation { form: Form::Switch(word), .. }) => {
+                let message = say!("Knative would read {field} as off", "Use \"{word}\"");
+                report.flag(field, message).fix(|edits| edits.set(field, word));
             }
-            (State::Misread(Annotation { form: Form::Word([first, second, ..]), .. }), field) => {
-                report
-                    .flag(field, say!("Knative would read {field} as {first}", "Use {first} or {second}"))
-                    .explains(field);
+            State::Misread(Annotation { form: Form::Word([first, second, ..]), .. }) => {
+                let message = say!("Knative would read {field} as {first}", "Use {first} or {second}");
+                report.flag(field, message).explains(field);
             }
-            (State::Read(row), field) if *row == keys::CERTIFICATE_CLASS => {
-                check_certificate_class(field, subject, report)
-            }
-            (State::Read(row), field) => _ = idleness(row, field, subject).map(|message| report.flag(field, message)),
+            State::Read(row) if *row == keys::CERTIFICATE_CLASS => check_certificate_class(field, subject, report),
+            State::Read(row) => _ = idleness(row, field, subject).map(|message| report.flag(field, message)),
             _ => {}
         }
     }

@@ -50,13 +50,9 @@ fn check(subject: &Subject, report: &mut Report) {
                 "Use cpu or memory, or the class {KPA}"
             ),
         ),
-        _ if meant.is_some_and(|meant| meant != name) => (
-            metric,
-            say!(
-                "the HPA would ask for a custom metric {metric}, and never scale",
-                ("Use {}", meant.unwrap_or_default())
-            ),
-        ),
+        _ if let Some(meant) = meant.filter(|meant| *meant != name) => {
+            (metric, say!("the HPA would ask for a custom metric {metric}, and never scale", "Use {meant}"))
+        }
         ("cpu", Some(..1.0)) => (
             target,
             say!(
@@ -86,14 +82,13 @@ fn check_cpu_requests(subject: &Subject, report: &mut Report) {
     let template = subject.template();
     let lacks_cpu =
         |it: &Field| Bound::BOTH.iter().all(|bound| template.amount(Container::Own(*it), *bound, "cpu").is_none());
-    if let Some(resources) =
-        items(subject.pod, "containers").find(lacks_cpu).map(|container| container.get("resources"))
+    if let Some(container) = items(subject.pod, "containers").find(lacks_cpu)
         && subject.world.within::<LimitRange>(subject.namespace).next().is_none()
     {
         let message = say!(
             "the HPA's cpu target is a percentage of this request",
             "Unless a LimitRange supplies one, the Revision would never scale. Set it"
         );
-        report.flag(resources.get("requests").get("cpu"), message);
+        report.flag(container.get("resources").get("requests").get("cpu"), message);
     }
 }

@@ -23,7 +23,7 @@ guard! {
 ",
 }
 
-const MADE_UP: [&str; 3] = ["kind.local", "ko.local", "dev.local"];
+pub(super) const MADE_UP: [&str; 3] = ["kind.local", "ko.local", "dev.local"];
 const DOCKER_HUB: &str = "index.docker.io";
 
 fn check(subject: &Subject, report: &mut Report) {
@@ -39,19 +39,17 @@ fn check(subject: &Subject, report: &mut Report) {
         let skipped = subject.settings().get(SKIPPED_REGISTRIES);
         let is_skipped = skipped.list().any(|listed| listed == registry);
         let tag = image.text().rsplit('/').next().and_then(|last| last.split_once(':')).map_or("latest", |it| it.1);
+        let is_local_build = registry.starts_with("localhost") || image.text().starts_with("ko://");
         if is_made_up && is_skipped && (policy == "Always" || (policy.is_empty() && tag == "latest")) {
             let message = say!(
                 "the node would pull this image from {registry}, which is no registry, so no Pod would start",
                 "Set imagePullPolicy: IfNotPresent"
             );
             report.flag(image, message).certainty(Likely);
-        } else if !is_made_up && !is_skipped && !registry.starts_with("localhost") && !image.text().starts_with("ko://")
-        {
+        } else if !is_made_up && !is_skipped && !is_local_build {
+            let registry = Quoted(registry);
             let message = say!(
-                (
-                    "Knative asks {} for the digest although imagePullPolicy is Never, so an image that only the node has would fail",
-                    Quoted(registry)
-                ),
+                "Knative asks {registry} for the digest although imagePullPolicy is Never, so an image that only the node has would fail",
                 "Tag it under dev.local/, or add that registry to {SKIPPED_REGISTRIES}"
             );
             report.flag(image, message).certainty(Likely);

@@ -1,3 +1,4 @@
+use super::image_pulled::MADE_UP;
 use crate::knative::config::table::deployment::SKIPPED_REGISTRIES;
 use crate::rules::guards::prelude::*;
 
@@ -29,23 +30,21 @@ guard! {
 "#,
 }
 
-const UNREACHABLE: [&str; 6] = ["localhost", "127.0.0.1", "[::1]", "kind.local", "ko.local", "dev.local"];
+const LOOPBACK: [&str; 3] = ["localhost", "127.0.0.1", "[::1]"];
 
 fn check(subject: &Subject, report: &mut Report) {
     for image in subject.containers().filter_map(|container| container.find("image")) {
         let Some((registry, path)) = image.text().split_once('/') else { continue };
         let is_its_host =
             |host| registry.strip_prefix(host).is_some_and(|port| port.is_empty() || port.starts_with(':'));
-        if UNREACHABLE.into_iter().any(is_its_host)
+        if LOOPBACK.into_iter().chain(MADE_UP).any(is_its_host)
             && !path.contains('@')
             && let Some(skipped) = subject.settings().get(SKIPPED_REGISTRIES).known()
             && !skipped.list().any(|listed| listed == registry)
         {
+            let registry = Quoted(registry);
             let message = say!(
-                (
-                    "Knative's controller cannot reach {} to resolve the tag, so the Revision would fail",
-                    Quoted(registry)
-                ),
+                "Knative's controller cannot reach {registry} to resolve the tag, so the Revision would fail",
                 "Add that registry to {SKIPPED_REGISTRIES}, or use a digest"
             );
             report.flag(image, message);

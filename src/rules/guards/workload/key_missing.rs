@@ -1,3 +1,4 @@
+use super::object_missing::required_references;
 use crate::document::syntax::resemblance::nearest;
 use crate::rules::guards::prelude::*;
 use crate::world::limits::{ConfigMapKeys, SecretKeys};
@@ -34,10 +35,7 @@ guard! {
 }
 
 fn check(subject: &Subject, report: &mut Report) {
-    let variables = subject.containers().flat_map(|it| items(it, "env")).filter_map(|it| it.find("valueFrom"));
-    let volumes =
-        items(subject.pod, "volumes").flat_map(|it| [it].into_iter().chain(items(it.get("projected"), "sources")));
-    for (member, reference) in variables.chain(volumes).flat_map(Field::members) {
+    for (member, reference) in required_references(subject) {
         let (world, name) = (subject.world, reference.first_of(&["name", "secretName"]).map_or("", Field::text));
         let found = match member {
             "configMapKeyRef" | "configMap" => {
@@ -48,7 +46,7 @@ fn check(subject: &Subject, report: &mut Report) {
             }
             _ => None,
         };
-        let Some((meta, Some(held))) = found.filter(|_| !reference.get("optional").is_true()) else { continue };
+        let Some((meta, Some(held))) = found else { continue };
         let mut wanted = [reference].into_iter().chain(items(reference, "items")).filter_map(|it| it.find("key"));
         if let Some(key) = wanted.find(|key| held.binary_search_by(|it| it.as_str().cmp(key.text())).is_err()) {
             let similar = held.iter().take(MAX_COMPARED).map(|it| it.as_str());

@@ -1,5 +1,4 @@
 use crate::rules::guards::prelude::*;
-use crate::world::Coverage;
 
 guard! {
     /// A Secret, ConfigMap, ServiceAccount or volume claim does not exist
@@ -92,18 +91,21 @@ fn check(subject: &Subject, report: &mut Report) {
         }
     }
     subject.pod.find("serviceAccountName").inspect(|name| expect(Kind::ServiceAccount, *name, NO_POD));
-    let variables = subject.containers().flat_map(|it| items(it, "env")).filter_map(|it| it.find("valueFrom"));
-    let projected =
-        items(subject.pod, "volumes").filter_map(|it| it.find("projected")).flat_map(|it| items(it, "sources"));
-    let sources = subject.containers().flat_map(|it| items(it, "envFrom")).chain(variables);
-    for (member, reference) in sources.chain(items(subject.pod, "volumes")).chain(projected).flat_map(Field::members) {
+    for (member, reference) in required_references(subject) {
         for (_, key, kind) in REFERENCES.iter().filter(|(known, ..)| *known == member) {
-            if let Some(name) = reference.find(key).filter(|_| !reference.find("optional").is_some_and(Field::is_true))
-            {
-                expect(*kind, name, NO_POD);
-            }
+            reference.find(key).inspect(|name| expect(*kind, *name, NO_POD));
         }
     }
+}
+
+/// The members of the template's variables and volumes, less those marked `optional`. Some refer to other objects.
+pub(super) fn required_references<'a>(subject: &Subject<'a>) -> impl Iterator<Item = (&'a str, Field<'a>)> {
+    let variables = subject.containers().flat_map(|it| items(it, "env")).filter_map(|it| it.find("valueFrom"));
+    let volumes = items(subject.pod, "volumes");
+    let projected = volumes.clone().filter_map(|it| it.find("projected")).flat_map(|it| items(it, "sources"));
+    let sources =
+        subject.containers().flat_map(|it| items(it, "envFrom")).chain(variables).chain(volumes).chain(projected);
+    sources.flat_map(Field::members).filter(|(_, reference)| !reference.find("optional").is_some_and(Field::is_true))
 }
 
 /// An object that has this name, with a prefix or a suffix and kustomize's hash, or with a prefix alone.

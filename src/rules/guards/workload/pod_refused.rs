@@ -95,11 +95,8 @@ fn flag(refusal: &Refusal, pods: i64, subject: &Subject, report: &mut Report) {
             format!("has a {resource} {bound} of {}, and {by_name} allows at most {}", of_milli(own), of_milli(max))
         }
         Fault::DefaultTooLow { request, limit } => {
-            format!(
-                "requests {} of {resource}, and {by_name} gives it a limit of {}",
-                of_milli(request),
-                of_milli(limit)
-            )
+            let (request, limit) = (of_milli(request), of_milli(limit));
+            format!("requests {request} of {resource}, and {by_name} gives it a limit of {limit}")
         }
         Fault::Ratio { max } => {
             format!("has a {resource} limit of over {} times its request, which {by_name} forbids", max as f64 / 1000.0)

@@ -54,9 +54,8 @@ fn check(subject: &Subject, report: &mut Report) {
         }
         let thresholds = [startup, liveness].into_iter().flatten().filter_map(|probe| probe.find("successThreshold"));
         for threshold in thresholds.filter(|threshold| threshold.as_i64() > Some(1)) {
-            report
-                .flag(threshold, say!("Kubernetes allows only 1 here, so it would refuse the Deployment", "Remove it"))
-                .explains(threshold);
+            let message = say!("Kubernetes allows only 1 here, so it would refuse the Deployment", "Remove it");
+            report.flag(threshold, message).explains(threshold);
         }
     }
 }
@@ -83,9 +82,8 @@ fn check_liveness_port(port: Field, subject: &Subject, report: &mut Report) {
         && !(can_be_kept && subject.settings().get(features::SIDECAR_PROBES).is_on())
     {
         let or = if can_be_kept { format!(", or enable {}", features::SIDECAR_PROBES) } else { String::new() };
-        report.flag(
-            port,
-            say!("Knative would probe the container's port, {own}, and not {port}", "Answer the probe there{or}"),
-        );
+        let message =
+            say!("Knative would probe the container's port, {own}, and not {port}", "Answer the probe there{or}");
+        report.flag(port, message);
     }
 }

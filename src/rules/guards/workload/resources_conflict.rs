@@ -39,21 +39,15 @@ fn check(subject: &Subject, report: &mut Report) {
         }
         for (name, _) in keys::SIDECAR_RESOURCES {
             let Some(limit) = template.amount(container, Bound::Limit, name) else { continue };
-            let Some(request) = template.amount(container, Bound::Request, name).filter(|it| it.milli > limit.milli)
-            else {
-                continue;
-            };
-            if let Some(resources) = resources.flatten() {
-                let (field, message) = (
-                    resources.get("requests").get(name),
-                    say!("the {name} request, {request}, is above the limit, {limit}, {REFUSED}", "{ADVICE}"),
-                );
+            let request = template.amount(container, Bound::Request, name);
+            let Some(request) = request.filter(|it| it.milli > limit.milli) else { continue };
+            if let Some(field) = resources.flatten().map(|it| it.get("requests").get(name)) {
+                let message = say!("the {name} request, {request}, is above the limit, {limit}, {REFUSED}", "{ADVICE}");
                 report.flag(field, message).about(format_args!("{} {}", request.milli, limit.milli)).explains(field);
             } else if let Some(field) = request.field.or(limit.field) {
-                report.flag(
-                    field,
-                    say!("the sidecar's request, {request}, is above its limit, {limit}, {REFUSED}", "{ADVICE}"),
-                );
+                let message =
+                    say!("the sidecar's request, {request}, is above its limit, {limit}, {REFUSED}", "{ADVICE}");
+                report.flag(field, message);
             }
         }
         resources.flatten().inspect(|resources| check_extended(*resources, report));

@@ -29,33 +29,30 @@ guard! {
 }
 
 fn check(subject: &Subject, report: &mut Report) {
-    if !subject.template_annotations.members().any(|(key, _)| key.starts_with("autoscaling.knative.dev/")) {
+    let template = subject.template();
+    if !template.annotations.members().any(|(key, _)| key.starts_with("autoscaling.knative.dev/")) {
         return;
     }
-    match subject.template().autoscaler() {
+    match template.autoscaler() {
         Autoscaler::Other => {}
-        Autoscaler::Hpa => check_bounds(subject, report),
+        Autoscaler::Hpa => check_bounds(template, report),
         Autoscaler::Kpa => {
-            check_bounds(subject, report);
-            check_target(subject, report);
-            check_zero(subject, report);
+            check_bounds(template, report);
+            check_target(template, report);
+            check_zero(template, report);
         }
     }
 }
 
-fn check_bounds(subject: &Subject, report: &mut Report) {
-    let max = subject.template().get(MAX_SCALE);
+fn check_bounds(template: Template, report: &mut Report) {
+    let max = template.get(MAX_SCALE);
     let Some(limit @ 1..) = max.count() else { return };
-    let activation = subject.template().get(ACTIVATION_SCALE);
-    for (name, bound, effect) in [
-        (
-            "initial-scale",
-            subject.template().get(INITIAL_SCALE),
-            "each new Revision would start with more Pods than it may have",
-        ),
-        ("min-scale", subject.template().get(MIN_SCALE), "one of the two would be broken"),
-        ("activation-scale", activation, "it would never be reached"),
+    for (name, row, effect) in [
+        ("initial-scale", INITIAL_SCALE, "each new Revision would start with more Pods than it may have"),
+        ("min-scale", MIN_SCALE, "one of the two would be broken"),
+        ("activation-scale", ACTIVATION_SCALE, "it would never be reached"),
     ] {
+        let bound = template.get(row);
         if bound.count() <= Some(limit) {
             continue;
         }
@@ -71,17 +68,14 @@ fn check_bounds(subject: &Subject, report: &mut Report) {
     }
 }
 
-fn check_target(subject: &Subject, report: &mut Report) {
-    let Some(target) = subject.template_annotations.first_of(TARGET) else { return };
-    let by_default = subject.settings().defaults.concurrency;
-    let limit = subject.pod.find("containerConcurrency").and_then(Field::as_i64).unwrap_or(by_default);
-    let is_concurrency = subject.template_annotations.first_of(METRIC).is_none_or(|it| it.text() == "concurrency");
+fn check_target(template: Template, report: &mut Report) {
+    let Some(target) = template.annotations.first_of(TARGET) else { return };
+    let by_default = template.settings.defaults.concurrency;
+    let limit = template.spec.find("containerConcurrency").and_then(Field::as_i64).unwrap_or(by_default);
+    let is_concurrency = template.annotations.first_of(METRIC).is_none_or(|it| it.text() == "concurrency");
     if is_concurrency && limit > 0 && target.text().parse().is_ok_and(|target: f64| target > limit as f64) {
-        let source = if limit == by_default {
-            format!(" ({})", subject.settings().get(defaults::CONCURRENCY))
-        } else {
-            String::new()
-        };
+        let setting = template.settings.get(defaults::CONCURRENCY);
+        let source = if limit == by_default { format!(" ({setting})") } else { String::new() };
         let message = say!(
             "containerConcurrency is {limit}{source}, so Knative would cut the target {target} down to that",
             "Lower the target, or raise containerConcurrency"
@@ -90,13 +84,13 @@ fn check_target(subject: &Subject, report: &mut Report) {
     }
 }
 
-fn check_zero(subject: &Subject, report: &mut Report) {
-    let annotation = |spellings: &Annotation| subject.template_annotations.first_of(spellings);
+fn check_zero(template: Template, report: &mut Report) {
+    let annotation = |spellings: &Annotation| template.annotations.first_of(spellings);
     let retention =
         annotation(POD_RETENTION).filter(|it| duration::parse(it.text()).is_some_and(|time| time.is_positive()));
     let (min, count) = (annotation(MIN_SCALE), |it: &Field| it.text().parse::<i64>().ok());
     if let Some(field) = retention.or(min.filter(|min| count(min) == Some(0)))
-        && let switch = subject.settings().get(autoscaler::SCALE_TO_ZERO)
+        && let switch = template.settings.get(autoscaler::SCALE_TO_ZERO)
         && !switch.is_on()
     {
         let message =

@@ -48,11 +48,8 @@ fn check(subject: &Subject, report: &mut Report) {
         );
         report.flag(field, message).about(timeout);
     } else if !is_default && start > timeout {
-        let source = if timeout == defaults.timeout {
-            format!(", from {}", subject.settings().get(TIMEOUT))
-        } else {
-            String::new()
-        };
+        let setting = subject.settings().get(TIMEOUT);
+        let source = if timeout == defaults.timeout { format!(", from {setting}") } else { String::new() };
         let message = say!(
             "timeoutSeconds is {timeout}{source}, so a request would be ended before these {start} seconds",
             "Raise timeoutSeconds"
