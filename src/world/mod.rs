@@ -28,7 +28,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
 pub use cached::{Cached, Entry, Link, Meta, Summary};
-pub use callers::{Address, CoreIngress, VirtualService, may_rewrite_host};
+pub use callers::{Address, CoreIngress, Forward, VirtualService, may_rewrite_host};
 pub use cert_manager::{ClusterIssuer, ManagedCertificate};
 pub use deployment::Deployment;
 pub use excerpt::Excerpt;

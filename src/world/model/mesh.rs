@@ -9,6 +9,7 @@ use crate::world::labels::{Answer, Label, LabelSelector};
 use crate::world::policies::{AuthorizationPolicy, Patterns, PeerAuthentication};
 use crate::world::{Cached, Coverage, Deployment, KnativeServing, Lister, Meta, Resource};
 
+#[derive(Clone, Copy)]
 pub enum Refusal<'a> {
     /// This PeerAuthentication demands mutual TLS of a caller that is outside the mesh.
     Plain(&'a Meta),
@@ -26,8 +27,8 @@ pub fn refusal<'a>(hop: Hop<'a>, world: Lister<'a>) -> Option<Refusal<'a>> {
     if matches!((hop.from.role, hop.to.role), (Role::Component(_), Role::Gateway(..))) {
         return None;
     }
-    let strict = || demands_tls(hop, world).filter(|_| hop.from.is_in_mesh(world) == Answer::No);
-    let strict = strict().filter(|_| hop.to.is_in_mesh(world) == Answer::Yes).map(Refusal::Plain);
+    let strict = demands_tls(hop, world).filter(|_| hop.from.is_in_mesh(world) == Answer::No);
+    let strict = strict.filter(|_| hop.to.is_in_mesh(world) == Answer::Yes).map(Refusal::Plain);
     strict.or_else(|| denies(hop, world).filter(|_| hop.to.is_in_mesh(world) > Answer::No).map(Refusal::Unauthorized))
 }
 

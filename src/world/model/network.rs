@@ -40,10 +40,9 @@ fn opens<'a>(rule: &NetworkRule, own: Peer, other: Peer<'a>, hop: Hop, world: Li
                 Some(selector) => selector.matches(|key| other.namespace_label(key, world)),
                 None => (own.namespace == other.namespace).into(),
             };
-            if is_in_namespace == Answer::No {
-                Answer::No
-            } else {
-                is_in_namespace.min(pods.matches(|key| other.label(key, world)))
+            match is_in_namespace {
+                Answer::No => Answer::No,
+                _ => is_in_namespace.min(pods.matches(|key| other.label(key, world))),
             }
         }
     }))

@@ -23,6 +23,7 @@ pub const AUTOSCALER: &str = "autoscaler";
 /// Where its gateway asks its controller for the routes.
 pub const KOURIER_CONFIGURATION: (i64, &str) = (18000, "http2-xds");
 const KOURIER_GATEWAY: &str = "3scale-kourier-gateway";
+const REQUESTS_FAIL: &str = "requests would fail";
 
 /// The Pods at one end of a connection.
 #[derive(Clone, Copy)]
@@ -128,50 +129,37 @@ impl fmt::Display for Peer<'_> {
     }
 }
 
-/// The known gateways of a plugin. Kourier's are in the namespace of the Service `kourier-internal`, or else in
-/// Knative's namespace if there is a KnativeServing.
+/// The known gateways of a plugin.
 pub fn gateways(plugin: Plugin, settings: &Settings, world: Lister) -> Vec<Gateway> {
-    let has_operator = || world.all::<KnativeServing>().next().is_some();
     if plugin != Plugin::Kourier {
-        let own = settings.gateways.iter().filter(|gateway| gateway.plugin == plugin);
-        return if settings.has_seen(plugin.config_map()) || has_operator() {
-            own.cloned().collect()
-        } else {
-            Vec::new()
-        };
+        let is_known = settings.has_seen(plugin.config_map()) || world.all::<KnativeServing>().next().is_some();
+        return settings.gateways.iter().filter(|it| is_known && it.plugin == plugin).cloned().collect();
     }
+    let Some(namespace) = kouriers_namespace(world) else { return Vec::new() };
+    let gateway = |(is_local, name)| Gateway::of_service(plugin, is_local, Name::new(&namespace, name));
+    [(false, "kourier"), (true, "kourier-internal")].map(gateway).into()
+}
+
+/// That of its Services, or else the one that its controller is told, or else Knative's if there is a KnativeServing.
+fn kouriers_namespace(world: Lister) -> Option<String> {
     let by_service =
         ["kourier-internal", "kourier"].into_iter().find_map(|it| world.named(Kind::CoreService, it).next());
     let by_controller = || {
-        let controller =
-            world.find(Kind::Deployment, world.knative_namespace(), plugin.controller()).found()?.document();
-        let mut variables = controller
-            .root()
-            .spec()
-            .get("template")
-            .spec()
-            .get("containers")
-            .items()
-            .flat_map(|it| it.get("env").items());
-        variables
-            .find(|it| it.get("name").text() == "KOURIER_GATEWAY_NAMESPACE")?
-            .get("value")
-            .as_str()
-            .map(String::from)
+        let controller = world.find(Kind::Deployment, world.knative_namespace(), Plugin::Kourier.controller());
+        let controller = controller.found()?.document();
+        let containers = controller.root().spec().get("template").spec().get("containers").items();
+        let mut variables = containers.flat_map(|it| it.get("env").items());
+        let variable = variables.find(|it| it.get("name").text() == "KOURIER_GATEWAY_NAMESPACE")?;
+        variable.get("value").as_str().map(String::from)
     };
     // OpenShift's operator has a namespace of its own for it.
     let may_be_elsewhere = || {
         world.coverage(Kind::Namespace) == Coverage::Some && world.all::<Namespace>().any(|it| it.is_openshifts)
             || world.all::<KnativeServing>().any(|it| is_on_openshift(it.document().root()))
     };
+    let by_operator = || world.all::<KnativeServing>().next().filter(|_| !may_be_elsewhere());
     let namespace = by_service.map(|it| it.meta.namespace.to_string()).or_else(by_controller);
-    let Some(namespace) =
-        namespace.or_else(|| (has_operator() && !may_be_elsewhere()).then(|| world.knative_namespace().into()))
-    else {
-        return Vec::new();
-    };
-    let gateway = |(is_local, name)| Gateway::of_service(plugin, is_local, Name::new(&namespace, name));
-    [(false, "kourier"), (true, "kourier-internal")].map(gateway).into()
+    namespace.or_else(|| by_operator().map(|_| world.knative_namespace().into()))
 }
 
 /// One for each namespace that has a gateway.
@@ -199,20 +187,16 @@ impl Template<'_> {
 /// To the Pods of a Service or a Configuration.
 pub fn hops_to<'a>(pods: Peer<'a>, gateways: &'a [Gateway], world: Lister<'a>) -> Vec<Hop<'a>> {
     let Role::Revision(_, template) = pods.role else { return Vec::new() };
-    let requests = Some(match template.is_h2c() {
-        _ if template.settings.get(SYSTEM_INTERNAL_TLS).is_on() => (8112, "https-port"),
-        true => (8013, "queue-port"),
-        false => (8012, "queue-port"),
-    });
+    let has_tls = template.settings.get(SYSTEM_INTERNAL_TLS).is_on();
+    let requests = Some(if has_tls { (8112, "https-port") } else { (template.sidecars_port(), "queue-port") });
     let hop = |from, port, loss| Hop { from, to: pods, port, loss };
-    let mut hops = Vec::new();
-    if template.uses_activator() {
-        hops.push(hop(Peer::component(ACTIVATOR, world), requests, "requests would fail"));
-    }
-    if !template.uses_activator() || template.burst_capacity() != Some(-1.0) {
-        let loss = match template.uses_activator() {
+    let uses_activator = template.uses_activator();
+    let mut hops =
+        Vec::from_iter(uses_activator.then(|| hop(Peer::component(ACTIVATOR, world), requests, REQUESTS_FAIL)));
+    if !uses_activator || template.burst_capacity() != Some(-1.0) {
+        let loss = match uses_activator {
             true => "requests would fail once there are enough Pods for the activator to leave their path",
-            false => "requests would fail",
+            false => REQUESTS_FAIL,
         };
         hops.extend(gateway_peers(gateways).into_iter().map(|gateway| hop(gateway, requests, loss)));
         if template.autoscaler() == Autoscaler::Kpa {
@@ -247,7 +231,7 @@ pub fn hops_of_gateways<'a>(gateways: &'a [Gateway], world: Lister<'a>) -> Vec<H
             from: gateway,
             to: Peer::component(ACTIVATOR, world),
             port: Some(requests),
-            loss: "requests would fail",
+            loss: REQUESTS_FAIL,
         });
     }
     hops
@@ -255,5 +239,5 @@ pub fn hops_of_gateways<'a>(gateways: &'a [Gateway], world: Lister<'a>) -> Vec<H
 
 pub fn hop_from_outside(gateway: &Gateway) -> Option<Hop<'_>> {
     let (from, to) = (Peer { namespace: "", role: Role::Outside }, gateway_peers(std::slice::from_ref(gateway)).pop()?);
-    Some(Hop { from, to, port: None, loss: "requests would fail" })
+    Some(Hop { from, to, port: None, loss: REQUESTS_FAIL })
 }

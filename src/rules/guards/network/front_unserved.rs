@@ -1,6 +1,6 @@
 use crate::knative::config::gateways::Name;
 use crate::rules::guards::prelude::*;
-use crate::world::{Address, CoreIngress, VirtualService, may_rewrite_host};
+use crate::world::{Address, CoreIngress, Forward, VirtualService, may_rewrite_host};
 
 guard! {
     /// An Ingress or a VirtualService sends a Knative Service what its gateway does not serve
@@ -48,13 +48,11 @@ fn check(subject: &Subject, report: &mut Report) {
 
 fn of_ingress(ingress: &CoreIngress, subject: &Subject) -> Option<Message> {
     let is_rewritten = ingress.may_rewrite_host || may_rewrite_host(subject.annotations);
-    let mut backends = ingress.backends.iter().filter(|backend| backend.service == subject.name.text());
+    let name = subject.name;
+    let mut backends = ingress.backends.iter().filter(|backend| backend.service == name.text());
     backends.find_map(|backend| match backend.port {
         _ if ingress.needs_endpoints => Some(say!(
-            (
-                "needs Pods behind {}, which is only a name for Knative's gateway, so it would have nothing to send to",
-                subject.name
-            ),
+            "needs Pods behind {name}, which is only a name for Knative's gateway, so it would have nothing to send to",
             "Make the gateway's Service its backend"
         )),
         Some(port) if ![80, 443].contains(&port) => Some(closed_port(port, subject)),
@@ -64,24 +62,22 @@ fn of_ingress(ingress: &CoreIngress, subject: &Subject) -> Option<Message> {
 
 fn of_virtual_service(service: &VirtualService, subject: &Subject) -> Option<Message> {
     let is_this = |it: &Address| it.name == subject.name.text() && ["", subject.namespace].contains(&&*it.namespace);
-    service.forwards.iter().find_map(|forward| {
-        let to = Some(Name::new(&forward.destination.namespace, &forward.destination.name));
-        let gateways = || subject.settings().gateways.iter().filter(|it| it.plugin == Plugin::Istio && it.service == to);
-        if let Some(port) = forward.destination.port.filter(|_| is_this(&forward.destination) && forward.destination.has_closed_port()) {
-            Some(closed_port(port.into(), subject))
-        } else if forward.host.is_empty() {
-            let is_known = service.hosts.iter().any(|host| host == "*" || is_served(host, subject));
-            (is_this(&forward.destination) && !is_known).then(|| unknown_host(subject))
-        } else if Address::of_host(&forward.host, None).is_some_and(|it| is_this(&it)) && gateways().next().is_some() {
-            gateways().all(|gateway| !gateway.is_local).then(|| {
-                say!(
-                    "sends a cluster-local authority to the external gateway, which serves only public hosts, so callers would get 404",
-                    "Send it to the local gateway"
-                )
-            })
-        } else {
-            None
+    service.forwards.iter().find_map(|Forward { destination, host }| {
+        if let Some(port) = destination.port.filter(|_| is_this(destination) && destination.has_closed_port()) {
+            return Some(closed_port(port.into(), subject));
         }
+        if host.is_empty() {
+            let is_known = service.hosts.iter().any(|host| host == "*" || is_served(host, subject));
+            return (is_this(destination) && !is_known).then(|| unknown_host(subject));
+        }
+        Address::of_host(host, None).filter(is_this)?;
+        let to = Some(Name::new(&destination.namespace, &destination.name));
+        let mut gateways = subject.settings().gateways.iter().filter(|it| it.plugin == Plugin::Istio && it.service == to);
+        let is_external = gateways.clone().next().is_some() && gateways.all(|gateway| !gateway.is_local);
+        is_external.then(|| say!(
+            "sends a cluster-local authority to the external gateway, which serves only public hosts, so callers would get 404",
+            "Send it to the local gateway"
+        ))
     })
 }
 
@@ -100,14 +96,9 @@ fn closed_port(port: i64, subject: &Subject) -> Message {
 }
 
 fn unknown_host(subject: &Subject) -> Message {
+    let (name, local) = (subject.name, subject.exposure().local_host(subject.name.text()));
     say!(
-        (
-            "passes its callers' Host header on to {}, whose gateway knows no such host, so they would get 404",
-            subject.name
-        ),
-        (
-            "Have it send the host {}, or use a DomainMapping",
-            Quoted(&subject.exposure().local_host(subject.name.text()))
-        )
+        "passes its callers' Host header on to {name}, whose gateway knows no such host, so they would get 404",
+        ("Have it send the host {}, or use a DomainMapping", Quoted(&local))
     )
 }

@@ -48,10 +48,9 @@ fn check(subject: &Subject, report: &mut Report) {
                 _ => (Kind::Gateway, UNREADY),
             };
             let named = [(kind, &gateway.object, UNREADY), (Kind::CoreService, &gateway.service, without_service)];
-            Some((
-                field,
-                named.into_iter().find_map(|(kind, name, effect)| fault(kind, name.as_ref()?, effect, subject))?,
-            ))
+            let message =
+                named.into_iter().find_map(|(kind, name, effect)| fault(kind, name.as_ref()?, effect, subject))?;
+            Some((field, message))
         });
         if let Some((field, message)) = faults.next() {
             report.flag(field, message).certainty(Transient);

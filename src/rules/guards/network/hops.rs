@@ -2,9 +2,9 @@
 
 use crate::knative::config::gateways::Gateway;
 use crate::rules::guards::prelude::*;
-use crate::world::KnativeServing;
 use crate::world::labels::Answer;
 use crate::world::model::path::{self, Hop, Peer, Role};
+use crate::world::{KnativeServing, Meta};
 
 impl<'a> Subject<'a> {
     /// A finding about Knative itself goes on the KnativeServing, or without the operator on config-network.
@@ -25,7 +25,6 @@ impl<'a> Subject<'a> {
             return of(Plugin::of_class(&settings.network.ingress_class), &settings).unwrap_or_default();
         }
         let exposure = self.exposure();
-        let is_public = matches!(exposure.visibility(), Visibility::Public { .. });
         // With no class in sight, the one plugin that the operator installs is the only one that could serve it.
         let installed = || match self.world.all::<KnativeServing>().next()?.plugins[..] {
             [only] if exposure.class().known().is_none() => Some(only),
@@ -35,7 +34,7 @@ impl<'a> Subject<'a> {
         // In Istio's mesh, a caller's own sidecar takes the place of the local gateway.
         let is_bypassed =
             |it: &Gateway| it.plugin == Plugin::Istio && self.pods().is_in_mesh(self.world) == Answer::Yes;
-        gateways.retain(|gateway| if gateway.is_local { !is_bypassed(gateway) } else { is_public });
+        gateways.retain(|gateway| if gateway.is_local { !is_bypassed(gateway) } else { exposure.is_public() });
         gateways
     }
 
@@ -64,15 +63,11 @@ impl<'a> Subject<'a> {
         }
     }
 
-    /// A policy in another namespace is not the reader's to know.
-    pub(super) fn name_of(&self, policy: &crate::world::Meta) -> String {
+    /// The reader may have no right to see a policy in another namespace, so that one is not named.
+    pub(super) fn name_of(&self, policy: &Meta) -> String {
         match policy.namespace == self.namespace || self.origin == Origin::File {
             true => format!("the {} {}", policy.kind, Quoted(&policy.name)),
             false => format!("another namespace's {}", policy.kind),
         }
     }
-}
-
-pub(super) fn callers<'h>(hops: impl Iterator<Item = &'h Hop<'h>>) -> String {
-    Vec::from_iter(hops.map(|hop| hop.from.to_string())).join(" and ")
 }

@@ -51,17 +51,15 @@ fn check(subject: &Subject, report: &mut Report) {
     };
     if let Some(issuer) = acme_issuer(EXTERNAL_ISSUER, EXTERNAL_DOMAIN_TLS).filter(|issuer| !issuer.solves_dns) {
         let name = Quoted(&issuer.meta.name);
-        let has_own_challenge_path =
-            [Plugin::Istio, Plugin::Kourier].iter().all(|it| it.class() != &*settings.network.ingress_class);
+        let plugin = Plugin::of_class(&settings.network.ingress_class);
+        let redirects_challenges = issuer.solves_http && matches!(plugin, Some(Plugin::Istio | Plugin::Kourier));
         if let Some(field) = wildcard.filter(|it| !it.text().trim().is_empty()) {
             let message = say!(
                 "the ClusterIssuer {name} has no DNS-01 solver, so it cannot issue a wildcard certificate, and Routes would wait for one",
                 "Add such a solver, or remove this key"
             );
             report.flag(field, message).certainty(Transient).related(&issuer.meta);
-        } else if let Some(field) =
-            protocol.filter(|it| is_redirect(it) && issuer.solves_http && !has_own_challenge_path)
-        {
+        } else if let Some(field) = protocol.filter(|it| is_redirect(it) && redirects_challenges) {
             let message = say!(
                 "the ClusterIssuer {name} proves a host over HTTP, and its challenge would be redirected too, so a new host would get no certificate",
                 "Use a DNS-01 solver, or set this to Enabled"
@@ -73,11 +71,9 @@ fn check(subject: &Subject, report: &mut Report) {
         [(local, CLUSTER_LOCAL_ISSUER, CLUSTER_LOCAL_TLS), (internal, SYSTEM_INTERNAL_ISSUER, SYSTEM_INTERNAL_TLS)]
     {
         if let Some((field, issuer)) = field.zip(acme_issuer(key, switch)) {
+            let name = Quoted(&issuer.meta.name);
             let message = say!(
-                (
-                    "{key} is the ACME issuer {}, which cannot prove a name inside the cluster, so no certificate would be issued",
-                    Quoted(&issuer.meta.name)
-                ),
+                "{key} is the ACME issuer {name}, which cannot prove a name inside the cluster, so no certificate would be issued",
                 "Use an issuer with a CA of your own"
             );
             report.flag(field, message).certainty(Transient).related(&issuer.meta);

@@ -41,34 +41,24 @@ fn check(subject: &Subject, report: &mut Report) {
         return;
     }
     let gateways = subject.gateways();
-    let Some((hop, refusal)) = subject.hops(&gateways).into_iter().find_map(|it| Some((it, refusal(it, world)?)))
-    else {
-        return;
-    };
+    let refused = subject.hops(&gateways).into_iter().find_map(|it| Some((it, refusal(it, world)?)));
+    let Some((hop, refusal @ (Refusal::Plain(policy) | Refusal::Unauthorized(policy)))) = refused else { return };
     let (caller, callee, home, loss) = (hop.from, hop.to, Quoted(hop.from.namespace), hop.loss);
     let unless = if subject.origin == Origin::File { ", unless that is done outside these files" } else { "" };
     let join = format!("Label the namespace {home} with istio-injection=enabled{unless}");
-    let (policy, message) = match refusal {
-        Refusal::Plain(policy) => (
-            policy,
-            say!(
-                ("{} demands mutual TLS, and {caller} is outside the mesh, so {loss}", subject.name_of(policy)),
-                "{join}. Or use the mode PERMISSIVE"
-            ),
+    let by = subject.name_of(policy);
+    let message = match refusal {
+        Refusal::Plain(_) => say!(
+            "{by} demands mutual TLS, and {caller} is outside the mesh, so {loss}",
+            "{join}. Or use the mode PERMISSIVE"
         ),
-        Refusal::Unauthorized(policy) => {
-            let first = if caller.is_in_mesh(world) == Answer::No {
-                format!(". Outside the mesh it has no identity. {join}")
-            } else {
-                String::new()
-            };
-            let by = subject.name_of(policy);
-            (
-                policy,
-                say!(
-                    "{by} does not let {caller} call {callee}, so unless another policy does, {loss}",
-                    "Allow the namespace {home}{first}"
-                ),
+        Refusal::Unauthorized(_) => {
+            let is_outside = caller.is_in_mesh(world) == Answer::No;
+            let first =
+                if is_outside { format!(". Outside the mesh it has no identity. {join}") } else { String::new() };
+            say!(
+                "{by} does not let {caller} call {callee}, so unless another policy does, {loss}",
+                "Allow the namespace {home}{first}"
             )
         }
     };

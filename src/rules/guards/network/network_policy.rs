@@ -1,6 +1,6 @@
-use super::hops::callers;
 use crate::rules::guards::prelude::*;
 use crate::world::model::network::blocker;
+use crate::world::model::path::Hop;
 use crate::world::policies::NetworkPolicy;
 
 guard! {
@@ -49,17 +49,13 @@ fn check(subject: &Subject, report: &mut Report) {
     let closed =
         Vec::from_iter(subject.hops(&gateways).into_iter().filter_map(|hop| Some((hop, blocker(hop, world)?))));
     let Some((first, policy)) = closed.first() else { return };
-    let alike =
-        closed.iter().map(|(hop, _)| hop).filter(|hop| is_workload || hop.to.to_string() == first.to.to_string());
-    let (callers, port) = (callers(alike), first.port.map(|(port, _)| format!(" on port {port}")).unwrap_or_default());
+    let Hop { from, to, port, loss } = first;
+    let alike = closed.iter().filter(|(hop, _)| is_workload || hop.to.to_string() == to.to_string());
+    let callers = Vec::from_iter(alike.map(|(hop, _)| hop.from.to_string())).join(" and ");
+    let (by, port) =
+        (subject.name_of(&policy.meta), port.map(|(port, _)| format!(" on port {port}")).unwrap_or_default());
     let message = say!(
-        (
-            "{} keeps {} from {}{port}, so unless another policy opens that, {}",
-            subject.name_of(&policy.meta),
-            first.from,
-            first.to,
-            first.loss
-        ),
+        "{by} keeps {from} from {to}{port}, so unless another policy opens that, {loss}",
         ("Allow {callers}. Knative's components are in {}", Quoted(world.knative_namespace()))
     );
     report.flag(subject.field_of_hops(), message).about(&policy.meta.name).certainty(Transient).related(&policy.meta);
