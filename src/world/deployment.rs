@@ -55,16 +55,11 @@ impl Summary for Deployment {
         let wanted_pods = object.spec().get("replicas").as_i64().unwrap_or(1);
         let (updated, available_pods) = (count("updatedReplicas"), count("availableReplicas"));
         let is_current = status.observed_generation >= object.metadata().get("generation").as_i64().unwrap_or(0);
+        let is_complete = updated >= wanted_pods && count("replicas") <= updated && available_pods >= updated;
         Self {
-            ready: condition_set(&status.conditions)
-                .get(READY)
-                .cloned()
-                .unwrap_or(Condition::new(READY, State::Unknown)),
+            ready: readiness(&status.conditions),
             available: status.conditions.get("Available").is_some_and(Condition::is_true),
-            rolled_out: is_current
-                && updated >= wanted_pods
-                && count("replicas") <= updated
-                && available_pods >= updated,
+            rolled_out: is_current && is_complete,
             wanted_pods,
             available_pods,
             pod: object.controlled_by(Kind::Revision).is_none().then(|| PodSummary::read(object).into()),
@@ -85,7 +80,7 @@ impl Summary for Deployment {
     }
 }
 
-fn condition_set(native: &Conditions) -> Conditions {
+fn readiness(native: &Conditions) -> Condition {
     let progressing = native.get(PROGRESSING).map(|native| Condition::following(PROGRESSING, native));
     let replica_set_ready = match native.get("ReplicaFailure") {
         Some(failure) if failure.state != State::False => {
@@ -96,7 +91,8 @@ fn condition_set(native: &Conditions) -> Conditions {
     };
     // Last, so that it wins when both fail: it names the cause, where the other names only the delay.
     let updates: Vec<_> = progressing.into_iter().chain([replica_set_ready]).collect();
-    SET.update(&Conditions::default(), &updates, Timestamp::UNIX_EPOCH)
+    let set = SET.update(&Conditions::default(), &updates, Timestamp::UNIX_EPOCH);
+    set.get(READY).cloned().unwrap_or(Condition::new(READY, State::Unknown))
 }
 
 #[cfg(test)]

@@ -31,29 +31,25 @@ pub struct Limit {
 
 pub const RESOURCES: [&str; 3] = ["cpu", "memory", "ephemeral-storage"];
 
+impl Limit {
+    fn read(item: Field, resource: &'static str) -> Option<Self> {
+        let amount = |key| milli(item.get(key).get(resource));
+        let [min, max, max_ratio, request, limit] =
+            ["min", "max", "maxLimitRequestRatio", "defaultRequest", "default"].map(amount);
+        let is_for_pod = item.get("type").text() == "Pod";
+        // The API server fills these in when it stores the LimitRange.
+        let defaults = if is_for_pod { [None; 2] } else { [request.or(limit).or(max).or(min), limit.or(max)] };
+        min.or(max).or(max_ratio).or(defaults[0]).map(|_| Self { resource, is_for_pod, min, max, max_ratio, defaults })
+    }
+}
+
 impl Summary for LimitRange {
     const IS_LISTED_BY_NAMESPACE: bool = true;
 
     fn read(object: Field) -> Self {
         let items =
             object.spec().get("limits").items().filter(|it| matches!(it.get("type").text(), "Pod" | "Container"));
-        let limits =
-            items.flat_map(|item| RESOURCES.map(|resource| (item, resource))).filter_map(|(item, resource)| {
-                let [min, max, max_ratio, request, limit] =
-                    ["min", "max", "maxLimitRequestRatio", "defaultRequest", "default"]
-                        .map(|it| milli(item.get(it).get(resource)));
-                let is_for_pod = item.get("type").text() == "Pod";
-                // The API server fills these in when it stores the LimitRange.
-                let defaults = if is_for_pod { [None; 2] } else { [request.or(limit).or(max).or(min), limit.or(max)] };
-                min.or(max).or(max_ratio).or(defaults[0]).map(|_| Limit {
-                    resource,
-                    is_for_pod,
-                    min,
-                    max,
-                    max_ratio,
-                    defaults,
-                })
-            });
+        let limits = items.flat_map(|item| RESOURCES.into_iter().filter_map(move |it| Limit::read(item, it)));
         Self(limits.collect())
     }
 }

@@ -205,14 +205,12 @@ pub struct DomainMapping {
 
 impl Summary for DomainMapping {
     fn read(object: Field) -> Self {
+        let needs = [object.spec().get("ref").get("name"), object.spec().get("tls").get("secretName")];
         Self {
             status: Status::read(object),
             url: optional(object.status().get("url")),
             address: optional(object.status().get("address").get("url")),
-            needs: [object.spec().get("ref").get("name"), object.spec().get("tls").get("secretName")]
-                .into_iter()
-                .filter_map(optional)
-                .collect(),
+            needs: needs.into_iter().filter_map(optional).collect(),
         }
     }
 

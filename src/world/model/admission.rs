@@ -35,11 +35,8 @@ pub enum Fault {
     },
 }
 
-/// One resource of each container, as the API server has it after all defaults.
-struct Sizes<'a> {
-    resource: &'a str,
-    containers: Vec<(Container<'a>, [Option<i128>; 2])>,
-}
+/// The request and the limit of each container for one resource, as the API server has them after all defaults.
+type Sizes<'a> = Vec<(Container<'a>, [Option<i128>; 2])>;
 
 pub struct Pod<'a> {
     template: Template<'a>,
@@ -52,7 +49,7 @@ impl<'a> Pod<'a> {
     }
 
     /// `None` if two LimitRanges give different defaults, as either may win.
-    fn sizes(&self, resource: &'a str) -> Option<Sizes<'a>> {
+    fn sizes(&self, resource: &str) -> Option<Sizes<'a>> {
         let given = || limits(&self.ranges, resource).map(|(_, limit)| limit.defaults);
         let defaults = [0, 1].map(|bound| given().find_map(|it| it[bound]));
         let agree = given().all(|own| [0, 1].iter().all(|at| own[*at].is_none() || own[*at] == defaults[*at]));
@@ -62,25 +59,20 @@ impl<'a> Pod<'a> {
             // Kubernetes takes a container's own limit as its request before any LimitRange is asked.
             (container, [request.or(limit).or(defaults[0]), limit.or(defaults[1])])
         };
-        agree.then(|| Sizes { resource, containers: self.template.containers().map(size).collect() })
+        agree.then(|| self.template.containers().map(size).collect())
     }
 
     pub fn refusal_by_ranges(&self) -> Option<Refusal<'a>> {
-        let bounded = RESOURCES.into_iter().filter(|resource| limits(&self.ranges, resource).next().is_some());
-        bounded.filter_map(|resource| self.sizes(resource)).find_map(|sizes| {
-            limits(&self.ranges, sizes.resource).find_map(|(by, limit)| {
+        let mut bounded = RESOURCES.into_iter().filter(|resource| limits(&self.ranges, resource).next().is_some());
+        bounded.find_map(|resource| {
+            let sizes = self.sizes(resource)?;
+            limits(&self.ranges, resource).find_map(|(by, limit)| {
                 let refusal = |container, own| {
-                    fault(limit, own).map(|(bound, fault)| Refusal {
-                        by,
-                        container,
-                        resource: sizes.resource,
-                        bound,
-                        fault,
-                    })
+                    fault(limit, own).map(|(bound, fault)| Refusal { by, container, resource, bound, fault })
                 };
                 match limit.is_for_pod {
-                    true => refusal(None, Bound::BOTH.map(|bound| sizes.total(bound))),
-                    false => sizes.containers.iter().find_map(|(container, own)| refusal(Some(*container), *own)),
+                    true => refusal(None, Bound::BOTH.map(|bound| total(&sizes, bound))),
+                    false => sizes.iter().find_map(|(container, own)| refusal(Some(*container), *own)),
                 }
             })
         })
@@ -95,10 +87,9 @@ impl<'a> Pod<'a> {
             };
             let is_extended = resource.contains('/') && key.starts_with("requests.");
             let sizes = (is_extended || RESOURCES.contains(&resource)).then(|| self.sizes(resource))??;
-            let refusal =
-                |container, fault| Refusal { by: &quota.meta, container, resource: sizes.resource, bound, fault };
-            let lacking = sizes.containers.iter().find(|(_, own)| own[bound as usize].is_none());
-            let own = sizes.total(bound).unwrap_or(0).saturating_mul(pods.into());
+            let refusal = |container, fault| Refusal { by: &quota.meta, container, resource, bound, fault };
+            let lacking = sizes.iter().find(|(_, own)| own[bound as usize].is_none());
+            let own = total(&sizes, bound).unwrap_or(0).saturating_mul(pods.into());
             // Only a quota on CPU or memory makes Kubernetes refuse a container that states no amount.
             match lacking.filter(|_| matches!(resource, "cpu" | "memory")) {
                 Some((container, _)) => Some(refusal(Some(*container), Fault::Missing)),
@@ -108,15 +99,13 @@ impl<'a> Pod<'a> {
     }
 }
 
-impl Sizes<'_> {
-    /// Init containers run one by one, before the others.
-    fn total(&self, bound: Bound) -> Option<i128> {
-        let amounts = |is_init| {
-            let own = self.containers.iter().filter(move |(it, _)| matches!(it, Container::Init(_)) == is_init);
-            own.filter_map(move |(_, own)| own[bound as usize])
-        };
-        amounts(false).reduce(i128::saturating_add).max(amounts(true).max())
-    }
+/// Init containers run one by one, before the others.
+fn total(sizes: &Sizes, bound: Bound) -> Option<i128> {
+    let amounts = |is_init| {
+        let own = sizes.iter().filter(move |(it, _)| matches!(it, Container::Init(_)) == is_init);
+        own.filter_map(move |(_, own)| own[bound as usize])
+    };
+    amounts(false).reduce(i128::saturating_add).max(amounts(true).max())
 }
 
 fn limits<'a>(ranges: &[&'a Cached<LimitRange>], resource: &str) -> impl Iterator<Item = (&'a Meta, &'a Limit)> {

@@ -25,13 +25,8 @@ pub struct Installation<'a> {
 impl<'a> Installation<'a> {
     pub fn of(serving: Field<'a>) -> Self {
         let (spec, network) = (serving.spec(), section_of(serving, "config-network"));
-        Self {
-            spec,
-            ingress: spec.get("ingress"),
-            plugins: Plugin::enabled_by(serving),
-            network,
-            class: class_in(network),
-        }
+        let plugins = Plugin::enabled_by(serving);
+        Self { spec, ingress: spec.get("ingress"), plugins, network, class: class_in(network) }
     }
 
     /// Where the class is, or would be.

@@ -62,11 +62,8 @@ impl<'a> Profile<'a> {
         for context in contexts().chain([shared]) {
             let [seccomp, privileged, user] =
                 [context.get("seccompProfile").get("type"), context.get("privileged"), context.get("runAsUser")];
-            refuse(
-                self.minor >= 19 && seccomp.text() == "Unconfined",
-                seccomp,
-                "a seccompProfile other than Unconfined",
-            );
+            let is_unconfined = self.minor >= 19 && seccomp.text() == "Unconfined";
+            refuse(is_unconfined, seccomp, "a seccompProfile other than Unconfined");
             refuse(privileged.is_true(), privileged, "privileged: false");
             refuse(is_restricted && self.minor >= 23 && user.as_i64() == Some(0), user, "a runAsUser other than 0");
             let root = context.get("runAsNonRoot");
@@ -75,11 +72,8 @@ impl<'a> Profile<'a> {
                 if is_restricted && self.minor >= 22 {
                     refuse(added.text() != "NET_BIND_SERVICE", added, "no added capability but NET_BIND_SERVICE");
                 } else {
-                    refuse(
-                        !BASELINE_CAPABILITIES.contains(&added.text()),
-                        added,
-                        "only a container's default capabilities",
-                    );
+                    let is_default = BASELINE_CAPABILITIES.contains(&added.text());
+                    refuse(!is_default, added, "only a container's default capabilities");
                 }
             }
         }
