@@ -30,14 +30,13 @@ fn check(subject: &Subject, report: &mut Report) {
     for (field, place, state) in &subject.keys().metadata {
         let State::Misspelt(meant) = state else { continue };
         let map = subject.map_at(*place);
-        report.flag(*field, say!("Knative does not read this key", ("Use {}", meant.name()))).explains(*field).fix(
-            |edits| {
-                // Only where the letters are right, since `mix-scale` could be either bound.
-                let has_its_letters = meant.iter().any(|it| squash(split(it).1) == squash(split(field.key()).1));
-                if has_its_letters && meant.place() == *place && map.first_of(meant).is_none() {
-                    edits.relocate(*field, map.get(meant.name()));
-                }
-            },
-        );
+        let message = say!("Knative does not read this key", ("Use {}", meant.name()));
+        report.flag(*field, message).explains(*field).fix(|edits| {
+            // Only where the letters are right, since `mix-scale` could be either bound.
+            let has_its_letters = meant.iter().any(|it| squash(split(it).1) == squash(split(field.key()).1));
+            if has_its_letters && meant.place() == *place && map.first_of(meant).is_none() {
+                edits.relocate(*field, map.get(meant.name()));
+            }
+        });
     }
 }

@@ -33,19 +33,18 @@ fn check(subject: &Subject, report: &mut Report) {
     let (written, mut first): (HashMap<_, _>, _) = (section.entries().collect(), HashMap::new());
     // One whose selector is misspelt has a finding of its own.
     let lost_its_selector = |domain: &str| written.get(domain).is_some_and(|it| it.text().contains(':'));
-    for (domain, selector) in
-        settings.domains.iter().filter(|(domain, selector)| !selector.is_empty() || !lost_its_selector(domain))
-    {
+    for (domain, selector) in settings.domains.iter() {
+        if selector.is_empty() && lost_its_selector(domain) {
+            continue;
+        }
         let winner = *first.entry(selector).or_insert(domain);
         if let Some(field) = written.get(domain).or(written.get(winner)).filter(|_| winner != domain) {
             let (winner, domain) = (Quoted(winner), Quoted(domain));
-            report.flag(
-                *field,
-                say!(
-                    "{winner} selects the same Routes and wins, so no Route would get {domain}",
-                    "Remove one, or give it a selector"
-                ),
+            let message = say!(
+                "{winner} selects the same Routes and wins, so no Route would get {domain}",
+                "Remove one, or give it a selector"
             );
+            report.flag(*field, message);
         }
     }
 }

@@ -59,10 +59,9 @@ fn check(subject: &Subject, report: &mut Report) {
         );
         report.flag(field, message).certainty(Transient);
     }
-    let revision =
-        Some(template_name.text()).filter(|name| !name.is_empty()).and_then(|name| live(Kind::Revision, name));
-    if let Some(owner) =
-        revision.and_then(|it| it.meta.controlled_by(Kind::Configuration)).filter(|owner| *owner != own)
+    if !template_name.text().is_empty()
+        && let Some(revision) = live(Kind::Revision, template_name.text())
+        && let Some(owner) = revision.meta.controlled_by(Kind::Configuration).filter(|owner| *owner != own)
     {
         let message =
             say!(("{} already has a Revision of this name, so none would be made", Quoted(owner)), "Choose another");

@@ -72,15 +72,12 @@ fn check(subject: &Subject, report: &mut Report) {
 fn ends_tls_elsewhere(subject: &Subject, settings: &Settings) -> bool {
     let gives_a_certificate = |serving: Field| {
         let spec = serde_json::to_string(&serving.get("spec")).unwrap_or_default();
-        is_on_openshift(serving)
-            || ["CERTS_SECRET_NAME", "KOURIER_HTTPOPTION_DISABLED", CERTS_SECRET.name()]
-                .iter()
-                .any(|it| spec.contains(it))
+        let signs = ["CERTS_SECRET_NAME", "KOURIER_HTTPOPTION_DISABLED", CERTS_SECRET.name()];
+        is_on_openshift(serving) || signs.iter().any(|it| spec.contains(it))
     };
+    let names_a_secret = |it: Entry| !it.document().root().get("data").get(CERTS_SECRET.name()).text().is_empty();
     settings.network.external_scheme == "https"
-        || subject
-            .config_map(ConfigMap::Kourier)
-            .is_some_and(|it| !it.document().root().get("data").get(CERTS_SECRET.name()).text().is_empty())
+        || subject.config_map(ConfigMap::Kourier).is_some_and(names_a_secret)
         || match subject.kind {
             Kind::KnativeServing => gives_a_certificate(subject.object),
             _ => subject.world.all::<KnativeServing>().any(|serving| gives_a_certificate(serving.document().root())),

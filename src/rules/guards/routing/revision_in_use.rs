@@ -46,12 +46,19 @@ fn check(revision: &Subject, report: &mut Report) {
     for route in routes.filter(|route| !route.meta.terminating) {
         let (wanted, serving) = (share(&route.wanted, name.text()), share(&route.serving, name.text()));
         let route = Quoted(&route.meta.name);
-        match wanted.max(serving) {
-            Some(percent @ 1..) => report.flag(name, say!("the Route {route} sends {percent}% of its traffic to this Revision, and those requests would fail", "Move the traffic first")),
+        let message = match wanted.max(serving) {
+            Some(percent @ 1..) => say!(
+                "the Route {route} sends {percent}% of its traffic to this Revision, and those requests would fail",
+                "Move the traffic first"
+            ),
             // Named only in the status, it is the latest Revision or is on its way out, and the Route moves on by itself.
             _ if wanted.is_none() => continue,
-            _ => report.flag(name, say!("the Route {route} names this Revision at 0%, and without it the whole Route would be RevisionMissing", "Remove that traffic target first")),
+            _ => say!(
+                "the Route {route} names this Revision at 0%, and without it the whole Route would be RevisionMissing",
+                "Remove that traffic target first"
+            ),
         };
+        report.flag(name, message);
     }
 }
 

@@ -34,8 +34,7 @@ fn check(subject: &Subject, report: &mut Report) {
         let fault = if is_dns_subdomain(entry) { "is listed twice" } else { "is not a Route's name" };
         let message = say!(
             ("{} {fault}, so Revisions could escape garbage collection", Quoted(entry)),
-            "List distinct names with commas and no spaces, \
-             or remove the annotation"
+            "List distinct names with commas and no spaces, or remove the annotation"
         );
         // The fault is the entry, not the list: the labeler must be able to add names beside one that is stored.
         report.flag(routes, message).about(entry);

@@ -44,11 +44,7 @@ fn check(revision: &Subject, report: &mut Report) {
     let (noun, exist) = if gone.len() == 1 { ("Route", "exists") } else { ("Routes", "exist") };
     let message = say!(
         ("the {noun} {} no longer {exist}, so this Revision is held and will never be collected", Listed(&gone)),
-        (
-            "Take the name out of \
-         the annotation and, if none is left, set the label {} to reserve",
-            keys::ROUTING_STATE
-        )
+        ("Take the name out of the annotation and, if none is left, set the label {} to reserve", keys::ROUTING_STATE)
     );
     report.flag(routes, message).certainty(Transient);
 }
