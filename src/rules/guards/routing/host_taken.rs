@@ -54,8 +54,9 @@ const NAMESPACE: &str = "\u{2}";
 const MAX_NAMESAKES: usize = 16;
 
 fn check(subject: &Subject, report: &mut Report) {
-    // The default template gives each Route its own.
-    if subject.kind != Kind::DomainMapping && !subject.settings().get(DOMAIN_TEMPLATE).is_written() {
+    // The default template gives each Route its own host. `Settings::get` would parse the template on every review.
+    let is_default = subject.settings().values(ConfigMap::Network).written(DOMAIN_TEMPLATE).is_none();
+    if subject.kind != Kind::DomainMapping && is_default {
         return;
     }
     let mut own = HashMap::new();

@@ -29,16 +29,15 @@ guard! {
 }
 
 fn check(subject: &Subject, report: &mut Report) {
-    if items(subject.pod, "volumes").next().is_none() {
+    let is_forced = |volume: &Field| volume.first_of(&["emptyDir", "persistentVolumeClaim", "ephemeral"]).is_none();
+    let forced = items(subject.pod, "volumes").filter(is_forced).map(|volume| volume.get("name").text());
+    if forced.clone().next().is_none() {
         return;
     }
     let may_have_asked = subject.object.set_aside().last_applied.contains(r#"readOnly\":false"#);
     let authorship = may_have_asked.then(|| Authorship::of(subject.object));
     let written = authorship.as_ref().map_or(subject.written, Authorship::last_applied);
-    let forced = LazyCell::new(|| {
-        let is_forced = |it: &Field| it.first_of(&["emptyDir", "persistentVolumeClaim", "ephemeral"]).is_none();
-        HashSet::<_>::from_iter(items(subject.pod, "volumes").filter(is_forced).map(|it| it.get("name").text()))
-    });
+    let forced = LazyCell::new(|| forced.collect::<HashSet<_>>());
     for (mount, as_written) in mounts(subject.object).zip(mounts(written)) {
         let name = mount.get("name");
         if as_written.get("readOnly").as_bool() == Some(false)
