@@ -307,6 +307,28 @@ fn tags_and_the_names_of_revisions() {
 }
 
 #[test]
+fn certificates_in_other_namespaces() {
+    let certificate = |namespace, host: &str| {
+        beside("cert-manager.io/v1", "Certificate", namespace, &format!("secretName: tls, dnsNames: ['{host}']"))
+    };
+    let mapping = |namespace: &str, host: &str| {
+        let spec = "ref: {apiVersion: example.com/v1, kind: Shop, name: cart}, tls: {secretName: tls}";
+        knative("DomainMapping", &format!("name: {host}, namespace: {namespace}"), spec)
+    };
+    let own = map("network", &format!("ingress-class: {}", super::ISTIO)) + &mapping("shop", "shop.example.com");
+    let wildcard = own.clone() + &certificate("shop", "*.example.com");
+    // The other mapping's host is not covered, so that only the first has the finding on rivals.
+    let rivals = wildcard.clone() + &certificate("bank", "*.example.com") + &mapping("bank", "bank.example.org");
+    let found = super::examples::findings(&crate::rules::guards::Guard::BLANK, &crate::testing::manifests(&rivals));
+    assert_eq!(found.iter().filter(|(_, it)| it.to_string().contains("Istio serves only one")).count(), 1);
+    assert_cases(&[
+        ("", "", wildcard.clone() + &certificate("bank", "*.example.com")),
+        ("", "", wildcard + &certificate("bank", "*.example.org") + &mapping("bank", "bank.example.org")),
+        ("certificate-unfit", "makes it in \"bank\"", own + &certificate("bank", "shop.example.com")),
+    ]);
+}
+
+#[test]
 fn a_tenant_is_not_told_the_hosts_of_a_shared_certificate() {
     let certificate =
         beside("cert-manager.io/v1", "Certificate", "edge", "secretName: all, dnsNames: [merger.example.org]");
