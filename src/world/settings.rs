@@ -1,14 +1,12 @@
 //! Works out the settings in effect from Knative's ConfigMaps and the KnativeServing, wherever those came from.
 
-use std::collections::BTreeMap;
-
 use serde_json::Value;
 
 use super::World;
-use crate::document::{Document, Field};
+use crate::document::Document;
 use crate::finding::Report;
 use crate::knative::config::detection::ReleaseSources;
-use crate::knative::config::{ConfigMap, section_of};
+use crate::knative::config::{ConfigMap, laid_over, section_of};
 use crate::knative::{Kind, Object};
 
 /// The ConfigMaps that Knative could not load, each with its faults. Their earlier settings stand.
@@ -34,13 +32,13 @@ impl World {
         let all = |kind| objects.iter().filter(move |it| it.0 == kind).map(|(_, document)| document.root());
         let config_map = |map: ConfigMap| all(Kind::ConfigMap).rfind(|it| it.name() == map.name());
         let mut settings = self.settings.with_sources(|sources| {
-            ConfigMap::ALL
-                .iter()
-                .for_each(|map| config_map(*map).into_iter().for_each(|it| sources.read_config_map(*map, it)));
+            for (map, object) in ConfigMap::ALL.iter().filter_map(|map| Some((*map, config_map(*map)?))) {
+                sources.read_config_map(map, object);
+            }
             let version = all(Kind::KnativeServing).filter_map(ReleaseSources::version_of).next_back();
             sources.knative_serving = version.or(sources.knative_serving.filter(|_| is_yet_to_run));
         });
-        let mut invalid = Invalid::new();
+        let (mut invalid, nothing) = (Invalid::new(), Document::default());
         for map in ConfigMap::ALL.iter().copied() {
             let data = config_map(map).map(|it| it.get("data"));
             let section = all(Kind::KnativeServing).filter_map(|it| section_of(it, map.name()).present()).next_back();
@@ -48,12 +46,7 @@ impl World {
             if data.or(section).is_none() {
                 continue;
             }
-            // A ConfigMap keeps null as the empty text, and a KnativeServing drops it.
-            let set = section.into_iter().flat_map(Field::members).filter(|(_, value)| value.exists());
-            let members = BTreeMap::from_iter(data.into_iter().flat_map(Field::members).chain(set));
-            let merged = Document::build(|root| {
-                root.map(members, |slot, it| if it.exists() { slot.copy(it) } else { slot.text("") })
-            });
+            let merged = laid_over(data.unwrap_or(nothing.root()), section.unwrap_or(nothing.root()), nothing.root());
             let mut report = Report::default();
             let changed = settings.with(map.name(), merged.root(), &mut report);
             for (_, value) in merged.root().members().filter(|(_, value)| value.as_str().is_none()) {

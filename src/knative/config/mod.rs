@@ -22,6 +22,7 @@ pub mod key;
 pub mod leader_election;
 mod map;
 pub mod network;
+mod operator;
 mod plugins;
 pub mod setting;
 pub mod table;
@@ -41,6 +42,7 @@ pub use self::key::Key;
 use self::leader_election::LeaderElection;
 pub use self::map::{ConfigMap, NAMES};
 use self::network::Network;
+pub use self::operator::{laid_over, section_of};
 use self::setting::{Entries, Setting, Values};
 pub use self::validate::validate;
 use crate::document::Field;
@@ -104,13 +106,18 @@ impl Settings {
         }
     }
 
-    /// These settings, with one ConfigMap's replaced by `data`. A key at fault has its default.
+    /// As [`with_data`](Self::with_data), and reports the faults in `data`.
     pub fn with(&self, name: &str, data: Field, report: &mut Report) -> Self {
-        let mut next = self.clone();
-        let Some(map) = ConfigMap::named(name) else { return next };
+        let Some(map) = ConfigMap::named(name) else { return self.clone() };
         validate(map, data, self.release, report);
-        let entries = Arc::new(setting::entries(data.members()));
-        let values = Values { entries: Some(&entries), release: self.release };
+        self.with_data(map, data)
+    }
+
+    /// These settings, with one ConfigMap's replaced by `data`. A key at fault has its default.
+    pub fn with_data(&self, map: ConfigMap, data: Field) -> Self {
+        let mut next = self.clone();
+        next.maps[map as usize] = Some(Arc::new(setting::entries(data.members())));
+        let values = next.values(map);
         match map {
             ConfigMap::Autoscaler => next.autoscaler = Arc::new(Autoscaler::new(values)),
             ConfigMap::Defaults => next.defaults = Arc::new(Defaults::new(values)),
@@ -118,11 +125,10 @@ impl Settings {
             ConfigMap::Features => next.features = Arc::new(Features::new(values)),
             ConfigMap::LeaderElection => next.leader_election = Arc::new(LeaderElection::new(values)),
             ConfigMap::Network => next.network = Arc::new(Network::new(values)),
+            ConfigMap::Istio | ConfigMap::Contour | ConfigMap::Gateway => {
+                next.gateways = gateways::read(|map| next.values(map)).into()
+            }
             _ => {}
-        }
-        next.maps[map as usize] = Some(entries);
-        if matches!(map, ConfigMap::Istio | ConfigMap::Contour | ConfigMap::Gateway) {
-            next.gateways = gateways::read(|map| next.values(map)).into();
         }
         next
     }
@@ -163,10 +169,4 @@ impl Settings {
     pub fn has_seen(&self, map: ConfigMap) -> bool {
         self.maps[map as usize].is_some()
     }
-}
-
-/// The section of a KnativeServing that the operator lays over a ConfigMap: `config-X`, even empty, hides `X`.
-pub fn section_of<'a>(serving: Field<'a>, config_map: &'static str) -> Field<'a> {
-    let config = serving.get("spec").get("config");
-    config.get(config_map).present().unwrap_or_else(|| config.get(config_map.trim_start_matches("config-")))
 }

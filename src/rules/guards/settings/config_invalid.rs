@@ -41,7 +41,7 @@ fn check(subject: &Subject, report: &mut Report) {
         if is_config_map {
             validate(Document::map_of(section.data.members().filter(|(_, value)| value.exists())).root());
         } else {
-            subject.read_laid_over(section.map, validate);
+            subject.read_data_after(section.map, validate);
         }
         for fault in faults.findings.iter().filter(|fault| fault.is_error()) {
             let field =

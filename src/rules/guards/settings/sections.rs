@@ -1,12 +1,10 @@
 //! Knative's settings, as a ConfigMap or a KnativeServing gives them.
 
-use std::collections::BTreeMap;
-
 use crate::document::Document;
 use crate::document::syntax::names::is_dns_subdomain;
 use crate::document::syntax::resemblance::nearest;
 use crate::knative::config::detection::Source;
-use crate::knative::config::{EXAMPLE, section_of};
+use crate::knative::config::{EXAMPLE, laid_over, section_of};
 use crate::rules::guards::prelude::*;
 
 /// etcd's limit on an object. Kubernetes lets the values of a ConfigMap have 1 MiB of that.
@@ -106,32 +104,29 @@ impl<'a> Subject<'a> {
 
     /// The settings of those ConfigMaps, once this object is in effect. The guard must declare that it reads ConfigMaps.
     pub fn settings_after(&self, maps: &[ConfigMap]) -> Settings {
-        let unreported = &mut Report::default();
+        let settings = self.settings();
         if self.kind == Kind::ConfigMap {
-            let data = Some(self.object.get("data")).filter(|data| can_be_stored(*data));
-            return data
-                .map_or_else(|| self.settings().clone(), |it| self.settings().with(self.name.text(), it, unreported));
+            let data = self.object.get("data");
+            let map = ConfigMap::named(self.name.text()).filter(|_| can_be_stored(data));
+            return map.map_or_else(|| settings.clone(), |map| settings.with_data(map, data));
         }
         let storable = maps.iter().filter(|map| can_be_stored(section_of(self.object, map.name())));
-        storable.fold(self.settings().in_release(self.release()), |settings, map| {
-            self.read_laid_over(*map, |data| settings.with(map.name(), data, unreported))
+        storable.fold(settings.in_release(self.release()), |settings, map| {
+            self.read_data_after(*map, |data| settings.with_data(*map, data))
         })
     }
 
-    /// Reads a ConfigMap's data as the operator would leave it for this KnativeServing.
-    pub fn read_laid_over<T>(&self, map: ConfigMap, read: impl FnOnce(Field) -> T) -> T {
-        let stored = self.config_map(map).map(Entry::document).unwrap_or_default();
+    /// Reads a ConfigMap's data, once this KnativeServing is in effect.
+    pub fn read_data_after<T>(&self, map: ConfigMap, read: impl FnOnce(Field) -> T) -> T {
+        let (values, stored) = (self.settings().values(map), self.config_map(map).map(Entry::document));
+        let [section, earlier] = [self.object, self.old].map(|serving| section_of(serving, map.name()));
         // Without a cluster, `serve --config` stands for one.
-        let is_given = self.origin == Origin::Review
-            && self.config_map(map).is_none()
+        let is_given = stored.is_none()
+            && self.origin == Origin::Review
             && !self.world.lacks(Kind::ConfigMap, self.world.knative_namespace(), map.name());
-        let given = self.settings().values(map).entries().filter(|_| is_given);
-        let given = Document::build(|root| root.map(given, |slot, text| slot.text(text)));
-        let mut data = BTreeMap::from_iter(given.root().members().chain(stored.root().get("data").members()));
-        // The operator takes back the keys that its object no longer has.
-        section_of(self.old, map.name()).members().for_each(|(key, _)| _ = data.remove(key));
-        data.extend(section_of(self.object, map.name()).members().filter(|(_, value)| value.exists()));
-        read(Document::map_of(data).root())
+        let given = Document::build(|root| root.map(values.entries().filter(|_| is_given), |slot, it| slot.text(it)));
+        let data = stored.as_ref().map_or(given.root(), |stored| stored.root().get("data"));
+        read(laid_over(data, section, earlier).root())
     }
 
     /// For a fault between ConfigMaps. A KnativeServing changes them all at once, and anyone else one by one.
