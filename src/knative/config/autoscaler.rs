@@ -12,7 +12,7 @@ pub struct Autoscaler {
     pub class: String,
     pub allows_zero_initial_scale: bool,
     /// Zero for none.
-    pub max_scale_limit: i32,
+    pub max_scale_limit: i64,
 }
 
 impl Autoscaler {
@@ -20,7 +20,7 @@ impl Autoscaler {
         Self {
             class: values.get(CLASS).text.into(),
             allows_zero_initial_scale: values.get(ALLOW_ZERO_INITIAL_SCALE).is_on(),
-            max_scale_limit: values.get(MAX_SCALE_LIMIT).integer().unwrap_or_default() as i32,
+            max_scale_limit: values.get(MAX_SCALE_LIMIT).integer().unwrap_or_default(),
         }
     }
 }

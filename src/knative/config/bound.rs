@@ -2,10 +2,6 @@
 
 use jiff::SignedDuration;
 
-use super::data::Syntax;
-use crate::document::Field;
-use crate::finding::Report;
-
 pub const MAX_WINDOW: SignedDuration = SignedDuration::from_hours(1);
 const MIN_WINDOW: SignedDuration = SignedDuration::from_secs(6);
 pub const MIN_TARGET: f64 = 0.01;
@@ -15,21 +11,6 @@ pub const MIN_TARGET: f64 = 0.01;
 pub struct Bound<T> {
     pub excludes: fn(T) -> bool,
     pub allowed: &'static str,
-}
-
-impl<T: Copy> Bound<T> {
-    /// The field's value, unless it is reported as malformed or out of bounds.
-    pub fn read(&self, field: Field, syntax: &Syntax<T>, report: &mut Report) -> Option<T> {
-        syntax.read(field, report).filter(|value| self.check(field, *value, report))
-    }
-
-    fn check(&self, field: Field, value: T, report: &mut Report) -> bool {
-        let is_wrong = (self.excludes)(value);
-        if is_wrong {
-            report.error(field, say!("{field} is not allowed", ("Use {}", self.allowed)));
-        }
-        !is_wrong
-    }
 }
 
 pub const fn any<T>() -> Bound<T> {

@@ -1,6 +1,6 @@
 //! What must hold between the keys of the ConfigMaps on which no default or verdict depends.
 
-use super::data::BOOLEAN;
+use super::form::{Form, Value};
 use super::table::{deployment, gc, observability, traces};
 use super::validate::Data;
 use super::{Key, embedded};
@@ -69,7 +69,7 @@ pub fn tracing(data: &mut Data) {
     let (backend, enable) = (data.fields.find(traces::BACKEND.name()), data.fields.find(traces::ENABLE.name()));
     let uses_zipkin = match (backend, enable) {
         (Some(backend), _) => backend.text() == "zipkin",
-        (None, Some(enable)) => BOOLEAN.read(enable, data.report) == Some(true),
+        (None, Some(enable)) => Form::Bool.read(enable, data.report) == Some(Value::Bool(true)),
         (None, None) => false,
     };
     if uses_zipkin && data.values.read(traces::ZIPKIN_ENDPOINT).text.is_empty() {

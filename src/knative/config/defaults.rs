@@ -4,6 +4,7 @@ use super::table::defaults::*;
 use super::validate::Data;
 use super::{Key, Values};
 use crate::document::Field;
+use crate::document::syntax::quantity::Quantity;
 use crate::document::syntax::template::{Input, Template, TemplateError};
 
 /// Each key, with its place in a container's `resources`.
@@ -36,7 +37,7 @@ impl Defaults {
     pub(super) fn new(values: Values) -> Self {
         let integer = |key| values.get(key).integer().unwrap_or_default();
         let resources = RESOURCES.iter().filter_map(|(section, resource, key)| {
-            Some((*section, *resource, (super::data::QUANTITY.parse)(values.get(key).text)?))
+            Some((*section, *resource, Quantity::parse(values.get(key).text)?.stored().into()))
         });
         Self {
             timeout: integer(TIMEOUT),

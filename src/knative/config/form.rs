@@ -1,15 +1,19 @@
-//! The types of settings.
+//! The types of settings, and of the annotations that Knative validates.
 
 use jiff::SignedDuration;
 
 use super::bound::Bound;
-use super::data::{BOOLEAN, DURATION, FLOAT, INT32, INT64, QUANTITY, Syntax, UNSIGNED};
 use crate::document::Field;
-use crate::document::syntax::Listed;
 use crate::document::syntax::names::{Format, lowers_to};
+use crate::document::syntax::quantity::{self, Quantity};
 use crate::document::syntax::template::Template;
-use crate::finding::Message;
+use crate::document::syntax::{Listed, boolean, duration, number};
+use crate::finding::{Message, Report};
 use crate::knative::schema::Shape;
+
+const INT32: &str = "a whole number of at most 32 bits";
+const INT64: &str = "a whole number of at most 64 bits";
+const UNSIGNED: &str = "a whole number without a sign";
 
 #[derive(Clone, Copy)]
 pub enum Form {
@@ -79,6 +83,7 @@ impl Form {
         }
     }
 
+    /// Spaces around a value spoil it, as they do for Knative.
     pub fn parse(self, text: &str) -> Result<Value<'_>, Fault> {
         let word = |is_it: &dyn Fn(&str) -> bool| {
             let found = self.words().iter().find(|word| is_it(word));
@@ -86,13 +91,13 @@ impl Form {
         };
         match self {
             Self::Text | Self::List | Self::Yaml(_) => Ok(Value::Text(text)),
-            Self::Bool => read(text, &BOOLEAN).map(Value::Bool),
-            Self::Int32(bound) => within(text, &INT32, bound).map(|number| Value::Integer(number.into())),
-            Self::Int64(bound) => within(text, &INT64, bound).map(Value::Integer),
-            Self::Unsigned(bound) => within(text, &UNSIGNED, bound).map(Value::Integer),
-            Self::Float(bound) => within(text, &FLOAT, bound).map(Value::Float),
-            Self::Duration(bound) => within(text, &DURATION, bound).map(Value::Duration),
-            Self::Quantity => read(text, &QUANTITY).map(|_| Value::Text(text)),
+            Self::Bool => well_formed(boolean::parse(text), "a boolean, such as true or false").map(Value::Bool),
+            Self::Int32(bound) => within(text.parse().ok(), INT32, bound).map(|number| Value::Integer(number.into())),
+            Self::Int64(bound) => within(text.parse().ok(), INT64, bound).map(Value::Integer),
+            Self::Unsigned(bound) => within(number::unsigned(text), UNSIGNED, bound).map(Value::Integer),
+            Self::Float(bound) => within(number::float(text), "a number", bound).map(Value::Float),
+            Self::Duration(bound) => within(duration::parse(text), duration::EXPECTED, bound).map(Value::Duration),
+            Self::Quantity => well_formed(Quantity::parse(text), quantity::EXPECTED).map(|_| Value::Text(text)),
             Self::Word(_) => word(&|word| word == text),
             Self::Keyword(_) | Self::Flag(_) => word(&|word| text.eq_ignore_ascii_case(word) || lowers_to(text, word)),
             Self::NamespacedName => match text.split_once('/') {
@@ -107,14 +112,19 @@ impl Form {
             },
         }
     }
+
+    /// The field's value, unless it is reported as a fault.
+    pub fn read<'a>(self, field: Field<'a>, report: &mut Report) -> Option<Value<'a>> {
+        self.parse(field.text()).inspect_err(|fault| report.error(field, fault.about(field))).ok()
+    }
 }
 
-fn read<T>(text: &str, syntax: &Syntax<T>) -> Result<T, Fault> {
-    (syntax.parse)(text).ok_or(Fault::Malformed(syntax.expected, ""))
+fn well_formed<T>(parsed: Option<T>, expected: &'static str) -> Result<T, Fault> {
+    parsed.ok_or(Fault::Malformed(expected, ""))
 }
 
-fn within<T: Copy>(text: &str, syntax: &Syntax<T>, bound: Bound<T>) -> Result<T, Fault> {
-    let value = read(text, syntax)?;
+fn within<T: Copy>(parsed: Option<T>, expected: &'static str, bound: Bound<T>) -> Result<T, Fault> {
+    let value = well_formed(parsed, expected)?;
     if (bound.excludes)(value) { Err(Fault::OutOfBounds(bound.allowed)) } else { Ok(value) }
 }
 

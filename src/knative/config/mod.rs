@@ -10,7 +10,6 @@ pub mod annotation;
 pub mod autoscaler;
 pub mod bound;
 mod constraints;
-pub mod data;
 pub mod defaults;
 pub mod detection;
 pub mod domain;

@@ -6,13 +6,13 @@ use super::expect;
 use crate::document::Field;
 use crate::document::syntax::Listed;
 use crate::finding::{Report, Severity};
-use crate::knative::config::Annotation;
-use crate::knative::config::Settings;
 use crate::knative::config::autoscaler::{Autoscaler, HPA, KPA};
 use crate::knative::config::bound::{
     BURST_CAPACITY, Bound, COUNT, MAX_WINDOW, PERCENTAGE, TARGET, WHOLE_SECONDS, WINDOW, is_outside,
 };
-use crate::knative::config::data::{DURATION, FLOAT, INT32, INT64, QUANTITY, Syntax};
+use crate::knative::config::form::Form::{self, Duration, Float, Int32, Int64};
+use crate::knative::config::form::Value;
+use crate::knative::config::{Annotation, Settings};
 use crate::knative::keys;
 use crate::knative::release::V1_21;
 
@@ -21,24 +21,28 @@ const NETWORKING: &str = "networking.knative.dev";
 const NETWORKING_KEYS: &[&Annotation] =
     &[keys::INGRESS_CLASS, keys::CERTIFICATE_CLASS, keys::HTTP_PROTOCOL, keys::DISABLE_TLS];
 
-const NUMBERS: &[(&Annotation, Bound<f64>)] = &[
-    (keys::PANIC_WINDOW, PERCENTAGE),
-    (keys::PANIC_THRESHOLD, Bound { excludes: |share| is_outside(share, 110.0, 1000.0), allowed: "110 to 1000" }),
-    (keys::TARGET, TARGET),
-    (keys::TARGET_UTILIZATION, PERCENTAGE),
-    (keys::TARGET_BURST_CAPACITY, BURST_CAPACITY),
-];
+// The bounds that no ConfigMap shares.
+const THRESHOLD: Bound<f64> = Bound { excludes: |share| is_outside(share, 110.0, 1000.0), allowed: "110 to 1000" };
+const SIDECAR_SHARE: Bound<f64> = Bound { excludes: |share| is_outside(share, 0.1, 100.0), allowed: "0.1 to 100" };
+const ACTIVATION: Bound<i32> = Bound { excludes: |scale| scale < 2, allowed: "2 or more" };
+const INITIAL: Bound<i64> = Bound { excludes: |scale| scale < 0, allowed: "0 or more" };
+const RETENTION: Bound<SignedDuration> =
+    Bound { excludes: |time| time.is_negative() || time > MAX_WINDOW, allowed: "0s to 1h" };
+const DELAY: Bound<SignedDuration> = Bound {
+    excludes: |time| (WHOLE_SECONDS.excludes)(time) || time > MAX_WINDOW,
+    allowed: "0s to 1h, in whole seconds",
+};
 
-const DURATIONS: &[(&Annotation, Bound<SignedDuration>)] = &[
-    (keys::WINDOW, WINDOW),
-    (keys::POD_RETENTION, Bound { excludes: |time| time.is_negative() || time > MAX_WINDOW, allowed: "0s to 1h" }),
-    (
-        keys::SCALE_DOWN_DELAY,
-        Bound {
-            excludes: |time| (WHOLE_SECONDS.excludes)(time) || time > MAX_WINDOW,
-            allowed: "0s to 1h, in whole seconds",
-        },
-    ),
+/// The autoscaling annotations that are judged each by itself.
+const FORMS: &[(&Annotation, Form)] = &[
+    (keys::PANIC_WINDOW, Float(PERCENTAGE)),
+    (keys::PANIC_THRESHOLD, Float(THRESHOLD)),
+    (keys::TARGET, Float(TARGET)),
+    (keys::TARGET_UTILIZATION, Float(PERCENTAGE)),
+    (keys::TARGET_BURST_CAPACITY, Float(BURST_CAPACITY)),
+    (keys::WINDOW, Duration(WINDOW)),
+    (keys::POD_RETENTION, Duration(RETENTION)),
+    (keys::SCALE_DOWN_DELAY, Duration(DELAY)),
 ];
 
 pub fn of_template(annotations: Field, settings: &Settings, report: &mut Report) {
@@ -48,19 +52,12 @@ pub fn of_template(annotations: Field, settings: &Settings, report: &mut Report)
     }
     whole_seconds_if_any(annotations, keys::PROGRESS_DEADLINE, report);
     if let Some(share) = annotations.first_of(keys::SIDECAR_PERCENTAGE) {
-        report.warning(
-            share,
-            say!(
-                "this annotation is deprecated",
-                "Set the sidecar's resources with cpu-resource-request, memory-resource-limit and the like"
-            ),
-        );
-        Bound { excludes: |share| is_outside(share, 0.1, 100.0), allowed: "0.1 to 100" }.read(share, &FLOAT, report);
+        let advice = "Set the sidecar's resources with cpu-resource-request, memory-resource-limit and the like";
+        report.warning(share, say!("this annotation is deprecated", "{advice}"));
+        Float(SIDECAR_SHARE).read(share, report);
     }
-    for quantity in
-        keys::SIDECAR_RESOURCES.iter().flat_map(|(_, rows)| rows).filter_map(|key| annotations.first_of(key))
-    {
-        QUANTITY.read(quantity, report);
+    for key in keys::SIDECAR_RESOURCES.iter().flat_map(|(_, rows)| rows) {
+        read(annotations, key, &Form::Quantity, report);
     }
 }
 
@@ -70,7 +67,7 @@ pub fn rollout_duration(annotations: Field, report: &mut Report) {
 
 fn whole_seconds_if_any(annotations: Field, key: &Annotation, report: &mut Report) {
     if let Some(field) = annotations.first_of(key).filter(|field| !field.text().is_empty()) {
-        WHOLE_SECONDS.read(field, &DURATION, report);
+        Duration(WHOLE_SECONDS).read(field, report);
     }
 }
 
@@ -101,23 +98,20 @@ pub fn no_autoscaling(annotations: Field, report: &mut Report) {
 pub fn autoscaling(annotations: Field, autoscaler: &Autoscaler, report: &mut Report) {
     class_and_metric(annotations, autoscaler, report);
     scale(annotations, autoscaler, report);
-    for (key, bound) in NUMBERS {
-        read(annotations, key, &FLOAT, bound, report);
-    }
-    for (key, bound) in DURATIONS {
-        read(annotations, key, &DURATION, bound, report);
+    for (key, form) in FORMS {
+        read(annotations, key, form, report);
     }
 }
 
-fn read<'a, T: Copy>(
+/// The annotation and its value, if it is there and has no fault.
+fn read<'a>(
     annotations: Field<'a>,
     key: &Annotation,
-    syntax: &Syntax<T>,
-    bound: &Bound<T>,
+    form: &Form,
     report: &mut Report,
-) -> Option<(Field<'a>, T)> {
+) -> Option<(Field<'a>, Value<'a>)> {
     let field = annotations.first_of(key)?;
-    Some((field, bound.read(field, syntax, report)?))
+    Some((field, form.read(field, report)?))
 }
 
 /// A third party's class, and whatever goes with it, passes.
@@ -128,7 +122,7 @@ fn class_and_metric(annotations: Field, autoscaler: &Autoscaler, report: &mut Re
     }
     // Knative looks at the algorithm only where the class is written down.
     if let (Some(KPA), Some(algorithm)) = (class.map(Field::text), annotations.first_of(keys::AGGREGATION_ALGORITHM)) {
-        expect::word_if_any(algorithm, &["linear", "weighted-exponential", "weightedExponential"], report);
+        expect::word_if_any(algorithm, keys::ALGORITHMS, report);
     }
     let Some(metric) = annotations.first_of(keys::METRIC) else { return };
     match (class.map_or(&*autoscaler.class, Field::text), metric.text()) {
@@ -145,25 +139,18 @@ fn class_and_metric(annotations: Field, autoscaler: &Autoscaler, report: &mut Re
 }
 
 fn scale(annotations: Field, autoscaler: &Autoscaler, report: &mut Report) {
-    let min = read(annotations, keys::MIN_SCALE, &INT32, &COUNT, report);
-    let max = read(annotations, keys::MAX_SCALE, &INT32, &COUNT, report);
-    let activation = read(
-        annotations,
-        keys::ACTIVATION_SCALE,
-        &INT32,
-        &Bound { excludes: |scale| scale < 2, allowed: "2 or more" },
-        report,
-    );
+    let count = |key, form, report: &mut Report| match read(annotations, key, &form, report)? {
+        (field, Value::Integer(count)) => Some((field, count)),
+        _ => None,
+    };
+    let min = count(keys::MIN_SCALE, Int32(COUNT), report);
+    let max = count(keys::MAX_SCALE, Int32(COUNT), report);
+    let activation = count(keys::ACTIVATION_SCALE, Int32(ACTIVATION), report);
     if let (Some((field, max)), limit @ 1..) = (max, autoscaler.max_scale_limit)
         && !(1..=limit).contains(&max)
     {
-        report
-            .add(
-                Severity::Error,
-                field,
-                say!("{field} is not allowed", "Use 1 to {limit}, the max-scale-limit of config-autoscaler"),
-            )
-            .rests_on("config-autoscaler");
+        let message = say!("{field} is not allowed", "Use 1 to {limit}, the max-scale-limit of config-autoscaler");
+        report.add(Severity::Error, field, message).rests_on("config-autoscaler");
     }
     // A maximum of zero is none.
     let max = max.filter(|(_, max)| *max != 0);
@@ -176,13 +163,7 @@ fn scale(annotations: Field, autoscaler: &Autoscaler, report: &mut Report) {
             report.error(field, say!("{lower} is over {name}, which is {upper}", "Lower the one or raise the other"));
         }
     }
-    let initial = read(
-        annotations,
-        keys::INITIAL_SCALE,
-        &INT64,
-        &Bound { excludes: |scale| scale < 0, allowed: "0 or more" },
-        report,
-    );
+    let initial = count(keys::INITIAL_SCALE, Int64(INITIAL), report);
     if let Some((field, 0)) = initial.filter(|_| !autoscaler.allows_zero_initial_scale) {
         let message = say!(
             "{field} is not allowed",

@@ -33,8 +33,7 @@ annotations! {
         TARGET "target": Autoscaler, Other;
         WINDOW "window": Autoscaler, Other, autoscaler::STABLE_WINDOW;
         ACTIVATION_SCALE "activation-scale": Kpa, Other;
-        AGGREGATION_ALGORITHM "metric-aggregation-algorithm" "metricAggregationAlgorithm":
-            Kpa, Word(&["linear", "weighted-exponential", "weightedExponential"]);
+        AGGREGATION_ALGORITHM "metric-aggregation-algorithm" "metricAggregationAlgorithm": Kpa, Word(ALGORITHMS);
         PANIC_THRESHOLD "panic-threshold-percentage" "panicThresholdPercentage": Kpa, Other, autoscaler::PANIC_THRESHOLD;
         PANIC_WINDOW "panic-window-percentage" "panicWindowPercentage": Kpa, Other, autoscaler::PANIC_WINDOW;
         POD_RETENTION "scale-to-zero-pod-retention-period" "scaleToZeroPodRetentionPeriod":
@@ -77,6 +76,8 @@ annotations! {
         EXTENSION_NAMESPACE "extension-service-namespace": Plugin(Contour), Other;
     }
 }
+
+pub const ALGORITHMS: &[&str] = &["linear", "weighted-exponential", "weightedExponential"];
 
 /// Each resource of the sidecar, with the annotations for its request and its limit.
 pub const SIDECAR_RESOURCES: [(&str, [&Annotation; 2]); 3] = [
