@@ -2,7 +2,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::features::{Feature, SecureDefaults};
+use super::features::SecureDefaults;
+use super::table::features as flags;
 use super::*;
 use crate::document::{Document, Step};
 use crate::testing::{merged, settings};
@@ -134,7 +135,7 @@ fn a_flag_is_read_in_any_case_and_anything_else_leaves_the_default() {
         "kubernetes.podspec-hostipc": " enabled", "secure-pod-defaults": "AllowRootBounded",
     }}))
     .features;
-    let asked = [Feature::Affinity, Feature::InitContainers, Feature::MultiContainer, Feature::HostIpc];
+    let asked = [flags::AFFINITY, flags::INIT_CONTAINERS, flags::MULTI_CONTAINER, flags::HOST_IPC];
     assert_eq!(asked.map(|feature| features.is_on(feature)), [true, false, true, false]);
     assert_eq!(features.secure_defaults, SecureDefaults::AllowRoot);
 }

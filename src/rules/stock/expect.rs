@@ -7,8 +7,12 @@ use crate::document::Field;
 use crate::document::syntax::Listed;
 use crate::document::syntax::names::Format;
 use crate::finding::{Details, Report, Severity};
-use crate::knative::config::features::{Feature, Features};
+use crate::knative::config::Key;
+use crate::knative::config::features::Features;
 use crate::knative::schema::{Empty, Mark, Shape};
+
+/// A field, and the feature flag that allows it.
+pub type Gate = (&'static str, &'static Key);
 
 /// The text, unless it is reported as missing.
 pub fn text<'a>(field: Field<'a>, report: &mut Report) -> Option<&'a str> {
@@ -82,10 +86,9 @@ pub fn exactly_one(parent: Field, names: &[&str], report: &mut Report) {
 }
 
 /// `what` is the subject of the message, such as the field's name.
-pub fn feature(field: Field, what: impl Display, feature: Feature, features: &Features, report: &mut Report) {
-    if !features.is_on(feature) {
-        let (key, release) = (feature.key(), features.release);
-        let (name, first) = (key.name(), key.releases.first);
+pub fn feature(field: Field, what: impl Display, flag: &Key, features: &Features, report: &mut Report) {
+    if !features.is_on(flag) {
+        let (name, first, release) = (flag.name(), flag.releases.first, features.release);
         let message = match release < first {
             true => say!(
                 "{what} needs Knative {first}, and this is {release}",
@@ -94,7 +97,7 @@ pub fn feature(field: Field, what: impl Display, feature: Feature, features: &Fe
             false => say!("{what} needs a feature that is off", "Set {name}: enabled in config-features"),
         };
         let denial = report.forbid(field, message);
-        (release >= first).then(|| denial.rests_on(key.map.name()));
+        (release >= first).then(|| denial.rests_on(flag.map.name()));
     }
 }
 
@@ -108,19 +111,13 @@ pub fn supported(parent: Field, shape: Shape, report: &mut Report) {
 }
 
 /// As [`supported`], where some fields are allowed only by a feature flag.
-pub fn supported_with(
-    parent: Field,
-    shape: Shape,
-    gates: &[(&str, Feature)],
-    features: &Features,
-    report: &mut Report,
-) {
+pub fn supported_with(parent: Field, shape: Shape, gates: &[Gate], features: &Features, report: &mut Report) {
     supported(parent, shape, report);
     for (key, value) in parent.members() {
-        let Some((_, gate)) = gates.iter().find(|(name, _)| *name == key) else { continue };
-        let empty = if features.is_disabled(*gate) { Empty::Set } else { Empty::Absent };
+        let Some((_, flag)) = gates.iter().find(|(name, flag)| *name == key && !features.is_on(flag)) else { continue };
+        let empty = if features.is_allowed(flag) { Empty::Absent } else { Empty::Set };
         if shape.member(key).is_some_and(|member| member.is_set(value, empty)) {
-            feature(value, value.leaf(), *gate, features, report);
+            feature(value, value.leaf(), flag, features, report);
         }
     }
 }

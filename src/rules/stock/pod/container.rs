@@ -5,13 +5,14 @@ use super::{probe, security};
 use crate::document::Field;
 use crate::document::syntax::{Listed, image};
 use crate::finding::Report;
-use crate::knative::config::features::{Feature, Features};
+use crate::knative::config::features::Features;
+use crate::knative::config::table::features as flags;
 use crate::knative::schema::pod::{CONTAINER, ENV_SOURCE, PORT, RESOURCES};
-use crate::rules::stock::expect;
+use crate::rules::stock::expect::{self, Gate};
 
 /// queue-proxy listens on these.
 const RESERVED_PORTS: [i64; 6] = [8008, 8012, 8013, 8022, 9090, 9091];
-const SOURCE_GATES: &[(&str, Feature)] = &[("fieldRef", Feature::FieldRef), ("resourceFieldRef", Feature::FieldRef)];
+const SOURCE_GATES: &[Gate] = &[("fieldRef", flags::FIELD_REF), ("resourceFieldRef", flags::FIELD_REF)];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {

@@ -12,33 +12,34 @@ use self::container::Role;
 pub use self::probe::{HANDLERS as PROBE_HANDLERS, PROBES};
 use self::volume::Volumes;
 pub use self::volume::can_be_written;
-use super::expect;
+use super::expect::{self, Gate};
 use crate::document::Field;
 use crate::document::syntax::Quoted;
 use crate::document::syntax::names::Format;
 use crate::finding::Report;
 use crate::knative::config::Settings;
 use crate::knative::config::defaults::Defaults;
-use crate::knative::config::features::{Feature, Features};
+use crate::knative::config::features::Features;
+use crate::knative::config::table::features as flags;
 use crate::knative::release::V1_19;
 use crate::knative::schema::pod::REVISION_SPEC;
 
-const GATES: &[(&str, Feature)] = &[
-    ("affinity", Feature::Affinity),
-    ("dnsConfig", Feature::DnsConfig),
-    ("dnsPolicy", Feature::DnsPolicy),
-    ("hostAliases", Feature::HostAliases),
-    ("hostIPC", Feature::HostIpc),
-    ("hostNetwork", Feature::HostNetwork),
-    ("hostPID", Feature::HostPid),
-    ("initContainers", Feature::InitContainers),
-    ("nodeSelector", Feature::NodeSelector),
-    ("priorityClassName", Feature::PriorityClass),
-    ("runtimeClassName", Feature::RuntimeClass),
-    ("schedulerName", Feature::Scheduler),
-    ("shareProcessNamespace", Feature::ShareProcesses),
-    ("tolerations", Feature::Tolerations),
-    ("topologySpreadConstraints", Feature::TopologySpread),
+const GATES: &[Gate] = &[
+    ("affinity", flags::AFFINITY),
+    ("dnsConfig", flags::DNS_CONFIG),
+    ("dnsPolicy", flags::DNS_POLICY),
+    ("hostAliases", flags::HOST_ALIASES),
+    ("hostIPC", flags::HOST_IPC),
+    ("hostNetwork", flags::HOST_NETWORK),
+    ("hostPID", flags::HOST_PID),
+    ("initContainers", flags::INIT_CONTAINERS),
+    ("nodeSelector", flags::NODE_SELECTOR),
+    ("priorityClassName", flags::PRIORITY_CLASS),
+    ("runtimeClassName", flags::RUNTIME_CLASS),
+    ("schedulerName", flags::SCHEDULER),
+    ("shareProcessNamespace", flags::SHARE_PROCESSES),
+    ("tolerations", flags::TOLERATIONS),
+    ("topologySpreadConstraints", flags::TOPOLOGY_SPREAD),
 ];
 
 pub fn check(spec: Field, settings: &Settings, report: &mut Report) {
@@ -77,7 +78,7 @@ fn containers(spec: Field, features: &Features, report: &mut Report) {
 
     let is_alone = containers.items().nth(1).is_none();
     if !is_alone {
-        expect::feature(containers, "a second container", Feature::MultiContainer, features, report);
+        expect::feature(containers, "a second container", flags::MULTI_CONTAINER, features, report);
     }
     one_port(containers, is_alone, report);
     for container in expect::items(containers, report) {

@@ -4,7 +4,8 @@ use super::container::Role;
 use crate::document::Field;
 use crate::document::syntax::{Listed, Quoted};
 use crate::finding::Report;
-use crate::knative::config::features::{Feature, Features};
+use crate::knative::config::features::Features;
+use crate::knative::config::table::features as flags;
 use crate::knative::release::{V1_21, V1_23};
 use crate::knative::schema::Empty;
 use crate::knative::schema::pod::PROBE;
@@ -19,7 +20,7 @@ pub fn check(container: Field, role: Role, features: &Features, report: &mut Rep
         match role {
             Role::Init => report.error(probe, say!("an init container cannot have a probe", "Remove it")),
             _ if features.release < V1_23 && probe.key() == "startupProbe" => {}
-            Role::Sidecar if !features.is_on(Feature::SidecarProbes) => refuse_on_sidecar(probe, features, report),
+            Role::Sidecar if !features.is_on(flags::SIDECAR_PROBES) => refuse_on_sidecar(probe, features, report),
             _ => {
                 expect::exactly_one(probe, HANDLERS, report);
                 if features.release < V1_21 {
@@ -43,7 +44,7 @@ fn refuse_on_sidecar(probe: Field, features: &Features, report: &mut Report) {
     let set: Vec<_> = probe.members().filter(is_set).map(|(key, _)| key).collect();
     if !set.is_empty() {
         let what = format_args!("a probe on a container without a port (here with {})", Listed(&set));
-        expect::feature(probe, what, Feature::SidecarProbes, features, report);
+        expect::feature(probe, what, flags::SIDECAR_PROBES, features, report);
     }
 }
 

@@ -3,7 +3,8 @@
 use crate::document::Field;
 use crate::document::syntax::Listed;
 use crate::finding::{Report, Severity};
-use crate::knative::config::features::{Feature, Features, SecureDefaults};
+use crate::knative::config::features::{Features, SecureDefaults};
+use crate::knative::config::table::features as flags;
 use crate::knative::schema::pod::{CONTAINER_SECURITY, POD_SECURITY};
 use crate::knative::schema::{Empty, Mark};
 use crate::rules::guards::files::insecure_defaults;
@@ -26,9 +27,9 @@ pub fn of_pod(context: Field, features: &Features, report: &mut Report) {
     let mut gated =
         context.members().filter(|(key, value)| is_gated(*key, *value) && !is_exempt(*key, *value)).peekable();
     if gated.peek().is_none() && features.secure_defaults == SecureDefaults::Off {
-        expect::feature(context, "this field", Feature::SecurityContext, features, report);
+        expect::feature(context, "this field", flags::SECURITY_CONTEXT, features, report);
     }
-    gated.for_each(|(_, value)| expect::feature(value, "this field", Feature::SecurityContext, features, report));
+    gated.for_each(|(_, value)| expect::feature(value, "this field", flags::SECURITY_CONTEXT, features, report));
 }
 
 fn is_built_in_profile(profile: Field) -> bool {
@@ -50,7 +51,7 @@ pub fn of_container(context: Field, features: &Features, report: &mut Report) {
     // Secure defaults add this one themselves, for a port below 1024.
     let added = context.get("capabilities").get("add");
     if added.exists() && !(features.has_secure_defaults() && added.items().map(Field::text).eq(["NET_BIND_SERVICE"])) {
-        expect::feature(added, "adding capabilities", Feature::AddCapabilities, features, report);
+        expect::feature(added, "adding capabilities", flags::ADD_CAPABILITIES, features, report);
     }
 }
 

@@ -8,28 +8,29 @@ use crate::document::syntax::Listed;
 use crate::document::syntax::names::Format;
 use crate::document::syntax::quantity::Quantity;
 use crate::finding::Report;
-use crate::knative::config::features::{Feature, Features};
+use crate::knative::config::features::Features;
+use crate::knative::config::table::features as flags;
 use crate::knative::release::Release;
 use crate::knative::schema::pod::{MOUNT, PROJECTION, VOLUME};
 use crate::knative::schema::quantity_text;
-use crate::rules::stock::expect;
+use crate::rules::stock::expect::{self, Gate};
 
 const SOURCES: &[&str] =
     &["secret", "configMap", "projected", "emptyDir", "persistentVolumeClaim", "hostPath", "csi", "ephemeral", "image"];
-const SOURCE_GATES: &[(&str, Feature)] = &[
-    ("emptyDir", Feature::EmptyDir),
-    ("persistentVolumeClaim", Feature::VolumeClaim),
-    ("hostPath", Feature::HostPath),
-    ("csi", Feature::Csi),
-    ("ephemeral", Feature::Ephemeral),
-    ("image", Feature::ImageVolume),
+const SOURCE_GATES: &[Gate] = &[
+    ("emptyDir", flags::EMPTY_DIR),
+    ("persistentVolumeClaim", flags::VOLUME_CLAIM),
+    ("hostPath", flags::HOST_PATH),
+    ("csi", flags::CSI),
+    ("ephemeral", flags::EPHEMERAL),
+    ("image", flags::IMAGE_VOLUME),
 ];
 const WRITABLE_SOURCES: &[&str] = &["emptyDir", "persistentVolumeClaim", "ephemeral"];
 const RESERVED_PATHS: &[&str] = &["/", "/dev", "/dev/log"];
 
 /// Whether a volume of this type may have a mount that is not read-only.
 pub fn can_be_written(volume: Field, release: Release) -> bool {
-    let is_known = |source| source != "ephemeral" || Feature::Ephemeral.key().releases.contains(release);
+    let is_known = |source| source != "ephemeral" || flags::EPHEMERAL.releases.contains(release);
     WRITABLE_SOURCES.iter().any(|source| volume.find(source).is_some_and(Field::exists) && is_known(*source))
 }
 
@@ -74,7 +75,7 @@ impl<'a> Volumes<'a> {
     pub fn check_mounts(&self, mounts: Field, features: &Features, report: &mut Report) {
         let mut paths = HashSet::new();
         for mount in mounts.items() {
-            expect::supported_with(mount, MOUNT, &[("mountPropagation", Feature::MountPropagation)], features, report);
+            expect::supported_with(mount, MOUNT, &[("mountPropagation", flags::MOUNT_PROPAGATION)], features, report);
             if let Some(propagation) = mount.get("mountPropagation").present() {
                 expect::word(propagation, &["None", "HostToContainer"], report);
             }
@@ -155,7 +156,7 @@ fn source(volume: Field, features: &Features, report: &mut Report) {
                 }
             }
             "persistentVolumeClaim" if !source.get("readOnly").is_true() => {
-                expect::feature(source, "a claim without readOnly: true", Feature::VolumeClaimWrite, features, report);
+                expect::feature(source, "a claim without readOnly: true", flags::VOLUME_CLAIM_WRITE, features, report);
             }
             "image" => {
                 expect::text(source.get("reference"), report);
