@@ -31,10 +31,8 @@ pub(super) fn validate(data: &mut Data) {
         // Up to 1 it is read as a fraction.
         let fraction = if share > 1.0 { share / 100.0 } else { share };
         if fraction * target < MIN_TARGET {
-            data.refuse(
-                CONCURRENCY_TARGET,
-                "a number whose share by container-concurrency-target-percentage is 0.01 or more",
-            );
+            let allowed = "a number whose share by container-concurrency-target-percentage is 0.01 or more";
+            data.refuse(CONCURRENCY_TARGET, allowed);
         }
     }
     let least = i64::from(!data.values.get(ALLOW_ZERO_INITIAL_SCALE).is_on());
@@ -46,6 +44,6 @@ pub(super) fn validate(data: &mut Data) {
     if let (Some(min), Some(max @ 1..)) = (data.integer(MIN_SCALE), max)
         && min > max
     {
-        data.report.error(data.field(MIN_SCALE), say!("{min} is over max-scale, which is {max}", "Lower it"));
+        data.error(MIN_SCALE, say!("{min} is over max-scale, which is {max}", "Lower it"));
     }
 }

@@ -8,17 +8,16 @@ use crate::document::syntax::Quoted;
 use crate::document::syntax::names::Format;
 
 pub fn deployment(data: &mut Data) {
-    if data.get(deployment::SIDECAR_IMAGE).is_some_and(|image| image.is_written() && image.text.is_empty()) {
-        data.report.error(
-            data.field(deployment::SIDECAR_IMAGE),
+    if data.written(deployment::SIDECAR_IMAGE) == Some("") {
+        data.error(
+            deployment::SIDECAR_IMAGE,
             say!("the image is empty", "Set it to the image of Knative's queue-proxy"),
         );
     }
-    let field = data.field(deployment::RUNTIME_CLASSES);
     let classes = data.values.get(deployment::RUNTIME_CLASSES).yaml().unwrap_or_default();
     let mut expect = |part, text: &str, format: Format| {
         if !format.accepts(text) {
-            data.report.error(field, say!(("the {part} {} is not valid", Quoted(text)), "Use {format}"));
+            data.error(deployment::RUNTIME_CLASSES, say!(("the {part} {} is not valid", Quoted(text)), "Use {format}"));
         }
     };
     for (name, class) in classes.as_object().into_iter().flatten() {
@@ -46,7 +45,7 @@ pub fn observability(data: &mut Data) {
             "the template is empty, but logging.enable-request-log is true",
             "Give a template, or remove this key"
         );
-        data.report.error(data.field(REQUEST_LOG_TEMPLATE), message);
+        data.error(REQUEST_LOG_TEMPLATE, message);
     }
 }
 
@@ -73,6 +72,6 @@ pub fn tracing(data: &mut Data) {
         (None, None) => false,
     };
     if uses_zipkin && data.values.read(traces::ZIPKIN_ENDPOINT).text.is_empty() {
-        data.report.error(data.field(traces::ZIPKIN_ENDPOINT), "an endpoint is required while traces go to zipkin");
+        data.error(traces::ZIPKIN_ENDPOINT, "an endpoint is required while traces go to zipkin");
     }
 }

@@ -9,84 +9,59 @@ use super::table::{contour, gateway, istio, kourier};
 use super::validate::Data;
 use crate::document::syntax::Quoted;
 
-impl Data<'_, '_> {
-    fn entries_of(&self, key: &'static Key) -> Vec<Value> {
-        self.values.get(key).yaml().and_then(|it| it.as_array().cloned()).unwrap_or_default()
-    }
-
-    fn demand(&mut self, key: &'static Key, holds: bool, fault: &str, advice: &str) {
-        if !holds {
-            self.report.error(self.field(key), say!("{fault}", "{advice}"));
-        }
-    }
-}
-
-fn text<'v>(entry: &'v Value, member: &str) -> &'v str {
-    entry[member].as_str().unwrap_or_default().trim()
+fn entries(data: &Data, list: &'static Key) -> Vec<Value> {
+    if let Some(Value::Array(entries)) = data.values.get(list).yaml() { entries } else { Vec::new() }
 }
 
 pub fn istio(data: &mut Data) {
     for key in [istio::EXTERNAL_GATEWAYS, istio::LOCAL_GATEWAYS] {
-        let entries = data.entries_of(key);
-        let defaults = entries.iter().filter(|entry| entry["labelSelector"].is_null()).count();
-        let holds = entries.is_empty() || defaults == 1;
-        data.demand(key, holds, "exactly one gateway must have no labelSelector", "That one is the default");
+        let gateways = entries(data, key);
+        if !gateways.is_empty() && gateways.iter().filter(|it| it["labelSelector"].is_null()).count() != 1 {
+            data.error(key, say!("exactly one gateway must have no labelSelector", "That one is the default"));
+        }
     }
 }
 
 pub fn gateway_api(data: &mut Data) {
     for key in [gateway::EXTERNAL_GATEWAYS, gateway::LOCAL_GATEWAYS] {
-        data.demand(key, data.entries_of(key).len() < 2, "the plugin takes only one gateway here", "Remove the others");
+        if entries(data, key).len() > 1 {
+            data.error(key, say!("the plugin takes only one gateway here", "Remove the others"));
+        }
     }
 }
 
 pub fn contour(data: &mut Data) {
-    if let Some(Value::Object(entries)) = data.values.get(contour::VISIBILITY).yaml() {
-        let has_both = entries.len() == 2 && ["ClusterLocal", "ExternalIP"].iter().all(|it| entries.contains_key(*it));
-        data.demand(
-            contour::VISIBILITY,
-            has_both,
-            "this needs the entries ClusterLocal and ExternalIP, and no other",
-            "Give both",
-        );
-        let has_paths = entries.values().all(|entry| text(entry, "service").matches('/').count() < 2);
-        data.demand(contour::VISIBILITY, has_paths, "a service is not a namespace and a name", "Use namespace/name");
+    use contour::{CORS, VISIBILITY};
+    if let Some(Value::Object(entries)) = data.values.get(VISIBILITY).yaml() {
+        if entries.len() != 2 || !["ClusterLocal", "ExternalIP"].iter().all(|it| entries.contains_key(*it)) {
+            let message = say!("this needs the entries ClusterLocal and ExternalIP, and no other", "Give both");
+            data.error(VISIBILITY, message);
+        }
+        if entries.values().filter_map(|entry| entry["service"].as_str()).any(|it| it.matches('/').count() > 1) {
+            data.error(VISIBILITY, say!("a service is not a namespace and a name", "Use namespace/name"));
+        }
     }
-    if let Some(policy) = data.values.get(contour::CORS).yaml().filter(Value::is_object) {
-        let is_whole =
-            ["allowOrigin", "allowMethods"].iter().all(|it| policy[it].as_array().is_some_and(|it| !it.is_empty()));
-        data.demand(contour::CORS, is_whole, "a policy needs allowOrigin and allowMethods", "Give both");
+    if let Some(policy) = data.values.get(CORS).yaml().filter(Value::is_object)
+        && ["allowOrigin", "allowMethods"].iter().any(|list| policy[list].as_array().is_none_or(Vec::is_empty))
+    {
+        data.error(CORS, say!("a policy needs allowOrigin and allowMethods", "Give both"));
     }
 }
 
 pub fn kourier(data: &mut Data) {
+    use kourier::{AUTH_HOST, LISTEN_ADDRESSES, TRACING_ENDPOINT};
     let has_port = |host: &str| host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
-    let written = |key| data.get(key).filter(|it| it.is_written()).map(|it| it.text);
-    let [addresses, auth, tracing] =
-        [kourier::LISTEN_ADDRESSES, kourier::AUTH_HOST, kourier::TRACING_ENDPOINT].map(written);
-    if let Some(wrong) = addresses.and_then(|list| list.split(',').find(|it| it.trim().parse::<IpAddr>().is_err())) {
-        data.demand(
-            kourier::LISTEN_ADDRESSES,
-            false,
-            &format!("{} is no IP address", Quoted(wrong)),
-            "List addresses, with commas",
-        );
+    let mut addresses = data.written(LISTEN_ADDRESSES).into_iter().flat_map(|list| list.split(','));
+    if let Some(wrong) = addresses.find(|it| it.trim().parse::<IpAddr>().is_err()).map(Quoted) {
+        data.error(LISTEN_ADDRESSES, say!("{wrong} is no IP address", "List addresses, with commas"));
     }
-    if let Some(host) = auth.filter(|host| !host.is_empty()) {
-        data.demand(
-            kourier::AUTH_HOST,
-            has_port(host) && !host.contains('/'),
-            "this is not a host and a port",
-            "Use host:port",
-        );
+    if data.written(AUTH_HOST).is_some_and(|host| !host.is_empty() && (!has_port(host) || host.contains('/'))) {
+        data.error(AUTH_HOST, say!("this is not a host and a port", "Use host:port"));
     }
-    if let Some(endpoint) = tracing.filter(|it| !it.is_empty()) {
+    if let Some(endpoint) = data.written(TRACING_ENDPOINT).filter(|it| !it.is_empty()) {
         let authority = endpoint.split_once("://").map_or(endpoint, |(_, rest)| rest).split('/').next();
-        data.demand(
-            kourier::TRACING_ENDPOINT,
-            authority.is_some_and(has_port),
-            "this has no port",
-            "Add the collector's",
-        );
+        if !authority.is_some_and(has_port) {
+            data.error(TRACING_ENDPOINT, say!("this has no port", "Add the collector's"));
+        }
     }
 }

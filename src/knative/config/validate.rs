@@ -75,10 +75,19 @@ impl<'a> Data<'a, '_> {
         self.fields.first_of(key.spellings).unwrap_or_else(|| self.fields.get(key.name()))
     }
 
+    pub fn error(&mut self, key: &Key, message: impl Into<Message>) {
+        self.report.error(self.field(key), message);
+    }
+
     /// `None` after a fault, so that no rule which builds on the key reports a second one.
     pub fn get(&self, key: &'static Key) -> Option<Setting<'a>> {
         let setting = key.is_validated(self.values.release).then(|| self.values.read(key));
         setting.filter(|setting| setting.origin != Origin::Misread)
+    }
+
+    /// The key's text, if it is written and has no fault.
+    pub fn written(&self, key: &'static Key) -> Option<&'a str> {
+        self.get(key).filter(|it| it.is_written()).map(|it| it.text)
     }
 
     pub fn integer(&self, key: &'static Key) -> Option<i64> {
