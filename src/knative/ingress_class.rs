@@ -26,7 +26,7 @@ impl Plugin {
         }
     }
 
-    pub fn class(self) -> &'static str {
+    pub const fn class(self) -> &'static str {
         match self {
             Self::Istio => "istio.ingress.networking.knative.dev",
             Self::Kourier => "kourier.ingress.networking.knative.dev",

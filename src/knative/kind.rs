@@ -45,7 +45,8 @@ macro_rules! kinds {
             pub fn api_version(self) -> &'static str { match self { $(Self::$variant => $api_version),* } }
             pub fn plural(self) -> &'static str { match self { $(Self::$variant => $plural),* } }
             pub fn scope(self) -> Scope { match self { $(Self::$variant => $scope),* } }
-            fn right(self) -> Right { match self { $(Self::$variant => Right::$right),* } }
+            /// Whether an install may lack the right to list it.
+            pub fn is_optional(self) -> bool { match self { $(Self::$variant => Right::$right == Right::Optional),* } }
             pub fn keep(self) -> Keep { match self { $(Self::$variant => $keep),* } }
         }
     };
@@ -159,11 +160,6 @@ impl Kind {
 
     pub fn version(self) -> &'static str {
         self.api_version().split_once('/').map_or(self.api_version(), |(_, version)| version)
-    }
-
-    /// Whether an install may lack the right to list it.
-    pub fn is_optional(self) -> bool {
-        self.right() == Right::Optional
     }
 }
 

@@ -51,17 +51,6 @@ impl Gateway {
     }
 }
 
-impl Plugin {
-    pub fn config_map(self) -> ConfigMap {
-        match self {
-            Self::Istio => ConfigMap::Istio,
-            Self::Kourier => ConfigMap::Kourier,
-            Self::Contour => ConfigMap::Contour,
-            Self::GatewayApi => ConfigMap::Gateway,
-        }
-    }
-}
-
 /// The Service of Istio's that the plugins expect, and the two Gateways and the Service that they ship.
 pub const USUAL_SERVICE: &str = "istio-ingressgateway";
 pub const EXTERNAL: &str = "knative-ingress-gateway";

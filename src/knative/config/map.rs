@@ -7,7 +7,7 @@ use crate::knative::ingress_class::Plugin;
 use crate::knative::release::{Release, V1_19};
 
 macro_rules! config_maps {
-    ($($map:ident $name:literal $module:ident,)* ; $($plugin_map:ident $plugin_name:literal $plugin_module:ident $plugin:ident,)*) => {
+    ($($map:ident $name:literal $module:ident,)* ; $($plugin_map:ident $plugin_name:literal $plugin_module:ident,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum ConfigMap { $($map,)* $($plugin_map,)* }
 
@@ -20,11 +20,6 @@ macro_rules! config_maps {
 
             pub fn name(self) -> &'static str {
                 match self { $(Self::$map => $name,)* $(Self::$plugin_map => $plugin_name,)* }
-            }
-
-            /// The ingress plugin that reads it. `None` for Serving's own.
-            pub fn plugin(self) -> Option<Plugin> {
-                match self { $(Self::$plugin_map => Some(Plugin::$plugin),)* _ => None }
             }
 
             fn rows(self) -> &'static [&'static Key] {
@@ -48,15 +43,20 @@ config_maps! {
     Observability "config-observability" observability,
     Tracing "config-tracing" traces,
     ; // The ingress plugins'.
-    Contour "config-contour" contour Contour,
-    Gateway "config-gateway" gateway GatewayApi,
-    Istio "config-istio" istio Istio,
-    Kourier "config-kourier" kourier Kourier,
+    Contour "config-contour" contour,
+    Gateway "config-gateway" gateway,
+    Istio "config-istio" istio,
+    Kourier "config-kourier" kourier,
 }
 
 impl ConfigMap {
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|map| map.name() == name)
+    }
+
+    /// The ingress plugin that reads it. `None` for Serving's own.
+    pub fn plugin(self) -> Option<Plugin> {
+        Plugin::ALL.into_iter().find(|plugin| plugin.config_map() == self)
     }
 
     /// Its usual name in a KnativeServing's `spec.config`.
@@ -93,6 +93,17 @@ impl ConfigMap {
     pub fn key(self, spelling: &str) -> Option<&'static Key> {
         let exact = self.keys().find(|key| key.spellings.contains(&spelling));
         exact.or_else(|| self.keys().find(|key| key.suffix_of(spelling).is_some()))
+    }
+}
+
+impl Plugin {
+    pub fn config_map(self) -> ConfigMap {
+        match self {
+            Self::Istio => ConfigMap::Istio,
+            Self::Kourier => ConfigMap::Kourier,
+            Self::Contour => ConfigMap::Contour,
+            Self::GatewayApi => ConfigMap::Gateway,
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use crate::finding::Message;
 use crate::knative::keys::Spellings;
 
 pub const INGRESS_CLASS: Spellings = key::INGRESS_CLASS.spellings;
+pub const CERT_MANAGER: &str = "cert-manager.certificate.networking.knative.dev";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum HttpProtocol {

@@ -3,6 +3,8 @@
 use super::prelude::*;
 use super::table;
 use crate::knative::config::autoscaler::KPA;
+use crate::knative::config::network::CERT_MANAGER;
+use crate::knative::ingress_class::Plugin;
 
 const SWITCH: &[&str] = &["enabled", "disabled"];
 
@@ -150,9 +152,8 @@ table! {
     }
 
     network: Network {
-        INGRESS_CLASS "ingress-class" "ingress.class": Text, default("istio.ingress.networking.knative.dev");
-        CERTIFICATE_CLASS "certificate-class" "certificate.class":
-            Text, default("cert-manager.certificate.networking.knative.dev");
+        INGRESS_CLASS "ingress-class" "ingress.class": Text, default(Plugin::Istio.class());
+        CERTIFICATE_CLASS "certificate-class" "certificate.class": Text, default(CERT_MANAGER);
         DOMAIN_TEMPLATE "domain-template" "domainTemplate":
             GoTemplate, trimmed, default("{{.Name}}.{{.Namespace}}.{{.Domain}}");
         TAG_TEMPLATE "tag-template" "tagTemplate": GoTemplate, trimmed, default("{{.Tag}}-{{.Name}}");

@@ -1,5 +1,7 @@
 use serde_json::Value;
 
+use crate::knative::config::gateways::{ISTIO_NAMESPACE, LOCAL as LOCAL_GATEWAY, USUAL_SERVICE};
+use crate::knative::config::section_of;
 use crate::knative::config::table::istio::{EXTERNAL_GATEWAYS, LOCAL_GATEWAYS, NAMED_GATEWAYS, NAMED_LOCAL_GATEWAYS};
 use crate::knative::ingress_class::is_on_openshift;
 use crate::knative::release::V1_21;
@@ -56,11 +58,8 @@ fn check_kourier(serving: &Subject, report: &mut Report) {
     }
 }
 
-const LOCAL_GATEWAY: &str = "knative-local-gateway";
-const USUAL_NAMESPACE: &str = "istio-system";
-
 fn check_istio(serving: &Subject, report: &mut Report) {
-    let Some(section) = serving.sections().into_iter().find(|section| section.map == ConfigMap::Istio) else { return };
+    let Some(section) = section_of(serving.object, "config-istio").present() else { return };
     let settings = serving.settings_after(&[ConfigMap::Istio]);
     let [external, local] = [EXTERNAL_GATEWAYS, LOCAL_GATEWAYS].map(|key| settings.get(key).yaml().unwrap_or_default());
     let services = |list: &Value, named| {
@@ -73,7 +72,7 @@ fn check_istio(serving: &Subject, report: &mut Report) {
     let key = format!("local-gateway.{}.{LOCAL_GATEWAY}", serving.namespace);
     let entry = local.as_array().into_iter().flatten().find(|gateway| gateway["name"] == LOCAL_GATEWAY);
     let by_list = entry.and_then(|it| it["namespace"].as_str()).filter(|_| serving.release() >= V1_21);
-    let made_in = by_list.or(section.data.entry(&key).text().split('.').nth(1)).unwrap_or(USUAL_NAMESPACE);
+    let made_in = by_list.or(section.entry(&key).text().split('.').nth(1)).unwrap_or(ISTIO_NAMESPACE);
     let exists = |namespace: &str, name| serving.world.find(Kind::CoreService, namespace, name).found().is_some();
 
     let local_services = services(&local, NAMED_LOCAL_GATEWAYS);
@@ -81,30 +80,19 @@ fn check_istio(serving: &Subject, report: &mut Report) {
         local_services.iter().filter(|it| it.split('.').next() == Some(LOCAL_GATEWAY)).find_map(namespace_of);
     let external_in = Vec::from_iter(services(&external, NAMED_GATEWAYS).iter().filter_map(namespace_of));
     // With a selector of its own, it is a second gateway beside the usual Istio.
-    let has_usual_istio = external_in.iter().any(|it| it == USUAL_NAMESPACE)
+    let has_usual_istio = external_in.iter().any(|it| it == ISTIO_NAMESPACE)
         || serving.spec.get("ingress").get("istio").get("knative-ingress-gateway").get("selector").exists()
-        || ["istiod", "istio-ingressgateway", LOCAL_GATEWAY].iter().any(|name| exists(USUAL_NAMESPACE, name));
+        || ["istiod", USUAL_SERVICE, LOCAL_GATEWAY].iter().any(|name| exists(ISTIO_NAMESPACE, name));
     let beside_external = external_in.first().filter(|_| local_services.is_empty() && !has_usual_istio);
-    if let Some(needed) =
-        named_in.as_ref().or(beside_external).filter(|it| *it != made_in && !exists(it, LOCAL_GATEWAY))
-    {
-        let lists = if external.is_null() && local.is_null() {
-            ""
-        } else {
-            ", and write every gateway as such a key, with no lists"
-        };
-        let message = say!(
-            (
-                "the Service {LOCAL_GATEWAY} is needed in {}, but the operator would make it in {}",
-                Quoted(needed),
-                Quoted(made_in)
-            ),
-            (
-                "Set {} to {}{lists}",
-                Quoted(&key),
-                Quoted(&format!("{LOCAL_GATEWAY}.{needed}.svc.{}", settings.cluster_domain))
-            )
-        );
-        report.flag(section.data, message);
-    }
+    let needed = named_in.as_ref().or(beside_external);
+    let Some(needed) = needed.filter(|it| *it != made_in && !exists(it, LOCAL_GATEWAY)) else { return };
+    let has_lists = !external.is_null() || !local.is_null();
+    let lists = if has_lists { ", and write every gateway as such a key, with no lists" } else { "" };
+    let host = format!("{LOCAL_GATEWAY}.{needed}.svc.{}", settings.cluster_domain);
+    let [needed, made_in, key, host] = [needed, made_in, &key, &host].map(Quoted);
+    let message = say!(
+        "the Service {LOCAL_GATEWAY} is needed in {needed}, but the operator would make it in {made_in}",
+        "Set {key} to {host}{lists}"
+    );
+    report.flag(section, message);
 }

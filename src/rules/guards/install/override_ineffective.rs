@@ -29,7 +29,7 @@ guard! {
 }
 
 fn check(serving: &Subject, report: &mut Report) {
-    if let Some(image) = serving.spec.get("registry").get("override").find("queue-proxy")
+    if let Some(image) = serving.spec.get("registry").get("override").find(SIDECAR)
         && serving.written(SIDECAR_IMAGE).is_none()
         && serving.installs_known_workloads()
         && serving.settings_after(&[ConfigMap::Deployment]).get(SIDECAR_IMAGE).text != image.text()

@@ -64,7 +64,7 @@ fn advice(name: &str, serving: &Subject, names: fn(&'static Workload) -> Vec<&'s
     installed.dedup();
     let is_its = |it: &&Workload| [it.name, it.container].contains(&name);
     match (MERGED.iter().find(|(old, _)| *old == name), serving.installation().workloads().find(is_its)) {
-        _ if name == "queue-proxy" => "Size that sidecar with the queue-sidecar-* keys of config-deployment".into(),
+        _ if name == SIDECAR => "Size that sidecar with the queue-sidecar-* keys of config-deployment".into(),
         (Some((_, new)), _) => format!("It is now part of {new}"),
         // A container's name can be another workload's too.
         (_, Some(workload)) if workload.name == name && names(workload) == [workload.container] => {
@@ -92,7 +92,7 @@ fn check_images(serving: &Subject, report: &mut Report) {
     let keys: Vec<_> = WORKLOADS.iter().flat_map(|it| [it.image_key(), it.container.into()]).collect();
     // The operator also sets any environment variable of that name.
     let is_a_variable = |key: &str| !key.contains(char::is_lowercase);
-    for (key, field) in overrides.members().filter(|(key, _)| *key != "queue-proxy" && !is_a_variable(key)) {
+    for (key, field) in overrides.members().filter(|(key, _)| *key != SIDECAR && !is_a_variable(key)) {
         if keys.iter().any(|known| known == key) {
             continue;
         }

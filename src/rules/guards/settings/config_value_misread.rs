@@ -7,6 +7,7 @@ use crate::document::syntax::resemblance::{is_near, likeliest, nearest, squash};
 use crate::knative::config::embedded;
 use crate::knative::config::form::{Allowed, Form};
 use crate::knative::config::key::IfInvalid;
+use crate::knative::config::network::CERT_MANAGER;
 use crate::knative::config::table::{certmanager, deployment, domain, logging, network};
 use crate::knative::schema::Shape;
 use crate::rules::guards::prelude::*;
@@ -29,8 +30,6 @@ guard! {
 +  kubernetes.podspec-affinity: enabled
 "#,
 }
-
-const CERT_MANAGER: &str = "cert-manager.certificate.networking.knative.dev";
 
 fn check(subject: &Subject, report: &mut Report) {
     for (field, _, state) in &subject.keys().settings {

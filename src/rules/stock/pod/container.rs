@@ -9,6 +9,7 @@ use crate::knative::config::features::Features;
 use crate::knative::config::table::features as flags;
 use crate::knative::schema::pod::{CONTAINER, ENV_SOURCE, PORT, RESOURCES};
 use crate::rules::stock::expect::{self, Gate};
+use crate::world::model::SIDECAR;
 
 /// queue-proxy listens on these.
 const RESERVED_PORTS: [i64; 6] = [8008, 8012, 8013, 8022, 9090, 9091];
@@ -25,7 +26,7 @@ pub enum Role {
 pub fn check(container: Field, role: Role, volumes: &Volumes, features: &Features, report: &mut Report) {
     expect::supported(container, CONTAINER, report);
     let (name, image) = (container.get("name"), container.get("image"));
-    if name.text() == "queue-proxy" {
+    if name.text() == SIDECAR {
         report.error(name, say!("{name} is the name of Knative's own sidecar", "Choose another"));
     }
     if let Some(fault) = expect::text(image, report).and_then(image::fault) {
