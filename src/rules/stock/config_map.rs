@@ -8,10 +8,10 @@ use crate::knative::config::table::deployment::SIDECAR_IMAGE;
 use crate::knative::config::{self, ConfigMap, EXAMPLE, Settings};
 use crate::rules::Request;
 
-pub const CHECKSUM: &str = "knative.dev/example-checksum";
+const CHECKSUM: &str = "knative.dev/example-checksum";
 
 pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
-    if_decodable(request, settings, report, |request, _, report| {
+    if_decodable(request, settings, report, |request, report| {
         let (name, data) = (request.object.name(), request.object.get("data"));
         let Some(map) = ConfigMap::named(name).filter(|map| map.is_validated(settings.release)) else { return };
         if let Some(example) = edited_example(request.object) {

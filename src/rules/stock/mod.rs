@@ -23,6 +23,7 @@ mod tests;
 mod traffic;
 
 pub use self::config_map::validate as validate_config_map;
+pub use self::dry_run::{Pod, foresee as foresee_dry_run, pod as dry_run_pod};
 pub use self::newer_release::allow_for_newer_release;
 use super::{Operation, Request};
 use crate::document::{Document, Edits};
@@ -46,18 +47,19 @@ pub const KINDS: &[Kind] = &[
 ];
 
 pub fn apply_defaults(request: &Request, settings: &Settings, edits: &mut Edits, report: &mut Report) {
-    if_decodable(request, settings, report, |decoded, spec, _| {
+    if_decodable(request, settings, report, |decoded, _| {
         shape_of(request.kind).normalise(decoded.object, edits);
         defaults::apply(decoded, settings, edits);
-        // Last, as the defaults are compared with the spec that they were made for. The patch still has it first.
-        if spec == Spec::Rewritten {
+        // Go decoded another spec than was written. It is set last, so that the defaults were compared with the spec
+        // that they were made for, but it comes first in the patch.
+        if !decoded.object.is(request.object) {
             edits.set(request.object.spec(), decoded.object.spec());
         }
     });
 }
 
 pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
-    if_decodable(request, settings, report, |request, _, report| match request.kind {
+    if_decodable(request, settings, report, |request, report| match request.kind {
         Kind::Service => serving::service(request, settings, report),
         Kind::Configuration => serving::configuration(request, settings, report),
         Kind::Route => serving::route(request, report),
@@ -72,22 +74,13 @@ pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
     });
 }
 
-pub use self::dry_run::{Pod, foresee as foresee_dry_run, pod as dry_run_pod};
-
-/// Whether Go decodes the spec into another than was written.
-#[derive(Clone, Copy, PartialEq)]
-enum Spec {
-    AsWritten,
-    Rewritten,
-}
-
 /// Runs the rules on the write as Go decodes it. A value of a wrong type would read as absent and mislead them, so it
 /// is reported in their place. Knative has no rule for a deletion.
 fn if_decodable(
     request: &Request,
     settings: &Settings,
     report: &mut Report,
-    rules: impl FnOnce(&Request, Spec, &mut Report),
+    rules: impl FnOnce(&Request, &mut Report),
 ) {
     if request.operation == Operation::Delete {
         return;
@@ -97,11 +90,10 @@ fn if_decodable(
     if let Err(cause) = later.check_size() {
         return report.error(request.object, cause);
     }
-    let spec = if later.is_empty() { Spec::AsWritten } else { Spec::Rewritten };
-    later.applied_to(request.object).read(|object| if_well_typed(&Request { object, ..*request }, spec, report, rules));
+    later.applied_to(request.object).read(|object| if_well_typed(&Request { object, ..*request }, report, rules));
 }
 
-fn if_well_typed(request: &Request, spec: Spec, report: &mut Report, rules: impl FnOnce(&Request, Spec, &mut Report)) {
+fn if_well_typed(request: &Request, report: &mut Report, rules: impl FnOnce(&Request, &mut Report)) {
     let earlier = report.count(Severity::Error);
     let keys = schema::wrong_types(request.kind, request.object, report);
     if report.count(Severity::Error) > earlier {
@@ -109,7 +101,7 @@ fn if_well_typed(request: &Request, spec: Spec, report: &mut Report, rules: impl
     }
     // Only in a spec does the API server let a miscased key through.
     if keys == Keys::Exact || !request.object.spec().is_map() {
-        return rules(request, spec, report);
+        return rules(request, report);
     }
     let respelt = Document::build(|copy| {
         copy.map(request.object.members(), |copy, member| match member.key() {
@@ -117,7 +109,7 @@ fn if_well_typed(request: &Request, spec: Spec, report: &mut Report, rules: impl
             _ => copy.copy(member),
         });
     });
-    rules(&Request { object: respelt.root(), ..*request }, Spec::Rewritten, report);
+    rules(&Request { object: respelt.root(), ..*request }, report);
 }
 
 fn shape_of(kind: Kind) -> Shape {
