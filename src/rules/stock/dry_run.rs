@@ -5,6 +5,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
 use super::defaults;
+use super::pod::{Role, with_roles};
 use crate::document::{Document, Edits, Field};
 use crate::finding::Report;
 use crate::knative::config::Settings;
@@ -13,7 +14,7 @@ use crate::knative::{Kind, Object, keys};
 use crate::rules::{Operation, Request};
 use crate::world::model::DEFAULT_PORT;
 
-/// The fields of a Revision's spec that a Pod lacks, but for `timeoutSeconds`.
+/// The fields of a Revision's spec that a Pod lacks. The fourth, `timeoutSeconds`, is renamed.
 const KNATIVES_OWN: [&str; 3] = ["containerConcurrency", "responseStartTimeoutSeconds", "idleTimeoutSeconds"];
 
 pub struct Pod {
@@ -65,10 +66,10 @@ struct Containers<'a>(Field<'a>);
 
 impl Serialize for Containers<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (mut list, is_alone) = (serializer.serialize_seq(None)?, self.0.items().nth(1).is_none());
-        for container in self.0.items() {
+        let mut list = serializer.serialize_seq(None)?;
+        for (container, role) in with_roles(self.0) {
             let mut edits = Edits::default();
-            let port = (is_alone || !container.get("ports").is_empty()).then(|| serve(container, &mut edits));
+            let port = (role == Role::Serving).then(|| serve(container, &mut edits));
             manage(container, port, &mut edits);
             edits.applied_to(container).read(|container| list.serialize_element(&container))?;
         }
@@ -125,9 +126,7 @@ fn manage(container: Field, port: Option<i64>, edits: &mut Edits) {
     let (variables, added) = (container.get("env"), Document::of(&added).unwrap_or_default());
     edits.set(variables, Vec::from_iter(variables.items().chain(added.root().items())));
     edits.set(container.get("lifecycle"), json!({"preStop": {"httpGet": {"path": "/wait-for-drain", "port": 8022}}}));
-    if !container.get("terminationMessagePolicy").exists() {
-        edits.set(container.get("terminationMessagePolicy"), "FallbackToLogsOnError");
-    }
+    defaults::if_absent(container.get("terminationMessagePolicy"), "FallbackToLogsOnError", edits);
     // queue-proxy runs the readiness probes that go over the network.
     if !container.get("readinessProbe").get("exec").exists() {
         edits.remove(container.get("readinessProbe"));

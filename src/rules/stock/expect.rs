@@ -6,10 +6,11 @@ use std::ops::RangeInclusive;
 use crate::document::Field;
 use crate::document::syntax::Listed;
 use crate::document::syntax::names::Format;
+use crate::document::syntax::quantity::Quantity;
 use crate::finding::{Details, Report, Severity};
 use crate::knative::config::Key;
 use crate::knative::config::features::Features;
-use crate::knative::schema::{Empty, Mark, Shape};
+use crate::knative::schema::{Empty, Mark, Shape, quantity_text};
 
 /// A field, and the feature flag that allows it.
 pub type Gate = (&'static str, &'static Key);
@@ -71,6 +72,21 @@ pub fn within_because<'r>(
     let (number, (least, most)) = (field.as_i64().unwrap_or(0), (range.start(), range.end()));
     (!range.contains(&number))
         .then(|| report.add(Severity::Error, field, say!("{number} is out of range", "Use {least} to {most}{source}")))
+}
+
+/// Up to the largest number of 32 bits.
+pub fn at_least(field: Field, least: i64, report: &mut Report) {
+    within(field, least..=i32::MAX.into(), report);
+}
+
+pub fn not_negative(quantity: Field, report: &mut Report) {
+    if Quantity::parse(&quantity_text(quantity)).is_some_and(Quantity::is_negative) {
+        report.error(quantity, say!("{quantity} is negative", "Use 0 or more"));
+    }
+}
+
+pub fn pull_policy(field: Field, report: &mut Report) {
+    word_if_any(field, &["Always", "IfNotPresent", "Never"], report);
 }
 
 pub fn exactly_one(parent: Field, names: &[&str], report: &mut Report) {

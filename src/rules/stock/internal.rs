@@ -33,7 +33,7 @@ pub fn serverless_service(object: Field, report: &mut Report) {
     annotations::networking(object.annotations(), report);
     let spec = object.spec();
     expect::word(spec.get("mode"), &["Serve", "Proxy"], report);
-    expect::within(spec.get("numActivators"), 0..=i32::MAX.into(), report);
+    expect::at_least(spec.get("numActivators"), 0, report);
     local_reference(spec.get("objectRef"), report);
     expect::word(spec.get("protocolType"), PROTOCOLS, report);
 }

@@ -100,7 +100,7 @@ fn ingress_rule(rule: Field, edits: &mut Edits) {
     }
 }
 
-fn if_absent(field: Field, default: impl Serialize, edits: &mut Edits) {
+pub fn if_absent(field: Field, default: impl Serialize, edits: &mut Edits) {
     if !field.exists() {
         edits.set(field, default);
     }

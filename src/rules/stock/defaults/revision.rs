@@ -11,7 +11,7 @@ use crate::knative::config::Settings;
 use crate::knative::config::defaults::{Defaults, NameTemplate};
 use crate::knative::config::features::SecureDefaults;
 use crate::knative::release::{Release, V1_19};
-use crate::rules::stock::pod::{PROBE_HANDLERS, PROBES, can_be_written};
+use crate::rules::stock::pod::{PROBE_HANDLERS, PROBES, Role, can_be_written, with_roles};
 
 /// `parent` is the metadata that container names are made from.
 pub fn fill(spec: Field, parent: Field, is_new: bool, settings: &Settings, edits: &mut Edits) {
@@ -32,10 +32,9 @@ pub fn fill(spec: Field, parent: Field, is_new: bool, settings: &Settings, edits
 
     let writable = spec.get("volumes").items().filter(|volume| can_be_written(*volume, settings.release));
     let writable: HashSet<_> = writable.map(|volume| volume.get("name").text()).collect();
-    let is_alone = containers.items().nth(1).is_none();
-    for container in containers.items() {
+    for (container, role) in with_roles(containers) {
         resources(container.get("resources"), defaults, edits);
-        probes(container, is_alone || !container.get("ports").is_empty(), edits);
+        probes(container, role == Role::Serving, edits);
         for mount in container.get("volumeMounts").items() {
             if !mount.get("readOnly").is_true() && !writable.contains(mount.get("name").text()) {
                 edits.set(mount.get("readOnly"), true);

@@ -17,10 +17,16 @@ const SOURCE_GATES: &[Gate] = &[("fieldRef", flags::FIELD_REF), ("resourceFieldR
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
-    /// Takes the requests.
     Serving,
     Sidecar,
     Init,
+}
+
+/// Each of `containers`, with its role. One takes the requests if it is alone, or has a port.
+pub fn with_roles(containers: Field<'_>) -> impl Iterator<Item = (Field<'_>, Role)> {
+    let is_alone = containers.items().nth(1).is_none();
+    let role = move |it: Field| if is_alone || !it.get("ports").is_empty() { Role::Serving } else { Role::Sidecar };
+    containers.items().map(move |container| (container, role(container)))
 }
 
 pub fn check(container: Field, role: Role, volumes: &Volumes, features: &Features, report: &mut Report) {

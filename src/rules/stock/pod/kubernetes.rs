@@ -10,8 +10,6 @@ use crate::finding::Report;
 use crate::knative::schema::quantity_text;
 use crate::rules::stock::expect;
 
-const MAX: i64 = i32::MAX as i64;
-
 /// `spec` is defaulted, and has passed Knative's own rules.
 pub fn check(spec: Field, report: &mut Report) {
     spec.get("containers").items().chain(spec.get("initContainers").items()).for_each(|it| container(it, report));
@@ -30,7 +28,7 @@ pub fn check(spec: Field, report: &mut Report) {
 
 fn container(container: Field, report: &mut Report) {
     expect::name_if_any(container.get("name"), Format::Label, report);
-    expect::word_if_any(container.get("imagePullPolicy"), &["Always", "IfNotPresent", "Never"], report);
+    expect::pull_policy(container.get("imagePullPolicy"), report);
     container.get("env").items().for_each(|variable| env(variable, report));
     for source in container.get("envFrom").items().flat_map(|it| [it.get("configMapRef"), it.get("secretRef")]) {
         if source.exists() {
@@ -43,7 +41,7 @@ fn container(container: Field, report: &mut Report) {
     // The readiness probe is not here, as queue-proxy runs it.
     for probe in [container.get("livenessProbe"), container.get("startupProbe")] {
         for number in ["initialDelaySeconds", "timeoutSeconds", "periodSeconds", "failureThreshold"] {
-            expect::within(probe.get(number), 0..=MAX, report);
+            expect::at_least(probe.get(number), 0, report);
         }
         if probe.get("exec").exists() {
             drop(expect::items(probe.get("exec").get("command"), report));
@@ -84,8 +82,8 @@ fn resources(resources: Field, report: &mut Report) {
             let message =
                 say!("a container has no such resource", "Use cpu, memory, ephemeral-storage, or a name with a domain");
             report.error(amount, message);
-        } else if Quantity::parse(&quantity_text(amount)).is_some_and(Quantity::is_negative) {
-            report.error(amount, say!("{amount} is negative", "Use 0 or more"));
+        } else {
+            expect::not_negative(amount, report);
         }
     }
     for (name, request) in resources.get("requests").members() {

@@ -8,7 +8,7 @@ mod volume;
 
 use std::collections::HashSet;
 
-use self::container::Role;
+pub use self::container::{Role, with_roles};
 pub use self::probe::{HANDLERS as PROBE_HANDLERS, PROBES};
 use self::volume::Volumes;
 pub use self::volume::can_be_written;
@@ -81,8 +81,8 @@ fn containers(spec: Field, features: &Features, report: &mut Report) {
         expect::feature(containers, "a second container", flags::MULTI_CONTAINER, features, report);
     }
     one_port(containers, is_alone, report);
-    for container in expect::items(containers, report) {
-        let role = if is_alone || !container.get("ports").is_empty() { Role::Serving } else { Role::Sidecar };
+    drop(expect::items(containers, report));
+    for (container, role) in with_roles(containers) {
         container::check(container, role, &volumes, features, report);
     }
     for container in init_containers.items() {

@@ -13,7 +13,6 @@ use crate::rules::stock::expect;
 
 pub const PROBES: &[&str] = &["readinessProbe", "livenessProbe", "startupProbe"];
 pub const HANDLERS: &[&str] = &["httpGet", "tcpSocket", "exec", "grpc"];
-const MAX: i64 = i32::MAX as i64;
 
 pub fn check(container: Field, role: Role, features: &Features, report: &mut Report) {
     for probe in PROBES.iter().filter_map(|name| container.find(name)?.present()) {
@@ -70,12 +69,12 @@ fn port(port: Field, container: Field, role: Role, report: &mut Report) {
 
 fn readiness_timing(probe: Field, report: &mut Report) {
     let period = probe.get("periodSeconds");
-    expect::within(period, 0..=MAX, report);
-    expect::within(probe.get("initialDelaySeconds"), 0..=MAX, report);
-    expect::within(probe.get("successThreshold"), 1..=MAX, report);
+    expect::at_least(period, 0, report);
+    expect::at_least(probe.get("initialDelaySeconds"), 0, report);
+    expect::at_least(probe.get("successThreshold"), 1, report);
     for field in [probe.get("failureThreshold"), probe.get("timeoutSeconds")] {
         if period.as_i64().unwrap_or(0) != 0 {
-            expect::within(field, 1..=MAX, report);
+            expect::at_least(field, 1, report);
         } else if field.as_i64().unwrap_or(0) != 0 {
             report.error(
                 field,

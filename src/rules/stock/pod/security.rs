@@ -15,8 +15,8 @@ pub fn of_pod(context: Field, features: &Features, report: &mut Report) {
         return;
     }
     expect::supported(context, POD_SECURITY, report);
-    ids(["runAsUser", "runAsGroup", "fsGroup"].map(|name| context.get(name)), report);
-    ids(context.get("supplementalGroups").items(), report);
+    let ids = ["runAsUser", "runAsGroup", "fsGroup"].map(|name| context.get(name));
+    ids.into_iter().chain(context.get("supplementalGroups").items()).for_each(|id| expect::at_least(id, 0, report));
 
     // Secure defaults allow the context without its flag, for a Pod to choose or decline the runtime's profile.
     let is_exempt =
@@ -41,22 +41,16 @@ pub fn of_container(context: Field, features: &Features, report: &mut Report) {
         return;
     }
     expect::supported(context, CONTAINER_SECURITY, report);
-    ids([context.get("runAsUser"), context.get("runAsGroup")], report);
-    if context.get("privileged").is_true() {
-        report.error(
-            context.get("privileged"),
-            say!("privileged can only be false", "Knative runs no privileged containers"),
-        );
+    expect::at_least(context.get("runAsUser"), 0, report);
+    expect::at_least(context.get("runAsGroup"), 0, report);
+    if let Some(privileged) = context.find("privileged").filter(|it| it.is_true()) {
+        report.error(privileged, say!("privileged can only be false", "Knative runs no privileged containers"));
     }
     // Secure defaults add this one themselves, for a port below 1024.
     let added = context.get("capabilities").get("add");
     if added.exists() && !(features.has_secure_defaults() && added.items().map(Field::text).eq(["NET_BIND_SERVICE"])) {
         expect::feature(added, "adding capabilities", flags::ADD_CAPABILITIES, features, report);
     }
-}
-
-fn ids<'a>(ids: impl IntoIterator<Item = Field<'a>>, report: &mut Report) {
-    ids.into_iter().for_each(|id| expect::within(id, 0..=i32::MAX.into(), report));
 }
 
 /// One warning for each container that leaves a choice to Kubernetes, whose own is the insecure one.

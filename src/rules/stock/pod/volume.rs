@@ -6,13 +6,11 @@ use std::collections::{HashMap, HashSet};
 use crate::document::Field;
 use crate::document::syntax::Listed;
 use crate::document::syntax::names::Format;
-use crate::document::syntax::quantity::Quantity;
 use crate::finding::Report;
 use crate::knative::config::features::Features;
 use crate::knative::config::table::features as flags;
 use crate::knative::release::Release;
 use crate::knative::schema::pod::{MOUNT, PROJECTION, VOLUME};
-use crate::knative::schema::quantity_text;
 use crate::rules::stock::expect::{self, Gate};
 
 const SOURCES: &[&str] =
@@ -36,7 +34,7 @@ pub fn can_be_written(volume: Field, release: Release) -> bool {
 
 #[derive(Clone, Copy)]
 enum Access {
-    Request,
+    Write,
     ReadByType,
     ReadByClaim,
 }
@@ -60,7 +58,7 @@ impl<'a> Volumes<'a> {
             let access = match can_be_written(volume, features.release) {
                 false => Access::ReadByType,
                 true if volume.get("persistentVolumeClaim").get("readOnly").is_true() => Access::ReadByClaim,
-                true => Access::Request,
+                true => Access::Write,
             };
             if volumes.insert(name.text(), access).is_some() {
                 report.error(name, say!("another volume is also named {name}", "Give each its own name"));
@@ -80,30 +78,20 @@ impl<'a> Volumes<'a> {
                 expect::word(propagation, &["None", "HostToContainer"], report);
             }
             let (name, read_only) = (mount.get("name"), mount.get("readOnly"));
-            match (self.0.get(name.text()), read_only.is_true()) {
-                (None, false) => report.error(
-                    name,
-                    say!(
-                        "there is no volume named {name}",
-                        (
-                            "Add it to volumes, or remove the mount. Without readOnly: \
-                         true, it must be one of {}",
-                            Listed(WRITABLE_SOURCES)
-                        )
-                    ),
-                ),
-                (None, true) => report
-                    .error(name, say!("there is no volume named {name}", "Add it to volumes, or remove the mount")),
-                (Some(Access::ReadByType), false) => {
-                    report.error(
-                        read_only,
-                        say!(
-                            "readOnly must be true",
-                            ("Only these volumes can be written: {}", Listed(WRITABLE_SOURCES))
-                        ),
-                    );
+            let (may_write, writable) = (!read_only.is_true(), Listed(WRITABLE_SOURCES));
+            match self.0.get(name.text()) {
+                None => {
+                    let mut message = say!("there is no volume named {name}", "Add it to volumes, or remove the mount");
+                    if may_write {
+                        message.add_advice(&format!("Without readOnly: true, it must be one of {writable}"));
+                    }
+                    report.error(name, message);
                 }
-                (Some(Access::ReadByClaim), false) => {
+                Some(Access::ReadByType) if may_write => {
+                    let message = say!("readOnly must be true", "Only these volumes can be written: {writable}");
+                    report.error(read_only, message);
+                }
+                Some(Access::ReadByClaim) if may_write => {
                     report.error(read_only, "readOnly must be true, since the volume's claim is readOnly")
                 }
                 _ => {}
@@ -150,17 +138,14 @@ fn source(volume: Field, features: &Features, report: &mut Report) {
             "projected" => source.get("sources").items().for_each(|item| projection(item, report)),
             "emptyDir" => {
                 expect::word_if_any(source.get("medium"), &["Memory"], report);
-                let limit = source.get("sizeLimit");
-                if Quantity::parse(&quantity_text(limit)).is_some_and(Quantity::is_negative) {
-                    report.error(limit, say!("{limit} is negative", "Use 0 or more"));
-                }
+                expect::not_negative(source.get("sizeLimit"), report);
             }
             "persistentVolumeClaim" if !source.get("readOnly").is_true() => {
                 expect::feature(source, "a claim without readOnly: true", flags::VOLUME_CLAIM_WRITE, features, report);
             }
             "image" => {
                 expect::text(source.get("reference"), report);
-                expect::word_if_any(source.get("pullPolicy"), &["Always", "IfNotPresent", "Never"], report);
+                expect::pull_policy(source.get("pullPolicy"), report);
             }
             _ => {}
         }
