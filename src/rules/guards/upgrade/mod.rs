@@ -6,16 +6,9 @@ mod upgrade_refuses_object;
 pub mod upgrade_skips_releases;
 
 use super::Subject;
-use crate::document::Field;
-use crate::knative::config::ConfigMap;
 use crate::knative::release::Release;
 
 /// The release whose rules are to apply.
 fn target(subject: &Subject) -> Release {
     subject.policy.upgrade_to.map_or(subject.known_release(), Release::nearest_known)
-}
-
-/// A ConfigMap's data, or each section of a KnativeServing.
-fn written_settings<'a>(subject: &Subject<'a>) -> impl Iterator<Item = (ConfigMap, Field<'a>)> {
-    ConfigMap::ALL.iter().filter_map(|map| Some((*map, subject.settings_for(map.name())?)))
 }

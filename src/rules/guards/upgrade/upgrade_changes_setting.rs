@@ -67,17 +67,12 @@ fn replaced(before: Setting, field: Field, later: &Settings, report: &mut Report
     let release = later.release;
     let Some(successor) = before.key.successor.and_then(|it| it.key()).filter(|_| !field.exists()) else { return };
     let after = later.get(successor);
-    if let Some(same) =
-        before.key.carried(before.text, release).filter(|same| !after.is_written() && same != after.text)
-    {
+    let Some(same) = before.key.carried(before.text, release) else { return };
+    if !after.is_written() && same != after.text {
+        let (name, [old, new, same]) = (before.spelling, [before.text, after.text, &same].map(Quoted));
         let message = say!(
-            (
-                "{} is {} by default, but in Knative {release} its successor is {} by default",
-                before.spelling,
-                Quoted(before.text),
-                Quoted(after.text)
-            ),
-            ("To keep it, set {successor} to {}", Quoted(&same))
+            "{name} is {old} by default, but in Knative {release} its successor is {new} by default",
+            "To keep it, set {successor} to {same}"
         );
         report.flag(field, message);
     }

@@ -1,4 +1,4 @@
-use super::{target, written_settings};
+use super::target;
 use crate::knative::config::table::features::DRY_RUN;
 use crate::knative::keys::DRY_RUN_OPT_IN;
 use crate::rules::guards::prelude::*;
@@ -34,8 +34,8 @@ fn check(subject: &Subject, report: &mut Report) {
             report.flag(field, say!("Knative {dropped} and later do not read {name}", "{remedy}"));
         }
     };
-    for (map, data) in written_settings(subject) {
-        map.keys().for_each(|key| check_key(key, data.first_of(key.spellings)));
+    for section in subject.sections() {
+        section.map.keys().for_each(|key| check_key(key, section.data.first_of(key.spellings)));
     }
     check_key(DRY_RUN, subject.annotations.find(DRY_RUN_OPT_IN));
 }

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use super::{target, written_settings};
+use super::target;
 use crate::finding::Finding;
 use crate::knative::config;
 use crate::knative::schema;
@@ -58,6 +58,6 @@ fn faults(subject: &Subject, release: Release) -> Vec<Finding> {
         Kind::KnativeServing => schema::required(subject.kind, subject.object, release, &mut report),
         _ => return refusals(subject, &subject.settings().in_release(release)),
     }
-    written_settings(subject).for_each(|(map, data)| config::validate(map, data, release, &mut report));
+    subject.sections().iter().for_each(|it| config::validate(it.map, it.data, release, &mut report));
     report.findings.into_iter().filter(Finding::is_error).collect()
 }
