@@ -21,14 +21,14 @@ impl Authorship {
     }
 
     /// Whether a manifest that was applied, client-side or server-side, has the field.
-    pub fn is_applied(&self, path: &[&str]) -> bool {
+    pub fn is_applied(&self, path: &[String]) -> bool {
         let applies = |manager: &Field| manager.get("operation").text() == "Apply";
         path.iter().try_fold(self.last_applied.root(), |field, key| field.find(key)).is_some()
             || self.managers.root().items().filter(applies).any(|manager| manages(manager, path))
     }
 
     /// Whether a mutating webhook wrote the field. The API server gives every other field a manager.
-    pub fn is_from_a_webhook(&self, path: &[&str]) -> bool {
+    pub fn is_from_a_webhook(&self, path: &[String]) -> bool {
         let mut managers = self.managers.root().items();
         managers.clone().next().is_some() && !managers.any(|manager| manages(manager, path))
     }
@@ -40,7 +40,7 @@ impl Authorship {
     }
 }
 
-fn manages(manager: Field, path: &[&str]) -> bool {
+fn manages(manager: Field, path: &[String]) -> bool {
     path.iter().try_fold(manager.get("fieldsV1"), |fields, key| fields.find(&format!("f:{key}"))).is_some()
 }
 

@@ -3,6 +3,7 @@
 use crate::knative::config::section_of;
 use crate::knative::ingress_class::is_on_openshift;
 use crate::rules::guards::prelude::*;
+use crate::rules::guards::routing::ingress_class_typo::fault_in;
 use crate::world::{KnativeConfigMap, Lookup};
 
 /// The class in the `config-network` beside a KnativeServing, unless the operator put it there for that object.
@@ -19,6 +20,11 @@ pub fn class_set_by_hand<'a>(serving: &Subject<'a>) -> Option<&'a str> {
         }
         _ => None,
     }
+}
+
+/// A near miss of a built-in class is not. `ingress-class-typo` reports that.
+pub fn is_third_partys(class: &str) -> bool {
+    !class.is_empty() && Plugin::of_class(class).is_none() && fault_in(class).is_none()
 }
 
 /// Settings for net-istio say that it is meant to run, whatever the class.

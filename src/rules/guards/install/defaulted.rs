@@ -23,7 +23,6 @@ impl<'a> Defaulted<'a> {
         let is_merged = authorship.is_merged_into();
         let is_ours = |field: &Field| {
             let path = keys_to(*field);
-            let path = Vec::from_iter(path.iter().map(String::as_str));
             let noted = path.iter().try_fold(&note, |value, key| value.get(key));
             let is_noted = noted.is_some_and(|value| *value == field.to_value());
             // An object that was defaulted without a note still shows it in its managedFields.
@@ -43,7 +42,7 @@ impl<'a> Defaulted<'a> {
     }
 
     pub fn is_applied(&self, field: Field) -> bool {
-        self.authorship.is_applied(&Vec::from_iter(keys_to(field).iter().map(String::as_str)))
+        self.authorship.is_applied(&keys_to(field))
     }
 
     /// Takes our fields out of `parent`, with the maps that hold nothing else.

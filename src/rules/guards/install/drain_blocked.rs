@@ -26,18 +26,21 @@ guard! {
 
 const SHIPPED_PERCENT: i64 = 80;
 
-fn check(serving: &Subject, report: &mut Report) {
-    if serving.kind == Kind::ConfigMap {
-        return WORKLOADS
-            .iter()
-            .filter(|_| serving.stands_for_installation())
-            .for_each(|it| check_objects(it, serving, report));
+fn check(subject: &Subject, report: &mut Report) {
+    match subject.kind {
+        Kind::KnativeServing if subject.installs_known_workloads() => check_overrides(subject, report),
+        Kind::ConfigMap if subject.stands_for_installation() => {
+            WORKLOADS.iter().for_each(|it| check_objects(it, subject, report))
+        }
+        _ => {}
     }
-    let for_all = serving.spec.get("high-availability").get("replicas");
+}
+
+fn check_overrides(serving: &Subject, report: &mut Report) {
+    let (installation, for_all) = (serving.installation(), serving.spec.get("high-availability").get("replicas"));
     let mut blocked_by_all = Vec::new();
-    for workload in serving.installation().workloads().filter(|_| serving.installs_known_workloads()) {
-        let own =
-            serving.installation().overrides_of(workload).filter_map(|entry| entry.get("replicas").present()).last();
+    for workload in installation.workloads() {
+        let own = installation.overrides_of(workload).filter_map(|entry| entry.get("replicas").present()).last();
         match (blocking_budget(workload, own.unwrap_or(for_all), serving), own) {
             (Some(budget), Some(own)) => flag(own, &[budget], report),
             (budget, _) => blocked_by_all.extend(budget),

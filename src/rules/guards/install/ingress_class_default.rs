@@ -1,13 +1,12 @@
 use serde_json::{Value, json};
 
-use super::choice::{class_set_by_hand, configures_istio};
+use super::choice::{class_set_by_hand, configures_istio, is_third_partys};
 use super::defaulted::Defaulted;
 use crate::document::Edits;
 use crate::knative::config::network::INGRESS_CLASS;
 use crate::knative::ingress_class::is_on_openshift;
 use crate::knative::release::V1_22;
 use crate::rules::guards::prelude::*;
-use crate::rules::guards::routing::ingress_class_typo::fault_in;
 
 guard! {
     /// Sets the ingress class to match the enabled plugin
@@ -50,11 +49,10 @@ struct Defaults<'a> {
 
 fn check(serving: &Subject, report: &mut Report) {
     let new = serving.installation();
-    let changes = match serving.operation {
+    let Changes { list, note } = match serving.operation {
         Operation::Create => changes_for(&defaults_for(&new, serving), &new, &new, None, serving),
         _ => on_update(&new, serving),
     };
-    let Changes { list, note } = changes;
     let last = list.len().saturating_sub(1);
     for (position, (field, message, mut edits)) in list.into_iter().enumerate() {
         // In a file, the user makes the change, and it is theirs.
@@ -95,8 +93,7 @@ fn defaults_for<'m, 'a: 'm>(manifest: &Installation<'m>, serving: &Subject<'a>) 
         Some(Plugin::GatewayApi) if serving.release() < V1_22 => return Defaults::default(),
         Some(plugin) if keeps_istio => vec![Plugin::Istio, plugin],
         Some(plugin) => vec![plugin],
-        // A near miss is no third party's class. `ingress-class-typo` reports it.
-        None if keeps_istio || class.is_empty() || fault_in(class).is_some() => return Defaults::default(),
+        None if keeps_istio || !is_third_partys(class) => return Defaults::default(),
         None => Vec::new(),
     };
     Defaults {

@@ -37,15 +37,13 @@ fn check(subject: &Subject, report: &mut Report) {
         }
         _ => false,
     };
-    if !lacks_class || subject.object.controller().is_some() || subject.world.all::<KnativeServing>().next().is_some() {
+    let may_have_operator =
+        || subject.world.all::<KnativeServing>().next().is_some() || subject.world.awaits(Kind::KnativeServing);
+    if !lacks_class || subject.object.controller().is_some() || may_have_operator() {
         return;
     }
-    if subject.world.awaits(Kind::KnativeServing) {
-        return;
-    }
-    let is_installed =
-        |map: &&ConfigMap| map.plugin().is_some() && (**map == own.map || subject.config_map(**map).is_some());
-    let plugins: Vec<_> = ConfigMap::ALL.iter().filter(is_installed).filter_map(|map| map.plugin()).collect();
+    let is_installed = |it: &Plugin| it.config_map() == own.map || subject.config_map(it.config_map()).is_some();
+    let plugins = Vec::from_iter(Plugin::ALL.into_iter().filter(is_installed));
     let [plugin @ (Plugin::Kourier | Plugin::Contour | Plugin::GatewayApi)] = plugins[..] else { return };
     let (is_network, class) = (own.map == ConfigMap::Network, plugin.class());
     let field = if is_network { own.data.get(INGRESS_CLASS.name()) } else { subject.name };

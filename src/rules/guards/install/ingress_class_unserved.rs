@@ -43,33 +43,22 @@ fn check(subject: &Subject, report: &mut Report) {
 const CORE_CLASSES: [&str; 5] = ["nginx", "haproxy", "alb", "gce", "openshift-default"];
 
 fn check_foreign_class(subject: &Subject, report: &mut Report) {
-    let Some(field) = subject.written(INGRESS_CLASS).or_else(|| subject.annotations.first_of(keys::INGRESS_CLASS))
-    else {
-        return;
+    let written = subject.written(INGRESS_CLASS).or_else(|| subject.annotations.first_of(keys::INGRESS_CLASS));
+    let Some((field, class)) = written.map(|field| (field, field.text().trim())) else { return };
+    let is_contours = |it: &Settings| it.gateways.iter().any(|it| it.plugin == Plugin::Contour && it.class == class);
+    let plugin = match subject.kind {
+        // `ingress-class-typo` speaks of a plugin's bare name.
+        _ if class.contains('.') || Plugin::ALL.iter().any(|it| it.name() == class) => return,
+        _ if CORE_CLASSES.contains(&class) => Plugin::Kourier,
+        Kind::KnativeServing if is_contours(&subject.settings_after(&[ConfigMap::Contour])) => Plugin::Contour,
+        kind if kind != Kind::KnativeServing && is_contours(subject.settings()) => Plugin::Contour,
+        _ => return,
     };
-    let class = field.text().trim();
-    let is_contours = || {
-        let settings = if subject.kind == Kind::KnativeServing {
-            &subject.settings_after(&[ConfigMap::Contour])
-        } else {
-            subject.settings()
-        };
-        settings.gateways.iter().any(|it| it.plugin == Plugin::Contour && it.class == class)
-    };
-    // `ingress-class-typo` speaks of a plugin's bare name.
-    if !class.contains('.')
-        && Plugin::ALL.iter().all(|it| it.name() != class)
-        && (CORE_CLASSES.contains(&class) || is_contours())
-    {
-        let message = say!(
-            "{field} is the class of an ingress controller, not of a plugin for Knative, so routing would stay in IngressNotConfigured",
-            (
-                "Use the plugin's class, such as {}",
-                if CORE_CLASSES.contains(&class) { Plugin::Kourier } else { Plugin::Contour }.class()
-            )
-        );
-        report.flag(field, message).certainty(Likely);
-    }
+    let message = say!(
+        "{field} is the class of an ingress controller, not of a plugin for Knative, so routing would stay in IngressNotConfigured",
+        ("Use the plugin's class, such as {}", plugin.class())
+    );
+    report.flag(field, message).certainty(Likely);
 }
 
 fn check_setting(serving: &Subject, report: &mut Report) {
@@ -93,12 +82,8 @@ fn check_setting(serving: &Subject, report: &mut Report) {
     }
     let fault = format!("the class is{origin} {needed}'s, but {needed} is off");
     let enable = format!("set spec.ingress.{needed}.enabled: true");
-    match choice
-        .plugins
-        .first()
-        .filter(|_| choice.ingress.exists() && !serving.has_own_manifests())
-        .map(|other| other.class())
-    {
+    let other = choice.plugins.first().filter(|_| choice.ingress.exists() && !serving.has_own_manifests());
+    match other.map(|other| other.class()) {
         Some(other) => {
             let message = say!("{fault}, so no Route would become ready", "Set ingress-class to {other}, or {enable}");
             report.flag(choice.class_field(), message).certainty(certainty);

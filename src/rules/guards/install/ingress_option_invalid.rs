@@ -1,3 +1,4 @@
+use super::FAILS;
 use crate::rules::guards::prelude::*;
 
 guard! {
@@ -27,7 +28,6 @@ guard! {
 }
 
 const SERVICE_TYPES: [&str; 3] = ["LoadBalancer", "NodePort", "ClusterIP"];
-const FAILS: &str = "so the install would fail";
 
 fn check(serving: &Subject, report: &mut Report) {
     let [kourier, istio] = ["kourier", "istio"].map(|plugin| serving.spec.get("ingress").get(plugin));
@@ -35,14 +35,12 @@ fn check(serving: &Subject, report: &mut Report) {
         check_kourier(kourier, report);
     }
     let servers = istio.members().flat_map(|(_, gateway)| gateway.get("servers").items());
-    for tls in servers
-        .map(|server| server.get("tls"))
-        .filter(|tls| tls.get("credentialName").exists() && !tls.get("mode").exists())
-    {
-        report.flag(
-            tls.get("mode"),
-            say!("without a mode, Istio passes TLS through and ignores credentialName", "Set it to SIMPLE"),
-        );
+    for tls in servers.map(|server| server.get("tls")) {
+        if tls.get("credentialName").exists() && !tls.get("mode").exists() {
+            let message =
+                say!("without a mode, Istio passes TLS through and ignores credentialName", "Set it to SIMPLE");
+            report.flag(tls.get("mode"), message);
+        }
     }
 }
 
@@ -52,12 +50,8 @@ fn check_kourier(kourier: Field, report: &mut Report) {
     if !SERVICE_TYPES.contains(&service_type) {
         let message =
             say!("the operator does not know the type {field}, {FAILS}", ("Use one of {}", Listed(&SERVICE_TYPES)));
-        report.flag(field, message).fix(|edits| {
-            SERVICE_TYPES
-                .iter()
-                .filter(|it| it.eq_ignore_ascii_case(service_type))
-                .for_each(|it| edits.set(field, *it));
-        });
+        let meant = SERVICE_TYPES.iter().filter(|it| it.eq_ignore_ascii_case(service_type));
+        report.flag(field, message).fix(|edits| meant.for_each(|it| edits.set(field, it)));
         return;
     }
     let address = kourier.get("service-load-balancer-ip");

@@ -1,7 +1,6 @@
-use super::choice::{class_set_by_hand, configures_istio};
+use super::choice::{class_set_by_hand, configures_istio, is_third_partys};
 use crate::knative::ingress_class::is_on_openshift;
 use crate::rules::guards::prelude::*;
-use crate::rules::guards::routing::ingress_class_typo::fault_in;
 
 guard! {
     /// The class is a third party's, and the operator would still install net-istio
@@ -34,14 +33,10 @@ fn check(serving: &Subject, report: &mut Report) {
     if choice.ingress.exists() || is_on_openshift(serving.object) || configures_istio(serving) {
         return;
     }
-    let is_third_partys =
-        |class: &&str| !class.is_empty() && Plugin::of_class(class).is_none() && fault_in(class).is_none();
-    if let Some(class) = choice.class.or_else(|| class_set_by_hand(serving)).filter(is_third_partys) {
+    let class = choice.class.or_else(|| class_set_by_hand(serving));
+    if let Some(class) = class.filter(|class| is_third_partys(class)).map(Quoted) {
         let message = say!(
-            (
-                "the class is {}, but without spec.ingress the operator installs net-istio too, and fails on a cluster without Istio",
-                Quoted(class)
-            ),
+            "the class is {class}, but without spec.ingress the operator installs net-istio too, and fails on a cluster without Istio",
             "Set spec.ingress.istio.enabled: false"
         );
         report.flag(choice.ingress, message);

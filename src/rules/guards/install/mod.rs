@@ -23,3 +23,6 @@ mod version_skip;
 // What several of them share.
 mod choice;
 mod defaulted;
+
+/// How a message ends when the operator cannot apply what it makes.
+const FAILS: &str = "so the install would fail";

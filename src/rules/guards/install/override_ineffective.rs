@@ -29,6 +29,7 @@ guard! {
 }
 
 fn check(serving: &Subject, report: &mut Report) {
+    let installation = serving.installation();
     if let Some(image) = serving.spec.get("registry").get("override").find(SIDECAR)
         && serving.written(SIDECAR_IMAGE).is_none()
         && serving.installs_known_workloads()
@@ -41,20 +42,23 @@ fn check(serving: &Subject, report: &mut Report) {
         report.flag(image, message);
     }
     check_repeats(serving.spec.get("resources"), report);
-    for entry in serving.installation().overrides() {
+    for entry in installation.overrides() {
         PER_CONTAINER.iter().for_each(|list| check_repeats(entry.get(list), report));
         for unread in ["version", "volumeMounts"].iter().filter_map(|name| entry.find(name)?.present()) {
             report.flag(unread, say!("the operator accepts this field and never reads it", "Remove it"));
         }
         let has_autoscaler = Workload::named(entry.get("name").text()).is_some_and(|it| it.budget.is_some());
         if has_autoscaler && entry.get("replicas").as_i64() == Some(0) {
-            report.flag(entry.get("replicas"), say!("this workload has an autoscaler, whose minimum the operator only raises, so one Pod would still run", "Remove it"));
+            let message = say!(
+                "this workload has an autoscaler, whose minimum the operator only raises, so one Pod would still run",
+                "Remove it"
+            );
+            report.flag(entry.get("replicas"), message);
         }
     }
-    let has_own = |it: &&'static Workload| {
-        serving.installation().overrides_of(it).any(|entry| !entry.get("resources").is_empty())
-    };
-    let (own, others): (Vec<_>, Vec<_>) = serving.installation().workloads().partition(has_own);
+    let has_own =
+        |it: &&'static Workload| installation.overrides_of(it).any(|entry| !entry.get("resources").is_empty());
+    let (own, others): (Vec<_>, Vec<_>) = installation.workloads().partition(has_own);
     for name in serving.spec.get("resources").items().map(|entry| entry.get("container")) {
         let [own, other] = [&own, &others].map(|all| all.iter().find(|it| it.container == name.text()));
         if let (Some(own), None) = (own, other) {

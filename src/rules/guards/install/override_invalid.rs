@@ -1,3 +1,4 @@
+use super::FAILS;
 use crate::document::syntax::names::is_dns_label;
 use crate::rules::guards::prelude::*;
 use crate::world::model::workloads::Workload;
@@ -26,28 +27,21 @@ guard! {
 ",
 }
 
-const FAILS: &str = "so the install would fail";
-
 fn check(serving: &Subject, report: &mut Report) {
-    for workload in serving.installation().workloads().filter(|_| serving.installs_known_workloads()) {
-        let is_its = |entry: &Field| entry.get("container").text() == workload.container;
-        let own: Vec<_> = serving
-            .installation()
-            .overrides_of(workload)
-            .filter_map(|it| it.get("resources").items().find(is_its))
-            .collect();
-        let shared =
-            serving.spec.get("resources").items().find(is_its).filter(|_| own.is_empty() && !workload.is_job());
-        check_resources(workload, &[own, Vec::from_iter(shared)].concat(), report);
-        let labels = serving.installation().overrides_of(workload).filter_map(|entry| entry.get("labels").find("app"));
-        for label in labels.filter(|label| label.text() != workload.name && !workload.is_job()) {
-            report.flag(
-                label,
-                say!(
-                    ("the selector of {} needs this label as it is shipped, {FAILS}", workload.name),
-                    "Use another label"
-                ),
-            );
+    let installation = serving.installation();
+    for workload in installation.workloads().filter(|_| serving.installs_known_workloads()) {
+        let (name, overrides) = (workload.name, || installation.overrides_of(workload));
+        let resources = |parent| items(parent, "resources").find(|it| it.get("container").text() == workload.container);
+        let mut entries = Vec::from_iter(overrides().filter_map(resources));
+        if entries.is_empty() && !workload.is_job() {
+            entries.extend(resources(serving.spec));
+        }
+        check_resources(workload, &entries, report);
+        let labels = overrides().filter_map(|entry| entry.get("labels").find("app"));
+        for label in labels.filter(|label| label.text() != name && !workload.is_job()) {
+            let message =
+                say!("the selector of {name} needs this label as it is shipped, {FAILS}", "Use another label");
+            report.flag(label, message);
         }
     }
     for budget in serving.spec.get("podDisruptionBudgets").items() {
@@ -72,7 +66,8 @@ fn check(serving: &Subject, report: &mut Report) {
 
 /// Later entries win.
 fn check_resources<'a>(workload: &Workload, entries: &[Field<'a>], report: &mut Report) {
-    for (resource, shipped) in [("cpu", workload.cpu), ("memory", workload.memory)] {
+    let Workload { name, cpu, memory, .. } = workload;
+    for (resource, shipped) in [("cpu", cpu), ("memory", memory)] {
         let [request, limit] =
             ["requests", "limits"].map(|bound| entries.iter().rev().find_map(|it| it.get(bound).find(resource)));
         let amount = |field: Option<Field<'a>>, shipped| {
@@ -84,10 +79,7 @@ fn check_resources<'a>(workload: &Workload, entries: &[Field<'a>], report: &mut 
         {
             let [of_request, of_limit] = [request, limit].map(|field| if field.is_some() { "" } else { " as shipped" });
             let message = say!(
-                (
-                    "the {resource} request of {}, {asked}{of_request}, would be above its limit, {allowed}{of_limit}, {FAILS}",
-                    workload.name
-                ),
+                "the {resource} request of {name}, {asked}{of_request}, would be above its limit, {allowed}{of_limit}, {FAILS}",
                 "Set both"
             );
             report.flag(field, message);

@@ -24,28 +24,33 @@ guard! {
 ",
 }
 
-const MERGED: [(&str, &str); 4] = [
-    ("domain-mapping", "controller"),
-    ("domainmapping-webhook", "webhook"),
-    ("net-certmanager-controller", "controller"),
-    ("net-certmanager-webhook", "webhook"),
-];
+/// What a workload has of one sort of name, such as its Services.
+type Names = fn(&'static Workload) -> Vec<&'static str>;
+
+/// The advice on a workload that earlier releases had.
+fn merged(name: &str) -> Option<&'static str> {
+    match name {
+        "domain-mapping" | "net-certmanager-controller" => Some("It is now part of controller"),
+        "domainmapping-webhook" | "net-certmanager-webhook" => Some("It is now part of webhook"),
+        _ => None,
+    }
+}
 
 fn check(serving: &Subject, report: &mut Report) {
     if !serving.installs_known_workloads() {
         return;
     }
+    let installation = serving.installation();
     // Charts list every plugin, so the names of those that are off pass.
-    type Names = fn(&'static Workload) -> Vec<&'static str>;
     let mut expect = |field: Field, noun: &str, names: Names| {
         let name = field.text();
         if field.exists() && !WORKLOADS.iter().flat_map(names).any(|known| known == name) {
-            let advice = advice(name, serving, names);
+            let advice = advice(name, &installation, names);
             report
                 .flag(field, say!("the operator installs no {noun} {field}, so this entry has no effect", "{advice}"));
         }
     };
-    serving.installation().overrides().for_each(|entry| expect(entry.get("name"), "workload", |it| vec![it.name]));
+    installation.overrides().for_each(|entry| expect(entry.get("name"), "workload", |it| vec![it.name]));
     let lists: [(&str, &str, &str, Names); 3] = [
         ("resources", "container", "container", |it| Vec::from_iter((!it.is_job()).then_some(it.container))),
         ("services", "name", "Service", |it| it.services.to_vec()),
@@ -54,18 +59,18 @@ fn check(serving: &Subject, report: &mut Report) {
     for (list, key, noun, names) in lists {
         serving.spec.get(list).items().for_each(|entry| expect(entry.get(key), noun, names));
     }
-    serving.installation().overrides().for_each(|entry| check_containers(entry, report));
+    installation.overrides().for_each(|entry| check_containers(entry, report));
     check_images(serving, report);
 }
 
-fn advice(name: &str, serving: &Subject, names: fn(&'static Workload) -> Vec<&'static str>) -> String {
-    let mut installed: Vec<_> = serving.installation().workloads().flat_map(names).collect();
+fn advice(name: &str, installation: &Installation, names: Names) -> String {
+    let mut installed: Vec<_> = installation.workloads().flat_map(names).collect();
     installed.sort_unstable();
     installed.dedup();
     let is_its = |it: &&Workload| [it.name, it.container].contains(&name);
-    match (MERGED.iter().find(|(old, _)| *old == name), serving.installation().workloads().find(is_its)) {
+    match (merged(name), installation.workloads().find(is_its)) {
         _ if name == SIDECAR => "Size that sidecar with the queue-sidecar-* keys of config-deployment".into(),
-        (Some((_, new)), _) => format!("It is now part of {new}"),
+        (Some(advice), _) => advice.into(),
         // A container's name can be another workload's too.
         (_, Some(workload)) if workload.name == name && names(workload) == [workload.container] => {
             format!("Put it under spec.workloads, with the name {name} and the container {}", workload.container)
@@ -102,8 +107,8 @@ fn check_images(serving: &Subject, report: &mut Report) {
             |it: &&Workload| key.split_once('/').is_none_or(|(_, name)| name == it.name || is_near(name, it.container));
         let certain = Workload::named(parent).filter(is_meant).map(Workload::image_key);
         let meant = certain.as_deref().or_else(|| likeliest(key, keys.iter().map(|key| &**key)));
-        let advice = match MERGED.iter().find(|(old, _)| *old == parent) {
-            Some((_, new)) => format!("It is now part of {new}"),
+        let advice = match merged(parent) {
+            Some(advice) => advice.into(),
             None => or_did_you_mean(meant, "Use a container's name, or deployment/container"),
         };
         report

@@ -27,26 +27,18 @@ fn check(serving: &Subject, report: &mut Report) {
         (2..=3).contains(&parts.clone().count()) && parts.all(|part| part.parse::<u32>().is_ok())
     };
     let without_v = field.text().strip_prefix('v').filter(|rest| is_version(rest));
-    match field.text() {
+    let message = match field.text() {
         "" if has_manifests => {
-            _ = report.flag(
-                field,
-                say!(
-                    "with spec.manifests and no version, the operator installs nothing",
-                    "Give the manifests' version"
-                ),
-            )
+            say!("with spec.manifests and no version, the operator installs nothing", "Give the manifests' version")
         }
-        text if text.is_empty() || text.eq_ignore_ascii_case("latest") || is_version(text) => {}
+        text if text.is_empty() || text.eq_ignore_ascii_case("latest") || is_version(text) => return,
         // A variable that was never filled in.
-        text if text.starts_with(['$', '<']) && serving.origin == Origin::File => {}
-        _ if has_manifests && without_v.is_some() => {}
-        _ => {
-            let message = say!(
-                "the operator has no version {field}, so it would install nothing",
-                "Use one such as \"1.23\", or latest"
-            );
-            report.flag(field, message).fix(|edits| _ = without_v.inspect(|version| edits.set(field, *version)));
-        }
-    }
+        text if text.starts_with(['$', '<']) && serving.origin == Origin::File => return,
+        _ if has_manifests && without_v.is_some() => return,
+        _ => say!(
+            "the operator has no version {field}, so it would install nothing",
+            "Use one such as \"1.23\", or latest"
+        ),
+    };
+    report.flag(field, message).fix(|edits| without_v.into_iter().for_each(|version| edits.set(field, version)));
 }
