@@ -1,6 +1,9 @@
+use crate::document::syntax::quantity::Quantity;
 use crate::knative::config::defaults::RESOURCES;
 use crate::knative::config::setting::Setting;
-use crate::knative::config::table::{autoscaler, istio, leader_election};
+use crate::knative::config::table::autoscaler::{INITIAL_SCALE, MAX_SCALE, POD_RETENTION, SCALE_TO_ZERO};
+use crate::knative::config::table::istio;
+use crate::knative::config::table::leader_election::{LEASE_DURATION, RENEW_DEADLINE, RETRY_PERIOD};
 use crate::rules::guards::prelude::*;
 
 guard! {
@@ -24,44 +27,10 @@ guard! {
 ",
 }
 
-const NO_POD: &str = "Kubernetes would refuse the Deployment of each new Revision that sets neither";
 const NO_LEADER: &str = "every controller would exit at its next restart";
 
-/// Two keys, whether the first is too high for the second, and what follows from that.
-type Pair = (&'static Key, &'static Key, fn(Setting, Setting) -> bool, &'static str);
-
-fn pairs() -> impl Iterator<Item = Pair> {
-    let (requests, limits) = RESOURCES.split_at(RESOURCES.len() / 2);
-    let of_containers = requests.iter().zip(limits).map(|(request, limit)| (request.2, limit.2));
-    let resources = of_containers.chain(
-        keys::SIDECAR_RESOURCES.into_iter().filter_map(|(_, [request, limit])| request.setting.zip(limit.setting)),
-    );
-    let others: [Pair; 3] = [
-        (
-            autoscaler::INITIAL_SCALE,
-            autoscaler::MAX_SCALE,
-            |initial, max| max.integer() > Some(0) && initial.integer() > max.integer(),
-            "each new Revision would start with more Pods than it may have",
-        ),
-        (
-            leader_election::RENEW_DEADLINE,
-            leader_election::LEASE_DURATION,
-            |renew, lease| renew.duration() >= lease.duration(),
-            NO_LEADER,
-        ),
-        // client-go adds up to a fifth as jitter.
-        (
-            leader_election::RETRY_PERIOD,
-            leader_election::RENEW_DEADLINE,
-            |retry, renew| seconds(retry) * 1.2 >= seconds(renew),
-            "every controller would exit at its next restart, as the second must be over 1.2 times the first",
-        ),
-    ];
-    let is_over: fn(Setting, Setting) -> bool = |request, limit| {
-        let [request, limit] = [request, limit].map(|it| Amount::parse(it.text, Effective::Unset).map(|it| it.milli));
-        limit.is_some() && request > limit
-    };
-    resources.map(move |(request, limit)| (request, limit, is_over, NO_POD)).chain(others)
+fn milli(setting: Setting) -> Option<i128> {
+    Quantity::parse(setting.text).map(Quantity::milli)
 }
 
 fn seconds(setting: Setting) -> f64 {
@@ -81,18 +50,22 @@ fn check(subject: &Subject, report: &mut Report) {
         );
         report.flag(list, message);
     }
-    if let Some(field) = subject.written(autoscaler::POD_RETENTION)
+    if let Some(field) = subject.written(POD_RETENTION)
         && let settings = subject.settings_after(&[ConfigMap::Autoscaler])
-        && !settings.get(autoscaler::SCALE_TO_ZERO).is_on()
-        && seconds(settings.get(autoscaler::POD_RETENTION)) > 0.0
+        && !settings.get(SCALE_TO_ZERO).is_on()
+        && seconds(settings.get(POD_RETENTION)) > 0.0
     {
         report.flag(
             field,
             say!("enable-scale-to-zero is false, so this has no effect", "Remove it, or use scale-down-delay"),
         );
     }
-    for (low, high, is_too_high, effect) in pairs() {
-        let Some(field) = subject.written(low).or_else(|| subject.written(high)) else { continue };
+    check_pairs(subject, report);
+}
+
+fn check_pairs(subject: &Subject, report: &mut Report) {
+    let mut compare = |low: &'static Key, high, is_too_high: fn(Setting, Setting) -> bool, effect: &str| {
+        let Some(field) = subject.written(low).or_else(|| subject.written(high)) else { return };
         let settings = subject.settings_after(&[low.map]);
         let (low, high) = (settings.get(low), settings.get(high));
         if is_too_high(low, high) {
@@ -100,5 +73,22 @@ fn check(subject: &Subject, report: &mut Report) {
             report
                 .flag(field, say!("{low} is too high for {high}, so {effect}", "Lower the first, or raise the second"));
         }
+    };
+
+    let (requests, limits) = RESOURCES.split_at(RESOURCES.len() / 2);
+    let of_containers = requests.iter().zip(limits).map(|(request, limit)| (request.2, limit.2));
+    let of_sidecar =
+        keys::SIDECAR_RESOURCES.iter().filter_map(|(_, [request, limit])| request.setting.zip(limit.setting));
+    for (request, limit) in of_containers.chain(of_sidecar) {
+        let effect = "Kubernetes would refuse the Deployment of each new Revision that sets neither";
+        compare(request, limit, |request, limit| milli(limit).is_some() && milli(request) > milli(limit), effect);
     }
+
+    let effect = "each new Revision would start with more Pods than it may have";
+    compare(INITIAL_SCALE, MAX_SCALE, |first, max| max.integer() > Some(0) && first.integer() > max.integer(), effect);
+
+    compare(RENEW_DEADLINE, LEASE_DURATION, |renew, lease| renew.duration() >= lease.duration(), NO_LEADER);
+    // client-go adds up to a fifth as jitter.
+    let effect = "every controller would exit at its next restart, as the second must be over 1.2 times the first";
+    compare(RETRY_PERIOD, RENEW_DEADLINE, |retry, renew| seconds(retry) * 1.2 >= seconds(renew), effect);
 }

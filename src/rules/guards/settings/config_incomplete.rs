@@ -44,15 +44,12 @@ fn check(subject: &Subject, report: &mut Report) {
     for section in subject.sections() {
         let settings = LazyCell::new(|| subject.settings_after(&[section.map]));
         let read_beside = section.map.keys().filter_map(|key| Some((key, key.companion?, "this has no effect")));
-        for (key, companion, effect) in
-            read_beside.chain(COMPANIONS.into_iter().filter(|(key, ..)| key.map == section.map))
-        {
-            // Whoever wrote the companion's off has chosen that.
-            let is_chosen = || companion.map == ConfigMap::Observability && settings.get(companion).is_written();
-            if let Some(field) = subject
-                .written(key)
-                .filter(|_| is_set(settings.get(key)) && !is_set(settings.get(companion)) && !is_chosen())
-            {
+        let needed = COMPANIONS.into_iter().filter(|(key, ..)| key.map == section.map);
+        for (key, companion, effect) in read_beside.chain(needed) {
+            let Some(field) = subject.written(key) else { continue };
+            // A companion that is written as off was turned off on purpose.
+            let is_chosen = companion.map == ConfigMap::Observability && settings.get(companion).is_written();
+            if is_set(settings.get(key)) && !is_set(settings.get(companion)) && !is_chosen {
                 report.flag(field, say!(("{} is not set, so {effect}", companion.name()), "Set that too"));
             }
         }

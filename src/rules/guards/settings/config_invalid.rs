@@ -1,3 +1,5 @@
+use std::cell::LazyCell;
+
 use crate::document::{Document, Step};
 use crate::knative::config;
 use crate::rules::guards::prelude::*;
@@ -43,27 +45,26 @@ fn check(subject: &Subject, report: &mut Report) {
         } else {
             subject.read_data_after(section.map, validate);
         }
+        let stored_faults = LazyCell::new(|| {
+            let mut own = Report::default();
+            if let Some(stored) = subject.config_map(section.map).map(Entry::document) {
+                config::validate(section.map, stored.root().get("data"), release, &mut own);
+            }
+            own.findings
+        });
         for fault in faults.findings.iter().filter(|fault| fault.is_error()) {
             let field =
                 if let Some(Step::Key(key)) = fault.path.0.first() { section.data.entry(key) } else { section.data };
-            // A file may be a patch to the installed ConfigMap, so a key that it lacks is no sure mistake.
-            if is_config_map && is_validated && subject.origin == Origin::File && !field.exists() {
-                continue;
-            }
-            // The fault may be the ConfigMap's own, which is reported there.
-            let is_in_config_map = || {
-                let stored = subject.config_map(section.map).map(Entry::document).unwrap_or_default();
-                let mut own = Report::default();
-                config::validate(section.map, stored.root().get("data"), release, &mut own);
-                stored.root().exists() && own.findings.iter().any(|it| it.path.0.last() == fault.path.0.last())
+            let is_excused = || match is_config_map {
+                // A file may be a patch to the installed ConfigMap, so a key that it lacks is no sure mistake.
+                true => is_validated && subject.origin == Origin::File,
+                // The fault may be the ConfigMap's own, which is reported there.
+                false => stored_faults.iter().any(|it| it.path.0.last() == fault.path.0.last()),
             };
-            if !is_config_map && !field.exists() && is_in_config_map() {
-                continue;
+            if field.exists() || !is_excused() {
+                let message = fault.message.clone().after(format_args!("Knative would refuse {}: ", section.map));
+                report.flag(field, message).certainty(if is_certain { Certain } else { Likely });
             }
-            let certainty = if is_certain { Certain } else { Likely };
-            report
-                .flag(field, fault.message.clone().after(format_args!("Knative would refuse {}: ", section.map)))
-                .certainty(certainty);
         }
     }
 }

@@ -41,7 +41,7 @@ fn check(subject: &Subject, report: &mut Report) {
     let Some(serving) = subject.world.all::<KnativeServing>().find(|it| is_beside(&it.meta.namespace)) else {
         return;
     };
-    let document = serving.document();
+    let (owner, document) = (Quoted(&serving.meta.name), serving.document());
     let kept: HashMap<_, _> = section_of(document.root(), section.map.name()).members().collect();
     let mut overwritten = section.entries().filter_map(|(name, field)| {
         let kept = kept.get(name).filter(|kept| kept.as_str().is_some_and(|text| text != field.text()))?;
@@ -49,10 +49,7 @@ fn check(subject: &Subject, report: &mut Report) {
     });
     while let Some((_, field, kept)) = overwritten.next() {
         let mut message = say!(
-            (
-                "the KnativeServing {} sets this key to {kept}, so the operator would put that back",
-                Quoted(&serving.meta.name)
-            ),
+            "the KnativeServing {owner} sets this key to {kept}, so the operator would put that back",
             "Change it there, in spec.config"
         );
         // In a file, the mistake is to keep the ConfigMap twice. In a cluster, each key is an edit of its own.

@@ -38,29 +38,30 @@ fn check(subject: &Subject, report: &mut Report) {
         (observability::REQUEST_LOG_TEMPLATE, log_fault),
     ];
     for (key, fault) in templates {
-        let written = subject.written(key).and_then(|field: Field| Some((field, fault(field.text().trim())?)));
-        written.map(|(field, message)| report.flag(field, message));
+        if let Some(field) = subject.written(key)
+            && let Some(message) = fault(field.text().trim())
+        {
+            report.flag(field, message);
+        }
     }
+}
+
+fn render<const N: usize>(template: &Template, texts: [(&'static str, &str); N]) -> Option<String> {
+    template.render(&texts.map(|(name, text)| (name, Input::Text(text)))).ok()
 }
 
 fn domain_fault(source: &str) -> Option<Message> {
     let template =
         Template::parse(source).ok().filter(|_| !source.contains(".Labels") && !source.contains(".Annotations"))?;
-    let host = |name| {
-        template.render(&[
-            ("Name", Input::Text(name)),
-            ("Namespace", Input::Text("ns")),
-            ("Domain", Input::Text("example.com")),
-        ])
-    };
-    let first = host("a").ok()?;
+    let host = |name| render(&template, [("Name", name), ("Namespace", "ns"), ("Domain", "example.com")]);
+    let first = host("a")?;
     if !is_dns_subdomain(&first) {
         return Some(say!(
             ("this gives hosts such as {}, which is no DNS name, so no Route would become ready", Quoted(&first)),
             "Use lower case, dashes and dots"
         ));
     }
-    (first == host("b").ok()?).then(|| {
+    (first == host("b")?).then(|| {
         say!(
             "this gives every Route of a namespace the same host, so only one would be served",
             "Use {{{{.Name}}}} in it. A domain goes in config-domain"
@@ -69,10 +70,7 @@ fn domain_fault(source: &str) -> Option<Message> {
 }
 
 fn container_fault(source: &str) -> Option<Message> {
-    let name = Template::parse(source)
-        .ok()?
-        .render(&[("Name", Input::Text("web")), ("Namespace", Input::Text("shop"))])
-        .ok()?;
+    let name = render(&Template::parse(source).ok()?, [("Name", "web"), ("Namespace", "shop")])?;
     (!name.is_empty() && !is_dns_label(&name)).then(|| {
         say!(
             ("this gives {}, which cannot name a container, so no Revision would start", Quoted(&name)),
@@ -83,7 +81,7 @@ fn container_fault(source: &str) -> Option<Message> {
 
 fn tag_fault(source: &str) -> Option<Message> {
     let template = Template::parse(source).ok()?;
-    let name = |name, tag| template.render(&[("Name", Input::Text(name)), ("Tag", Input::Text(tag))]).ok();
+    let name = |name, tag| render(&template, [("Name", name), ("Tag", tag)]);
     let first = name("web", "v1")?;
     if [name("shop", "v1")?, name("web", "v2")?].contains(&first) {
         Some(say!(
@@ -91,11 +89,9 @@ fn tag_fault(source: &str) -> Option<Message> {
             "Use both {{{{.Tag}}}} and {{{{.Name}}}} in it"
         ))
     } else if first.contains(['.', '_']) {
+        let first = Quoted(&first);
         Some(say!(
-            (
-                "this gives {}, which cannot name a Kubernetes Service, so a Route with tags would not become ready",
-                Quoted(&first)
-            ),
+            "this gives {first}, which cannot name a Kubernetes Service, so a Route with tags would not become ready",
             "Join the parts with -"
         ))
     } else {
@@ -118,20 +114,16 @@ fn log_fault(source: &str) -> Option<Message> {
     let words = actions().flat_map(|action| action.split([' ', '(', ')', '|']));
     let mut roots = words.filter_map(|word| word.strip_prefix('.')?.split('.').next()).filter(|root| !root.is_empty());
     if let Some(root) = roots.find(|root| !is_guarded && !LOG_ROOTS.contains(root)) {
-        let advice =
-            or_did_you_mean(likeliest(root, LOG_ROOTS.into_iter()), format_args!("It has {}", LOG_ROOTS.join(", ")));
-        return Some(say!(("the template has no field {}, so no request would be logged", Quoted(root)), "{advice}"));
+        return Some(missing_field("the template", root, &LOG_ROOTS));
     }
     LOG_FIELDS.iter().find_map(|(parent, known)| {
-        let names = actions().flat_map(|action| action.split(parent).skip(1));
-        let name = names
-            .filter_map(|rest| rest.split(|letter: char| !letter.is_alphanumeric()).next())
-            .find(|name| !known.contains(name))?;
-        let advice =
-            or_did_you_mean(likeliest(name, known.iter().copied()), format_args!("It has {}", known.join(", ")));
-        Some(say!(
-            ("{} has no field {}, so no request would be logged", parent.trim_end_matches('.'), Quoted(name)),
-            "{advice}"
-        ))
+        let rests = actions().flat_map(|action| action.split(parent).skip(1));
+        let mut names = rests.filter_map(|rest| rest.split(|letter: char| !letter.is_alphanumeric()).next());
+        names.find(|name| !known.contains(name)).map(|name| missing_field(parent.trim_end_matches('.'), name, known))
     })
+}
+
+fn missing_field(parent: &str, name: &str, known: &[&str]) -> Message {
+    let advice = or_did_you_mean(likeliest(name, known.iter().copied()), format_args!("It has {}", Listed(known)));
+    say!(("{parent} has no field {}, so no request would be logged", Quoted(name)), "{advice}")
 }

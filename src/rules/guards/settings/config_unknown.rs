@@ -24,11 +24,8 @@ guard! {
 const PREFIX: &str = "config-";
 
 fn check(serving: &Subject, report: &mut Report) {
-    let sections = serving.spec.get("config");
-    for (section, meant) in sections
-        .members()
-        .filter_map(|(name, section)| Some((section, section_meant_by(name).or_else(|| home_of_keys(name, section))?)))
-    {
+    for (name, section) in serving.spec.get("config").members() {
+        let Some(meant) = section_meant_by(name).or_else(|| home_of_keys(name, section)) else { continue };
         let message =
             say!("no ConfigMap has this name, so the operator would ignore the section", "Rename it to {meant}");
         report.flag(section, message);

@@ -8,7 +8,7 @@ use crate::knative::config::embedded;
 use crate::knative::config::form::{Allowed, Form};
 use crate::knative::config::key::IfInvalid;
 use crate::knative::config::network::CERT_MANAGER;
-use crate::knative::config::table::{certmanager, deployment, domain, logging, network};
+use crate::knative::config::table::{deployment, domain, logging, network};
 use crate::knative::schema::Shape;
 use crate::rules::guards::prelude::*;
 
@@ -81,17 +81,15 @@ fn check_meaning(key: &Key, field: Field, release: Release, report: &mut Report)
         _ if key == network::EXTERNAL_SCHEME && !["http", "https", ""].contains(&&*text.to_ascii_lowercase()) => {
             Some(say!("every Route's URL would start with {field} and ://", "Use http or https"))
         }
-        _ if key == logging::LOGGER && !text.is_empty() => {
-            serde_json::from_str::<serde::de::IgnoredAny>(text).err().map(|error| {
-                say!(
-                    "this is not JSON ({error}), so every component would fall back on its built-in logger",
-                    "Correct it"
-                )
-            })
-        }
+        _ if key == logging::LOGGER && !text.is_empty() => logger_fault(text),
         _ => None,
     };
     fault.map(|message| report.flag(field, message));
+}
+
+fn logger_fault(text: &str) -> Option<Message> {
+    let error = serde_json::from_str::<serde::de::IgnoredAny>(text).err()?;
+    Some(say!("this is not JSON ({error}), so every component would fall back on its built-in logger", "Correct it"))
 }
 
 /// Knative matches the fields of this YAML in any letter case, and passes over the rest.
@@ -124,9 +122,9 @@ fn yaml_fault(key: &Key, name: &str, value: &Value) -> Option<Message> {
         ))
     } else if key == domain::DOMAINS && !["", "wildcard"].contains(&text("type")) {
         Some(say!(("Knative would pass over the type {}", Quoted(text("type"))), "The only type is wildcard"))
-    } else if key.map == certmanager::EXTERNAL_ISSUER.map && value.is_object() && text("name").is_empty() {
+    } else if key.map == ConfigMap::CertManager && value.is_object() && text("name").is_empty() {
         Some(say!("without a name, Knative would ask its self-signed issuer", "Add the issuer's name"))
-    } else if key.map == certmanager::EXTERNAL_ISSUER.map {
+    } else if key.map == ConfigMap::CertManager {
         let meant = likeliest(text("kind"), ["ClusterIssuer", "Issuer"].into_iter())
             .filter(|it| is_near(&squash(text("kind")), &squash(it)));
         let meant = meant.filter(|meant| *meant != text("kind") && ["", "cert-manager.io"].contains(&text("group")))?;
