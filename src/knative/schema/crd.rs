@@ -22,12 +22,7 @@ impl Shape {
                 }
                 Some(member) if member.is(Mark::Open) => {}
                 Some(member) => member.shape.unknown_fields(value, report),
-                None => {
-                    _ = report.forbid(
-                        value,
-                        Message::new("unknown field", std::fmt::from_fn(|f| f.write_str(&self.advice(key)))),
-                    )
-                }
+                None => _ = report.forbid(value, Message::new("unknown field", self.advice(key))),
             }),
             _ => {}
         }

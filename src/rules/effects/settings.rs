@@ -40,11 +40,14 @@ pub(super) fn changed_keys(map: ConfigMap, before: &Settings, after: &Settings) 
     keys.filter(|key| differs(key, before, after))
 }
 
+fn is_edited(map: ConfigMap, before: &Settings, after: &Settings) -> bool {
+    before.values(map).entries().ne(after.values(map).entries())
+}
+
 /// Whether anything differs that Knative's validation reads.
 pub(super) fn may_refuse(before: &Settings, after: &Settings) -> bool {
-    let is_edited = |map: &ConfigMap| before.values(*map).entries().ne(after.values(*map).entries());
-    before.release != after.release
-        || [ConfigMap::Features, ConfigMap::Defaults, ConfigMap::Autoscaler].iter().any(is_edited)
+    let maps = [ConfigMap::Features, ConfigMap::Defaults, ConfigMap::Autoscaler];
+    before.release != after.release || maps.into_iter().any(|map| is_edited(map, before, after))
 }
 
 /// Whether the change can have an effect on an object that stays as it is.
@@ -90,8 +93,8 @@ fn collects(key: &'static Key, before: &Settings, after: &Settings, world: Liste
     let has_enough = || {
         let mut unused = HashMap::<_, i64>::new();
         for revision in world.all::<Revision>().filter(|it| it.routing_state.as_deref() == Some("reserve")) {
-            *unused.entry((&revision.meta.namespace, revision.meta.controlled_by(Kind::Configuration))).or_default() +=
-                1;
+            let owner = (&revision.meta.namespace, revision.meta.controlled_by(Kind::Configuration));
+            *unused.entry(owner).or_default() += 1;
         }
         let spared = limit(after, if key == gc::MAX_REVISIONS { key } else { gc::MIN_REVISIONS });
         unused.values().any(|count| *count > spared)
@@ -124,24 +127,19 @@ pub fn of_settings(before: &Settings, after: &Settings, world: Lister) -> Vec<Ef
         Effect { what, object, before, after, consequence: consequence.into(), reach, edit }
     };
     let mut effects = Vec::new();
-    for map in
-        ConfigMap::ALL.iter().copied().filter(|map| before.values(*map).entries().ne(after.values(*map).entries()))
-    {
+    for map in ConfigMap::ALL.iter().copied().filter(|map| is_edited(*map, before, after)) {
         for key in changed_keys(map, before, after) {
-            let risk = is_in_pods(key, before, after).then_some(What::PodsRestart);
-            let what = risk.or(collects(key, before, after, world).then_some(What::RevisionsCollected));
+            let what = match key {
+                _ if is_in_pods(key, before, after) => What::PodsRestart,
+                _ if collects(key, before, after, world) => What::RevisionsCollected,
+                _ => What::SettingChanges,
+            };
             let reach = match Annotation::all().find(|row| row.setting == Some(key)) {
                 Some(row) => Some(count(&|service| !overrides(service, row))),
                 None => (map != ConfigMap::LeaderElection).then(all),
             };
             let texts = [before, after].map(|it| Some(it.get(key).text));
-            effects.push(effect(
-                what.unwrap_or(What::SettingChanges),
-                map,
-                texts,
-                reach,
-                Edit::of_key(key, before, after),
-            ));
+            effects.push(effect(what, map, texts, reach, Edit::of_key(key, before, after)));
         }
         let entries = [before, after].map(|it| HashMap::<_, _>::from_iter(it.values(map).entries()));
         let names =

@@ -35,9 +35,8 @@ impl<'de> Deserialize<'de> for Checked {
             }
 
             fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Checked, A::Error> {
-                NamespacePolicy::deserialize(de::value::MapAccessDeserializer::new(map))?
-                    .try_into()
-                    .map_err(de::Error::custom)
+                let entry = NamespacePolicy::deserialize(de::value::MapAccessDeserializer::new(map))?;
+                entry.try_into().map_err(de::Error::custom)
             }
         }
         deserializer.deserialize_map(Entry)
