@@ -67,7 +67,7 @@ pub enum Carry {
     Never,
 }
 
-/// The words of the table.
+/// What a row of the table can add after its form.
 impl Key {
     pub(super) const fn new(map: ConfigMap, spellings: Spellings, form: Form) -> Self {
         Self {

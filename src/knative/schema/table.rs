@@ -58,7 +58,7 @@ impl Member {
         self.is(Mark::Always) || self.is(Mark::Required)
     }
 
-    /// Any other field passes a `null` over.
+    /// Go's decoder ignores a `null` for any other field.
     pub fn can_be_null(&self) -> bool {
         self.tells_zero_from_absent() || matches!(self.shape, Shape::List(_) | Shape::Map(_))
     }

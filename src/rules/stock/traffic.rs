@@ -9,7 +9,7 @@ use crate::finding::Report;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Owner {
-    /// Its own Configuration is the only one that it can name, and goes without saying.
+    /// Its targets name no Configuration, as they can only mean its own.
     Service,
     Route,
 }

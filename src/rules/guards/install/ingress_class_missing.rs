@@ -30,7 +30,7 @@ fn check(subject: &Subject, report: &mut Report) {
     let Some(own) = subject.sections().pop() else { return };
     let lacks_class = match own.map {
         ConfigMap::Network => subject.written(INGRESS_CLASS).is_none(),
-        // The plugin comes after config-network, so this is when its installer is listening.
+        // A plugin is applied after config-network, so whoever installs it sees only a warning on its own ConfigMap.
         map if map.plugin().is_some() && subject.origin == Origin::Review => {
             let network = subject.config_map(ConfigMap::Network).map(|network| network.document());
             network.is_some_and(|network| network.root().get("data").first_of(INGRESS_CLASS.spellings).is_none())

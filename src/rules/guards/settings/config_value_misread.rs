@@ -155,7 +155,7 @@ fn gateway_fault(map: ConfigMap, gateway: &Value) -> Option<Message> {
 }
 
 fn service_fault(host: &str) -> Option<Message> {
-    // A sample's blank is yet to be filled in.
+    // A placeholder such as <namespace> is yet to be filled in.
     (!is_dns_subdomain(host.trim_end_matches('.')) && !host.contains('<'))
         .then(|| say!(("{} is not a Service's host, {UNLOADABLE}", Quoted(host)), "Give it with no scheme and no port"))
 }

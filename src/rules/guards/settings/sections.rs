@@ -9,7 +9,7 @@ use crate::rules::guards::prelude::*;
 
 /// etcd's limit on an object. Kubernetes lets the values of a ConfigMap have 1 MiB of that.
 const MAX_STORED_BYTES: usize = 3 << 19;
-/// For a map's entry, beside its text. With it the limit also bounds their number.
+/// Counted for each entry on top of its text, so that the limit also bounds the number of entries.
 const ENTRY_BYTES: usize = 16;
 
 /// A ConfigMap's `data`, or the section of `spec.config` that the operator lays over it.
@@ -135,7 +135,7 @@ impl<'a> Subject<'a> {
     }
 }
 
-/// What no cluster would store never comes into effect. Parsed, it could take twenty times its size.
+/// Data that is too large to store never takes effect. It is not parsed, as that could take twenty times its size.
 fn can_be_stored(data: Field) -> bool {
     data.members().map(|(key, value)| key.len() + value.text().len() + ENTRY_BYTES).sum::<usize>() <= MAX_STORED_BYTES
 }

@@ -47,7 +47,7 @@ fn check(subject: &Subject, report: &mut Report) {
 fn kept(before: Setting, field: Field, later: &Settings, report: &mut Report) {
     let (after, release, name) = (later.get(before.key), later.release, before.spelling);
     let is_refused = after.origin == Origin::Misread && before.key.if_invalid == IfInvalid::Refused;
-    // Only NaN differs from itself.
+    // The texts are compared too, as NaN differs from itself.
     if after.value == before.value || after.text == before.text || is_refused {
         return;
     }
@@ -62,7 +62,7 @@ fn kept(before: Setting, field: Field, later: &Settings, report: &mut Report) {
     report.flag(field, message);
 }
 
-/// A key that is written is `upgrade-drops-key`'s.
+/// For a key that is left at its default. `upgrade-drops-key` reports one that is written.
 fn replaced(before: Setting, field: Field, later: &Settings, report: &mut Report) {
     let release = later.release;
     let Some(successor) = before.key.successor.and_then(|it| it.key()).filter(|_| !field.exists()) else { return };

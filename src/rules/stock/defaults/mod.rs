@@ -42,7 +42,7 @@ pub fn of(request: &Request, settings: &Settings) -> Edits {
 /// Whether the specs differ once both have today's defaults, so that leaving a default out is no change.
 fn changes_spec(request: &Request, settings: &Settings, defaults: &Edits) -> bool {
     let (shape, new, old) = (spec_shape(request.kind), request.object.spec(), request.old.spec());
-    // No default replaces text, so two texts settle it.
+    // No default replaces text, so two different texts are a change whatever the defaults are.
     shape.differs(new, old, Empty::Absent, &mut |new, old| !new.text().is_empty() && !old.text().is_empty()) || {
         let stored = Request { object: request.old, old: Field::absent(request.old), ..*request };
         shape.differs_once_edited(defaults.applied_to(new), of(&stored, settings).applied_to(old))
@@ -52,7 +52,7 @@ fn changes_spec(request: &Request, settings: &Settings, defaults: &Edits) -> boo
 fn fill(request: &Request, settings: &Settings, edits: &mut Edits) {
     let (object, spec) = (request.object, request.object.spec());
     let is_new = request.operation == Operation::Create;
-    // What stands for an existing Revision keeps the defaults of its day.
+    // A template that names an existing Revision must not change, so it gets no newer defaults.
     if matches!(request.kind, Kind::Service | Kind::Configuration) && !keeps_revision_name(request) {
         revision::fill(spec.get("template").spec(), object.metadata(), is_new, settings, edits);
     }
