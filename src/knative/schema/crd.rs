@@ -15,10 +15,9 @@ impl Shape {
             Self::Map(shape) => field.members().for_each(|(_, value)| shape.unknown_fields(value, report)),
             Self::Struct(_) => field.members().for_each(|(key, value)| match self.member(key) {
                 Some(member) if member.is(Mark::Unlisted) => {
-                    report.forbid(
-                        value,
-                        say!("unknown field", "Kubernetes has it, but Knative does not support it. Remove it"),
-                    );
+                    let message =
+                        say!("unknown field", "Kubernetes has it, but Knative does not support it. Remove it");
+                    report.forbid(value, message);
                 }
                 Some(member) if member.is(Mark::Open) => {}
                 Some(member) => member.shape.unknown_fields(value, report),

@@ -76,22 +76,19 @@ pub fn networking(annotations: Field, report: &mut Report) {
     for (_, field) in annotations.members().filter(|(key, _)| key.starts_with(NETWORKING) && !is_known(*key)) {
         let known: Vec<_> =
             NETWORKING_KEYS.iter().filter_map(|spellings| spellings.last()?.rsplit('/').next()).collect();
-        report.error(
-            field,
-            say!(("{} is not a known annotation", field.leaf()), ("Under {NETWORKING}/ there are {}", Listed(&known))),
-        );
+        let message =
+            say!(("{} is not a known annotation", field.leaf()), ("Under {NETWORKING}/ there are {}", Listed(&known)));
+        report.error(field, message);
     }
 }
 
 pub fn no_autoscaling(annotations: Field, report: &mut Report) {
     for (_, field) in annotations.members().filter(|(key, _)| key.starts_with(AUTOSCALING)) {
-        report.forbid(
-            field,
-            say!(
-                "an autoscaling annotation has no effect here",
-                "Move it to spec.template.metadata.annotations of the Service or Configuration"
-            ),
+        let message = say!(
+            "an autoscaling annotation has no effect here",
+            "Move it to spec.template.metadata.annotations of the Service or Configuration"
         );
+        report.forbid(field, message);
     }
 }
 

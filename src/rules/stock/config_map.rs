@@ -24,10 +24,8 @@ pub fn validate(request: &Request, settings: &Settings, report: &mut Report) {
         }
         // Only a whole ConfigMap must have it. A KnativeServing's section is laid over one that does.
         if map == SIDECAR_IMAGE.map && data.first_of(SIDECAR_IMAGE.spellings).is_none() {
-            report.error(
-                data.get(SIDECAR_IMAGE.name()),
-                say!("queue-sidecar-image is required", "Set it to the image of Knative's queue-proxy"),
-            );
+            let message = say!("queue-sidecar-image is required", "Set it to the image of Knative's queue-proxy");
+            report.error(data.get(SIDECAR_IMAGE.name()), message);
         }
         config::validate(map, data, settings.release, report);
     });

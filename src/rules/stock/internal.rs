@@ -79,10 +79,8 @@ fn splits(splits: Field, own_namespace: &str, report: &mut Report) {
         expect::text(split.get("serviceName"), report);
         let (namespace, port) = (split.get("serviceNamespace"), split.get("servicePort"));
         if expect::text(namespace, report).is_some_and(|namespace| namespace != own_namespace) {
-            report.error(
-                namespace,
-                say!("{namespace} is not the Ingress's own namespace", ("Use {}", Quoted(own_namespace))),
-            );
+            let message = say!("{namespace} is not the Ingress's own namespace", ("Use {}", Quoted(own_namespace)));
+            report.error(namespace, message);
         }
         if Shape::IntOrText.is_zero(port, Empty::Absent) {
             report.error(port, format_args!("{} is required", port.leaf()));

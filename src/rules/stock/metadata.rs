@@ -32,10 +32,9 @@ pub fn revision_name(template: Field, parent: Field, report: &mut Report) {
         return;
     }
     if parent.name().is_empty() {
-        report.error(
-            name,
-            say!("{name} must start with the object's name, which is not known yet", "Remove it, or set metadata.name"),
-        );
+        let message =
+            say!("{name} must start with the object's name, which is not known yet", "Remove it, or set metadata.name");
+        report.error(name, message);
     } else if !name.text().strip_prefix(parent.name()).is_some_and(|rest| rest.starts_with('-')) {
         report.error(name, format_args!("{name} must start with {}", Quoted(&format!("{}-", parent.name()))));
     }
@@ -47,10 +46,9 @@ pub fn owner_label(object: Field, key: &str, owner: Kind, report: &mut Report) {
     let is_it =
         |reference: Field| reference.get("kind").text() == owner.name() && reference.get("name").text() == label.text();
     if !object.metadata().get("ownerReferences").items().any(is_it) {
-        report.error(
-            label,
-            say!("{label} names no {owner} in metadata.ownerReferences", "Remove the label, which Knative sets"),
-        );
+        let message =
+            say!("{label} names no {owner} in metadata.ownerReferences", "Remove the label, which Knative sets");
+        report.error(label, message);
     }
 }
 
@@ -77,9 +75,8 @@ pub fn authors(request: &Request, report: &mut Report) {
     if let Some((new, old)) = changed(LAST_MODIFIER)
         && !spec_shape(request.kind).differs(request.object.spec(), request.old.spec(), Empty::Absent, &mut |_, _| true)
     {
-        report.error(
-            new,
-            say!("the last modifier changes only with the spec, but goes from {old} to {new}", "Keep the stored value"),
-        );
+        let message =
+            say!("the last modifier changes only with the spec, but goes from {old} to {new}", "Keep the stored value");
+        report.error(new, message);
     }
 }

@@ -63,16 +63,12 @@ pub fn domain_mapping(request: &Request, settings: &Settings, report: &mut Repor
     let (name, prefix) = (mapping.metadata().get("name"), mapping.metadata().get("generateName"));
     expect::name(name, Format::Domain, report);
     if name.text().strip_suffix(local).is_some_and(|rest| rest.ends_with('.')) {
-        report.error(
-            name,
-            say!(("{name} is under the cluster's own domain, {}", Quoted(local)), "Use a domain outside it"),
-        );
+        let message = say!(("{name} is under the cluster's own domain, {}", Quoted(local)), "Use a domain outside it");
+        report.error(name, message);
     }
     if !prefix.text().is_empty() {
-        report.error(
-            prefix,
-            say!("generateName is not allowed, since the name is the domain", "Set metadata.name alone"),
-        );
+        let message = say!("generateName is not allowed, since the name is the domain", "Set metadata.name alone");
+        report.error(prefix, message);
     }
     metadata::authors(request, report);
 
@@ -85,10 +81,8 @@ pub fn domain_mapping(request: &Request, settings: &Settings, report: &mut Repor
     }
     let (namespace, own) = (target.get("namespace"), mapping.namespace());
     if !namespace.text().is_empty() && !own.is_empty() && namespace.text() != own {
-        report.error(
-            namespace,
-            say!("{namespace} is not the mapping's own namespace", ("Use {}, or remove it", Quoted(own))),
-        );
+        let message = say!("{namespace} is not the mapping's own namespace", ("Use {}, or remove it", Quoted(own)));
+        report.error(namespace, message);
     }
 }
 

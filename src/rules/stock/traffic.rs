@@ -45,13 +45,11 @@ fn destination(target: Field, owner: Owner, report: &mut Report) {
     let is_pinned = !revision.text().is_empty();
     match (owner, is_pinned, !configuration.text().is_empty()) {
         (Owner::Service, _, true) => {
-            report.error(
-                configuration,
-                say!(
-                    "configurationName is not allowed in a Service, which has its own Configuration",
-                    "Use latestRevision: true"
-                ),
+            let message = say!(
+                "configurationName is not allowed in a Service, which has its own Configuration",
+                "Use latestRevision: true"
             );
+            report.error(configuration, message);
         }
         (Owner::Route, true, true) => {
             report.error(target, say!("the target has both revisionName and configurationName", "Keep one"))

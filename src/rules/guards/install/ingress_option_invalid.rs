@@ -56,8 +56,8 @@ fn check_kourier(kourier: Field, report: &mut Report) {
     }
     let address = kourier.get("service-load-balancer-ip");
     if !address.text().is_empty() && service_type != "LoadBalancer" {
-        report
-            .flag(address, say!("this needs the service-type LoadBalancer, {FAILS}", "Use that type, or remove this"));
+        let message = say!("this needs the service-type LoadBalancer, {FAILS}", "Use that type, or remove this");
+        report.flag(address, message);
     }
     let [http, https] = ["http-port", "https-port"].map(|key| kourier.get(key));
     for port in [http, https].into_iter().filter(|port| port.as_i64() > Some(0)) {

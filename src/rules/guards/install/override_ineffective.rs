@@ -62,24 +62,20 @@ fn check(serving: &Subject, report: &mut Report) {
     for name in serving.spec.get("resources").items().map(|entry| entry.get("container")) {
         let [own, other] = [&own, &others].map(|all| all.iter().find(|it| it.container == name.text()));
         if let (Some(own), None) = (own, other) {
-            report.flag(
-                name,
-                say!(
-                    ("{} has resources under spec.workloads, so the operator skips this entry", own.name),
-                    "Move it there"
-                ),
+            let message = say!(
+                ("{} has resources under spec.workloads, so the operator skips this entry", own.name),
+                "Move it there"
             );
+            report.flag(name, message);
         }
     }
     for budget in serving.spec.get("podDisruptionBudgets").items() {
         if !budget.get("minAvailable").exists() && !budget.get("maxUnavailable").exists() {
-            report.flag(
-                budget,
-                say!(
-                    "the operator reads only minAvailable and maxUnavailable, so this entry has no effect",
-                    "Set one of them"
-                ),
+            let message = say!(
+                "the operator reads only minAvailable and maxUnavailable, so this entry has no effect",
+                "Set one of them"
             );
+            report.flag(budget, message);
         }
     }
 }
@@ -87,9 +83,8 @@ fn check(serving: &Subject, report: &mut Report) {
 fn check_repeats(list: Field, report: &mut Report) {
     let mut seen = HashSet::new();
     for name in list.items().map(|item| item.get("container")).filter(|name| !seen.insert(name.text())) {
-        report.flag(
-            name,
-            say!("the operator reads only the first entry for {name}, so this one has no effect", "Merge them"),
-        );
+        let message =
+            say!("the operator reads only the first entry for {name}, so this one has no effect", "Merge them");
+        report.flag(name, message);
     }
 }

@@ -46,8 +46,8 @@ fn check(serving: &Subject, report: &mut Report) {
         let name = field.text();
         if field.exists() && !WORKLOADS.iter().flat_map(names).any(|known| known == name) {
             let advice = advice(name, &installation, names);
-            report
-                .flag(field, say!("the operator installs no {noun} {field}, so this entry has no effect", "{advice}"));
+            let message = say!("the operator installs no {noun} {field}, so this entry has no effect", "{advice}");
+            report.flag(field, message);
         }
     };
     installation.overrides().for_each(|entry| expect(entry.get("name"), "workload", |it| vec![it.name]));
@@ -111,7 +111,7 @@ fn check_images(serving: &Subject, report: &mut Report) {
             Some(advice) => advice.into(),
             None => or_did_you_mean(meant, "Use a container's name, or deployment/container"),
         };
-        report
-            .flag(field, say!(("no container is named {}, so this image would not be used", Quoted(key)), "{advice}"));
+        let message = say!(("no container is named {}, so this image would not be used", Quoted(key)), "{advice}");
+        report.flag(field, message);
     }
 }

@@ -35,11 +35,9 @@ fn check(serving: &Subject, report: &mut Report) {
         _ if asked.next() < installed => "Go back one minor release at a time".into(),
         _ => return,
     };
-    report.flag(
-        field,
-        say!(
-            "{installed} is installed, and the operator refuses to skip a minor release on the way to {asked}",
-            "{advice}"
-        ),
+    let message = say!(
+        "{installed} is installed, and the operator refuses to skip a minor release on the way to {asked}",
+        "{advice}"
     );
+    report.flag(field, message);
 }

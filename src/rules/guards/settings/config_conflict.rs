@@ -55,10 +55,9 @@ fn check(subject: &Subject, report: &mut Report) {
         && !settings.get(SCALE_TO_ZERO).is_on()
         && seconds(settings.get(POD_RETENTION)) > 0.0
     {
-        report.flag(
-            field,
-            say!("enable-scale-to-zero is false, so this has no effect", "Remove it, or use scale-down-delay"),
-        );
+        let message =
+            say!("enable-scale-to-zero is false, so this has no effect", "Remove it, or use scale-down-delay");
+        report.flag(field, message);
     }
     check_pairs(subject, report);
 }
@@ -70,8 +69,8 @@ fn check_pairs(subject: &Subject, report: &mut Report) {
         let (low, high) = (settings.get(low), settings.get(high));
         if is_too_high(low, high) {
             let (low, high) = (Effective::Setting(low), Effective::Setting(high));
-            report
-                .flag(field, say!("{low} is too high for {high}, so {effect}", "Lower the first, or raise the second"));
+            let message = say!("{low} is too high for {high}, so {effect}", "Lower the first, or raise the second");
+            report.flag(field, message);
         }
     };
 

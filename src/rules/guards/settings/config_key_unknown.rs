@@ -76,9 +76,7 @@ fn check_component(name: &str, field: Field, report: &mut Report) {
     let Some(component) = name.strip_prefix("loglevel.").filter(|it| !COMPONENTS.contains(it)) else { return };
     let by_its_deployment = (component == "autoscaler-hpa").then_some("hpaautoscaler");
     if let Some(meant) = by_its_deployment.or_else(|| nearest(component, COMPONENTS)) {
-        report.flag(
-            field,
-            say!("no component has this name, so the level has no effect", "Did you mean loglevel.{meant}?"),
-        );
+        let message = say!("no component has this name, so the level has no effect", "Did you mean loglevel.{meant}?");
+        report.flag(field, message);
     }
 }

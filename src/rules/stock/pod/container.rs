@@ -54,10 +54,9 @@ fn env(variable: Field, role: Role, features: &Features, report: &mut Report) {
     let name = variable.get("name");
     match expect::text(name, report) {
         Some("PORT") if role == Role::Serving => {
-            report.error(
-                name,
-                say!("{name} is set by Knative", "Remove it, and choose the port with ports[0].containerPort"),
-            );
+            let message =
+                say!("{name} is set by Knative", "Remove it, and choose the port with ports[0].containerPort");
+            report.error(name, message);
         }
         Some("K_SERVICE" | "K_CONFIGURATION" | "K_REVISION") => {
             report.error(name, say!("{name} is set by Knative", "Remove it, or choose another name"));
@@ -74,10 +73,9 @@ fn port(port: Field, role: Role, report: &mut Report) {
     let number = port.get("containerPort");
     expect::within(number, 0..=65535, report);
     if number.as_i64().is_some_and(|number| RESERVED_PORTS.contains(&number)) {
-        report.error(
-            number,
-            say!("{number} is taken by Knative's sidecar", ("Use a port other than {}", Listed(&RESERVED_PORTS))),
-        );
+        let message =
+            say!("{number} is taken by Knative's sidecar", ("Use a port other than {}", Listed(&RESERVED_PORTS)));
+        report.error(number, message);
     }
     if role != Role::Init {
         expect::word_if_any(port.get("protocol"), &["TCP"], report);

@@ -47,10 +47,8 @@ pub fn check(spec: Field, settings: &Settings, report: &mut Report) {
     expect::supported_with(spec, REVISION_SPEC, GATES, features, report);
     expect::name_if_any(spec.get("serviceAccountName"), Format::Subdomain, report);
     if let Some(automount) = spec.find("automountServiceAccountToken").filter(|automount| automount.is_true()) {
-        report.error(
-            automount,
-            say!("automountServiceAccountToken can only be false", "Remove it to have the token mounted"),
-        );
+        let message = say!("automountServiceAccountToken can only be false", "Remove it to have the token mounted");
+        report.error(automount, message);
     }
     if let Some(timeout) = spec.find("timeoutSeconds").filter(|timeout| timeout.as_i64().unwrap_or(0) != 0) {
         let source = ", the max-revision-timeout-seconds of config-defaults";
@@ -100,10 +98,8 @@ fn containers(spec: Field, features: &Features, report: &mut Report) {
 fn one_port(containers: Field, is_alone: bool, report: &mut Report) {
     let mut ports = containers.items().flat_map(|container| container.get("ports").items());
     if ports.next().is_none() && !is_alone {
-        report.error(
-            containers,
-            say!("no container has ports", "Give one port to the container that takes the requests"),
-        );
+        let message = say!("no container has ports", "Give one port to the container that takes the requests");
+        report.error(containers, message);
     }
     for extra in ports {
         report.error(extra, say!("this port is one too many", "Knative allows one port across all containers"));
@@ -116,10 +112,9 @@ fn distinct_names(containers: Field, init_containers: Field, report: &mut Report
     for (list, is_recorded) in [(containers, true), (init_containers, false)] {
         for name in list.items().map(|container| container.get("name")) {
             if taken.contains(name.text()) {
-                report.error(
-                    name,
-                    say!(("another container is also named {}", Quoted(name.text())), "Give each its own name"),
-                );
+                let message =
+                    say!(("another container is also named {}", Quoted(name.text())), "Give each its own name");
+                report.error(name, message);
             } else if is_recorded {
                 taken.insert(name.text());
             }

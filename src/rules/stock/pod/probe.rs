@@ -56,13 +56,11 @@ fn port(port: Field, container: Field, role: Role, report: &mut Report) {
         let named = container.get("ports").items().next().map(|port| port.get("name").text());
         let name = named.filter(|name| !name.is_empty()).unwrap_or("http");
         if port.text() != name {
-            report.error(
-                port,
-                say!(
-                    "{port} is not the name of the container's port",
-                    ("Use {} or a number, or remove it", Quoted(name))
-                ),
+            let message = say!(
+                "{port} is not the name of the container's port",
+                ("Use {} or a number, or remove it", Quoted(name))
             );
+            report.error(port, message);
         }
     }
 }
@@ -76,10 +74,9 @@ fn readiness_timing(probe: Field, report: &mut Report) {
         if period.as_i64().unwrap_or(0) != 0 {
             expect::at_least(field, 1, report);
         } else if field.as_i64().unwrap_or(0) != 0 {
-            report.error(
-                field,
-                say!("{field} has no meaning without a period", "Set periodSeconds to 1 or more, or remove this"),
-            );
+            let message =
+                say!("{field} has no meaning without a period", "Set periodSeconds to 1 or more, or remove this");
+            report.error(field, message);
         }
     }
 }
