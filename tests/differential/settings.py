@@ -6,7 +6,7 @@ from random import Random
 
 from dice import Json, Maybe, one, roll, some
 
-TABLE = Path(__file__).resolve().parents[2] / "src/config/table/serving.rs"
+TABLE = Path(__file__).resolve().parents[2] / "src/knative/config/table/serving.rs"
 
 TEXTS = {
     "Bool": ["true", "false", "T", "0"],
