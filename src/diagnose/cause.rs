@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 
 use crate::document::syntax::{Listed, OneLine, Quoted};
 use crate::knative::Kind;
+use crate::world::Meta;
 
 /// Of a message from the cluster. A container's last words can be 80 lines of its log.
 const MAX_CHARS: usize = 600;
@@ -26,6 +27,10 @@ fn kind_name<S: Serializer>(kind: &Kind, serializer: S) -> Result<S::Ok, S::Erro
 impl Id {
     pub fn new(kind: Kind, namespace: &str, name: &str) -> Self {
         Self { kind, namespace: namespace.into(), name: name.into() }
+    }
+
+    pub fn of(meta: &Meta) -> Self {
+        Self::new(meta.kind, &meta.namespace, &meta.name)
     }
 }
 
@@ -96,11 +101,7 @@ impl Cause {
         Self::new(Standing::Unknown, object, reason, message, fix).citing(text)
     }
 
-    pub(super) fn passing(self) -> Self {
-        Self { is_passing: true, ..self }
-    }
-
-    /// Whether to wait any longer is in vain.
+    /// Whether waiting longer would not help.
     pub fn is_certain(&self) -> bool {
         self.standing == Standing::Known && !self.is_passing
     }
@@ -144,14 +145,18 @@ pub struct Step {
 }
 
 impl Step {
-    pub(super) fn new(object: Id, state: impl Display, below: Vec<Self>) -> Self {
-        Self { object, state: state.to_string(), causes: Vec::new(), below, unseen: None }
+    pub(super) fn new(object: Id, state: impl Display) -> Self {
+        Self { object, state: state.to_string(), causes: Vec::new(), below: Vec::new(), unseen: None }
+    }
+
+    pub(super) fn above(self, below: impl IntoIterator<Item = Self>) -> Self {
+        Self { below: below.into_iter().collect(), ..self }
     }
 
     /// With one cause, which is known and lies in the platform.
     pub(super) fn failing(object: Id, reason: &str, message: impl Display, fix: impl Display) -> Self {
         let cause = Cause { platform: true, ..Cause::new(Standing::Known, object.clone(), reason, message, fix) };
-        Self { causes: vec![cause], ..Self::new(object, reason, Vec::new()) }
+        Self { causes: vec![cause], ..Self::new(object, reason) }
     }
 
     pub(super) fn has_failed(&self) -> bool {
@@ -161,6 +166,11 @@ impl Step {
     pub(super) fn with_causes(mut self, change: impl Fn(&mut Cause)) -> Self {
         self.causes.iter_mut().for_each(change);
         self
+    }
+
+    /// Marks its causes as mere signs of trouble, unless they are proven.
+    pub(super) fn known_if(self, is_proven: bool) -> Self {
+        self.with_causes(|cause| cause.standing = if is_proven { Standing::Known } else { Standing::Unknown })
     }
 
     /// The gravest first.

@@ -2,7 +2,8 @@
 
 use super::cause::{Id, Standing, Step};
 use super::scope::{Found, Scope};
-use crate::document::syntax::{Quoted, names};
+use super::workload;
+use crate::document::syntax::Quoted;
 use crate::knative::config::gateways::Gateway;
 use crate::knative::config::table::network::INGRESS_CLASS;
 use crate::knative::ingress_class::Plugin;
@@ -10,41 +11,17 @@ use crate::knative::{Kind, Object, keys};
 use crate::world::model::mesh::{self, Refusal};
 use crate::world::model::path::{self, ACTIVATOR, AUTOSCALER, Hop, Peer, Role};
 use crate::world::model::{Autoscaler, Template, network};
-use crate::world::{Cached, Coverage, Deployment, Filter, Lookup};
+use crate::world::{Cached, Deployment, Entry, Lookup};
 
 pub const CONTROLLER: &str = "controller";
 pub const WEBHOOK: &str = "webhook";
 pub const COMPONENTS: [&str; 4] = [CONTROLLER, WEBHOOK, ACTIVATOR, AUTOSCALER];
 
 impl<'a> Scope<'a> {
-    pub fn within<'n>(self, namespace: &'n str) -> Scope<'n>
-    where
-        'a: 'n,
-    {
-        Scope { namespace, ..self }
-    }
-
-    pub fn knative(self) -> Self {
-        self.within(self.cluster.knative_namespace())
-    }
-
     /// Whether any of Knative's components is in sight. If none is, nothing is said of what is missing.
     pub fn sees_platform(self) -> bool {
         // Each is asked for, so that a cluster gives them all in one round.
         COMPONENTS.map(|name| self.knative().find(Kind::Deployment, name).is_some()).contains(&true)
-    }
-
-    /// Whether an object is known not to exist. A dump may have left its namespace out.
-    pub fn lacks(self, kind: Kind, name: &str) -> bool {
-        let (cluster, namespace) = (self.cluster, self.namespace);
-        let is_dumped = || {
-            namespace.is_empty()
-                || cluster.find(Kind::Namespace, "", namespace).is_absent()
-                || [Kind::Deployment, Kind::CoreService]
-                    .iter()
-                    .any(|it| !cluster.scan(*it, namespace, Filter::All).is_empty())
-        };
-        cluster.find(kind, namespace, name).is_absent() && (cluster.coverage(kind) == Coverage::All || is_dumped())
     }
 
     /// One of Knative's Deployments. It has failed if none of its Pods is available.
@@ -53,7 +30,7 @@ impl<'a> Scope<'a> {
         match self.cluster.get::<Deployment>(scope.namespace, name) {
             Lookup::Found(deployment) => Some(scope.deployment(deployment)),
             Lookup::Absent if self.sees_platform() => Some(Step::failing(
-                Id::new(Kind::Deployment, scope.namespace, name),
+                scope.id(Kind::Deployment, name),
                 "NotInstalled",
                 format_args!("there is no Deployment {} in {}", Quoted(name), Quoted(scope.namespace)),
                 "Install it. With the operator, see the KnativeServing's spec.ingress and its status",
@@ -63,16 +40,13 @@ impl<'a> Scope<'a> {
     }
 
     pub fn deployment(self, deployment: &'a Cached<Deployment>) -> Step {
-        let (id, name) = (Found::new(deployment.entry()).id(), Quoted(&deployment.meta.name));
-        match (deployment.wanted_pods, deployment.available_pods) {
-            (0, _) => Step::failing(
-                id,
-                "ScaledToZero",
-                format_args!("the Deployment {name} is scaled to zero"),
-                "Scale it up",
-            ),
-            (wanted, available @ 1..) => Step::new(id, format_args!("{available} of {wanted} available"), Vec::new()),
-            _ => self.trace_component(deployment).with_causes(|cause| cause.platform = true),
+        if deployment.wanted_pods == 0 {
+            let message = format!("the Deployment {} is scaled to zero", Quoted(&deployment.meta.name));
+            Step::failing(Id::of(&deployment.meta), "ScaledToZero", message, "Scale it up")
+        } else if deployment.available_pods > 0 {
+            workload::step_of(deployment)
+        } else {
+            self.within(&deployment.meta.namespace).trace_component(deployment).with_causes(|it| it.platform = true)
         }
     }
 
@@ -92,18 +66,15 @@ impl<'a> Scope<'a> {
     pub fn controller(self) -> Option<Step> {
         let step = self.component(CONTROLLER)?;
         Some(match step.has_failed().then(|| self.missing_cert_manager()).flatten() {
-            Some(missing) => Step::new(step.object, step.state, vec![missing]),
+            Some(missing) => Step::new(step.object, step.state).above([missing]),
             None => step,
         })
     }
 
     /// Those of that name, in whichever namespace.
     pub fn deployments_named(self, name: &str) -> Vec<Step> {
-        let found = self
-            .cluster
-            .named(Kind::Deployment, name)
-            .filter_map(|it| self.cluster.get::<Deployment>(&it.meta.namespace, name).found());
-        found.map(|deployment| self.within(&deployment.meta.namespace).deployment(deployment)).collect()
+        let summary = |it: Entry| self.cluster.get::<Deployment>(&it.meta.namespace, name).found();
+        self.cluster.named(Kind::Deployment, name).filter_map(summary).map(|it| self.deployment(it)).collect()
     }
 
     /// The controller of a plugin. OpenShift keeps it in another namespace than Knative's.
@@ -136,7 +107,7 @@ impl<'a> Scope<'a> {
             _ if found.is_ready() || !self.sees_platform() => return None,
             _ if waits_for_webhook() => WEBHOOK,
             _ if !found.is_stale() => return None,
-            Kind::PodAutoscaler => match Template::of(found.root(), self.cluster.settings()).autoscaler() {
+            Kind::PodAutoscaler => match Template::of(found.root(), self.settings()).autoscaler() {
                 Autoscaler::Kpa => AUTOSCALER,
                 Autoscaler::Hpa => "autoscaler-hpa",
                 Autoscaler::Other => return None,
@@ -154,9 +125,8 @@ impl<'a> Scope<'a> {
         if !self.sees_platform() {
             return step.unseen = Some("Knative's components");
         }
-        let template = Template::of(revision.root(), self.cluster.settings());
-        let deployment =
-            self.cluster.get::<Deployment>(self.namespace, &names::child(&revision.meta.name, "-deployment"));
+        let template = Template::of(revision.root(), self.settings());
+        let deployment = self.cluster.get::<Deployment>(self.namespace, &workload::deployment_name(revision));
         let has_pods = deployment.found().is_some_and(|it| it.available_pods > 0);
         // While the activator is down, Knative sends requests straight to the Pods that there are.
         let needs_waking = revision.is_ready() && !has_pods && template.uses_activator();
@@ -178,11 +148,11 @@ impl<'a> Scope<'a> {
 
     /// `None` for a third party's, and where config-network was not seen.
     pub fn default_plugin(self) -> Option<Plugin> {
-        Plugin::of_class(self.cluster.settings().get(INGRESS_CLASS).known()?.text)
+        Plugin::of_class(self.settings().get(INGRESS_CLASS).known()?.text)
     }
 
     pub fn gateways_by_default(self) -> Vec<Gateway> {
-        self.default_plugin().map(|it| path::gateways(it, self.cluster.settings(), self.cluster)).unwrap_or_default()
+        self.default_plugin().map(|it| path::gateways(it, self.settings(), self.cluster)).unwrap_or_default()
     }
 
     /// The first policy that closes one of those connections. Only a failure that goes with it shows that it is enforced.
@@ -203,15 +173,11 @@ impl<'a> Scope<'a> {
                 Err(None) => return None,
             };
             let is_shown = has_failed || policy.kind != Kind::NetworkPolicy;
-            let (id, doubt) = (
-                Id::new(policy.kind, &policy.namespace, &policy.name),
-                if is_shown { "" } else { ", if it is enforced" },
-            );
+            let (id, doubt) = (Id::of(policy), if is_shown { "" } else { ", if it is enforced" });
             let message = format!("the {} {} keeps {from} from {to}{port}{doubt}", id.kind, Quoted(&id.name));
-            Some(Step::failing(id, "ConnectionClosed", message, fix).with_causes(|cause| {
-                cause.platform = !matches!(to.role, Role::Revision(..)) || policy.namespace != to.namespace;
-                cause.standing = if is_shown { Standing::Known } else { Standing::Unknown };
-            }))
+            let is_shared = !matches!(to.role, Role::Revision(..)) || policy.namespace != to.namespace;
+            let step = Step::failing(id, "ConnectionClosed", message, fix).known_if(is_shown);
+            Some(step.with_causes(|cause| cause.platform = is_shared))
         })
     }
 }

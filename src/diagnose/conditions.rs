@@ -26,20 +26,21 @@ pub fn unreconciled(found: &Found) -> Option<Cause> {
     };
     let class = Quoted(found.root().annotations().first_of(class).map_or("", |class| class.text()));
     let message = format!("no {controller} has picked up the {kind} {name}, whose class is {class}");
-    let fix = format!(
-        "If that lasts for more than a few seconds, see that the {controller} for that class is installed and runs, or change the class"
-    );
-    let typo =
-        fault_in(class.0).filter(|_| kind == Kind::Ingress).map(|fault| format!("{} as the class", fault.advice));
-    let cause =
-        Cause::new(Standing::Known, found.id(), &format!("{kind}NotPickedUp"), message, typo.as_ref().unwrap_or(&fix));
-    Some(if typo.is_some() { cause } else { cause.passing() })
+    let typo = fault_in(class.0).filter(|_| kind == Kind::Ingress);
+    let fix = match &typo {
+        Some(typo) => format!("{} as the class", typo.advice),
+        None => format!(
+            "If that lasts for more than a few seconds, see that the {controller} for that class is installed and runs, or change the class"
+        ),
+    };
+    let cause = Cause::new(Standing::Known, found.id(), &format!("{kind}NotPickedUp"), message, fix);
+    Some(Cause { is_passing: typo.is_none(), ..cause })
 }
 
 fn stale(found: &Found) -> Cause {
     let (kind, name, spec) = (found.meta.kind, Quoted(&found.meta.name), found.meta.generation);
     let controller = if kind == Kind::KnativeServing { "the Knative Operator" } else { "Knative's controller" };
-    let message = match found.status.observed_generation {
+    let message = match found.observed_generation {
         seen if seen > 0 && found.condition(READY).is_some() => format!(
             "the status of the {kind} {name} is older than its spec, as {controller} has seen generation {seen} and not {spec}"
         ),
@@ -52,16 +53,14 @@ fn stale(found: &Found) -> Cause {
 /// For a failing condition that names a cause, and is no echo of another object's.
 pub fn cause(scope: Scope, found: &Found, condition: &Condition) -> Option<Cause> {
     let (said, name) = (gist(&condition.message), Quoted(&found.meta.name));
-    let reference = found.root().spec().get("ref");
+    let reference = found.spec().get("ref");
     let (mut standing, namespace) = (Standing::Known, scope.namespace);
     let (message, fix): (String, String) = match (found.meta.kind, &*condition.reason) {
-        (_, "NotOwned" | "CertificateNotOwned") => (
-            format!(
-                "an object that Knative did not make has a name that it needs: {}",
-                said.replace("placeholder", "core")
-            ),
-            "Delete or rename that object, or give this one another name".into(),
-        ),
+        (_, "NotOwned" | "CertificateNotOwned") => {
+            let said = said.replace("placeholder", "core");
+            let fix = "Delete or rename that object, or give this one another name";
+            (format!("an object that Knative did not make has a name that it needs: {said}"), fix.into())
+        }
         (_, "RevisionMissing" | "ConfigurationMissing") if said.ends_with("referenced in traffic not found") => {
             let (kind, missing) = (condition.reason.trim_end_matches("Missing"), said.split('"').nth(1)?);
             let choices = format!("kubectl get {}s -n {namespace}", kind.to_lowercase());
@@ -76,21 +75,21 @@ pub fn cause(scope: Scope, found: &Found, condition: &Condition) -> Option<Cause
             format!("its traffic names a Revision that is not its own: {said}"),
             "Name only this Service's Revisions, or split the traffic with a Route of your own".into(),
         ),
-        (_, "RevisionNameTaken" | "RevisionFailed")
-            if &*condition.reason == "RevisionNameTaken" || said.ends_with("already exists") =>
+        (_, reason)
+            if reason == "RevisionNameTaken" || (reason == "RevisionFailed" && said.ends_with("already exists")) =>
         {
             (
                 format!("another Revision has the name that its template asks for: {said}"),
                 "Change spec.template.metadata.name, or leave it out so that Knative makes one up".into(),
             )
         }
-        (_, "RevisionFailed") => (
-            format!(
-                "its Revision cannot be created: {}",
-                said.strip_prefix("Revision creation failed with message: ")?
-            ),
-            "Change the template, or the policy that refuses it".into(),
-        ),
+        (_, "RevisionFailed") => {
+            let why = said.strip_prefix("Revision creation failed with message: ")?;
+            (
+                format!("its Revision cannot be created: {why}"),
+                "Change the template, or the policy that refuses it".into(),
+            )
+        }
         (_, "RevisionDeleted") => (
             format!("its latest ready Revision is gone: {said}"),
             "Change the template, so that Knative makes a new one".into(),
@@ -122,24 +121,23 @@ pub fn cause(scope: Scope, found: &Found, condition: &Condition) -> Option<Cause
                 "If that lasts, see that the gateway's Pods run and that the plugin can reach them. Its log shows the probes".into(),
             )
         }
-        (Kind::Ingress, _) if let Some(event) = scope.complaint(found) => (
-            format!("the networking plugin cannot serve the Ingress {name}: {}", gist(&event.message)),
-            "Fix what it names. The plugin's log says more".into(),
-        ),
-        (Kind::Ingress, reason) if condition.state == State::False => (
-            format!("the networking plugin cannot serve the Ingress {name}: {reason}: {said}"),
-            "Fix what it names. The plugin's log says more".into(),
-        ),
+        (Kind::Ingress, reason) => {
+            let why = match scope.complaint(found) {
+                Some(event) => gist(&event.message),
+                None if condition.state == State::False => format!("{reason}: {said}"),
+                None => return None,
+            };
+            let fix = "Fix what it names. The plugin's log says more";
+            (format!("the networking plugin cannot serve the Ingress {name}: {why}"), fix.into())
+        }
         (Kind::Certificate, reason) if !said.is_empty() => {
             // These say only that the work has not been done.
             let is_vague = matches!(reason, "DoesNotExist" | "NoCertManagerCertCondition" | "ReconcileFailed");
             let event = is_vague.then(|| scope.complaint(found)).flatten();
             standing = if is_vague { Standing::Unknown } else { standing };
+            let said = event.map_or(said, |it| gist(&it.message));
             (
-                format!(
-                    "the Certificate {name} is not issued: {reason}: {}",
-                    event.map_or(said, |it| gist(&it.message))
-                ),
+                format!("the Certificate {name} is not issued: {reason}: {said}"),
                 format!(
                     "If that lasts, see the issuer in config-certmanager, and kubectl describe -n {namespace} certificaterequests,challenges"
                 ),
@@ -152,7 +150,7 @@ pub fn cause(scope: Scope, found: &Found, condition: &Condition) -> Option<Cause
         _ => return None,
     };
     let cause = Cause::new(standing, found.id(), &condition.reason, message, fix).citing(&condition.message);
-    Some(if found.meta.kind == Kind::Certificate { cause.passing() } else { cause })
+    Some(Cause { is_passing: found.meta.kind == Kind::Certificate, ..cause })
 }
 
 /// Knative has one message for a claim that is another's and for one that is missing.

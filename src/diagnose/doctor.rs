@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::cause::{Cause, Id, Step};
+use super::cause::{Cause, Step};
 use super::components::{COMPONENTS, CONTROLLER};
 use super::scope::{Found, Scope};
 use crate::document::Field;
@@ -20,7 +20,7 @@ use crate::rules::guards::routing::ingress_class_typo::fault_in;
 use crate::world::model::is_the_clusters;
 use crate::world::model::path::{self, ACTIVATOR};
 use crate::world::model::workloads::OPERATOR;
-use crate::world::{Certificate, Coverage, Entry, Filter, KnativeServing, Lister};
+use crate::world::{Certificate, Coverage, KnativeServing, Lister, Meta};
 
 /// Its fields are the JSON format.
 #[derive(Serialize)]
@@ -81,7 +81,7 @@ pub fn doctor(cluster: Lister, now: Timestamp) -> Examination {
 }
 
 fn components(scope: Scope) -> Steps {
-    let servings = scope.cluster.all::<KnativeServing>().map(|it| Found::new(it.entry()));
+    let servings = scope.cluster.all::<KnativeServing>().map(Found::of);
     let unready = Vec::from_iter(servings.filter(|serving| !serving.is_ready()));
     let mut steps = Vec::from_iter(COMPONENTS.iter().filter_map(|it| match *it {
         ACTIVATOR => scope.activator(),
@@ -97,7 +97,7 @@ fn components(scope: Scope) -> Steps {
         && scope.lacks(Kind::Deployment, CONTROLLER)
     {
         let message = format!("none of Knative's components is in {}", Quoted(scope.namespace));
-        let id = Id::new(Kind::Deployment, scope.namespace, CONTROLLER);
+        let id = scope.id(Kind::Deployment, CONTROLLER);
         steps.push(Step::failing(id, "NotInstalled", message, "Install Knative Serving, or give --knative-namespace"));
     }
     Some(steps).filter(|steps| !steps.is_empty())
@@ -110,19 +110,13 @@ fn versions(scope: Scope) -> Steps {
     };
     let (_, own) = release_of(CONTROLLER)?;
     // A plugin is upgraded after Serving, so it may be one release behind.
-    let plugin = scope
-        .default_plugin()
-        .and_then(|it| release_of(it.controller()))
-        .filter(|(_, it)| it.minor.abs_diff(own.minor) > 1);
+    let plugin = scope.default_plugin().and_then(|it| release_of(it.controller()));
+    let plugin = plugin.filter(|(_, it)| it.minor.abs_diff(own.minor) > 1);
     let others = COMPONENTS.into_iter().filter_map(release_of).chain(plugin).filter(|(_, release)| *release != own);
     let step = |(name, release)| {
         let message = format!("the Deployment {} is of Knative {release}, and the controller of {own}", Quoted(name));
-        Step::failing(
-            Id::new(Kind::Deployment, scope.namespace, name),
-            "VersionSkew",
-            message,
-            "Apply all the manifests of one release",
-        )
+        let id = scope.id(Kind::Deployment, name);
+        Step::failing(id, "VersionSkew", message, "Apply all the manifests of one release")
     };
     Some(others.map(step).collect())
 }
@@ -132,7 +126,7 @@ fn settings(scope: Scope) -> Steps {
         Vec::from_iter(ConfigMap::ALL.iter().filter_map(|map| Some((*map, scope.find(Kind::ConfigMap, map.name())?))));
     let faults = maps.iter().filter_map(|(map, stored)| {
         let mut report = Report::default();
-        config::validate(*map, stored.root().get("data"), scope.cluster.settings().release, &mut report);
+        config::validate(*map, stored.root().get("data"), scope.settings().release, &mut report);
         let fault = report.findings.into_iter().find(|finding| finding.is_error())?;
         let message = format!(
             "{map} cannot be loaded, so what reads it exits at its next start: {}: {}",
@@ -147,17 +141,15 @@ fn settings(scope: Scope) -> Steps {
 /// The registrations whose Service is of interest, and the endpoints behind it.
 fn webhooks(scope: Scope, is_wanted: impl Fn(Field) -> bool) -> Steps {
     let kinds = [Kind::MutatingWebhooks, Kind::ValidatingWebhooks];
-    let registrations =
-        Vec::from_iter(kinds.iter().flat_map(|it| scope.cluster.scan(*it, "", Filter::All)).map(Found::new));
     let (mut steps, mut seen) = (Vec::new(), BTreeSet::new());
-    for registration in &registrations {
+    for registration in Vec::from_iter(kinds.into_iter().flat_map(|kind| scope.within("").all(kind))) {
         let clients = registration.root().get("webhooks").items().map(|webhook| webhook.get("clientConfig"));
         for client in clients.filter(|client| is_wanted(client.get("service"))) {
             let [namespace, name] = ["namespace", "name"].map(|key| client.get("service").get(key).text());
-            let (home, id, service) =
-                (scope.within(namespace), registration.id(), Id::new(Kind::CoreService, namespace, name));
+            let (home, id) = (scope.within(namespace), registration.id());
+            let (service, lacks_ca) = (home.id(Kind::CoreService, name), client.get("caBundle").text().is_empty());
             let step = match home.find(Kind::CoreService, name) {
-                _ if !seen.insert((service.clone(), client.get("caBundle").text().is_empty())) => continue,
+                _ if !seen.insert((service.clone(), lacks_ca)) => continue,
                 Some(service) => home.backends(&service)?,
                 None if home.lacks(Kind::CoreService, name) => {
                     let message = format!("the {id} calls the {service}, which does not exist");
@@ -166,8 +158,7 @@ fn webhooks(scope: Scope, is_wanted: impl Fn(Field) -> bool) -> Steps {
                 None => return None,
             };
             let message = format!("the {id} has no caBundle, so the API server cannot call it");
-            let lacks_ca = !step.has_failed() && client.get("caBundle").text().is_empty();
-            steps.push(if lacks_ca {
+            steps.push(if lacks_ca && !step.has_failed() {
                 Step::failing(id, "NoCaBundle", message, "Its server writes that. Read its log")
             } else {
                 step
@@ -178,15 +169,11 @@ fn webhooks(scope: Scope, is_wanted: impl Fn(Field) -> bool) -> Steps {
 }
 
 fn plugin(scope: Scope) -> Steps {
-    let class = scope.cluster.settings().get(network::INGRESS_CLASS).known()?.text;
+    let class = scope.settings().get(network::INGRESS_CLASS).known()?.text;
     if let Some(fault) = fault_in(class) {
-        let id = Id::new(Kind::ConfigMap, scope.namespace, ConfigMap::Network.name());
-        return Some(vec![Step::failing(
-            id,
-            "ClassUnserved",
-            fault.consequence,
-            format_args!("{} as ingress-class in config-network", fault.advice),
-        )]);
+        let id = scope.id(Kind::ConfigMap, ConfigMap::Network.name());
+        let fix = format!("{} as ingress-class in config-network", fault.advice);
+        return Some(vec![Step::failing(id, "ClassUnserved", fault.consequence, fix)]);
     }
     let plugin = scope.default_plugin()?;
     Some([scope.plugin(plugin)?].into_iter().chain(scope.control_plane(plugin)).collect())
@@ -214,7 +201,7 @@ fn policies(scope: Scope) -> Steps {
 }
 
 fn public_domains(scope: Scope<'_>) -> Vec<&str> {
-    let settings = scope.cluster.settings();
+    let settings = scope.settings();
     settings.domains.iter().map(|(domain, _)| domain).filter(|domain| !is_the_clusters(domain, settings)).collect()
 }
 
@@ -223,14 +210,14 @@ fn domain(scope: Scope) -> Steps {
     let name = gateways.iter().filter(|it| !it.is_local).find_map(|it| it.service.as_ref());
     let service = name.and_then(|it| scope.within(&it.namespace).find(Kind::CoreService, &it.name));
     let fault = service.and_then(|service| scope.stale_domain(&service, &domains));
-    scope.cluster.settings().has_seen(ConfigMap::Domain).then(|| Vec::from_iter(fault))
+    scope.settings().has_seen(ConfigMap::Domain).then(|| Vec::from_iter(fault))
 }
 
 fn certificates(scope: Scope) -> Steps {
     const USUAL_ISSUANCE: SignedDuration = SignedDuration::from_mins(2);
     /// They fail for the same few reasons.
     const MAX_TRACED: usize = 3;
-    let settings = scope.cluster.settings();
+    let settings = scope.settings();
     if !settings.get(network::EXTERNAL_DOMAIN_TLS).known()?.is_on() {
         return Some(Vec::new());
     }
@@ -239,20 +226,14 @@ fn certificates(scope: Scope) -> Steps {
     }
     let issuer = settings.get(certmanager::EXTERNAL_ISSUER).known()?.yaml()?;
     let wildcard = (!settings.get(network::WILDCARD_SELECTOR).text.trim().is_empty()).then_some("*.NAMESPACE.DOMAIN");
-    let all = scope.cluster.scan(Kind::Certificate, "", Filter::All);
-    let is_ready = |it: &Entry| {
-        scope
-            .cluster
-            .get::<Certificate>(&it.meta.namespace, &it.meta.name)
-            .found()
-            .is_some_and(|it| it.status.conditions.get(READY).is_some_and(Condition::is_true))
-    };
+    let is_ready = |it: &Certificate| it.status.conditions.get(READY).is_some_and(Condition::is_true);
+    let all = || scope.cluster.all::<Certificate>();
     // One host's certificate may fail for a reason of its own. That none is ready points at the chain.
-    let is_shared = |it: &Entry| it.meta.controlled_by(Kind::Namespace).is_some();
-    let is_overdue = |it: &Entry| it.meta.created.is_some_and(|made| scope.now.duration_since(made) > USUAL_ISSUANCE);
-    let has_none = !all.iter().any(is_ready);
-    let unready = all.iter().filter(|it| !is_ready(it) && (is_shared(it) || (has_none && is_overdue(it))));
-    let unready = unready.take(MAX_TRACED).map(|it| Found::new(*it));
+    let is_shared = |it: &Meta| it.controlled_by(Kind::Namespace).is_some();
+    let is_overdue = |it: &Meta| it.created.is_some_and(|made| scope.now.duration_since(made) > USUAL_ISSUANCE);
+    let has_none = !all().any(|it| is_ready(it));
+    let unready = all().filter(|it| !is_ready(it) && (is_shared(&it.meta) || (has_none && is_overdue(&it.meta))));
+    let unready = unready.take(MAX_TRACED).map(Found::of);
     let mut steps = Vec::from_iter(unready.map(|it| scope.within(&it.meta.namespace).trace(&it)));
     steps.extend(scope.cert_manager());
     // Only a ClusterIssuer is checked, as the name of an Issuer means a different object in each namespace.

@@ -1,6 +1,6 @@
 //! From a core Service to the Pods behind it.
 
-use super::cause::{Standing, Step};
+use super::cause::Step;
 use super::scope::{Found, Scope};
 use crate::document::Field;
 use crate::document::syntax::Quoted;
@@ -11,13 +11,13 @@ use crate::world::{Deployment, EndpointSlice, Filter};
 impl<'a> Scope<'a> {
     /// A core Service, and below it the reason why it has no endpoint. `None` if its endpoints are not in sight.
     pub fn backends(self, service: &Found) -> Option<Step> {
-        let (id, name, selector) = (service.id(), &*service.meta.name, service.root().spec().get("selector"));
+        let (id, name, selector) = (service.id(), &*service.meta.name, service.spec().get("selector"));
         let filter = Filter::Labels(format!("{}={name}", EndpointSlice::SERVICE));
         let slices =
             Vec::from_iter(self.cluster.selected::<EndpointSlice>(filter, Kind::CoreService, self.namespace, name));
         let ready: usize = slices.iter().map(|slice| slice.ready).sum();
         let mut ports =
-            service.root().spec().get("ports").items().filter(|it| matches!(it.get("port").as_i64(), Some(80 | 443)));
+            service.spec().get("ports").items().filter(|it| matches!(it.get("port").as_i64(), Some(80 | 443)));
         let is_served =
             |port: &Field| slices.iter().any(|it| it.ports.iter().any(|own| **own == *port.get("name").text()));
         if ready > 0 {
@@ -26,7 +26,7 @@ impl<'a> Scope<'a> {
                     let message = format!("the {id} sends requests to the port {target}, which its Pods do not have");
                     Step::failing(id, "PortMissing", message, "Correct its targetPort")
                 }
-                None => Step::new(id, format_args!("{ready} ready"), Vec::new()),
+                None => Step::new(id, format_args!("{ready} ready")),
             });
         }
         if selector.is_empty() {
@@ -37,45 +37,34 @@ impl<'a> Scope<'a> {
         let deployments =
             workloads.iter().filter_map(|it| self.cluster.get::<Deployment>(self.namespace, &it.meta.name).found());
         let below = Vec::from_iter(deployments.map(|deployment| self.deployment(deployment)));
-        let labels = Vec::from_iter(selector.members().map(|(key, value)| format!("{key}={}", value.text()))).join(",");
         let look = format!("kubectl get pods -n {} --show-labels", self.namespace);
         if !below.is_empty() && below.iter().all(Step::has_failed) {
-            Some(Step::new(id, "no endpoints", below))
-        } else if (!workloads.is_empty() && slices.is_empty()) || !(sees_endpoints || self.has_deployments()) {
+            Some(Step::new(id, "no endpoints").above(below))
+        } else if (!workloads.is_empty() && slices.is_empty()) || !(sees_endpoints || self.has_any(Kind::Deployment)) {
             None
         } else if workloads.is_empty() {
+            let labels = selector_text(selector);
             let message = format!("the {id} selects {}, and no ready Pod there has those labels", Quoted(&labels));
-            let step =
-                Step::failing(id, "NoEndpoints", message, format_args!("Match the selector to the Pods: {look}"));
-            Some(
-                step.with_causes(|cause| {
-                    cause.standing = if sees_endpoints { Standing::Known } else { Standing::Unknown }
-                }),
-            )
+            let fix = format!("Match the selector to the Pods: {look}");
+            Some(Step::failing(id, "NoEndpoints", message, fix).known_if(sees_endpoints))
         } else {
-            Some(Step::failing(
-                id.clone(),
-                "NoEndpoints",
-                format_args!("no Pod of the {id} is ready"),
-                format_args!("See {look}"),
-            ))
+            let message = format!("no Pod of the {id} is ready");
+            Some(Step::failing(id, "NoEndpoints", message, format_args!("See {look}")))
         }
     }
 
     /// The Deployments and DaemonSets whose Pods have those labels.
     pub fn selected_by(self, selector: Field) -> Vec<Found<'a>> {
         let selector = LabelSelector::of_map(selector);
-        let all = [Kind::Deployment, Kind::DaemonSet]
-            .into_iter()
-            .flat_map(|it| self.cluster.scan(it, self.namespace, Filter::All));
         let is_selected = |workload: &Found| {
-            let labels = Labels::read(workload.root().spec().get("template").labels());
+            let labels = Labels::read(workload.spec().get("template").labels());
             selector.matches(|key| labels.get(key)) == Answer::Yes
         };
-        all.map(Found::new).filter(is_selected).collect()
+        self.all(Kind::Deployment).chain(self.all(Kind::DaemonSet)).filter(is_selected).collect()
     }
+}
 
-    pub fn has_deployments(self) -> bool {
-        !self.cluster.scan(Kind::Deployment, self.namespace, Filter::All).is_empty()
-    }
+/// A map of labels, as `kubectl --selector` takes it.
+pub fn selector_text(labels: Field) -> String {
+    Vec::from_iter(labels.members().map(|(key, value)| format!("{key}={}", value.text()))).join(",")
 }

@@ -36,7 +36,7 @@ fn exposure_of<'f>(route: &'f Found, cluster: Lister<'f>) -> Exposure<'f> {
 
 /// Its own first. The status has what the controller made of settings that we may not be allowed to read.
 fn hosts_of(route: &Found, cluster: Lister) -> Vec<String> {
-    let status = route.root().status();
+    let status = route.status();
     let urls = [status].into_iter().chain(status.get("traffic").items()).map(|it| it.get("url")).map(Field::text);
     let written = Vec::from_iter(urls.filter_map(|url| Some(url.split_once("://")?.1.to_owned())));
     if written.is_empty() {
@@ -79,5 +79,5 @@ fn unserved(host: &str, routes: &[Found], cluster: Lister) -> Diagnosis {
     let message = format!("no Route or DomainMapping{scope} has this host{why}");
     let summary = format!("Knative's gateway would answer 404 for {}, as {message}", Quoted(host));
     let causes = vec![Cause::new(standing, object.clone(), "HostUnknown", message, fix)];
-    Diagnosis { path: Step::new(object.clone(), "not found", Vec::new()), object, ready: false, summary, causes }
+    Diagnosis { path: Step::new(object.clone(), "not found"), object, ready: false, summary, causes }
 }

@@ -39,7 +39,7 @@ pub use self::doctor::{Examination, Status, doctor};
 pub use self::host::resolve;
 use self::reach::{Host, Reach};
 use self::retention::Retention;
-use self::scope::Scope;
+use self::scope::{Found, Scope};
 use self::settings::InEffect;
 use crate::finding::Finding;
 use crate::knative::Kind;
@@ -84,17 +84,20 @@ pub struct Diagnosis {
 /// `None` if the world does not hold the object. The world must keep whole objects.
 pub fn diagnose(object: &Id, cluster: Lister, now: Timestamp) -> Option<Diagnosis> {
     let scope = Scope { cluster, namespace: &object.namespace, now };
-    let found = scope.find(object.kind, &object.name)?;
-    let mut path = scope.trace(&found);
+    Some(diagnosis_of(&scope.find(object.kind, &object.name)?, scope))
+}
+
+fn diagnosis_of(found: &Found, scope: Scope) -> Diagnosis {
+    let mut path = scope.trace(found);
     path.drop_repeats();
     let mut causes = path.all_causes();
     // The plugin's probe takes the same path as a request, so a closed connection accounts for its failure.
     if causes.iter().any(|cause| cause.reason == "ConnectionClosed") {
         causes.retain(|cause| cause.reason != "Uninitialized");
     }
-    let serving = scope.serving(&found);
+    let serving = scope.serving(found);
     causes.iter_mut().for_each(|cause| cause.set_against(&serving));
-    Some(Diagnosis { object: object.clone(), ready: causes.is_empty(), summary: summary(&path, &causes), causes, path })
+    Diagnosis { object: found.id(), ready: causes.is_empty(), summary: summary(&path, &causes), causes, path }
 }
 
 fn summary(path: &Step, causes: &[Cause]) -> String {
@@ -136,11 +139,10 @@ impl Diagnosis {
 
 /// As [`diagnose`], with all else that there is to say.
 pub fn explain(object: &Id, cluster: Lister, policy: &Policy, now: Timestamp) -> Option<Explanation> {
-    let diagnosis = diagnose(object, cluster, now)?;
     let scope = Scope { cluster, namespace: &object.namespace, now };
     let found = scope.find(object.kind, &object.name)?;
-    let reach = Reach::of(&found, scope);
-    let revisions = retention::of(&reach, cluster.settings());
+    let (diagnosis, reach) = (diagnosis_of(&found, scope), Reach::of(&found, scope));
+    let revisions = retention::of(&reach);
 
     let busiest = revisions.iter().filter(|it| it.percent > Some(0)).max_by_key(|it| it.percent).or(revisions.last());
     let revision = busiest.and_then(|it| scope.find(Kind::Revision, &it.name));

@@ -146,8 +146,8 @@ impl<'a> Reach<'a> {
     fn mappings_to(&self, name: &str) -> impl Iterator<Item = Found<'a>> {
         let linked =
             self.scope.cluster.selected::<DomainMapping>(Filter::All, Kind::DomainMapping, self.scope.namespace, name);
-        linked.map(|mapping| Found::new(mapping.entry())).filter(move |mapping| {
-            let reference = mapping.root().spec().get("ref");
+        linked.map(Found::of).filter(move |mapping| {
+            let reference = mapping.spec().get("ref");
             matches!(reference.kind(), Some(Kind::Service | Kind::Route | Kind::CoreService))
                 && reference.get("name").text() == name
                 && mapping.condition("DomainClaimed").is_none_or(|claimed| claimed.state != State::False)
@@ -157,7 +157,7 @@ impl<'a> Reach<'a> {
 
 /// Where its requests go now.
 pub fn traffic<'f>(route: &'f Found) -> impl Iterator<Item = Field<'f>> + Clone {
-    route.root().status().get("traffic").items()
+    route.status().get("traffic").items()
 }
 
 fn is_https(url: &str) -> bool {
@@ -166,7 +166,7 @@ fn is_https(url: &str) -> bool {
 
 /// Public, even if its target is not.
 fn host_of_mapping(mapping: &Found) -> Host {
-    let tls = is_https(mapping.root().status().get("url").text()) || mapping.root().spec().get("tls").exists();
+    let tls = is_https(mapping.status().get("url").text()) || mapping.spec().get("tls").exists();
     Host {
         host: mapping.meta.name.to_string(),
         public: true,

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::reach::{Reach, traffic};
 use crate::document::syntax::Quoted;
+use crate::knative::config::Key;
 use crate::knative::config::table::gc;
-use crate::knative::config::{Key, Settings};
 use crate::knative::{Kind, Object, keys};
 use crate::world::{Cached, Configuration, Revision, Target};
 
@@ -33,7 +33,7 @@ struct Share {
 /// By Revision, and then by the position of the Route.
 type Shares<'a> = BTreeMap<&'a str, BTreeMap<usize, Share>>;
 
-pub fn of(reach: &Reach, settings: &Settings) -> Vec<Retention> {
+pub fn of(reach: &Reach) -> Vec<Retention> {
     let (mut spared, mut shares) = (BTreeMap::new(), shares(reach));
     let has_own = reach.routes.iter().any(|route| reach.is_own(route));
     // A Service has a copy of its Route's traffic, for those who may not read Routes.
@@ -46,7 +46,7 @@ pub fn of(reach: &Reach, settings: &Settings) -> Vec<Retention> {
         match revision.meta.controlled_by(Kind::Configuration) {
             _ if is_in_use(revision, reach) && !kept.is_empty() => {}
             Some(owner) => {
-                let of_owner = spared.entry(owner.to_owned()).or_insert_with(|| in_reserve(owner, reach, settings));
+                let of_owner = spared.entry(owner.to_owned()).or_insert_with(|| in_reserve(owner, reach));
                 kept.extend(of_owner.remove(name).unwrap_or_default());
             }
             None => kept.push("it has no Configuration".into()),
@@ -102,9 +102,13 @@ fn uses(revision: &Cached<Revision>, shares: &BTreeMap<usize, Share>, reach: &Re
             uses.extend(tags.iter().map(|tag| format!("the tag {} of the Route {of}", Quoted(tag))));
             idle.remove(of.0);
         }
-        idle.retain(|route| !scope.cluster.lacks(Kind::Route, scope.namespace, route));
-        uses.extend(idle.into_iter().map(|route| format!("the Route {} refers to it", Quoted(route))));
-        let gone = marks.iter().filter(|route| scope.cluster.lacks(Kind::Route, scope.namespace, route));
+        let is_gone = |route: &&str| scope.cluster.lacks(Kind::Route, scope.namespace, route);
+        uses.extend(
+            idle.into_iter()
+                .filter(|route| !is_gone(route))
+                .map(|route| format!("the Route {} refers to it", Quoted(route))),
+        );
+        let gone = marks.into_iter().filter(is_gone);
         uses.extend(gone.map(|route| format!("a hold by the Route {}, which is gone", Quoted(route))));
         if uses.is_empty() {
             uses.push(format!("its label {} is {}, not \"reserve\"", keys::ROUTING_STATE, Quoted(state)));
@@ -116,21 +120,21 @@ fn uses(revision: &Cached<Revision>, shares: &BTreeMap<usize, Share>, reach: &Re
 }
 
 /// What `config-gc` does for each of a Configuration's unused Revisions.
-fn in_reserve(configuration: &str, reach: &Reach, settings: &Settings) -> BTreeMap<String, Vec<String>> {
-    let now = reach.scope.now;
-    let setting = |key: &'static Key| settings.get(key);
-    let cite = |key: &'static Key| format!("{} is {}", setting(key), setting(key).text);
+fn in_reserve(configuration: &str, reach: &Reach) -> BTreeMap<String, Vec<String>> {
+    let (now, settings) = (reach.scope.now, reach.scope.settings());
+    let cite = |key: &'static Key| format!("{} is {}", settings.get(key), settings.get(key).text);
     let last_active = |revision: &Cached<Revision>| {
         let modified = revision.document().root().annotations().get(keys::ROUTING_STATE_MODIFIED).text().parse().ok();
         modified.or(revision.meta.created)
     };
     let by_age = |revision: &Cached<Revision>| -> Vec<String> {
         let ages = [(gc::SINCE_CREATED, revision.meta.created), (gc::SINCE_ACTIVE, last_active(revision))];
-        if ages.iter().all(|(key, _)| setting(key).duration().is_none()) {
+        if ages.iter().all(|(key, _)| settings.get(key).duration().is_none()) {
             return vec!["config-gc sets no limit of age".into()];
         }
-        let until =
-            |key, since: Option<Timestamp>| since?.checked_add(setting(key).duration()?).ok().filter(|it| *it > now);
+        let until = |key, since: Option<Timestamp>| {
+            since?.checked_add(settings.get(key).duration()?).ok().filter(|it| *it > now)
+        };
         ages.into_iter()
             .filter_map(|(key, since)| Some(format!("until {}, as {}", until(key, since)?, cite(key))))
             .collect()
@@ -140,7 +144,7 @@ fn in_reserve(configuration: &str, reach: &Reach, settings: &Settings) -> BTreeM
     unused.sort_by_cached_key(|revision| (last_active(revision), revision.ordinal));
     let mut kept =
         Vec::from_iter(unused.into_iter().map(|revision| (revision.meta.name.to_string(), by_age(revision))));
-    let count = |key| setting(key).integer().and_then(|count| usize::try_from(count).ok());
+    let count = |key| settings.get(key).integer().and_then(|count| usize::try_from(count).ok());
 
     // Those past their time go, oldest first, until only the minimum is left.
     let surplus = kept.len().saturating_sub(count(gc::MIN_REVISIONS).unwrap_or(0));

@@ -6,9 +6,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::Id;
 use crate::document::{Document, Field};
-use crate::knative::Kind;
-use crate::knative::condition::{Condition, READY, Status};
-use crate::world::{Cached, Entry, Event, Filter, Lister, Meta};
+use crate::knative::condition::{Condition, Conditions, READY, Status};
+use crate::knative::config::Settings;
+use crate::knative::{Kind, Object};
+use crate::world::{Cached, Coverage, Entry, Event, Filter, Lister, Meta, Summary};
 
 /// How far a node's clock may be behind the API server's.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_secs(30);
@@ -23,18 +24,55 @@ pub struct Scope<'a> {
 
 pub struct Found<'a> {
     pub meta: &'a Meta,
-    pub status: Status,
+    pub observed_generation: i64,
+    conditions: Conditions,
     document: Document<'a>,
 }
 
 impl<'a> Scope<'a> {
+    pub fn within(self, namespace: &'a str) -> Self {
+        Self { namespace, ..self }
+    }
+
+    pub fn knative(self) -> Self {
+        self.within(self.cluster.knative_namespace())
+    }
+
+    pub fn settings(self) -> &'a Settings {
+        self.cluster.settings()
+    }
+
+    pub fn id(self, kind: Kind, name: &str) -> Id {
+        Id::new(kind, self.namespace, name)
+    }
+
     pub fn find(self, kind: Kind, name: &str) -> Option<Found<'a>> {
         if name.is_empty() { None } else { self.cluster.find(kind, self.namespace, name).found().map(Found::new) }
     }
 
+    pub fn all(self, kind: Kind) -> impl Iterator<Item = Found<'a>> {
+        self.cluster.scan(kind, self.namespace, Filter::All).into_iter().map(Found::new)
+    }
+
+    pub fn has_any(self, kind: Kind) -> bool {
+        self.all(kind).next().is_some()
+    }
+
+    /// Whether an object is known not to exist. A dump may have left its namespace out.
+    pub fn lacks(self, kind: Kind, name: &str) -> bool {
+        let (cluster, namespace) = (self.cluster, self.namespace);
+        let is_dumped = || {
+            namespace.is_empty()
+                || cluster.find(Kind::Namespace, "", namespace).is_absent()
+                || self.has_any(Kind::Deployment)
+                || self.has_any(Kind::CoreService)
+        };
+        cluster.find(kind, namespace, name).is_absent() && (cluster.coverage(kind) == Coverage::All || is_dumped())
+    }
+
     /// Leaves out a namesake that is someone else's.
     pub fn child(self, owner: &Found, kind: Kind, name: &str) -> Option<Found<'a>> {
-        self.find(kind, name).filter(|child| child.meta.controlled_by(owner.meta.kind) == Some(&*owner.meta.name))
+        self.find(kind, name).filter(|child| owner.controls(child.meta))
     }
 
     /// The Warning Events about some objects, newest first. Those from before `owner` was made are about a namesake's.
@@ -57,7 +95,7 @@ impl<'a> Scope<'a> {
         let meta = found.meta;
         let events = self.warnings(meta, |kind, name| kind == meta.kind && *name == *meta.name);
         let is_ours = |event: &Cached<Event>| {
-            let mut advisory = found.status.conditions.iter().filter(|condition| !condition.severity.is_empty());
+            let mut advisory = found.conditions.iter().filter(|condition| !condition.severity.is_empty());
             advisory.any(|condition| condition.reason == event.reason)
         };
         events.into_iter().find(|event| &*event.reason != "LatestCreatedFailed" && !is_ours(event))
@@ -67,19 +105,36 @@ impl<'a> Scope<'a> {
 impl<'a> Found<'a> {
     pub fn new(entry: Entry<'a>) -> Self {
         let document = entry.document();
-        Self { meta: entry.meta, status: Status::read(document.root()), document }
+        let Status { observed_generation, conditions } = Status::read(document.root());
+        Self { meta: entry.meta, observed_generation, conditions, document }
+    }
+
+    pub fn of<T: Summary>(cached: &'a Cached<T>) -> Self {
+        Self::new(cached.entry())
     }
 
     pub fn root(&self) -> Field<'_> {
         self.document.root()
     }
 
+    pub fn spec(&self) -> Field<'_> {
+        self.root().spec()
+    }
+
+    pub fn status(&self) -> Field<'_> {
+        self.root().status()
+    }
+
     pub fn id(&self) -> Id {
-        Id::new(self.meta.kind, &self.meta.namespace, &self.meta.name)
+        Id::of(self.meta)
+    }
+
+    pub fn controls(&self, child: &Meta) -> bool {
+        child.controlled_by(self.meta.kind) == Some(&*self.meta.name)
     }
 
     pub fn condition(&self, kind: &str) -> Option<&Condition> {
-        self.status.conditions.get(kind)
+        self.conditions.get(kind)
     }
 
     pub fn is_true(&self, condition: &str) -> bool {
@@ -87,7 +142,7 @@ impl<'a> Found<'a> {
     }
 
     pub fn is_stale(&self) -> bool {
-        self.status.observed_generation < self.meta.generation || self.condition(READY).is_none()
+        self.observed_generation < self.meta.generation || self.condition(READY).is_none()
     }
 
     pub fn is_ready(&self) -> bool {
@@ -96,8 +151,7 @@ impl<'a> Found<'a> {
 
     /// The conditions that keep it from being ready: False before Unknown, and the most telling first.
     pub fn failing(&self) -> Vec<&Condition> {
-        let mut failing =
-            Vec::from_iter(self.status.conditions.iter().filter(|c| c.severity.is_empty() && !c.is_true()));
+        let mut failing = Vec::from_iter(self.conditions.iter().filter(|c| c.severity.is_empty() && !c.is_true()));
         failing.sort_by_key(|it| (it.state, it.message.is_empty(), it.reason.is_empty(), &*it.kind == READY));
         failing
     }

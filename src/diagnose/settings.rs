@@ -27,27 +27,19 @@ type Sourced = (String, String);
 /// `workload` is a Revision, or a Service that has none.
 pub fn of(object: &Found, workload: Option<&Found>, settings: &Settings) -> Vec<InEffect> {
     let sourced = |value: Effective| match value {
-        Effective::Annotation(field) if is_defaulted(object.root(), field) => {
-            Some((field.text().into(), format!("annotation {}, from the namespace's policy", field.key())))
+        Effective::Annotation(field) => {
+            let origin = if is_defaulted(object.root(), field) { ", from the namespace's policy" } else { "" };
+            Some((field.text().into(), format!("annotation {}{origin}", field.key())))
         }
-        value => sourced(value),
+        Effective::Setting(setting) => Some(configured(setting)),
+        Effective::Unset => None,
     };
     let mut rows = workload.map(|it| of_revision(Template::of(it.root(), settings), sourced)).unwrap_or_default();
     if let kind @ (Kind::Service | Kind::Route | Kind::DomainMapping) = object.meta.kind {
-        rows.push((
-            "ingress-class",
-            sourced(Exposure::of(kind, &object.meta.namespace, object.root(), settings).class()),
-        ));
+        let class = Exposure::of(kind, &object.meta.namespace, object.root(), settings).class();
+        rows.push(("ingress-class", sourced(class)));
     }
     rows.into_iter().filter_map(|(key, row)| row.map(|(value, source)| InEffect { key, value, source })).collect()
-}
-
-fn sourced(value: Effective) -> Option<Sourced> {
-    match value {
-        Effective::Annotation(field) => Some((field.text().into(), format!("annotation {}", field.key()))),
-        Effective::Setting(setting) => Some(configured(setting)),
-        Effective::Unset => None,
-    }
 }
 
 fn configured(setting: Setting) -> Sourced {
@@ -80,25 +72,20 @@ fn of_revision(
     let metric = metric.unwrap_or_else(|| (if is_hpa { "cpu" } else { "concurrency" }.into(), DEFAULT.into()));
     let limit = written("containerConcurrency").filter(|(limit, _)| limit != "0");
     let number = |(text, _): &Sourced| text.parse::<f64>().unwrap_or(f64::MAX);
-    let (target, utilization) = match (&*metric.0, layered(keys::TARGET)) {
-        ("concurrency", asked) => (
+    let (asked, utilization) = (layered(keys::TARGET), layered(keys::TARGET_UTILIZATION));
+    let (target, utilization) = match &*metric.0 {
+        "concurrency" => {
             // The hard limit caps the target.
-            [asked, limit]
-                .into_iter()
-                .flatten()
-                .min_by(|a, b| number(a).total_cmp(&number(b)))
-                .or_else(|| Some(configured(settings.get(autoscaler::CONCURRENCY_TARGET)))),
-            layered(keys::TARGET_UTILIZATION),
-        ),
-        ("rps", _) => (
-            layered(keys::TARGET).or_else(|| Some(configured(settings.get(autoscaler::RPS_TARGET)))),
-            template
-                .get(keys::TARGET_UTILIZATION)
-                .annotation()
-                .and_then(|_| layered(keys::TARGET_UTILIZATION))
-                .or(Some(("70".into(), DEFAULT.into()))),
-        ),
-        (_, asked) => (asked, None),
+            let least = asked.into_iter().chain(limit).min_by(|a, b| number(a).total_cmp(&number(b)));
+            (least.or(Some(configured(settings.get(autoscaler::CONCURRENCY_TARGET)))), utilization)
+        }
+        "rps" => {
+            // The percentage in config-autoscaler is only for concurrency.
+            let own = utilization.filter(|_| template.get(keys::TARGET_UTILIZATION).annotation().is_some());
+            let target = asked.or(Some(configured(settings.get(autoscaler::RPS_TARGET))));
+            (target, own.or(Some(("70".into(), DEFAULT.into()))))
+        }
+        _ => (asked, None),
     };
     vec![
         ("class", class),

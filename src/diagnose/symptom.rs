@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::cause::{Cause, Id, Standing, gist};
 use super::scope::Found;
+use crate::document::Field;
 use crate::document::syntax::Quoted;
 use crate::knative::Kind;
 use crate::knative::condition::{Condition, READY, State};
@@ -15,6 +16,10 @@ use crate::world::{Cached, Event};
 
 const SIGKILL: i64 = 137;
 const SIGTERM: i64 = 143;
+
+/// The reasons of a container that never ran.
+const FAILED_STARTS: [&str; 5] =
+    ["CreateContainerConfigError", "CreateContainerError", "RunContainerError", "StartError", "ContainerCannotRun"];
 
 /// Words in a refusal of a Pod, and the fix. The first that match count.
 const REFUSALS: &[(&str, &str)] = &[
@@ -134,7 +139,7 @@ impl Symptom {
         let has_run = self.exit_code.is_some() || matches!(&*self.reason, "CrashLoopBackOff" | "Unhealthy");
         let mut logs = None;
         if has_run && *kind == Kind::Pod && !self.is_past {
-            let container = revision.and_then(|it| self.probed(it)).unwrap_or(&self.container);
+            let container = self.probed(revision).map_or(&*self.container, |(it, _)| it.get("name").text());
             let previous = if self.is_restarted { " --previous" } else { "" };
             logs = Some(format!("kubectl logs -n {namespace} {name} -c {container}{previous}"));
         }
@@ -157,15 +162,18 @@ impl Symptom {
         }
     }
 
-    /// The sidecar's readiness is the answer of the container that has the port.
-    fn probed<'f>(&self, revision: &'f Found) -> Option<&'f str> {
+    /// The sidecar's readiness is the answer of the serving container, on its port.
+    fn probed<'f>(&self, revision: Option<&'f Found>) -> Option<(Field<'f>, i64)> {
+        // Neither depends on a setting.
+        static ANY: LazyLock<Settings> = LazyLock::new(Settings::default);
         let is_relayed = self.reason == "Unhealthy" && self.container == SIDECAR;
-        template_of(revision).serving_container().filter(|_| is_relayed).map(|container| container.get("name").text())
+        let template = Template::of(revision.filter(|_| is_relayed)?.root(), &ANY);
+        Some((template.serving_container()?, template.port()))
     }
 
     /// What is wrong, and what to do. `None` for a reason that we do not know.
     fn meaning(&self, revision: Option<&Found>) -> Option<(String, String)> {
-        let said = gist(&self.message);
+        let (said, image) = (gist(&self.message), self.image());
         let container = match &*self.container {
             "" => "a container".into(),
             name => format!("the container {}", Quoted(name)),
@@ -189,11 +197,7 @@ impl Symptom {
                 (format!("no node can take its Pod: {why}"), fix_for(why, MISFITS))
             }
             ("ContainerMissing", _) => (
-                format!(
-                    "Knative's controller cannot resolve the image {} to a digest: {}",
-                    self.image(),
-                    self.pull_error()
-                ),
+                format!("Knative's controller cannot resolve the image {image} to a digest: {}", self.pull_error()),
                 "Correct the image. For a private one, add imagePullSecrets. If only nodes can reach the registry, list it in \
                  registries-skipping-tag-resolving in config-deployment",
             ),
@@ -202,19 +206,12 @@ impl Symptom {
                     why if !self.message.contains('"') => {
                         format!("the node cannot pull the image of {container}: {why}")
                     }
-                    why if why.is_empty() => format!("the node cannot pull the image {}", self.image()),
-                    why => format!("the node cannot pull the image {}: {why}", self.image()),
+                    why if why.is_empty() => format!("the node cannot pull the image {image}"),
+                    why => format!("the node cannot pull the image {image}: {why}"),
                 },
                 "Correct the image, or push it. For a private one, add imagePullSecrets",
             ),
-            (
-                "CreateContainerConfigError"
-                | "CreateContainerError"
-                | "RunContainerError"
-                | "StartError"
-                | "ContainerCannotRun",
-                _,
-            ) => (
+            (reason, _) if FAILED_STARTS.contains(&reason) => (
                 format!("{container} cannot be started: {said}"),
                 match said.contains("ecret") || said.to_lowercase().contains("configmap") {
                     true => "Create the Secret, the ConfigMap or the key that it names, or correct the reference",
@@ -248,21 +245,17 @@ impl Symptom {
             ),
             (_, Some(code)) => (format!("{container} exits with code {code}{last_words}"), "Fix what makes it exit"),
             ("CrashLoopBackOff", _) => (format!("{container} keeps exiting"), "Fix what makes it exit"),
-            ("Unhealthy", _) => match revision
-                .and_then(|it| template_of(it).serving_container())
-                .filter(|_| self.container == SIDECAR)
-            {
-                Some(serving) => {
-                    let port = template_of(revision?).port();
-                    let path = serving.get("readinessProbe").get("httpGet").get("path").present();
-                    let (name, path) = (serving.get("name"), path.map(|it| format!(" at {it}")).unwrap_or_default());
-                    (
-                        format!("the container {name} does not answer on port {port}{path}: {said}"),
-                        "It must listen on $PORT, and pass its readinessProbe. If it has another port, set containerPort",
-                    )
-                }
-                None => (format!("{container} fails a probe: {said}"), "Correct the probe, or give it more time"),
-            },
+            ("Unhealthy", _) if let Some((serving, port)) = self.probed(revision) => {
+                let path = serving.get("readinessProbe").get("httpGet").get("path").present();
+                let (name, path) = (serving.get("name"), path.map(|it| format!(" at {it}")).unwrap_or_default());
+                (
+                    format!("the container {name} does not answer on port {port}{path}: {said}"),
+                    "It must listen on $PORT, and pass its readinessProbe. If it has another port, set containerPort",
+                )
+            }
+            ("Unhealthy", _) => {
+                (format!("{container} fails a probe: {said}"), "Correct the probe, or give it more time")
+            }
             _ => return None,
         };
         Some((message, fix.into()))
@@ -279,12 +272,6 @@ impl Symptom {
         let last = self.message.rsplit_once(image).filter(|_| !image.is_empty()).map_or(&*self.message, |it| it.1);
         gist(last.trim_start_matches(['"', ':', ',', ' ']))
     }
-}
-
-/// Its containers and its port depend on no setting.
-fn template_of<'f>(revision: &'f Found) -> Template<'f> {
-    static ANY: LazyLock<Settings> = LazyLock::new(Settings::default);
-    Template::of(revision.root(), &ANY)
 }
 
 fn fix_for(message: &str, fixes: &[(&str, &'static str)]) -> &'static str {

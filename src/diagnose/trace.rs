@@ -12,9 +12,11 @@ use crate::knative::condition::{Condition, State};
 use crate::knative::{Kind, Object, child_name};
 use crate::world::{Deployment, Target};
 
+const CERTIFICATE: &str = "CertificateProvisioned";
+
 impl Scope<'_> {
     pub fn trace(self, found: &Found) -> Step {
-        let mut step = Step::new(found.id(), found.state(), Vec::new());
+        let mut step = Step::new(found.id(), found.state());
         match found.meta.kind {
             Kind::Service => step.below = self.below_service(found),
             Kind::Configuration => step.below.extend(self.newest_revision(found)),
@@ -40,7 +42,7 @@ impl Scope<'_> {
         self.find(kind, name).map(|found| self.trace(&found))
     }
 
-    pub fn follow_child(self, owner: &Found, kind: Kind, name: &str) -> Option<Step> {
+    fn follow_child(self, owner: &Found, kind: Kind, name: &str) -> Option<Step> {
         self.child(owner, kind, name).map(|found| self.trace(&found))
     }
 
@@ -51,33 +53,32 @@ impl Scope<'_> {
     }
 
     fn newest_revision(self, owner: &Found) -> Option<Step> {
-        self.follow(Kind::Revision, owner.root().status().get("latestCreatedRevisionName").text())
+        self.follow(Kind::Revision, owner.status().get("latestCreatedRevisionName").text())
     }
 
     fn below_route(self, route: &Found) -> Vec<Step> {
         // Once all is assigned, a Configuration's newest Revision is none of the Route's business.
-        let part = if route.is_true("AllTrafficAssigned") { route.root().status() } else { route.root().spec() };
+        let part = if route.is_true("AllTrafficAssigned") { route.status() } else { route.spec() };
         let targets = BTreeSet::from_iter(part.get("traffic").items().map(Target::read).filter_map(|target| {
             let configuration = target.configuration.map(|name| (Kind::Configuration, name));
             target.revision.map(|name| (Kind::Revision, name)).or(configuration)
         }));
         let targets = targets.iter().filter_map(|(kind, name)| self.follow(*kind, name));
         // The message is all that names a wildcard Certificate, which is no child of the Route.
-        let certificate = route.condition("CertificateProvisioned").filter(|it| !it.is_true() || is_downgrade(it));
+        let certificate = route.condition(CERTIFICATE).filter(|it| awaits_certificate(it));
         let certificate = certificate.and_then(|it| it.message.strip_prefix("Certificate ")?.split(' ').next());
         let certificate = certificate.and_then(|name| self.follow(Kind::Certificate, name));
         targets.chain(certificate).chain(self.follow_child(route, Kind::Ingress, &route.meta.name)).collect()
     }
 
     fn below_mapping(self, mapping: &Found) -> Vec<Step> {
-        let (reference, child) = (mapping.root().spec().get("ref"), child_name(&mapping.meta.name));
+        let (reference, child) = (mapping.spec().get("ref"), child_name(&mapping.meta.name));
         let name = reference.get("name").text();
         // Requests pass through a Service's Route, and do not care about its newest Revision.
         let target = reference.kind().filter(|kind| matches!(kind, Kind::Service | Kind::Route));
         let target = target.and_then(|kind| self.follow(Kind::Route, name).or_else(|| self.follow(kind, name)));
-        let awaits_certificate =
-            mapping.condition("CertificateProvisioned").is_none_or(|it| !it.is_true() || is_downgrade(it));
-        let certificate = awaits_certificate.then(|| self.follow_child(mapping, Kind::Certificate, &child)).flatten();
+        let is_awaited = mapping.condition(CERTIFICATE).is_none_or(awaits_certificate);
+        let certificate = is_awaited.then(|| self.follow_child(mapping, Kind::Certificate, &child)).flatten();
         [target, certificate, self.follow_child(mapping, Kind::Ingress, &child)].into_iter().flatten().collect()
     }
 
@@ -99,7 +100,7 @@ impl Scope<'_> {
         if let Some(cause) = conditions::unreconciled(found) {
             return step.causes.push(cause);
         }
-        if let Some(downgrade) = found.condition("CertificateProvisioned").filter(|it| is_downgrade(it))
+        if let Some(downgrade) = found.condition(CERTIFICATE).filter(|it| is_downgrade(it))
             && !step.below.iter().any(|below| below.object.kind == Kind::Certificate && below.has_failed())
         {
             let (message, fix) =
@@ -115,7 +116,7 @@ impl Scope<'_> {
         };
         let own = failing.iter().filter(|it| !is_an_echo(it)).find_map(|it| conditions::cause(self, found, it));
         step.causes.extend(own);
-        if let Some(worst) = failing.first().filter(|_| !step.has_a_cause(|_| true)) {
+        if let Some(worst) = failing.first().filter(|_| !step.has_failed()) {
             // A controller that fails on its way leaves Unknown behind, and says why only in an Event.
             let is_silent = worst.state == State::Unknown || worst.message.is_empty();
             step.causes.push(match is_silent.then(|| self.complaint(found)).flatten() {
@@ -130,7 +131,7 @@ impl Scope<'_> {
 
     /// The ready Revisions that have its traffic.
     pub fn serving(self, found: &Found) -> Vec<String> {
-        let targets = found.root().status().get("traffic").items().map(Target::read);
+        let targets = found.status().get("traffic").items().map(Target::read);
         let names = BTreeSet::from_iter(targets.filter(|it| it.percent > 0).filter_map(|target| target.revision));
         let is_ready = |name: &String| self.find(Kind::Revision, name).is_some_and(|revision| revision.is_ready());
         names.into_iter().map(String::from).filter(is_ready).collect()
@@ -144,6 +145,10 @@ fn deletion(found: &Found) -> Option<Cause> {
         let fix = format!("If that lasts, see the controllers behind its finalizers: {}", Listed(&finalizers));
         Cause::new(Standing::Known, found.id(), "Terminating", format!("the {kind} {name} is being deleted"), fix)
     })
+}
+
+fn awaits_certificate(condition: &Condition) -> bool {
+    !condition.is_true() || is_downgrade(condition)
 }
 
 /// Knative calls a Route ready while it serves plain HTTP in place of the TLS that was asked for.

@@ -3,14 +3,15 @@
 use jiff::{SignedDuration, Timestamp};
 
 use super::cause::{Cause, Id, Standing, Step};
+use super::endpoints::selector_text;
 use super::scope::{Found, Scope};
 use super::symptom::Symptom;
 use crate::document::Field;
 use crate::document::syntax::{Quoted, names};
+use crate::knative::Kind;
 use crate::knative::condition::{Condition, READY, State};
-use crate::knative::{Kind, Object};
 use crate::world::model::SIDECAR;
-use crate::world::{Cached, Deployment, Event, Filter, Pod, ReplicaSet, Summary};
+use crate::world::{Cached, Deployment, Event, Filter, Meta, Pod, ReplicaSet};
 
 /// How much of its ReplicaSet's name a Pod's name keeps, before five random letters.
 const MAX_STEM: usize = 58;
@@ -33,8 +34,9 @@ enum Stage {
 }
 
 struct Workload<'a> {
-    deployment: Option<Found<'a>>,
-    replica_sets: Vec<Found<'a>>,
+    deployment: Option<&'a Cached<Deployment>>,
+    /// The ReplicaSets, and then the Deployment.
+    makers: Vec<Found<'a>>,
     /// Those that are not ready.
     pods: Vec<Found<'a>>,
     has_pods: bool,
@@ -45,81 +47,72 @@ struct Workload<'a> {
 
 impl<'a> Scope<'a> {
     pub fn look_below_revision(self, revision: &Found, step: &mut Step) {
-        let name = names::child(&revision.meta.name, "-deployment");
-        let deployment = self.child(revision, Kind::Deployment, &name);
-        let counts =
-            deployment.as_ref().map(|it| Deployment::read(it.root())).map(|it| (it.wanted_pods, it.available_pods));
+        let name = deployment_name(revision);
+        let deployment = self.cluster.get::<Deployment>(self.namespace, &name).found();
+        let deployment = deployment.filter(|it| revision.controls(&it.meta));
+        let has_pods = deployment.is_some_and(|it| it.available_pods > 0);
+        let is_idle = deployment.is_some_and(|it| it.wanted_pods == 0);
         let is_ready = revision.is_ready();
-        if is_ready && counts.is_none_or(|(wanted, available)| wanted == 0 || available > 0) {
-            step.state.extend(counts.filter(|(wanted, _)| *wanted == 0).map(|_| ", scaled to zero"));
+        if is_ready && (deployment.is_none() || is_idle || has_pods) {
+            step.state.extend(is_idle.then_some(", scaled to zero"));
             return;
         }
-        let mut workload = self.workload(revision, &name, deployment);
-        let symptom = if is_ready {
-            // A cold start, unless a Pod that is there has a fault. Its probes fail for a moment every time.
-            workload.pods.retain(|pod| !has_ended(pod));
-            let fault = workload.present_symptom().filter(|it| it.is_known() && !it.is_unreadiness());
-            fault.or_else(|| workload.lasting_unreadiness())
-        } else {
-            workload
-                .present_symptom()
-                .or_else(|| workload.lasting_unreadiness())
-                .or_else(|| workload.past_symptom(revision))
-        };
+        let mut workload = self.workload(revision.meta, &name, deployment);
+        // A ready Revision without a Pod is in a cold start, unless a live Pod has a fault. Probes fail in every start.
+        workload.pods.retain(|pod| !is_ready || !has_ended(pod));
+        let symptom = workload.present_symptom().filter(|it| !is_ready || (it.is_known() && !it.is_unreadiness()));
+        let symptom = symptom.or_else(|| workload.lasting_unreadiness());
+        let symptom = symptom.or_else(|| if is_ready { None } else { workload.past_symptom(revision) });
         let symptom = symptom.map(|symptom| workload.complete(symptom, Some(revision)));
-        step.below.extend(workload.step(symptom.as_ref()));
+        step.below.extend(deployment.map(|it| step_of(it).above(workload.way_to(symptom.as_ref()))));
         step.causes.extend(symptom.map(|symptom| symptom.cause(Some(revision))));
         if step.causes.is_empty() && !is_ready {
             // Its own conditions only repeat the Deployment's, unless the Pods are well or it has never been seen.
             let autoscaler = self.child(revision, Kind::PodAutoscaler, &revision.meta.name);
-            let is_suspect = |it: &Found| it.is_stale() || counts.is_some_and(|(_, available)| available > 0);
-            step.below.extend(autoscaler.filter(is_suspect).map(|autoscaler| self.trace(&autoscaler)));
+            step.below.extend(autoscaler.filter(|it| it.is_stale() || has_pods).map(|it| self.trace(&it)));
         }
     }
 
     /// One of a KnativeServing's Deployments.
     pub fn trace_component(self, summary: &'a Cached<Deployment>) -> Step {
-        let (owner, name) = (Found::new(summary.entry()), &*summary.meta.name);
-        let mut step = Step::new(owner.id(), pod_count(summary), Vec::new());
         if summary.rolled_out {
-            return step;
+            return step_of(summary);
         }
-        let workload = self.workload(&owner, name, Some(Found::new(summary.entry())));
+        let (id, name) = (Id::of(&summary.meta), &*summary.meta.name);
+        let workload = self.workload(&summary.meta, name, Some(summary));
         let has_failed = summary.ready.state == State::False;
         // While older Pods serve, a new one may take its time.
         let is_patient = summary.available && !has_failed;
         let symptom = workload.present_symptom().filter(|it| !(is_patient && it.is_unreadiness()));
         let symptom = symptom.map(|symptom| workload.complete(symptom, None));
-        step = workload.step(symptom.as_ref()).unwrap_or(step);
+        let mut step = step_of(summary).above(workload.way_to(symptom.as_ref()));
         step.causes.push(match symptom.map(|symptom| symptom.cause(None)) {
             Some(cause) => Cause { message: format!("in the Deployment {} {}", Quoted(name), cause.message), ..cause },
-            None if has_failed => Cause::unknown(owner.id(), &summary.ready.reason, &summary.ready.message),
+            None if has_failed => Cause::unknown(id, &summary.ready.reason, &summary.ready.message),
             None if is_patient => return step,
             None => {
                 let message = format!("the Deployment {} is still starting", Quoted(name));
-                Cause::new(Standing::Starting, owner.id(), "Starting", message, "Wait, and ask again")
+                Cause::new(Standing::Starting, id, "Starting", message, "Wait, and ask again")
             }
         });
         step
     }
 
-    fn workload(self, owner: &Found, name: &str, deployment: Option<Found<'a>>) -> Workload<'a> {
-        let selector = match &deployment {
-            Some(deployment) => {
-                let labels = deployment.root().spec().get("selector").get("matchLabels").members();
-                Vec::from_iter(labels.map(|(key, value)| format!("{key}={}", value.text()))).join(",")
-            }
-            None => format!("serving.knative.dev/revision={}", owner.meta.name),
+    fn workload(self, owner: &Meta, name: &str, deployment: Option<&'a Cached<Deployment>>) -> Workload<'a> {
+        let whole = deployment.map(Found::of);
+        let selector = match &whole {
+            Some(deployment) => selector_text(deployment.spec().get("selector").get("matchLabels")),
+            None => format!("serving.knative.dev/revision={}", owner.name),
         };
         let (filter, kind, namespace) = (Filter::Labels(selector), Kind::Deployment, self.namespace);
         let selected = self.cluster.selected::<ReplicaSet>(filter.clone(), kind, namespace, name);
-        let replica_sets = Vec::from_iter(selected.map(|it| Found::new(it.entry())));
+        let makers = Vec::from_iter(selected.map(Found::of).chain(whole));
         let selected = self.cluster.selected::<Pod>(filter, kind, namespace, name);
-        let mut pods = Vec::from_iter(selected.filter(|pod| !pod.meta.terminating).map(|pod| Found::new(pod.entry())));
+        let mut pods = Vec::from_iter(selected.filter(|pod| !pod.meta.terminating).map(Found::of));
         let has_pods = !pods.is_empty();
         pods.retain(|pod| !pod.is_true(READY));
         pods.sort_by_key(has_ended);
-        let mut events = self.warnings(owner.meta, |kind, other| is_made_by(name, kind, other));
+        let mut events = self.warnings(owner, |kind, other| is_made_by(name, kind, other));
         events.retain(|event| !HARMLESS.contains(&&*event.reason));
         let is_long_past = |event: &Cached<Event>| {
             let pod = pods.iter().find(|pod| event.about == Some((Kind::Pod, pod.meta.name.as_str().into())));
@@ -128,8 +121,12 @@ impl<'a> Scope<'a> {
             container.and_then(|it| stable_since(it, self.now)).is_some_and(|since| event.last_seen <= Some(since))
         };
         events.retain(|event| !is_long_past(event));
-        Workload { deployment, replica_sets, pods, has_pods, events, now: self.now }
+        Workload { deployment, makers, pods, has_pods, events, now: self.now }
     }
+}
+
+pub fn deployment_name(revision: &Found) -> String {
+    names::child(&revision.meta.name, "-deployment")
 }
 
 /// A ReplicaSet is named `DEPLOYMENT-HASH`, and a Pod `DEPLOYMENT-HASH-RANDOM`, cut to fit.
@@ -143,13 +140,14 @@ fn is_made_by(deployment: &str, kind: Kind, name: &str) -> bool {
 }
 
 fn has_ended(pod: &Found) -> bool {
-    matches!(pod.root().status().get("phase").text(), "Failed" | "Succeeded")
+    matches!(pod.status().get("phase").text(), "Failed" | "Succeeded")
 }
 
-fn pod_count(deployment: &Deployment) -> String {
+pub fn step_of(deployment: &Cached<Deployment>) -> Step {
+    let id = Id::of(&deployment.meta);
     match deployment.wanted_pods {
-        0 => "scaled to zero".into(),
-        wanted => format!("{} of {wanted} available", deployment.available_pods),
+        0 => Step::new(id, "scaled to zero"),
+        wanted => Step::new(id, format_args!("{} of {wanted} available", deployment.available_pods)),
     }
 }
 
@@ -163,50 +161,54 @@ fn stage_of(event: &Event) -> Option<Stage> {
 
 /// Init containers first, and Knative's sidecar last: it is unready whenever the application is.
 fn containers<'f>(pod: &'f Found) -> Vec<Field<'f>> {
-    let status = pod.root().status();
+    let status = pod.status();
     let mut all =
         Vec::from_iter(status.get("initContainerStatuses").items().chain(status.get("containerStatuses").items()));
     all.sort_by_key(|container| container.get("name").text() == SIDECAR);
     all
 }
 
+fn unready_containers<'f>(pod: &'f Found) -> impl Iterator<Item = Field<'f>> {
+    containers(pod).into_iter().filter(|container| !container.get("ready").is_true())
+}
+
+fn running_since(container: Field) -> Option<Timestamp> {
+    container.get("state").get("running").get("startedAt").text().parse().ok()
+}
+
+fn is_running(container: &Field) -> bool {
+    container.get("state").get("running").exists()
+}
+
 /// When a container that has been running for long was started.
 fn stable_since(container: Field, now: Timestamp) -> Option<Timestamp> {
-    let started = container.get("state").get("running").get("startedAt").text().parse().ok();
-    started.filter(|started| now.duration_since(*started) > STABLE_RUN)
+    running_since(container).filter(|started| now.duration_since(*started) > STABLE_RUN)
 }
 
 fn symptom_in_status(pod: &Found, now: Timestamp) -> Option<Symptom> {
-    let status = pod.root().status();
+    let status = pod.status();
     if let Some(scheduled) = pod.condition("PodScheduled").filter(|it| it.state == State::False) {
         return Some(Symptom::of(pod.id(), scheduled));
     }
     if let Some(reason) = status.get("reason").as_str() {
         return Some(Symptom::new(pod.id(), reason, status.get("message").text()));
     }
-    containers(pod).into_iter().filter(|it| !it.get("ready").is_true() && stable_since(*it, now).is_none()).find_map(
-        |container| {
-            let (state, last) = (container.get("state"), container.get("lastState").get("terminated"));
-            let ended = state.get("terminated").present();
-            let telling = match state.get("waiting").get("reason").text() {
-                "ContainerCreating" | "PodInitializing" => return None,
-                "" | "CrashLoopBackOff" if ended.is_some() || last.exists() => ended.unwrap_or(last),
-                "" => return None,
-                _ => state.get("waiting"),
-            };
-            let (name, exit_code) = (container.get("name").text(), telling.get("exitCode").as_i64());
-            if exit_code == Some(0) && container.parent().is_some_and(|list| list.key() == "initContainerStatuses") {
-                return None;
-            }
-            let symptom = Symptom::new(pod.id(), telling.get("reason").text(), telling.get("message").text());
-            Some(Symptom {
-                container: name.into(),
-                exit_code,
-                is_restarted: ended.is_none() && last.exists(),
-                ..symptom
-            })
-        },
-    )
+    unready_containers(pod).filter(|it| stable_since(*it, now).is_none()).find_map(|container| {
+        let (state, last) = (container.get("state"), container.get("lastState").get("terminated"));
+        let ended = state.get("terminated").present();
+        let telling = match state.get("waiting").get("reason").text() {
+            "ContainerCreating" | "PodInitializing" => return None,
+            "" | "CrashLoopBackOff" if ended.is_some() || last.exists() => ended.unwrap_or(last),
+            "" => return None,
+            _ => state.get("waiting"),
+        };
+        let (exit_code, is_restarted) = (telling.get("exitCode").as_i64(), ended.is_none() && last.exists());
+        if exit_code == Some(0) && container.is_inside(status.get("initContainerStatuses")) {
+            return None;
+        }
+        let symptom = Symptom::new(pod.id(), telling.get("reason").text(), telling.get("message").text());
+        Some(Symptom { container: container.get("name").text().into(), exit_code, is_restarted, ..symptom })
+    })
 }
 
 impl Workload<'_> {
@@ -217,20 +219,17 @@ impl Workload<'_> {
         };
         let mut of_pods =
             self.pods.iter().filter_map(|pod| symptom_in_status(pod, self.now).or_else(|| self.warning_on(pod)));
-        of_pods.next().or_else(|| self.replica_sets.iter().chain(&self.deployment).find_map(refusal))
+        of_pods.next().or_else(|| self.makers.iter().find_map(refusal))
     }
 
     /// Knative does not take back a Revision's Ready when its Pods stop passing their readiness probe.
     fn lasting_unreadiness(&self) -> Option<Symptom> {
         self.pods.iter().find_map(|pod| {
-            let unready = Vec::from_iter(containers(pod).into_iter().filter(|it| !it.get("ready").is_true()));
-            let running = unready.iter().filter(|it| it.get("state").get("running").exists());
+            let running = Vec::from_iter(unready_containers(pod).filter(is_running));
             // A startup probe may take as long as it was given.
-            let container = running
-                .clone()
-                .next()
-                .filter(|_| running.clone().all(|it| it.get("started").as_bool() != Some(false)))?;
-            let started: Option<Timestamp> = container.get("state").get("running").get("startedAt").text().parse().ok();
+            let has_started = running.iter().all(|it| it.get("started").as_bool() != Some(false));
+            let container = *running.first().filter(|_| has_started)?;
+            let started = running_since(container);
             let since = pod.condition(READY)?.last_transition_time.max(started)?;
             (self.now.duration_since(started.unwrap_or(since)) > USUAL_START).then(|| {
                 let probed = self.warning_on(pod).filter(Symptom::is_unreadiness).unwrap_or_else(|| Symptom {
@@ -243,8 +242,7 @@ impl Workload<'_> {
     }
 
     fn warning_on(&self, pod: &Found) -> Option<Symptom> {
-        let runs = containers(pod).iter().any(|container| container.get("state").get("running").exists());
-        let reached = match runs {
+        let reached = match containers(pod).iter().any(is_running) {
             true => Stage::Containers,
             false if pod.is_true("PodScheduled") => Stage::Mounting,
             false => Stage::Scheduling,
@@ -269,8 +267,7 @@ impl Workload<'_> {
         };
         let symptom = revision.failing().into_iter().find_map(kept).or_else(from_events);
         let symptom = symptom.or_else(|| revision.condition("DeploymentHealthy").and_then(kept))?;
-        let is_past = self.deployment.as_ref().is_none_or(|it| Deployment::read(it.root()).wanted_pods == 0);
-        Some(Symptom { is_past, ..symptom })
+        Some(Symptom { is_past: self.deployment.is_none_or(|it| it.wanted_pods == 0), ..symptom })
     }
 
     fn events_about(&self, kind: Kind, name: &str) -> impl Iterator<Item = &Cached<Event>> {
@@ -293,7 +290,7 @@ impl Workload<'_> {
         if symptom.container.is_empty() && symptom.exit_code.is_some() {
             let restarted =
                 others.iter().find(|other| other.reason == "CrashLoopBackOff" && other.container != SIDECAR);
-            let only = revision.map(|it| Vec::from_iter(it.root().spec().get("containers").items()));
+            let only = revision.map(|it| Vec::from_iter(it.spec().get("containers").items()));
             let only = only.filter(|all| all.len() == 1).map(|all| all[0].get("name").text().to_owned());
             symptom.container = restarted.map(|other| other.container.clone()).or(only).unwrap_or_default();
         }
@@ -304,26 +301,20 @@ impl Workload<'_> {
         }
     }
 
-    /// The Deployment, and below it the way to the symptom, or to a Pod that is starting.
-    fn step(&self, symptom: Option<&Symptom>) -> Option<Step> {
-        let deployment = self.deployment.as_ref()?;
-        let at = symptom.map(|it| it.object.clone()).or_else(|| self.pods.first().map(Found::id));
-        let at = at.filter(|id| matches!(id.kind, Kind::Pod | Kind::ReplicaSet));
-        let below = at.map(|id| {
-            let pod = self.pods.iter().find(|pod| pod.id() == id);
-            let state = match symptom {
-                Some(symptom) if symptom.is_past && id.kind == Kind::Pod => {
-                    format!("{}, and now gone", symptom.label())
-                }
-                Some(symptom) => symptom.label(),
-                None => "starting".into(),
-            };
-            let owner = pod.and_then(|pod| pod.meta.controlled_by(Kind::ReplicaSet));
-            match owner.map(|name| Id::new(Kind::ReplicaSet, &id.namespace, name)) {
-                Some(replica_set) => Step::new(replica_set, "", vec![Step::new(id, state, Vec::new())]),
-                None => Step::new(id, state, Vec::new()),
+    /// The steps below the Deployment: to the symptom, or else to a Pod that is starting.
+    fn way_to(&self, symptom: Option<&Symptom>) -> Option<Step> {
+        let step = match symptom {
+            Some(it) if !matches!(it.object.kind, Kind::Pod | Kind::ReplicaSet) => return None,
+            Some(it) if it.is_past && it.object.kind == Kind::Pod => {
+                Step::new(it.object.clone(), format_args!("{}, and now gone", it.label()))
             }
-        });
-        Some(Step::new(deployment.id(), pod_count(&Deployment::read(deployment.root())), Vec::from_iter(below)))
+            Some(it) => Step::new(it.object.clone(), it.label()),
+            None => Step::new(self.pods.first()?.id(), "starting"),
+        };
+        let pod = self.pods.iter().find(|pod| pod.id() == step.object);
+        Some(match pod.and_then(|pod| pod.meta.controlled_by(Kind::ReplicaSet)) {
+            Some(owner) => Step::new(Id::new(Kind::ReplicaSet, &step.object.namespace, owner), "").above([step]),
+            None => step,
+        })
     }
 }
