@@ -15,9 +15,10 @@ mod doctor;
 mod endpoints;
 mod gateway;
 mod ingress;
-mod host;
+mod hosts;
 pub mod plan;
 mod reach;
+mod resolve;
 mod retention;
 mod scope;
 mod settings;
@@ -36,8 +37,8 @@ use serde::Serialize;
 pub use self::cause::{Cause, Id, Standing, Step};
 pub use self::conditions::ROLLING_OUT;
 pub use self::doctor::{Examination, Status, doctor};
-pub use self::host::resolve;
 use self::reach::{Host, Reach};
+pub use self::resolve::resolve;
 use self::retention::Retention;
 use self::scope::{Found, Scope};
 use self::settings::InEffect;
@@ -150,7 +151,7 @@ pub fn explain(object: &Id, cluster: Lister, policy: &Policy, now: Timestamp) ->
     let request = Request::stored(object.kind, &object.namespace, found.root());
     Some(Explanation {
         diagnosis,
-        hosts: reach.hosts(cluster.settings()),
+        hosts: reach.hosts(),
         revisions,
         settings: settings::of(&found, workload, cluster.settings()),
         settings_of: workload.map(|workload| workload.id()),

@@ -5,13 +5,12 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 use super::Id;
+use super::hosts::{Hosts, address_of, hosts_of};
 use super::scope::{Found, Scope};
 use crate::document::Field;
 use crate::knative::condition::State;
-use crate::knative::config::Settings;
 use crate::knative::config::table::features::TAG_HEADER_ROUTING;
 use crate::knative::{Kind, Object, keys};
-use crate::world::model::{Exposure, tagged_name};
 use crate::world::{Cached, Configuration, DomainMapping, Filter, Revision, Route};
 
 #[derive(Debug, Serialize)]
@@ -25,6 +24,13 @@ pub struct Host {
     /// Whether the tag is chosen with the header `Knative-Serving-Tag`, and not by the host.
     #[serde(rename = "byHeader", skip_serializing_if = "std::ops::Not::not")]
     pub by_header: bool,
+}
+
+impl Host {
+    fn new(host: &str, public: bool, url: &str, through: &Found) -> Self {
+        let (tls, through) = (url.starts_with("https://"), through.id());
+        Self { host: host.into(), public, tls, through, tag: String::new(), by_header: false }
+    }
 }
 
 pub struct Reach<'a> {
@@ -52,7 +58,7 @@ impl<'a> Reach<'a> {
             Kind::Service | Kind::Configuration => scope.revisions_of(name).collect(),
             Kind::Revision => revision(name).into_iter().collect(),
             Kind::Route => {
-                let names = traffic(object).filter_map(|target| target.get("revisionName").as_str());
+                let names = object.traffic().filter_map(|target| target.get("revisionName").as_str());
                 BTreeSet::from_iter(names).into_iter().filter_map(revision).collect()
             }
             _ => Vec::new(),
@@ -83,63 +89,35 @@ impl<'a> Reach<'a> {
         self.object.meta.kind != Kind::Revision && route.meta.name == self.object.meta.name
     }
 
-    pub fn hosts(&self, settings: &Settings) -> Vec<Host> {
-        let mut hosts = Vec::new();
-        match self.object.meta.kind {
-            Kind::DomainMapping => hosts.push(host_of_mapping(self.object)),
-            // A Service has a copy of its Route's status.
-            Kind::Service if !self.routes.iter().any(|route| self.is_own(route)) => {
-                self.add_hosts(self.object, settings, &mut hosts);
-            }
-            _ => {}
+    pub fn hosts(&self) -> Vec<Host> {
+        let kind = self.object.meta.kind;
+        if kind == Kind::DomainMapping {
+            return vec![host_of_mapping(self.object)];
         }
-        let others = self.routes.iter().filter(|route| self.object.meta.kind != Kind::Route || self.is_own(route));
-        others.for_each(|route| self.add_hosts(route, settings, &mut hosts));
-        hosts
+        // A Service has a copy of its Route's status.
+        let is_a_stand_in = kind == Kind::Service && !self.routes.iter().any(|route| self.is_own(route));
+        let routes = self.routes.iter().filter(|route| kind != Kind::Route || self.is_own(route));
+        is_a_stand_in.then_some(self.object).into_iter().chain(routes).flat_map(|it| self.hosts_through(it)).collect()
     }
 
-    fn add_hosts(&self, route: &Found, settings: &Settings, hosts: &mut Vec<Host>) {
-        let (root, name, namespace) = (route.root(), &*route.meta.name, self.scope.namespace);
-        let (address, mut settings) = (root.status().get("address").get("url").text(), settings.clone());
-        if let Some((_, cluster_domain)) = address.split_once(&format!(".{namespace}.svc.")) {
-            settings.cluster_domain = cluster_domain.into();
+    fn hosts_through(&self, route: &Found) -> Vec<Host> {
+        let (settings, is_own) = (self.scope.settings(), self.is_own(route));
+        let is_ours = |target: &Field| is_own || self.names.contains(target.get("revisionName").text());
+        let has_a_share = is_own || route.traffic().filter(is_ours).any(|it| it.get("percent").as_i64() > Some(0));
+        let all = hosts_of(route, settings);
+        let tagged = all.iter().filter_map(|it| Some((it, it.target.filter(is_ours)?.get("tag").text())));
+        let by_header = tagged.clone().filter(|_| settings.get(TAG_HEADER_ROUTING).is_on()).map(|it| (&all[0], it.1));
+        let mut hosts = Vec::new();
+        for (Hosts { name, local, public, url, .. }, tag) in
+            has_a_share.then_some((&all[0], "")).into_iter().chain(tagged).chain(by_header)
+        {
+            let public = public.iter().map(|host| Host::new(host, true, url, route));
+            let local = Host::new(local, false, address_of(route), route);
+            let mapped = self.mappings_to(name).map(|mapping| host_of_mapping(&mapping));
+            let by_header = !tag.is_empty() && *name == route.meta.name;
+            hosts.extend(public.chain([local]).chain(mapped).map(|host| Host { tag: tag.into(), by_header, ..host }));
         }
-        let rules = Exposure::of(Kind::Route, namespace, root, &settings);
-        let is_ours = |target: &Field| self.is_own(route) || self.names.contains(target.get("revisionName").text());
-        let ours = traffic(route).filter(is_ours);
-        let has_a_share = self.is_own(route) || ours.clone().any(|target| target.get("percent").as_i64() > Some(0));
-        let main = |tag| (name.to_owned(), tag, root.status().get("url").text());
-        let tags = ours.clone().map(|target| target.get("tag").text()).filter(|tag| !tag.is_empty());
-        let by_header = tags.filter(|_| settings.get(TAG_HEADER_ROUTING).is_on()).map(main);
-        let tagged = ours.filter_map(|target| {
-            let tag = target.get("tag").as_str().filter(|tag| !tag.is_empty())?;
-            Some((tagged_name(name, tag, &settings)?, tag, target.get("url").text()))
-        });
-        for (name, tag, url) in has_a_share.then(|| main("")).into_iter().chain(tagged).chain(by_header) {
-            let by_header = !tag.is_empty() && name == route.meta.name;
-            // The status has what the controller made of settings that we may not be allowed to read.
-            let written = url.split_once("://").map(|(_, host)| host.to_owned());
-            let local_suffix = format!(".svc.{}", settings.cluster_domain);
-            let (local, public) = match written {
-                Some(host) if host.ends_with(&local_suffix) => (host, None),
-                written => (rules.local_host(&name), written.or_else(|| rules.public_host(&name))),
-            };
-            let host = |host, public, url: &str| Host {
-                host,
-                public,
-                tls: is_https(url),
-                through: route.id(),
-                tag: tag.into(),
-                by_header,
-            };
-            hosts.extend(public.map(|public| host(public, true, url)));
-            hosts.push(host(local, false, address));
-            hosts.extend(self.mappings_to(&name).map(|mapping| Host {
-                tag: tag.into(),
-                by_header,
-                ..host_of_mapping(&mapping)
-            }));
-        }
+        hosts
     }
 
     /// A Route, its Service and its core Service have one name, and a mapping may refer to any of them.
@@ -155,24 +133,8 @@ impl<'a> Reach<'a> {
     }
 }
 
-/// Where its requests go now.
-pub fn traffic<'f>(route: &'f Found) -> impl Iterator<Item = Field<'f>> + Clone {
-    route.status().get("traffic").items()
-}
-
-fn is_https(url: &str) -> bool {
-    url.starts_with("https://")
-}
-
 /// Public, even if its target is not.
 fn host_of_mapping(mapping: &Found) -> Host {
-    let tls = is_https(mapping.status().get("url").text()) || mapping.spec().get("tls").exists();
-    Host {
-        host: mapping.meta.name.to_string(),
-        public: true,
-        tls,
-        through: mapping.id(),
-        tag: String::new(),
-        by_header: false,
-    }
+    let host = Host::new(&mapping.meta.name, true, mapping.status().get("url").text(), mapping);
+    Host { tls: host.tls || mapping.spec().get("tls").exists(), ..host }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::reach::{Reach, traffic};
+use super::reach::Reach;
 use crate::document::syntax::Quoted;
 use crate::knative::config::Key;
 use crate::knative::config::table::gc;
@@ -37,7 +37,7 @@ pub fn of(reach: &Reach) -> Vec<Retention> {
     let (mut spared, mut shares) = (BTreeMap::new(), shares(reach));
     let has_own = reach.routes.iter().any(|route| reach.is_own(route));
     // A Service has a copy of its Route's traffic, for those who may not read Routes.
-    let copied = Vec::from_iter(traffic(reach.object).filter(|_| !has_own).map(Target::read));
+    let copied = Vec::from_iter(reach.object.traffic().filter(|_| !has_own).map(Target::read));
     let knows_traffic = reach.scope.cluster.sees(Kind::Route) || !copied.is_empty();
     let describe = |revision: &&Cached<Revision>| {
         let name = &*revision.meta.name;
@@ -67,7 +67,7 @@ pub fn of(reach: &Reach) -> Vec<Retention> {
 fn shares<'a>(reach: &'a Reach) -> Shares<'a> {
     let mut shares = Shares::new();
     for (at, route) in reach.routes.iter().enumerate() {
-        for target in traffic(route) {
+        for target in route.traffic() {
             let share = shares.entry(target.get("revisionName").text()).or_default().entry(at).or_default();
             share.percent = share.percent.saturating_add(target.get("percent").as_i64().unwrap_or(0));
             share.tags.extend(target.get("tag").as_str().filter(|tag| !tag.is_empty()).map(String::from));

@@ -125,6 +125,11 @@ impl<'a> Found<'a> {
         self.root().status()
     }
 
+    /// Where a Service's or a Route's requests go now.
+    pub fn traffic(&self) -> impl Iterator<Item = Field<'_>> + Clone {
+        self.status().get("traffic").items()
+    }
+
     pub fn id(&self) -> Id {
         Id::of(self.meta)
     }

@@ -131,7 +131,7 @@ impl Scope<'_> {
 
     /// The ready Revisions that have its traffic.
     pub fn serving(self, found: &Found) -> Vec<String> {
-        let targets = found.status().get("traffic").items().map(Target::read);
+        let targets = found.traffic().map(Target::read);
         let names = BTreeSet::from_iter(targets.filter(|it| it.percent > 0).filter_map(|target| target.revision));
         let is_ready = |name: &String| self.find(Kind::Revision, name).is_some_and(|revision| revision.is_ready());
         names.into_iter().map(String::from).filter(is_ready).collect()

@@ -276,6 +276,13 @@ fn a_host_leads_to_its_route_or_to_the_reason_for_404() {
         &[(Kind::Route, "cart", json!({"status": {"url": "http://cart.shop.svc.cluster.local"}}))],
     );
     assert!(summary("cart.shop.example.com", &private).ends_with("is cluster-local"));
+    // Where the status has no URL for a tag, the model gives its host.
+    let domain = (Kind::ConfigMap, "config-domain", placed(KNATIVE, json!({"data": {"example.com": ""}})));
+    let traffic = json!({"traffic": [{"revisionName": "cart-2", "tag": "next"}]});
+    for route in [json!({"status": traffic}), json!({"spec": traffic, "status": null})] {
+        let world = changed(Plugin::Istio, &[domain.clone(), (Kind::Route, "cart", route)]);
+        assert_eq!(summary("next-cart.shop.example.com", &world), "Route shop/cart");
+    }
 }
 
 #[test]
