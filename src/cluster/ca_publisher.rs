@@ -13,20 +13,21 @@ use kube::{Api, Client};
 use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
-use super::watch::{Watch, named};
-use super::{Cache, Raw, api, cause, code, post_params, resource};
+use super::watch::notify_of;
+use super::{Cache, Raw, api_of, cause, code, save};
 use crate::cluster::certificate::{authorities, folder};
 use crate::controllers::converter::Converter;
 use crate::controllers::registration::Registration;
+use crate::knative::Kind;
 
-const KIND: &str = "CustomResourceDefinition";
+const KIND: Kind = Kind::CustomResourceDefinition;
 /// Bounds a tug of war, as between replicas whose mounts the kubelet has not both updated yet.
 const PAUSE: Duration = Duration::from_secs(1);
 /// The watch brings every change to the CRD. Only the file needs a look.
 const AT_REST: Duration = Duration::from_secs(20);
 
 pub fn crds(client: &Client) -> Api<Raw> {
-    api(client, &resource("apiextensions.k8s.io/v1", KIND, "customresourcedefinitions"), "")
+    api_of(client, KIND, "")
 }
 
 pub struct CaPublisher {
@@ -40,7 +41,6 @@ pub struct CaPublisher {
 impl CaPublisher {
     pub async fn run(self, cache: Arc<Cache>) {
         let changed = Notify::new();
-        let watch = Watch { api: crds(&self.client), config: named(&self.crd), kind: KIND };
         let publish = async {
             let mut last_complaint = None;
             loop {
@@ -53,7 +53,7 @@ impl CaPublisher {
                 timeout(AT_REST, changed.notified()).await.unwrap_or_default();
             }
         };
-        tokio::join!(publish, async { watch.run(&cache, &mut |_| changed.notify_one()).await });
+        tokio::join!(publish, notify_of(&self.client, KIND, "", &self.crd, &cache, &changed));
     }
 
     async fn publish(&self) -> Result<()> {
@@ -64,8 +64,8 @@ impl CaPublisher {
         if desired == crd {
             return Ok(());
         }
-        match api.replace(&self.crd, &post_params(), &Raw::of(&desired)?).await {
-            Ok(_) => tracing::info!(kind = KIND, name = self.crd, "brought a registration up to date"),
+        match save(&api, &desired).await {
+            Ok(_) => tracing::info!(kind = KIND.name(), name = self.crd, "brought a registration up to date"),
             // A conflict is no error: the competing write triggers the watch, which starts another attempt.
             Err(error) => ensure!(code(&error) == Some(409), cause(&error)),
         }

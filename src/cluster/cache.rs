@@ -23,6 +23,7 @@ pub enum Notice {
     NotGranted,
 }
 
+#[derive(Default)]
 pub struct Cache {
     pub metrics: Metrics,
     policy: ArcSwap<Policy>,
@@ -39,20 +40,9 @@ pub struct Cache {
 
 impl Cache {
     pub fn new(world: World, policy: Policy) -> Self {
-        let (metrics, writing, unread_config_maps, first_lists, awaits_trust, subscribers) = Default::default();
-        let policy = ArcSwap::from_pointee(policy);
-        let (knative_namespace, world) = (world.knative_namespace().into(), ArcSwap::from_pointee(world));
-        Self {
-            metrics,
-            policy,
-            knative_namespace,
-            world,
-            writing,
-            unread_config_maps,
-            first_lists,
-            awaits_trust,
-            subscribers,
-        }
+        let knative_namespace = world.knative_namespace().into();
+        let (world, policy) = (ArcSwap::from_pointee(world), ArcSwap::from_pointee(policy));
+        Self { policy, knative_namespace, world, ..Self::default() }
     }
 
     pub fn world(&self) -> Arc<World> {

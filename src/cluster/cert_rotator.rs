@@ -8,18 +8,20 @@ use anyhow::{Context, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use futures::StreamExt;
+
 use jiff::Timestamp;
 use kube::{Api, Client};
 use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::watch::{Watch, named};
-use super::{Cache, Raw, api, cause, code, post_params, resource};
+use super::watch::notify_of;
+use super::{Cache, Notice, Raw, api_of, cause, code, save};
 use crate::cluster::certificate::{Issued, Pair, Served, authorities, folder};
 use crate::controllers::converter::Converter;
 use crate::controllers::registration::{Owner, Registration};
 use crate::controllers::rotation::{self, Inputs, Step, ValidPair};
+use crate::knative::Kind;
 use crate::knative::config::Settings;
 use crate::knative::keys::{MANAGED_BY, US};
 
@@ -78,17 +80,18 @@ impl CertRotator {
     pub fn start(self, cache: Arc<Cache>, served: Arc<Served>) {
         cache.set_awaits_trust(true);
         let changed = Arc::new(Notify::new());
-        let registrations = self.registrations.iter().map(|each| (self.api_of(each), &each.name, each.kind));
-        for (api, name, kind) in registrations.chain([(self.secrets(), &self.secret, "Secret")]) {
-            let (watch, cache, changed) = (Watch { api, config: named(name), kind }, cache.clone(), changed.clone());
-            tokio::spawn(async move { watch.run(&cache, &mut |_| changed.notify_one()).await });
+        let registrations = self.registrations.iter().map(|it| (it.kind, String::new(), it.name.clone()));
+        let secret = (Kind::Secret, self.namespace.clone(), self.secret.clone());
+        for (kind, namespace, name) in registrations.chain([secret]) {
+            let (client, cache, changed) = (self.client.clone(), cache.clone(), changed.clone());
+            tokio::spawn(async move { notify_of(&client, kind, &namespace, &name, &cache, &changed).await });
         }
         // What Knative's registrations should hold depends on the release.
         if self.registrations.iter().any(Registration::is_stocks) {
             let (mut notices, changed) = (cache.subscribe(), changed.clone());
             tokio::spawn(async move {
                 while let Some(notice) = notices.next().await {
-                    if matches!(notice, super::Notice::Resync) {
+                    if matches!(notice, Notice::Resync) {
                         changed.notify_one();
                     }
                 }
@@ -124,7 +127,7 @@ impl CertRotator {
         // Read before the Secret, so that a compare-and-swap on one can never publish an older bundle over a newer.
         let mut registered = Vec::new();
         for registration in &self.registrations {
-            let found = self.api_of(registration).get_opt(&registration.name).await?;
+            let found = self.api(registration.kind).get_opt(&registration.name).await?;
             registered.extend(found.map(|object| (registration, object.to_value())));
         }
         let converter = Converter { service: &self.service, namespace: &self.namespace };
@@ -195,16 +198,12 @@ impl CertRotator {
     }
 
     async fn store(&self, stored: Option<Value>, values: [&[u8]; 3]) -> kube::Result<Raw> {
-        let exists = stored.is_some();
         let fresh = || json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": self.secret, "labels": {MANAGED_BY: US}}});
         let mut secret = stored.unwrap_or_else(fresh);
         for (key, value) in self.layout.into_iter().zip(values) {
             secret["data"][key] = BASE64_STANDARD.encode(value).into();
         }
-        match exists {
-            true => self.secrets().replace(&self.secret, &post_params(), &Raw::of(&secret)?).await,
-            false => self.secrets().create(&post_params(), &Raw::of(&secret)?).await,
-        }
+        save(&self.secrets(), &secret).await
     }
 
     /// Says whether anything had to be written.
@@ -217,8 +216,9 @@ impl CertRotator {
         for (registration, object) in registered {
             let desired = registration.desired(object, &BASE64_STANDARD.encode(bundle), owner.as_ref());
             if desired != *object {
-                self.api_of(registration).replace(&registration.name, &post_params(), &Raw::of(&desired)?).await?;
-                tracing::info!(kind = registration.kind, name = registration.name, "brought a registration up to date");
+                let Registration { kind, name, .. } = registration;
+                save(&self.api(*kind), &desired).await?;
+                tracing::info!(kind = kind.name(), name, "brought a registration up to date");
                 wrote = true;
             }
         }
@@ -226,8 +226,7 @@ impl CertRotator {
     }
 
     async fn namespace_as_owner(&self) -> kube::Result<Value> {
-        let namespace: Raw =
-            api(&self.client, &resource("v1", "Namespace", "namespaces"), "").get(&self.namespace).await?;
+        let namespace = self.api(Kind::Namespace).get(&self.namespace).await?;
         Ok(json!({
             "apiVersion": "v1", "kind": "Namespace", "name": self.namespace, "uid": namespace.to_value()["metadata"]["uid"],
             "blockOwnerDeletion": true,
@@ -235,12 +234,12 @@ impl CertRotator {
     }
 
     fn secrets(&self) -> Api<Raw> {
-        api(&self.client, &resource("v1", "Secret", "secrets"), &self.namespace)
+        api_of(&self.client, Kind::Secret, &self.namespace)
     }
 
-    fn api_of(&self, registration: &Registration) -> Api<Raw> {
-        let plural = registration.kind.to_lowercase() + "s";
-        api(&self.client, &resource(registration.api_version(), registration.kind, &plural), "")
+    /// For a kind that has no namespace.
+    fn api(&self, kind: Kind) -> Api<Raw> {
+        api_of(&self.client, kind, "")
     }
 }
 

@@ -7,7 +7,8 @@ use kube::{Api, Client};
 use tokio::time::{Instant, sleep_until, timeout};
 
 use super::pace::Pace;
-use super::{Raw, api, cause, post_params, resource};
+use super::{Raw, api_of, cause, post_params};
+use crate::knative::Kind;
 use crate::rules::stock::Pod;
 
 /// Twenty a second.
@@ -28,7 +29,7 @@ impl DryRun {
     pub async fn create(&self, pod: Pod) -> Result<(), String> {
         sleep_until(self.pace.take_turn(Instant::now() + PATIENCE).ok_or("too many dry runs at once. Try again")?)
             .await;
-        let pods: Api<Raw> = api(&self.client, &resource("v1", "Pod", "pods"), &pod.namespace);
+        let pods: Api<Raw> = api_of(&self.client, Kind::Pod, &pod.namespace);
         // As text, since `Api::create` would hold two more copies of it.
         let params = PostParams { dry_run: true, ..post_params() };
         let request = Request::new(pods.resource_url()).create(&params, pod.json.into());

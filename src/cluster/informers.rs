@@ -80,7 +80,7 @@ impl Informer {
         let (api, config) = (api_of::<METADATA_ONLY>(&client, kind, &namespace), config_of(self.selection));
         let map = self.selection.1.and_then(ConfigMap::named);
         let is_optional = kind.is_optional() || map.is_some_and(|map| !map.is_essential());
-        Watch { api, config, kind: kind.name() }.run_as(is_optional, &cache, &mut |event| self.on(event)).await;
+        Watch { api, config, kind }.run(is_optional, &cache, &mut |event| self.on(event)).await;
     }
 
     fn on(&mut self, event: WatchEvent) {

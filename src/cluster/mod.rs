@@ -25,6 +25,8 @@ mod watch;
 use std::time::Duration;
 
 use kube::api::{PatchParams, PostParams};
+use kube::{Api, ResourceExt};
+use serde_json::Value;
 
 pub use cache::{Cache, Notice};
 pub use raw::{Raw, api, api_of, resource};
@@ -38,6 +40,15 @@ pub fn post_params() -> PostParams {
 
 pub fn patch_params() -> PatchParams {
     PatchParams { field_manager: Some(US.into()), ..PatchParams::default() }
+}
+
+/// Replaces an object that was read, by compare-and-swap, and creates any other.
+async fn save(api: &Api<Raw>, object: &Value) -> kube::Result<Raw> {
+    let object = Raw::of(object)?;
+    match object.resource_version() {
+        Some(_) => api.replace(&object.name_any(), &post_params(), &object).await,
+        None => api.create(&post_params(), &object).await,
+    }
 }
 
 /// Repeats a call a few times, a second apart, while the API server asks us to slow down.

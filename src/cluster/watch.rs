@@ -11,12 +11,14 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use futures::TryStreamExt;
 use kube::api::{ListParams, WatchEvent as Sent, WatchParams};
 use kube::runtime::watcher::Config;
-use kube::{Api, ResourceExt};
+use kube::{Api, Client, ResourceExt};
+use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use super::client::SILENCE;
-use super::{Cache, Raw, cause, code};
+use super::{Cache, Raw, api_of, cause, code};
 use crate::document::{Document, Field};
+use crate::knative::Kind;
 
 /// The API server ends each watch after this long, so that even a quiet one never looks like a dead connection.
 const WATCH: Duration = SILENCE.saturating_sub(Duration::from_secs(5));
@@ -65,7 +67,7 @@ type On<'a> = &'a mut (dyn FnMut(WatchEvent) + Send);
 pub struct Watch<const METADATA_ONLY: bool = false> {
     pub api: Api<Raw<METADATA_ONLY>>,
     pub config: Config,
-    pub kind: &'static str,
+    pub kind: Kind,
 }
 
 /// RBAC that is limited to `resourceNames` admits a list or watch only with this selector.
@@ -92,15 +94,17 @@ pub async fn list_pages<const METADATA_ONLY: bool>(
     }
 }
 
-impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
-    pub async fn run(self, cache: &Cache, on: On<'_>) {
-        self.run_as(false, cache, on).await;
-    }
+/// Gives `changed` a notice of whatever happens to one object, for ever.
+pub async fn notify_of(client: &Client, kind: Kind, namespace: &str, name: &str, cache: &Cache, changed: &Notify) {
+    let watch: Watch = Watch { api: api_of(client, kind, namespace), config: named(name), kind };
+    watch.run(false, cache, &mut |_| changed.notify_one()).await;
+}
 
+impl<const METADATA_ONLY: bool> Watch<METADATA_ONLY> {
     /// An install need not grant the right to an optional watch, so being refused one is no error.
-    pub async fn run_as(self, is_optional: bool, cache: &Cache, on: On<'_>) {
+    pub async fn run(self, is_optional: bool, cache: &Cache, on: On<'_>) {
         let (mut refused_since, mut renewed) = (None, None);
-        let (kind, mut backoff, mut last_complaint, mut was_allowed) = (self.kind, BACKOFF.build(), None, false);
+        let (kind, mut backoff, mut last_complaint, mut was_allowed) = (self.kind.name(), BACKOFF.build(), None, false);
         loop {
             on(WatchEvent::ListBegins);
             let visit =

@@ -9,13 +9,9 @@ use crate::knative::release::V1_19;
 use crate::rules::Endpoint;
 use crate::rules::stock;
 
-const MUTATING: &str = "MutatingWebhookConfiguration";
-const VALIDATING: &str = "ValidatingWebhookConfiguration";
-const CRD: &str = "CustomResourceDefinition";
-
 #[derive(Clone, Debug)]
 pub struct Registration {
-    pub kind: &'static str,
+    pub kind: Kind,
     pub name: String,
     /// Set for stock's own, which are shipped incomplete and left to its webhook to fill in.
     stock: Option<Endpoint>,
@@ -37,24 +33,20 @@ impl Owner {
 
 impl Registration {
     pub fn ours(name: &str) -> [Self; 2] {
-        [MUTATING, VALIDATING].map(|kind| Self { kind, name: name.into(), stock: None })
+        [Kind::MutatingWebhooks, Kind::ValidatingWebhooks].map(|kind| Self { kind, name: name.into(), stock: None })
     }
 
     pub fn stocks() -> [Self; 3] {
         [
-            (MUTATING, "webhook.serving.knative.dev", Endpoint::Defaulting),
-            (VALIDATING, "validation.webhook.serving.knative.dev", Endpoint::ResourceValidation),
-            (VALIDATING, "config.webhook.serving.knative.dev", Endpoint::ConfigValidation),
+            (Kind::MutatingWebhooks, "webhook.serving.knative.dev", Endpoint::Defaulting),
+            (Kind::ValidatingWebhooks, "validation.webhook.serving.knative.dev", Endpoint::ResourceValidation),
+            (Kind::ValidatingWebhooks, "config.webhook.serving.knative.dev", Endpoint::ConfigValidation),
         ]
         .map(|(kind, name, endpoint)| Self { kind, name: name.into(), stock: Some(endpoint) })
     }
 
     pub fn conversion(crd: &str) -> Self {
-        Self { kind: CRD, name: crd.into(), stock: None }
-    }
-
-    pub fn api_version(&self) -> &'static str {
-        if self.kind == CRD { "apiextensions.k8s.io/v1" } else { "admissionregistration.k8s.io/v1" }
+        Self { kind: Kind::CustomResourceDefinition, name: crd.into(), stock: None }
     }
 
     pub fn is_stocks(&self) -> bool {
@@ -89,7 +81,7 @@ impl Registration {
     }
 
     fn webhooks<'a>(&self, object: &'a mut Value) -> Vec<&'a mut Value> {
-        if self.kind == CRD {
+        if self.kind == Kind::CustomResourceDefinition {
             return object.pointer_mut("/spec/conversion/webhook").into_iter().collect();
         }
         let all = object.get_mut("webhooks").and_then(Value::as_array_mut).into_iter().flatten();

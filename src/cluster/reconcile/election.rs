@@ -10,7 +10,7 @@ use kube::api::ListParams;
 use tokio::time::{sleep, sleep_until, timeout};
 
 use super::{Reconciler, Worker};
-use crate::cluster::{Notice, Raw, api, cause, code, post_params, resource};
+use crate::cluster::{Notice, Raw, api, cause, code, resource, save};
 use crate::controllers::election::{Election, Elector, Leadership, Lease, LeaseState, identity};
 
 const RESIGN_TIMEOUT: Duration = Duration::from_secs(3);
@@ -75,7 +75,7 @@ impl<'a> Candidate<'a> {
 
     fn has_synced(&self) -> bool {
         let cache = &self.worker.options.cache;
-        cache.has_settings() && cache.with_context(|context| self.worker.reconciler.has_synced(context.world))
+        cache.has_settings() && self.worker.reconciler.has_synced(&cache.world())
     }
 
     fn election(&self, earlier: Option<&Election>) -> Election {
@@ -134,16 +134,12 @@ impl<'a> Candidate<'a> {
         *self.worker.leadership.lock() = Leadership::default();
         let release = async {
             let released = self.elector.release(self.list().await?);
-            join_all(released.iter().map(|lease| self.store(lease)))
-                .await
-                .into_iter()
-                .try_for_each(|stored| stored.map(drop))
+            let stored = join_all(released.iter().map(|lease| self.store(lease))).await;
+            stored.into_iter().try_for_each(|stored| stored.map(drop))
         };
         if !self.lease_states.is_empty() && !matches!(timeout(RESIGN_TIMEOUT, release).await, Ok(Ok(()))) {
-            tracing::warn!(
-                reconciler = self.worker.reconciler.name(),
-                "could not release the Leases. They will expire"
-            );
+            let reconciler = self.worker.reconciler.name();
+            tracing::warn!(reconciler, "could not release the Leases. They will expire");
         }
     }
 
@@ -152,10 +148,6 @@ impl<'a> Candidate<'a> {
     }
 
     async fn store(&self, lease: &Lease) -> kube::Result<Lease> {
-        let stored = match lease.exists() {
-            true => self.leases.replace(lease.name(), &post_params(), &Raw::of(&lease.0)?).await,
-            false => self.leases.create(&post_params(), &Raw::of(&lease.0)?).await,
-        };
-        Ok(Lease(stored?.to_value()))
+        Ok(Lease(save(&self.leases, &lease.0).await?.to_value()))
     }
 }

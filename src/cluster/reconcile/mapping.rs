@@ -17,8 +17,7 @@ const WATCHED: [Kind; 3] = [Kind::Service, Kind::Route, Kind::CoreService];
 
 pub async fn pass(worker: &Worker, key: &Key) -> Result<Plan, Failure> {
     let cache = &worker.options.cache;
-    let Some(mapping) = cache.with_context(|context| context.world.mappings.get(&key.namespace, &key.name).cloned())
-    else {
+    let Some(mapping) = cache.world().mappings.get(&key.namespace, &key.name).cloned() else {
         return Ok(Plan::default());
     };
     let mut trouble = Ok(());
@@ -62,17 +61,14 @@ fn watched_plural(target: &TargetName) -> Option<&'static str> {
 async fn resolve(worker: &Worker, target: &TargetName) -> Result<Address, Failure> {
     let client = &worker.options.client;
     let unknown = || Ok(Err(target.fault("is of a kind that this cluster does not serve")));
+    let trouble = |error: &kube::Error| Err(Failure::Trouble(cause(error)));
     let resource = match (watched_plural(target), target.api_version.parse::<GroupVersion>()) {
         (Some(plural), _) => resource(&target.api_version, &target.kind, plural),
         (None, Err(_)) => return unknown(),
         (None, Ok(version)) => match kube::discovery::pinned_kind(client, &version.with_kind(&target.kind)).await {
             Ok((resource, _)) => resource,
-            Err(error @ (kube::Error::Service(_) | kube::Error::HyperError(_))) => {
-                return Err(Failure::Trouble(cause(&error)));
-            }
-            Err(error) if matches!(code(&error), Some(401 | 403 | 429 | 500..)) => {
-                return Err(Failure::Trouble(cause(&error)));
-            }
+            Err(error @ (kube::Error::Service(_) | kube::Error::HyperError(_))) => return trouble(&error),
+            Err(error) if matches!(code(&error), Some(401 | 403 | 429 | 500..)) => return trouble(&error),
             Err(_) => return unknown(),
         },
     };
@@ -89,7 +85,7 @@ async fn resolve(worker: &Worker, target: &TargetName) -> Result<Address, Failur
             None if matches!(error, kube::Error::BuildRequest(_)) => {
                 Ok(Err(target.fault("has no valid name. Correct spec.ref")))
             }
-            _ => Err(Failure::Trouble(cause(&error))),
+            _ => trouble(&error),
         },
     }
 }

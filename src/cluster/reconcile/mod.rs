@@ -171,7 +171,7 @@ impl Worker {
     /// Plans one object and carries the plan out. Gives the plan back, for its timers.
     async fn pass(&self, key: &Key, pending_since: Option<Timestamp>) -> Result<Plan, Failure> {
         let (cache, now) = (&self.options.cache, Timestamp::now());
-        if !cache.with_context(|context| self.reconciler.has_synced(context.world)) {
+        if !self.reconciler.has_synced(&cache.world()) {
             return Ok(Plan::default());
         }
         let plan = match self.reconciler {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
 use super::Worker;
-use crate::cluster::{Raw, api_of, cause, code, patch_params, post_params};
+use crate::cluster::{Raw, api_of, cause, code, patch_params, save};
 use crate::controllers::{Action, Key, Reference};
 use crate::knative::Kind;
 
@@ -27,7 +27,7 @@ pub enum Failure {
 }
 
 impl Failure {
-    pub fn of(error: &kube::Error, kind: Kind) -> Self {
+    fn of(error: &kube::Error, kind: Kind) -> Self {
         match code(error) {
             Some(409) => Self::Stale,
             Some(429) | None => Self::Trouble(cause(error)),
@@ -47,11 +47,8 @@ impl Worker {
         }
         // The pass waits for the cache to show its writes, or the key's next pass would plan some of them again.
         let is_cached = || {
-            self.options.cache.with_context(|context| {
-                written
-                    .iter()
-                    .all(|was| context.world.version_of(was.kind, &was.namespace, &was.name) != &*was.resource_version)
-            })
+            let world = self.options.cache.world();
+            written.iter().all(|was| world.version_of(was.kind, &was.namespace, &was.name) != &*was.resource_version)
         };
         let catch_up = async {
             while !is_cached() {
@@ -102,11 +99,9 @@ impl Worker {
     }
 
     async fn create(&self, object: &Reference, mut content: Value) -> kube::Result<()> {
-        json_patch::merge(
-            &mut content,
-            &json!({"apiVersion": object.kind.api_version(), "kind": object.kind.name(), "metadata": {"name": object.name}}),
-        );
-        self.api(object).create(&post_params(), &Raw::of(&content)?).await.map(drop)
+        (content["apiVersion"], content["kind"]) = (object.kind.api_version().into(), object.kind.name().into());
+        content["metadata"]["name"] = json!(object.name);
+        save(&self.api(object), &content).await.map(drop)
     }
 
     fn api(&self, object: &Reference) -> Api<Raw> {
