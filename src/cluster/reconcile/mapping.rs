@@ -38,9 +38,8 @@ pub async fn pass(worker: &Worker, key: &Key) -> Result<Plan, Failure> {
         Err(fault) => (Err(fault), false),
     };
     let now = Timestamp::now();
-    let actions = |refused: Option<(Kind, &str)>| {
-        cache.with_context(|context| plan(&mapping, context, &Inputs { address: &address, refused, now }).actions)
-    };
+    let actions =
+        |refused: Option<(Kind, &str)>| plan(&mapping, &cache.world(), &Inputs { address: &address, refused, now });
     let outcome = worker.carry_out(key, &actions(None)).await;
     if let Err(Failure::Refused { kind, cause }) = &outcome
         && *kind != Kind::DomainMapping

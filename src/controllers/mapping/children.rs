@@ -4,7 +4,6 @@ use serde_json::{Map, Value, json};
 
 use super::target::Backend;
 use crate::document::Field;
-use crate::knative::config::Settings;
 use crate::knative::config::network::HttpProtocol;
 use crate::knative::release::V1_21;
 use crate::knative::{Kind, Object, child_name, keys};
@@ -68,26 +67,25 @@ fn annotations(object: Field, class_key: &str, class: &str) -> Value {
     [(class_key, class)].into_iter().chain(inherited.map(|(key, value)| (key, value.text()))).collect()
 }
 
-pub fn certificate(mapping: &Cached<DomainMapping>, object: Field, class: &str) -> Child {
+pub fn certificate(mapping: &Cached<DomainMapping>, exposure: Exposure) -> Child {
     let (domain, name) = (&mapping.meta.name, child_name(&mapping.meta.name));
     // Stock puts the domain in this label, which is why one of over 63 characters never gets its Certificate.
     let labels = json!({"networking.knative.dev/certificate-type": "external-domain", MAPPING_UID: name});
     let spec = json!({"dnsNames": [domain], "domain": domain, "secretName": name});
-    Child::new(mapping, labels, annotations(object, keys::CERTIFICATE_CLASS[0], class), spec)
+    let class = &exposure.settings.network.certificate_class;
+    Child::new(mapping, labels, annotations(exposure.object, keys::CERTIFICATE_CLASS[0], class), spec)
 }
 
 pub fn ingress(
     mapping: &Cached<DomainMapping>,
-    object: Field,
-    settings: &Settings,
+    exposure: Exposure,
     protocol: HttpProtocol,
     backend: &Backend,
     tls: &Tls,
 ) -> Child {
-    let (domain, namespace) = (&*mapping.meta.name, &*mapping.meta.namespace);
+    let (domain, Exposure { namespace, object, settings, .. }) = (&*mapping.meta.name, exposure);
     let mut labels: Value = object.labels().members().map(|(key, value)| (key, value.text())).collect();
     (labels[MAPPING_UID], labels[MAPPING_NAMESPACE]) = (json!(mapping.meta.uid), json!(namespace));
-    let class = Exposure::of(Kind::DomainMapping, object.namespace(), object, settings).class();
 
     let mut spec = json!({});
     match protocol {
@@ -112,7 +110,7 @@ pub fn ingress(
     }
     let rules = if settings.release < V1_21 { one_rule } else { a_rule_for_each_host };
     spec["rules"] = rules(domain, json!({"rewriteHost": backend.host, "splits": [split]}), solvers);
-    Child::new(mapping, labels, annotations(object, keys::INGRESS_CLASS[0], class.text()), spec)
+    Child::new(mapping, labels, annotations(object, keys::INGRESS_CLASS[0], exposure.class().text()), spec)
 }
 
 /// The first path that matches wins, and the mapping's own matches all.

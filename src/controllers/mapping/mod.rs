@@ -20,11 +20,10 @@ use serde_json::json;
 pub use target::{Address, TargetName};
 
 use self::failure::Failure;
-use super::{Action, Key, Plan, Reference};
-use crate::document::Field;
+use super::{Action, Key, Reference};
 use crate::knative::Kind;
 use crate::knative::condition::{Condition, ConditionSet, READY, State};
-use crate::rules::Context;
+use crate::world::model::Exposure;
 use crate::world::{Cached, Change, DomainMapping, World};
 
 const FINALIZER: &str = "domainmappings.serving.knative.dev";
@@ -47,8 +46,8 @@ pub struct Inputs<'a> {
 /// One pass, as it is being worked out.
 struct Pass<'a> {
     mapping: &'a Cached<DomainMapping>,
-    object: Field<'a>,
-    context: &'a Context<'a>,
+    exposure: Exposure<'a>,
+    world: &'a World,
     inputs: &'a Inputs<'a>,
     scheme: &'a str,
     updates: Vec<Condition>,
@@ -72,21 +71,20 @@ pub fn has_synced(world: &World) -> bool {
         && world.certificates.is_listed()
 }
 
-pub fn plan(mapping: &Cached<DomainMapping>, context: &Context, inputs: &Inputs) -> Plan {
+pub fn plan(mapping: &Cached<DomainMapping>, world: &World, inputs: &Inputs) -> Vec<Action> {
     let finalizer = Action::set_finalizer(mapping, FINALIZER, !mapping.meta.terminating);
     match (mapping.meta.terminating, finalizer) {
         (true, None) => Vec::new(),
-        (true, Some(removal)) => release_claim(mapping, context).into_iter().chain([removal]).collect(),
+        (true, Some(removal)) => release_claim(mapping, world).into_iter().chain([removal]).collect(),
         (false, Some(addition)) => vec![addition],
         (false, None) => {
-            let (document, scheme) = (mapping.document(), &context.world.settings.network.external_scheme);
-            let (object, updates, actions) = (document.root(), Vec::new(), Vec::new());
-            let mut pass = Pass { mapping, object, context, inputs, scheme, updates, actions };
+            let (document, scheme) = (mapping.document(), &world.settings.network.external_scheme);
+            let exposure = Exposure::of(Kind::DomainMapping, &mapping.meta.namespace, document.root(), &world.settings);
+            let mut pass = Pass { mapping, exposure, world, inputs, scheme, updates: Vec::new(), actions: Vec::new() };
             let failure = pass.run().err();
             pass.finish(failure)
         }
     }
-    .into()
 }
 
 /// Whether its target was found for this generation, so that trouble in reading it again is no news.
@@ -95,9 +93,9 @@ pub fn is_resolved(mapping: &Cached<DomainMapping>) -> bool {
     is_current && mapping.status.conditions.get(REFERENCE_RESOLVED).is_some_and(Condition::is_true)
 }
 
-fn release_claim(mapping: &Cached<DomainMapping>, context: &Context) -> Option<Action> {
-    let domain = Some(&mapping.meta.name).filter(|_| context.world.settings.network.autocreate_claims)?;
-    match context.world.claims.get("", domain) {
+fn release_claim(mapping: &Cached<DomainMapping>, world: &World) -> Option<Action> {
+    let domain = Some(&mapping.meta.name).filter(|_| world.settings.network.autocreate_claims)?;
+    match world.claims.get("", domain) {
         Some(claim) => {
             (claim.made_by_us && *claim.holder == *mapping.meta.namespace).then(|| Action::Delete(Reference::to(claim)))
         }
@@ -123,11 +121,8 @@ impl Pass<'_> {
         // Knative has no reason for an Ingress that cannot be written, so that failure leaves Ready Unknown.
         let is_blocked = |ready: &&Condition| ready.state == State::False || has_failed;
         if let Some(ready) = conditions.get(READY).filter(is_new).filter(is_blocked) {
-            actions.push(Action::Warn {
-                about: Reference::to(mapping),
-                reason: ready.reason.clone(),
-                note: ready.message.clone(),
-            });
+            let (reason, note) = (ready.reason.clone(), ready.message.clone());
+            actions.push(Action::Warn { about: Reference::to(mapping), reason, note });
         }
         actions
     }

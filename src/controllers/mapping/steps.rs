@@ -1,7 +1,5 @@
 //! The four steps of a pass. Each says its condition, or fails with it.
 
-use serde_json::Value;
-
 use super::children::{self, Child, Tls};
 use super::failure::Failure;
 use super::target::Backend;
@@ -10,9 +8,9 @@ use crate::controllers::{Action, Reference};
 use crate::document::syntax::Quoted;
 use crate::knative::condition::{Condition, State};
 use crate::knative::config::network::HttpProtocol;
-use crate::knative::{Kind, Object, child_name, keys};
+use crate::knative::{Kind, keys};
 use crate::rules::guards::routing::domain_claim::{claim_held, claim_missing};
-use crate::world::model::{self, Exposure};
+use crate::world::model;
 use crate::world::{Cached, Certificate, Ingress, Resource};
 
 type Step<T> = Result<T, Failure>;
@@ -45,9 +43,8 @@ impl<'a> Pass<'a> {
         }
         self.claim()?;
         let tls = self.certificate()?;
-        let backend =
-            Backend::at(self.inputs.address, &self.mapping.meta.namespace, &self.context.world.settings.cluster_domain)
-                .map_err(|cause| failed(REFERENCE_RESOLVED, "ResolveFailed", cause))?;
+        let backend = Backend::at(self.inputs.address, self.exposure.namespace, &self.exposure.settings.cluster_domain)
+            .map_err(|cause| failed(REFERENCE_RESOLVED, "ResolveFailed", cause))?;
         self.updates.push(Condition::new(REFERENCE_RESOLVED, State::True));
         self.ingress(&backend, &tls)
     }
@@ -55,25 +52,18 @@ impl<'a> Pass<'a> {
     fn claim(&mut self) -> Step<()> {
         let (domain, namespace) = (&self.mapping.meta.name, &self.mapping.meta.namespace);
         let taken = |message| Err(failed(DOMAIN_CLAIMED, "DomainAlreadyClaimed", message).into());
-        match self.context.world.claims.get("", domain) {
+        match self.world.claims.get("", domain) {
             Some(claim) if *claim.holder != **namespace => return taken(claim_held(domain).line().to_string()),
             Some(_) => {}
-            None if !self.context.world.settings.network.autocreate_claims => {
+            None if !self.exposure.settings.network.autocreate_claims => {
                 return taken(claim_missing(domain, namespace).line().to_string());
             }
-            None => self
-                .write(
-                    Action::Create(
-                        Reference::absent(Kind::ClusterDomainClaim, "", domain),
-                        children::claim(self.mapping),
-                    ),
-                    Kind::ClusterDomainClaim,
-                )
-                .map_err(|cause| {
-                    let condition =
-                        failed(DOMAIN_CLAIMED, "DomainClaimFailed", "the ClusterDomainClaim cannot be created");
-                    Failure::Refusal(condition, cause.into())
-                })?,
+            None => {
+                let claim = Reference::absent(Kind::ClusterDomainClaim, "", domain);
+                let refused = failed(DOMAIN_CLAIMED, "DomainClaimFailed", "the ClusterDomainClaim cannot be created");
+                self.write(Action::Create(claim, children::claim(self.mapping)), Kind::ClusterDomainClaim)
+                    .map_err(|cause| Failure::Refusal(refused, cause.into()))?;
+            }
         }
         self.updates.push(Condition::new(DOMAIN_CLAIMED, State::True));
         Ok(())
@@ -82,8 +72,7 @@ impl<'a> Pass<'a> {
     fn certificate(&mut self) -> Step<Tls<'a>> {
         let settled =
             |reason, message: &str| Condition::new(CERTIFICATE_PROVISIONED, State::True).because(reason, message);
-        let settings = &self.context.world.settings;
-        let off = match Exposure::of(Kind::DomainMapping, self.object.namespace(), self.object, settings).tls() {
+        let off = match self.exposure.tls() {
             model::Tls::Own(secret) => {
                 self.updates.push(settled("CertificateExternallyProvided", "spec.tls names a Secret"));
                 self.scheme = "https";
@@ -98,11 +87,9 @@ impl<'a> Pass<'a> {
             return Ok(Tls::Challenges(&[]));
         }
 
-        let name = child_name(&self.mapping.meta.name);
-        let desired = children::certificate(self.mapping, self.object, &settings.network.certificate_class);
-        let fail = |reason, fault: &str| {
-            failed(CERTIFICATE_PROVISIONED, reason, format!("the Certificate {} {fault}", Quoted(&name)))
-        };
+        let desired = children::certificate(self.mapping, self.exposure);
+        let name = Quoted(&desired.name);
+        let fail = |reason, fault| failed(CERTIFICATE_PROVISIONED, reason, format!("the Certificate {name} {fault}"));
         let current = match self.keep::<Certificate>(&desired) {
             Kept::Current(certificate) => Some(certificate),
             Kept::Written => None,
@@ -117,15 +104,14 @@ impl<'a> Pass<'a> {
         let ready = current.and_then(|certificate| certificate.status.ready_at(certificate.meta.generation));
         if ready.is_some_and(Condition::is_true) {
             self.updates.push(Condition::new(CERTIFICATE_PROVISIONED, State::True));
-            return Ok(Tls::Secret(name));
+            return Ok(Tls::Secret(desired.name));
         }
-        let why = ready.map(|ready| {
-            [&*ready.reason, &*ready.message].into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>()
-        });
-        let why =
-            why.filter(|parts| !parts.is_empty()).map_or(String::new(), |parts| format!(" ({})", parts.join(": ")));
-        let pending = format!("the Certificate {} is not ready{why}", Quoted(&name));
-        if self.protocol().unwrap_or(settings.network.http_protocol) == HttpProtocol::Enabled {
+        let said = ready.into_iter().flat_map(|ready| [&*ready.reason, &*ready.message]).filter(|it| !it.is_empty());
+        let pending = match &*Vec::from_iter(said).join(": ") {
+            "" => format!("the Certificate {name} is not ready"),
+            why => format!("the Certificate {name} is not ready ({why})"),
+        };
+        if self.protocol().unwrap_or(self.exposure.settings.network.http_protocol) == HttpProtocol::Enabled {
             self.updates.push(settled("HTTPDowngrade", &format!("{pending}, so the domain is served over HTTP")));
             self.scheme = "http";
         } else {
@@ -136,8 +122,8 @@ impl<'a> Pass<'a> {
     }
 
     fn protocol(&self) -> Step<HttpProtocol> {
-        match self.object.annotations().first_of(keys::HTTP_PROTOCOL).filter(|field| !field.text().is_empty()) {
-            None => Ok(self.context.world.settings.network.http_protocol),
+        match self.exposure.get(keys::HTTP_PROTOCOL).annotation() {
+            None => Ok(self.exposure.settings.network.http_protocol),
             Some(field) => HttpProtocol::of_annotation(field.text()).ok_or_else(|| {
                 let fault = format!("the annotation {} is {field}. Use enabled or redirected", field.key());
                 not_configured(format!("the Ingress cannot be written: {fault}")).into()
@@ -146,8 +132,7 @@ impl<'a> Pass<'a> {
     }
 
     fn ingress(&mut self, backend: &Backend, tls: &Tls) -> Step<()> {
-        let desired =
-            children::ingress(self.mapping, self.object, &self.context.world.settings, self.protocol()?, backend, tls);
+        let desired = children::ingress(self.mapping, self.exposure, self.protocol()?, backend, tls);
         let ready = match self.keep::<Ingress>(&desired) {
             Kept::Current(ingress) => ingress.status.ready_at(ingress.meta.generation),
             Kept::Written => None,
@@ -155,10 +140,8 @@ impl<'a> Pass<'a> {
                 return Err(Failure::Refusal(not_configured("the Ingress cannot be written"), cause.into()));
             }
             Kept::Foreign => {
-                let message = format!(
-                    "the Ingress {} is not this mapping's. Delete it, or map another domain",
-                    Quoted(&desired.name)
-                );
+                let name = Quoted(&desired.name);
+                let message = format!("the Ingress {name} is not this mapping's. Delete it, or map another domain");
                 return Err(failed(INGRESS_READY, "IngressNotOwned", message).into());
             }
         };
@@ -168,19 +151,16 @@ impl<'a> Pass<'a> {
 
     fn keep<T: Resource>(&mut self, desired: &Child) -> Kept<'a, T> {
         let owner = &self.mapping.meta;
-        let (action, kept) = match T::store(self.context.world).get(&owner.namespace, &desired.name) {
-            None => (
-                Action::Create(
-                    Reference::absent(T::KIND, &owner.namespace, &desired.name),
-                    desired.whole(self.mapping),
-                ),
-                Kept::Written,
-            ),
+        let (action, kept) = match T::store(self.world).get(&owner.namespace, &desired.name) {
+            None => {
+                let absent = Reference::absent(T::KIND, &owner.namespace, &desired.name);
+                (Action::Create(absent, desired.whole(self.mapping)), Kept::Written)
+            }
             Some(stored) => {
                 let Some(excerpt) = stored.excerpt.as_ref().filter(|_| stored.meta.is_controlled_by(owner)) else {
                     return Kept::Foreign;
                 };
-                let Some(patch): Option<Value> = desired.patch_for(excerpt.document().root()) else {
+                let Some(patch) = desired.patch_for(excerpt.document().root()) else {
                     return Kept::Current(stored);
                 };
                 let kept = if patch.get("spec").is_some() { Kept::Written } else { Kept::Current(stored) };

@@ -26,13 +26,8 @@ impl TargetName {
         if !text("namespace").is_empty() && text("namespace") != namespace {
             return Err(format!("the target is in namespace {}. Put the mapping there", Quoted(&text("namespace"))));
         }
-        Ok(Self {
-            api_version: text("apiVersion"),
-            kind: text("kind"),
-            namespace,
-            name: text("name"),
-            address: text("address"),
-        })
+        let [api_version, kind, name, address] = ["apiVersion", "kind", "name", "address"].map(text);
+        Ok(Self { api_version, kind, namespace, name, address })
     }
 
     pub fn address_in(&self, target: Field, cluster_domain: &str) -> Address {
@@ -49,12 +44,8 @@ impl TargetName {
     }
 
     pub fn fault(&self, fault: &str) -> String {
-        format!(
-            "the target {} of kind {} in {} {fault}",
-            Quoted(&self.name),
-            Quoted(&self.kind),
-            Quoted(&self.api_version)
-        )
+        let [name, kind, api_version] = [&self.name, &self.kind, &self.api_version].map(|text| Quoted(text));
+        format!("the target {name} of kind {kind} in {api_version} {fault}")
     }
 }
 

@@ -5,7 +5,6 @@ use serde_json::Value;
 use super::target::Backend;
 use super::*;
 use crate::document::Document;
-use crate::rules::guards::Policy;
 use crate::testing::{at, merged, object, settings, stored, world};
 
 fn mapping(rest: Value) -> Value {
@@ -28,9 +27,8 @@ fn actions(objects: &[Value], autocreate: bool) -> Vec<Action> {
     );
     let mut world = world(objects);
     world.settings = settings.clone().into();
-    let context = Context { policy: &Policy::default(), world: &world };
     let address = Ok("http://cart.shop.svc.cluster.local".into());
-    plan(&stored(&objects[0]), &context, &Inputs { address: &address, refused: None, now: at(0) }).actions
+    plan(&stored(&objects[0]), &world, &Inputs { address: &address, refused: None, now: at(0) })
 }
 
 #[test]
@@ -101,12 +99,10 @@ fn a_refusal_in_new_words_is_written_only_after_a_while() {
     let settings = settings(json!({"config-network": {"autocreate-cluster-domain-claims": "true"}}));
     let mut world = World::default();
     world.settings = settings.clone().into();
-    let context = Context { policy: &Policy::default(), world: &world };
     let status = |mapping: &Value, words, second| {
         let inputs =
             Inputs { address: &Err(String::new()), refused: Some((Kind::ClusterDomainClaim, words)), now: at(second) };
-        let Action::PatchStatus(_, status) = plan(&stored(mapping), &context, &inputs).actions.into_iter().next()?
-        else {
+        let Action::PatchStatus(_, status) = plan(&stored(mapping), &world, &inputs).into_iter().next()? else {
             panic!()
         };
         Some(status)
