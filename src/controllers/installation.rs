@@ -56,20 +56,15 @@ pub fn waiting_for(serving: &Cached<KnativeServing>, world: &World, config_maps:
         return vec!["a KnativeServing that is not being deleted. Run this again once it has gone".into()];
     }
     let mut lacks = Vec::new();
-    if !serving.status.is_ready_at(serving.meta.generation) {
-        lacks.push(match serving.status.ready_at(serving.meta.generation) {
-            Some(ready) => {
-                format!("{READY}, which is {:?} ({}: {})", ready.state, OneLine(&ready.reason), OneLine(&ready.message))
-            }
-            None => format!("the operator to report on generation {}", serving.meta.generation),
+    let generation = serving.meta.generation;
+    if !serving.status.is_ready_at(generation) {
+        lacks.push(match serving.status.ready_at(generation) {
+            Some(it) => format!("{READY}, which is {:?} ({}: {})", it.state, OneLine(&it.reason), OneLine(&it.message)),
+            None => format!("the operator to report on generation {generation}"),
         });
     }
-    let unavailable: Vec<_> = world
-        .lister()
-        .deployments_of(&serving.meta)
-        .filter(|found| !found.available)
-        .map(|found| &found.meta.name)
-        .collect();
+    let deployments = world.lister().deployments_of(&serving.meta);
+    let unavailable = Vec::from_iter(deployments.filter(|it| !it.available).map(|it| &it.meta.name));
     if !unavailable.is_empty() {
         lacks.push(format!("Deployments to be available: {}", Listed(&unavailable)));
     }

@@ -35,12 +35,8 @@ impl Election {
     /// The Leases of the reconciler in stock's Go `package`. A stock process may still be following an `earlier` election.
     pub fn stocks(reconciler: &'static str, package: &str, settings: &LeaderElection, earlier: Option<&Self>) -> Self {
         let standard = format!("controller.knative.dev.serving.pkg.reconciler.{package}.Reconciler");
-        let prefix = settings
-            .lease_prefixes
-            .get(&standard)
-            .filter(|prefix| !prefix.is_empty())
-            .unwrap_or(&standard)
-            .to_lowercase();
+        let written = settings.lease_prefixes.get(&standard).filter(|prefix| !prefix.is_empty());
+        let prefix = written.unwrap_or(&standard).to_lowercase();
         let names =
             (0..settings.buckets).map(|bucket| format!("{prefix}.{bucket:02}-of-{:02}", settings.buckets)).collect();
         let mut prefixes = earlier.map(|earlier| earlier.prefixes.clone()).unwrap_or_default();
@@ -57,16 +53,11 @@ impl Election {
     }
 
     pub(super) fn includes(&self, lease: &Lease) -> bool {
-        let is_bucket = |suffix: &str| {
-            suffix
-                .split_once("-of-")
-                .is_some_and(|parts| <[_; 2]>::from(parts).iter().all(|part| part.parse::<u8>().is_ok()))
-        };
-        let has_our_prefix = lease
-            .name()
-            .rsplit_once('.')
-            .is_some_and(|(prefix, suffix)| self.prefixes.contains(prefix) && is_bucket(suffix));
-        has_our_prefix
+        let is_number = |text: &str| text.parse::<u8>().is_ok();
+        let is_bucket =
+            |suffix: &str| suffix.split_once("-of-").is_some_and(|(at, all)| is_number(at) && is_number(all));
+        let (prefix, suffix) = lease.name().rsplit_once('.').unwrap_or_default();
+        (self.prefixes.contains(prefix) && is_bucket(suffix))
             || self.names.iter().any(|name| name == lease.name())
             || lease.reconciler() == Some(self.reconciler)
     }
@@ -76,14 +67,10 @@ impl Election {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Leadership {
     pub names: Vec<String>,
-    until: BTreeMap<String, Duration>,
+    pub(super) until: BTreeMap<String, Duration>,
 }
 
 impl Leadership {
-    pub(super) fn new(names: Vec<String>, until: BTreeMap<String, Duration>) -> Self {
-        Self { names, until }
-    }
-
     pub fn led(&self, now: Duration) -> impl Iterator<Item = &str> {
         self.until.iter().filter(move |(_, until)| now < **until).map(|(name, _)| name.as_str())
     }

@@ -34,10 +34,6 @@ impl Lease {
         self.0["metadata"]["name"].as_str().unwrap_or_default()
     }
 
-    pub fn exists(&self) -> bool {
-        self.0["metadata"]["resourceVersion"].is_string()
-    }
-
     pub(super) fn holder(&self) -> &str {
         self.0["spec"]["holderIdentity"].as_str().unwrap_or_default()
     }

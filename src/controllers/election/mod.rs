@@ -89,21 +89,20 @@ impl Elector {
     }
 
     fn observe(&mut self, election: &Election, listed: Vec<Lease>, now: Duration) {
-        let mut leases: BTreeMap<_, _> = listed
-            .into_iter()
-            .filter(|lease| election.includes(lease))
-            .map(|lease| (lease.name().to_owned(), lease))
-            .collect();
+        let included = listed.into_iter().filter(|lease| election.includes(lease));
+        let mut leases = BTreeMap::from_iter(included.map(|lease| (lease.name().to_owned(), lease)));
         for name in &election.names {
             leases.entry(name.clone()).or_insert_with(|| Lease::absent(name));
         }
         self.terms.retain(|name, _| leases.get(name).is_some_and(|lease| lease.holder() == self.identity));
-        let before = std::mem::take(&mut self.sightings);
-        for (name, lease) in leases {
-            let since =
-                before.get(&name).filter(|(seen, _)| seen.has_record_of(&lease)).map_or(now, |(_, since)| *since);
-            self.sightings.insert(name, (lease, since));
-        }
+        self.sightings.retain(|name, _| leases.contains_key(name));
+        leases.into_values().for_each(|lease| self.sight(lease, now));
+    }
+
+    fn sight(&mut self, lease: Lease, now: Duration) {
+        let unchanged = self.sightings.get(lease.name()).filter(|(seen, _)| seen.has_record_of(&lease));
+        let since = unchanged.map_or(now, |(_, since)| *since);
+        self.sightings.insert(lease.name().to_owned(), (lease, since));
     }
 
     fn is_live(&self, name: &str, now: Duration) -> bool {
@@ -124,15 +123,13 @@ impl Elector {
 
     /// `stored` is the API server's answer to a write that was planned at `began` and answered by `now`.
     pub fn wrote(&mut self, election: &Election, stored: Lease, began: Duration, now: Duration) {
-        let name = stored.name().to_owned();
         if stored.holder() == self.identity {
             let wait =
                 if stored.is_seized() { now + election.retry_period + election.renew_deadline } else { Duration::ZERO };
-            self.terms.entry(name.clone()).or_insert(Term { renewed: began, passive_until: wait }).renewed = began;
+            let term = Term { renewed: began, passive_until: wait };
+            self.terms.entry(stored.name().to_owned()).or_insert(term).renewed = began;
         }
-        let since =
-            self.sightings.get(&name).filter(|(seen, _)| seen.has_record_of(&stored)).map_or(now, |(_, since)| *since);
-        self.sightings.insert(name, (stored, since));
+        self.sight(stored, now);
     }
 
     pub fn leadership(&self, election: &Election, now: Duration) -> Leadership {
@@ -150,7 +147,7 @@ impl Elector {
         let until = led
             .filter_map(|name| Some((name.clone(), deadline(name)?.min(safe_until))))
             .filter(|(_, until)| now < *until);
-        Leadership::new(election.names.clone(), until.collect())
+        Leadership { names: election.names.clone(), until: until.collect() }
     }
 
     pub fn lease_states(&self, election: &Election, now: Duration) -> BTreeMap<String, LeaseState> {

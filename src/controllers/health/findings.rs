@@ -17,14 +17,11 @@ pub fn verdict(pass: &Pass, stored: Option<&Condition>) -> Verdict {
         report.findings.retain(|it| it.certainty != Certainty::Transient || is_reported(it) || pass.is_past_grace());
     }
     pass.findings.replace(report.findings.iter().map(|finding| (finding.rule, finding.severity)).collect());
-    let (has_errors, gravest) = (report.has_errors(), report.findings.first().map(|finding| finding.rule));
+    let Some(gravest) = report.findings.first() else { return Verdict::Good };
+    let (reason, is_bad) = (gravest.rule.reason(), gravest.is_error());
     report.findings.iter_mut().for_each(|finding| finding.severity = Severity::Warning);
-    let fault = gravest.map(|rule| Fault::new(&rule.reason(), report.lines(Severity::Warning, MAX_MESSAGE).join("; ")));
-    match fault {
-        Some(fault) if has_errors => Verdict::Bad(fault),
-        Some(fault) => Verdict::Warning(fault),
-        None => Verdict::Good,
-    }
+    let fault = Fault::new(&reason, report.lines(Severity::Warning, MAX_MESSAGE).join("; "));
+    if is_bad { Verdict::Bad(fault) } else { Verdict::Warning(fault) }
 }
 
 /// What we cannot see could be the very cause of a stored fault, so that stands until we can.

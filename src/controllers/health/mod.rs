@@ -22,7 +22,7 @@ pub use dependents::Dependents;
 use super::{Action, Key, Plan, Reference};
 use crate::finding::{Rule, Severity};
 use crate::knative::Kind;
-use crate::knative::condition::{Condition, State};
+use crate::knative::condition::{Condition, Conditions, State};
 use crate::rules::Context;
 use crate::rules::guards::Policy;
 use crate::world::{Entry, Lister, Lookup, Reads, World, has_opted_out};
@@ -83,10 +83,8 @@ impl Fault {
     fn new(reason: &str, message: impl AsRef<str>) -> Self {
         let message = message.as_ref();
         let shown = &message[..message.floor_char_boundary(MAX_MESSAGE + 50)];
-        Self {
-            reason: reason.into(),
-            message: [shown, if shown.len() < message.len() { "..." } else { "" }].concat().into(),
-        }
+        let ellipsis = if shown.len() < message.len() { "..." } else { "" };
+        Self { reason: reason.into(), message: [shown, ellipsis].concat().into() }
     }
 }
 
@@ -136,7 +134,7 @@ pub fn plan(key: &Key, context: &Context, clock: &Clock, reads: &Reads) -> Plan 
     let (has_pending_fault, is_waiting, findings) = Default::default();
     let pass = Pass { object, context, cluster, clock, has_pending_fault, is_waiting, findings };
     let actions = match object.status {
-        Some(_) => update_conditions(&pass),
+        Some(status) => update_conditions(&pass, &status.conditions),
         None => match findings::verdict(&pass, None) {
             Verdict::Warning(fault) | Verdict::Bad(fault) => vec![event(&pass, fault)],
             _ => Vec::new(),
@@ -155,8 +153,7 @@ fn remove_conditions(object: Entry) -> Vec<Action> {
     Vec::from_iter((conditions != status.conditions).then(patch))
 }
 
-fn update_conditions(pass: &Pass) -> Vec<Action> {
-    let before = pass.object.status.map(|status| status.conditions.clone()).unwrap_or_default();
+fn update_conditions(pass: &Pass, before: &Conditions) -> Vec<Action> {
     let (mut conditions, mut actions) = (before.clone(), Vec::new());
     for condition_type in CONDITIONS.iter().filter(|it| it.on.contains(&pass.object.meta.kind)) {
         let stored = before.get(condition_type.name);
@@ -184,7 +181,7 @@ fn update_conditions(pass: &Pass) -> Vec<Action> {
             actions.push(event(pass, fault));
         }
     }
-    if conditions != before {
+    if conditions != *before {
         actions.insert(0, Action::PatchStatus(Reference::of(pass.object.meta), json!({"conditions": conditions})));
     }
     actions

@@ -17,19 +17,15 @@ fn verdict(pass: &Pass, stored: Option<&Condition>) -> Verdict {
     match ready.state {
         // Knative scales a failed Revision to zero, after which its Deployment no longer says why.
         State::False if has_a_cause && wanted == 0 => Verdict::KeepStored,
-        State::False => Verdict::Bad(Fault::new(
-            if ready.reason.is_empty() { "DeploymentFailed" } else { &ready.reason },
-            &ready.message,
-        )),
+        State::False if ready.reason.is_empty() => Verdict::Bad(Fault::new("DeploymentFailed", &ready.message)),
+        State::False => Verdict::Bad(Fault::new(&ready.reason, &ready.message)),
         State::Unknown if deployment.available_pods > 0 => Verdict::Unknown(Fault::new(&ready.reason, &ready.message)),
         _ if deployment.available_pods > 0 => Verdict::Good,
         _ if has_a_cause || wanted == 0 => Verdict::KeepStored,
         _ => {
             let name = Quoted(&deployment.meta.name);
-            Verdict::Pending(Fault::new(
-                NO_POD,
-                format!("the Deployment {name} wants Pods and has none available. Their events say why"),
-            ))
+            let message = format!("the Deployment {name} wants Pods and has none available. Their events say why");
+            Verdict::Pending(Fault::new(NO_POD, message))
         }
     }
 }

@@ -4,7 +4,7 @@ use super::findings::{self, keep_stored_if_unsynced};
 use super::{ConditionType, Fault, Pass, Verdict};
 use crate::document::syntax::{Listed, Quoted};
 use crate::knative::condition::{Condition, State};
-use crate::knative::ingress_class::Plugin;
+use crate::knative::config::table::network::INGRESS_CLASS;
 use crate::knative::{Kind, Object};
 use crate::world::model::Installation;
 use crate::world::{Deployment, KnativeConfigMap, Lookup};
@@ -29,26 +29,23 @@ fn ingress(pass: &Pass, stored: Option<&Condition>) -> Verdict {
 }
 
 fn class_applied(pass: &Pass) -> Verdict {
+    let default = INGRESS_CLASS.default_in(pass.cluster.settings().release).unwrap_or_default();
     let live = match pass.cluster.get::<KnativeConfigMap>(&pass.object.meta.namespace, "config-network") {
         _ if is_remote(pass) => return Verdict::Good,
-        Lookup::Found(network) => network.ingress_class.as_deref().unwrap_or(Plugin::Istio.class()),
+        Lookup::Found(network) => network.ingress_class.as_deref().unwrap_or(default),
         Lookup::Absent => {
             return Verdict::Unknown(Fault::new("ConfigMapMissing", "the operator has not made config-network yet"));
         }
         Lookup::Unknown => return Verdict::KeepStored,
     };
     let document = pass.object.document();
-    // One that names no class leaves the ConfigMap to its user.
-    match Installation::of(document.root()).class.unwrap_or(live) {
-        asked if asked == live => Verdict::Good,
-        asked => {
-            let (asked, live) = (Quoted(asked), Quoted(live));
-            let message = format!(
-                "config-network gives the class {live}, where this object asks for {asked}. If that lasts, see the operator's log, and look for another spelling of the key in the ConfigMap"
-            );
-            Verdict::Bad(Fault::new("ClassNotApplied", message))
-        }
-    }
+    // A KnativeServing that names no class leaves the ConfigMap to its user.
+    let Some(asked) = Installation::of(document.root()).class.filter(|it| *it != live) else { return Verdict::Good };
+    let (asked, live) = (Quoted(asked), Quoted(live));
+    let message = format!(
+        "config-network gives the class {live}, where this object asks for {asked}. If that lasts, see the operator's log, and look for another spelling of the key in the ConfigMap"
+    );
+    Verdict::Bad(Fault::new("ClassNotApplied", message))
 }
 
 fn workloads(pass: &Pass, _: Option<&Condition>) -> Verdict {
@@ -70,13 +67,10 @@ fn workloads(pass: &Pass, _: Option<&Condition>) -> Verdict {
         Verdict::Bad(Fault::new("DeploymentFailed", message))
     } else if lagging.is_empty() {
         Verdict::Good
+    } else if owned.iter().all(|deployment| deployment.available) {
+        Verdict::Pending(Fault::new("RolloutUnfinished", message))
     } else {
-        let reason = if owned.iter().all(|deployment| deployment.available) {
-            "RolloutUnfinished"
-        } else {
-            "DeploymentUnavailable"
-        };
-        Verdict::Pending(Fault::new(reason, message))
+        Verdict::Pending(Fault::new("DeploymentUnavailable", message))
     }
 }
 

@@ -77,20 +77,14 @@ fn exclusivity(route: Option<&Cached<Route>>, targets: &Targets, context: &Conte
     if !context.policy.is_on_anywhere(&configuration_in_use::GUARD) {
         return (None, Vec::new());
     }
+    let world = context.world.lister();
     let applies = |route: &&Cached<Route>| {
-        let policy = context.policy.in_namespace(context.world.lister(), &route.meta.namespace, Origin::Cluster);
-        route
-            .excerpt
-            .as_ref()
-            .is_some_and(|excerpt| policy.applies(&configuration_in_use::GUARD, excerpt.document().root()))
+        let policy = context.policy.in_namespace(world, &route.meta.namespace, Origin::Cluster);
+        route.excerpt.is_some() && policy.applies(&configuration_in_use::GUARD, route.document().root())
     };
     let Some(route) = route.filter(applies) else { return (Some(false), Vec::new()) };
     let refusal = |configuration: &&str| {
-        let holder = context
-            .world
-            .lister()
-            .holder_of(&route.meta.namespace, configuration)
-            .filter(|holder| **holder != *route.meta.name)?;
+        let holder = world.holder_of(&route.meta.namespace, configuration).filter(|it| **it != *route.meta.name)?;
         let note = configuration_in_use::message(configuration, holder, &route.meta.name).line().to_string().into();
         Some(Action::Warn { about: Reference::to(route), reason: "ConfigurationInUse".into(), note })
     };
@@ -99,37 +93,23 @@ fn exclusivity(route: Option<&Cached<Route>>, targets: &Targets, context: &Conte
 }
 
 pub fn affected(change: &Change, world: &World) -> Vec<Key> {
-    let key = |name| Key::new(Kind::Route, &change.namespace, name);
-    match change.kind {
-        Kind::Route => vec![key(&change.name)],
-        kind @ (Kind::Revision | Kind::Configuration) => {
-            let users =
-                |kind, name| world.routes.linked_to(kind, &change.namespace, name).map(|route| &*route.meta.name);
-            // A Revision is also reached through its Configuration, and a Configuration through its Revisions.
-            let relatives: Vec<_> = match kind {
-                Kind::Revision => {
-                    let owner = world
-                        .revisions
-                        .get(&change.namespace, &change.name)
-                        .and_then(|found| found.meta.controlled_by(Kind::Configuration));
-                    owner.into_iter().flat_map(|owner| users(Kind::Configuration, owner)).collect()
-                }
-                _ => {
-                    let owned = world.revisions.linked_to(Kind::Configuration, &change.namespace, &change.name);
-                    owned.flat_map(|revision| revision.marks.routes()).collect()
-                }
-            };
-            let marked = change.links.iter().filter(|(kind, _)| *kind == Kind::Route).map(|(_, name)| &**name);
-            marked
-                .chain(users(kind, &change.name))
-                .chain(relatives)
-                .collect::<BTreeSet<_>>()
-                .into_iter()
-                .map(key)
-                .collect()
+    let (namespace, name) = (&*change.namespace, &*change.name);
+    let users = |kind, name| world.routes.linked_to(kind, namespace, name).map(|route| &*route.meta.name);
+    // A Revision is also reached through its Configuration, and a Configuration through its Revisions.
+    let mut routes: BTreeSet<_> = match change.kind {
+        Kind::Route => return vec![Key::new(Kind::Route, namespace, name)],
+        Kind::Revision => {
+            let owner = world.revisions.get(namespace, name).and_then(|it| it.meta.controlled_by(Kind::Configuration));
+            owner.into_iter().flat_map(|owner| users(Kind::Configuration, owner)).collect()
         }
-        _ => Vec::new(),
-    }
+        Kind::Configuration => {
+            world.revisions.linked_to(Kind::Configuration, namespace, name).flat_map(|it| it.marks.routes()).collect()
+        }
+        _ => return Vec::new(),
+    };
+    let marked = change.links.iter().filter(|(kind, _)| *kind == Kind::Route).map(|(_, name)| &**name);
+    routes.extend(marked.chain(users(change.kind, name)));
+    routes.into_iter().map(|route| Key::new(Kind::Route, namespace, route)).collect()
 }
 
 /// Every Route, and every name on a mark.

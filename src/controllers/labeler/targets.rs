@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::knative::Kind;
-use crate::world::{Cached, Configuration, Route, World};
+use crate::world::{Cached, Route, World};
 
 #[derive(Default)]
 pub struct Targets<'a> {
@@ -21,19 +21,14 @@ impl<'a> Targets<'a> {
             let Some(configuration) = world.lister().configuration_of(namespace, target) else { continue };
             targets.configurations.insert(configuration);
             if target.follows_latest && followed.insert(configuration) {
-                targets.follow(world.configurations.get(namespace, configuration), configuration, namespace, world);
+                targets.follow(namespace, configuration, world);
             }
         }
         targets
     }
 
-    fn follow(
-        &mut self,
-        configuration: Option<&'a Cached<Configuration>>,
-        name: &str,
-        namespace: &str,
-        world: &'a World,
-    ) {
+    fn follow(&mut self, namespace: &str, name: &str, world: &'a World) {
+        let configuration = world.configurations.get(namespace, name);
         let latest = configuration.and_then(|configuration| configuration.latest_created.as_deref());
         self.revisions.extend(latest);
         self.spared.extend(configuration.and_then(|configuration| configuration.latest_ready.as_deref()));
