@@ -69,50 +69,39 @@ pub struct Args {
     #[arg(long, env = "KN_USHER_GRACE", value_name = "DURATION", default_value = "60s", value_parser = duration, help_heading = "Reconcilers")]
     pub grace: Duration,
 
-    /// Serve tls.crt and tls.key from this folder: made if absent, reloaded on change [default outside a Pod: certs]
-    #[arg(long, env = "KN_USHER_CERT_DIR", value_name = "DIR", help_heading = "Certificate")]
-    pub cert_dir: Option<PathBuf>,
-
-    /// Without --cert-dir, keep a certificate in this Secret and publish its CA [default in a Pod: kn-usher-certs]
-    #[arg(long, env = "KN_USHER_CERT_SECRET", value_name = "NAME", help_heading = "Certificate")]
-    pub cert_secret: Option<String>,
-
-    /// How long a certificate in the Secret lasts. It is replaced after two thirds of that
-    #[arg(long, env = "KN_USHER_CERT_LIFETIME", value_name = "DURATION", default_value = "2160h", value_parser = lifetime, help_heading = "Certificate")]
-    pub cert_lifetime: Duration,
-
-    /// The Service that it is for
-    #[arg(
-        long,
-        env = "KN_USHER_SERVICE",
-        value_name = "NAME",
-        default_value = "kn-usher",
-        help_heading = "Certificate"
-    )]
-    pub service: String,
-
-    /// The mutating and the validating webhook configuration that get its CA
-    #[arg(
-        long,
-        env = "KN_USHER_WEBHOOK_CONFIGURATION",
-        value_name = "NAME",
-        default_value = "kn-usher",
-        help_heading = "Certificate"
-    )]
-    pub webhook_configuration: String,
-
-    /// A CRD whose conversion webhook gets its CA too. Repeatable
-    #[arg(
-        long,
-        env = "KN_USHER_CONVERSION_CRDS",
-        value_name = "NAME",
-        value_delimiter = ',',
-        help_heading = "Certificate"
-    )]
-    pub conversion_crd: Vec<String>,
+    #[command(flatten)]
+    pub certificate: CertificateFlags,
 
     #[command(flatten)]
     pub policy: ClusterPolicyFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Certificate")]
+pub struct CertificateFlags {
+    /// Serve tls.crt and tls.key from this folder: made if absent, reloaded on change [default outside a Pod: certs]
+    #[arg(long, env = "KN_USHER_CERT_DIR", value_name = "DIR")]
+    pub cert_dir: Option<PathBuf>,
+
+    /// Without --cert-dir, keep a certificate in this Secret and publish its CA [default in a Pod: kn-usher-certs]
+    #[arg(long, env = "KN_USHER_CERT_SECRET", value_name = "NAME")]
+    pub cert_secret: Option<String>,
+
+    /// How long a certificate in the Secret lasts. It is replaced after two thirds of that
+    #[arg(long, env = "KN_USHER_CERT_LIFETIME", value_name = "DURATION", default_value = "2160h", value_parser = lifetime)]
+    pub cert_lifetime: Duration,
+
+    /// The Service that it is for
+    #[arg(long, env = "KN_USHER_SERVICE", value_name = "NAME", default_value = "kn-usher")]
+    pub service: String,
+
+    /// The mutating and the validating webhook configuration that get its CA
+    #[arg(long, env = "KN_USHER_WEBHOOK_CONFIGURATION", value_name = "NAME", default_value = "kn-usher")]
+    pub webhook_configuration: String,
+
+    /// A CRD whose conversion webhook gets its CA too. Repeatable
+    #[arg(long, env = "KN_USHER_CONVERSION_CRDS", value_name = "NAME", value_delimiter = ',')]
+    pub conversion_crd: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]

@@ -21,7 +21,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use args::Args;
 
-use self::args::Choice;
+use self::args::{CertificateFlags, Choice};
 use self::drop_in::DropIn;
 use self::environment::{DEFAULT_PORT, Environment};
 use crate::cluster::ca_publisher::CaPublisher;
@@ -58,22 +58,22 @@ async fn serve(args: &Args, environment: &Environment) -> Result<()> {
     let client = connect(args, environment)?;
     let reconcilers = reconcilers(args, environment, client.is_some())?;
     let namespace = args.namespace.as_deref().or(client.as_ref().map(Client::default_namespace)).unwrap_or_default();
-    let trust = trust(args, environment, client.as_ref(), namespace, &cache)?;
-    let folder = args.cert_dir.as_deref().unwrap_or(Path::new("certs"));
+    let trust = trust(&args.certificate, environment, client.as_ref(), namespace, &cache)?;
+    let folder = args.certificate.cert_dir.as_deref().unwrap_or(Path::new("certs"));
     let shows_example = trust.is_none() && !environment.in_pod;
     let certificate = certificate(trust, folder, &cache)?;
     let tls = environment.drop_in.as_ref().map_or(&TlsOptions::default(), |stock| &stock.tls).config(certificate)?;
     let listener = listen(args, environment).await?;
     if let Some(stock) = &environment.drop_in {
-        // Admissions matter more.
+        // Admissions must go on even if this port cannot be had.
         if let Err(error) = serve_metrics(stock, environment, &cache).await {
             tracing::warn!("metrics are on the HTTPS port alone: {error:#}");
         }
     }
 
-    if let (Some(client), Some(folder)) = (&client, &args.cert_dir) {
-        for crd in args.conversion_crd.iter().cloned() {
-            let (client, folder, service) = (client.clone(), folder.clone(), args.service.clone());
+    if let (Some(client), Some(folder)) = (&client, &args.certificate.cert_dir) {
+        for crd in args.certificate.conversion_crd.iter().cloned() {
+            let (client, folder, service) = (client.clone(), folder.clone(), args.certificate.service.clone());
             tokio::spawn(CaPublisher { client, folder, service, namespace: namespace.into(), crd }.run(cache.clone()));
         }
     }
@@ -152,7 +152,7 @@ fn reconcilers(args: &Args, environment: &Environment, has_cluster: bool) -> Res
     Ok(chosen)
 }
 
-/// Nothing else is watched.
+/// The kinds to watch.
 fn kinds_read(args: &Args, reconcilers: &BTreeSet<Reconciler>, environment: &Environment) -> BTreeSet<Kind> {
     let (mut policy, mut kinds) = (args.policy.flags.policy(), BTreeSet::new());
     if args.policy.file.is_some() {
@@ -168,7 +168,7 @@ fn kinds_read(args: &Args, reconcilers: &BTreeSet<Reconciler>, environment: &Env
 
 /// `None` where the certificate comes from a folder. A developer's `--kubeconfig` alone never rewrites a `caBundle`.
 fn trust(
-    args: &Args,
+    args: &CertificateFlags,
     environment: &Environment,
     client: Option<&Client>,
     namespace: &str,
@@ -177,17 +177,13 @@ fn trust(
     ensure!(args.cert_secret.is_none() || client.is_some(), "--cert-secret needs a cluster. Give --kubeconfig");
     let wants_secret = args.cert_secret.is_some() || environment.in_pod || environment.drop_in.is_some();
     let Some(client) = client.filter(|_| wants_secret && args.cert_dir.is_none()) else { return Ok(None) };
-    let (namespace, secret, layout, service, mut registrations) = match &environment.drop_in {
-        Some(stock) => {
-            (&*cache.knative_namespace, "webhook-certs", STOCK_LAYOUT, &stock.service, Registration::stocks().to_vec())
-        }
-        None => (
-            namespace,
-            "kn-usher-certs",
-            OUR_LAYOUT,
-            &args.service,
-            Registration::ours(&args.webhook_configuration).to_vec(),
-        ),
+    let (namespace, secret, layout, service) = match &environment.drop_in {
+        Some(stock) => (&*cache.knative_namespace, "webhook-certs", STOCK_LAYOUT, &stock.service),
+        None => (namespace, "kn-usher-certs", OUR_LAYOUT, &args.service),
+    };
+    let mut registrations = match environment.drop_in {
+        Some(_) => Registration::stocks().to_vec(),
+        None => Registration::ours(&args.webhook_configuration).to_vec(),
     };
     registrations.extend(args.conversion_crd.iter().map(|crd| Registration::conversion(crd)));
     let secret = args.cert_secret.as_deref().unwrap_or(secret).to_owned();
@@ -217,12 +213,8 @@ async fn listen(args: &Args, environment: &Environment) -> Result<TcpListener> {
         Some(address) => TcpListener::bind(address).await,
         None => bind(port, environment).await,
     };
-    bound.with_context(|| {
-        format!(
-            "cannot listen on {}. Choose an address with --listen HOST:PORT",
-            args.listen.clone().unwrap_or(format!("port {port}"))
-        )
-    })
+    let address = args.listen.clone().unwrap_or(format!("port {port}"));
+    bound.with_context(|| format!("cannot listen on {address}. Choose an address with --listen HOST:PORT"))
 }
 
 /// Every interface in a Pod, and else loopback.
