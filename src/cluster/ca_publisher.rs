@@ -14,7 +14,7 @@ use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
 use super::watch::notify_of;
-use super::{Cache, Raw, api_of, cause, code, save};
+use super::{Cache, LastComplaint, Raw, api_of, cause, code, save};
 use crate::cluster::certificate::{authorities, folder};
 use crate::controllers::converter::Converter;
 use crate::controllers::registration::Registration;
@@ -42,13 +42,12 @@ impl CaPublisher {
     pub async fn run(self, cache: Arc<Cache>) {
         let changed = Notify::new();
         let publish = async {
-            let mut last_complaint = None;
+            let mut last_complaint = LastComplaint::default();
             loop {
                 let complaint = self.publish().await.err().map(|error| format!("{error:#}"));
-                if let Some(cause) = complaint.as_ref().filter(|_| complaint != last_complaint) {
+                if let Some(cause) = last_complaint.news(complaint) {
                     tracing::warn!(crd = self.crd, cause, "cannot keep the caBundle. Retrying");
                 }
-                last_complaint = complaint;
                 sleep(PAUSE).await;
                 timeout(AT_REST, changed.notified()).await.unwrap_or_default();
             }

@@ -16,7 +16,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::watch::notify_of;
-use super::{Cache, Notice, Raw, api_of, cause, code, save};
+use super::{Cache, LastComplaint, Notice, Raw, api_of, cause, code, save};
 use crate::cluster::certificate::{Issued, Pair, Served, authorities, folder};
 use crate::controllers::converter::Converter;
 use crate::controllers::registration::{Owner, Registration};
@@ -101,22 +101,18 @@ impl CertRotator {
     }
 
     async fn run(&self, cache: &Cache, served: &Served, changed: &Notify) {
-        let (mut progress, mut last_complaint) = (Progress::default(), String::new());
+        let (mut progress, mut last_complaint) = (Progress::default(), LastComplaint::default());
         loop {
             let round = timeout(ROUND_TIMEOUT, self.round(&mut progress, cache, served)).await;
-            let wait = round.context("the API server did not answer").flatten().unwrap_or_else(|error| {
-                let api_error = error.downcast_ref::<kube::Error>();
+            let (wait, complaint) = match round.context("the API server did not answer").flatten() {
+                Ok(wait) => (wait, None),
                 // Another replica was first, and has done the same.
-                if api_error.and_then(code) == Some(409) {
-                    return Duration::ZERO;
-                }
-                let cause = api_error.map_or_else(|| format!("{error:#}"), cause);
-                if cause != last_complaint {
-                    tracing::warn!(secret = self.secret, cause, "cannot keep the certificate. Retrying");
-                    last_complaint = cause;
-                }
-                RETRY
-            });
+                Err(error) if error.downcast_ref().and_then(code) == Some(409) => (Duration::ZERO, None),
+                Err(error) => (RETRY, Some(error.downcast_ref().map_or_else(|| format!("{error:#}"), cause))),
+            };
+            if let Some(cause) = last_complaint.news(complaint) {
+                tracing::warn!(secret = self.secret, cause, "cannot keep the certificate. Retrying");
+            }
             sleep(PAUSE).await;
             timeout(wait, changed.notified()).await.unwrap_or_default();
         }

@@ -8,6 +8,7 @@
 pub mod ca_publisher;
 pub mod certificate;
 pub mod client;
+mod complaint;
 pub mod dry_run;
 pub mod fresh_reads;
 mod kubeconfig;
@@ -32,6 +33,7 @@ pub use cache::{Cache, Notice};
 pub use raw::{Raw, api, api_of, resource};
 pub use watch::{list_pages, named};
 
+use self::complaint::LastComplaint;
 use crate::knative::keys::US;
 
 pub fn post_params() -> PostParams {

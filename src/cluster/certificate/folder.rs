@@ -10,6 +10,7 @@ use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 
 use super::{Issued, Pair, Served};
+use crate::cluster::LastComplaint;
 
 pub const CERTIFICATE: &str = "tls.crt";
 pub const KEY: &str = "tls.key";
@@ -61,15 +62,14 @@ fn read(folder: &Path) -> Result<Pair> {
 
 /// Serves each new pair that appears. One that is broken, half written or out of date leaves the last in place.
 pub async fn follow(folder: PathBuf, mut current: Pair, served: Arc<Served>) {
-    let mut last_complaint = None;
+    let mut last_complaint = LastComplaint::default();
     loop {
         tokio::time::sleep(POLL).await;
         let found = successor(&folder, &current);
         let complaint = found.as_ref().err().map(|error| format!("{error:#}"));
-        if let Some(cause) = complaint.as_ref().filter(|_| complaint != last_complaint) {
+        if let Some(cause) = last_complaint.news(complaint) {
             tracing::warn!(folder = %folder.display(), "keeping the certificate in memory: {cause}");
         }
-        last_complaint = complaint;
         if let Ok(Some(pair)) = found {
             served.switch_to(&pair);
             current = pair;

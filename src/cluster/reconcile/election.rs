@@ -10,7 +10,7 @@ use kube::api::ListParams;
 use tokio::time::{sleep, sleep_until, timeout};
 
 use super::{Reconciler, Worker};
-use crate::cluster::{Notice, Raw, api, cause, code, resource, save};
+use crate::cluster::{LastComplaint, Notice, Raw, api, cause, code, resource, save};
 use crate::controllers::election::{Election, Elector, Leadership, Lease, LeaseState, identity};
 
 const RESIGN_TIMEOUT: Duration = Duration::from_secs(3);
@@ -46,7 +46,7 @@ impl<'a> Candidate<'a> {
     }
 
     pub async fn run(&mut self) {
-        let (worker, mut earlier, mut last_complaint) = (self.worker, None, None);
+        let (worker, mut earlier, mut last_complaint) = (self.worker, None, LastComplaint::default());
         // Stock's Leases have no names until the ConfigMaps are read, and to hold one without working is an outage.
         while !self.has_synced() {
             sleep(Duration::from_millis(50)).await;
@@ -63,13 +63,13 @@ impl<'a> Candidate<'a> {
                     Err(_) => Some("the API server did not answer".into()),
                 }
             };
-            if let Some(cause) = complaint.as_ref().filter(|_| complaint != last_complaint) {
+            if let Some(cause) = last_complaint.news(complaint) {
                 tracing::warn!(reconciler = worker.reconciler.name(), cause, "not renewing or taking Leases");
             }
             self.publish(&election);
             self.report(&election);
             sleep_until(worker.began + self.elector.next_round(&election, worker.now())).await;
-            (earlier, last_complaint) = (Some(election), complaint);
+            earlier = Some(election);
         }
     }
 
