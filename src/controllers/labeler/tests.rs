@@ -35,7 +35,7 @@ pub(super) fn configuration(name: &str, routes: &str) -> Value {
     )
 }
 
-pub(super) fn actions(route: &str, objects: &[Value], policy: &Policy) -> Vec<Action> {
+fn actions(route: &str, objects: &[Value], policy: &Policy) -> Vec<Action> {
     let mut world = world(objects);
     world.store_mut(Kind::Route).set_coverage(None, crate::world::Coverage::All);
     let context = Context { policy, world: &world };
