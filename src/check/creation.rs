@@ -6,52 +6,56 @@ use std::io;
 
 use serde_json::Value;
 
-use super::placeholder::{Placeholders, Unfilled, Unknowns};
-use super::relocation;
+use super::placeholder::{Placeholders, Unknowns};
 use super::repeats::repeated_keys;
+use super::surroundings::Surroundings;
+use super::{Options, relocation};
 use crate::document::{Document, Field, Path, Step, yaml};
 use crate::finding::{Finding, Report, Rule, Severity};
 use crate::knative::config::ConfigMap;
 use crate::knative::{Kind, Object, schema};
+use crate::rules::guards::Policy;
 use crate::rules::guards::files::{duplicate_key, placeholder};
-use crate::rules::{Context, Origin, Request, Stage, judge, stock};
+use crate::rules::{Origin, Request, Stage, judge, stock};
 
 /// The most that the API server reads of a request.
 const MAX_MEBIBYTES: usize = 3;
 
 /// The cluster that we imagine.
 pub struct Cluster<'a> {
-    pub context: Context<'a>,
-    pub has_guards: bool,
+    pub surroundings: &'a Surroundings,
+    pub policy: &'a Policy,
+    pub options: &'a Options,
+    /// For an object that names none.
     pub namespace: &'a str,
-    /// Otherwise `namespace` is a guess.
-    pub knows_namespace: bool,
-    pub unfilled: &'a Unfilled,
-    /// Whether a kustomization that was not built may change the settings.
-    pub has_unseen_edits: bool,
     /// Whether an overlay that we have not seen at work may supply what the object lacks.
     pub is_base: bool,
 }
 
-impl Cluster<'_> {
+impl<'a> Cluster<'a> {
+    pub fn new(surroundings: &'a Surroundings, policy: &'a Policy, options: &'a Options) -> Self {
+        Self { surroundings, policy, options, namespace: options.namespace(), is_base: false }
+    }
+
     pub fn create(&self, kind: Kind, object: &yaml::Object) -> Vec<Finding> {
-        let placeholders = Placeholders::of(object.node, &self.unfilled.images);
-        let unknowns = RefCell::new(Unknowns::new(&placeholders, self.unfilled, self.has_guards));
+        let (Surroundings { world, unfilled, .. }, has_guards) = (self.surroundings, !self.options.stock_only);
+        let placeholders = Placeholders::of(object.node, &unfilled.images);
+        let unknowns = RefCell::new(Unknowns::new(&placeholders, unfilled, has_guards));
         let mut findings = self.decode_and_admit(kind, object, &unknowns).unwrap_or_else(|cause| {
             vec![Finding::new(Rule::SCHEMA, Severity::Error, Path::default(), say!("{cause}", "Make it smaller"))]
         });
         findings.iter_mut().for_each(|finding| placeholders.remark_on(finding));
         // It may well be applied to the namespace that it refers to.
-        if self.has_guards && !self.knows_namespace && object.metadata("namespace").is_empty() {
+        if has_guards && self.options.namespace.is_none() && object.metadata("namespace").is_empty() {
             findings.retain(|finding| !is_of_foreign_target(finding));
         }
-        let repeats = if self.has_guards { repeated_keys(object.node) } else { Vec::new() };
+        let repeats = if has_guards { repeated_keys(object.node) } else { Vec::new() };
         let of_text = unknowns.into_inner().warnings().map(|it| (&placeholder::GUARD, it));
         let of_text = Vec::from_iter(of_text.chain(repeats.into_iter().map(|it| (&duplicate_key::GUARD, it))));
         if !of_text.is_empty() {
             let grade = |written: Field| {
                 let namespace = Some(written.namespace()).filter(|it| !it.is_empty()).unwrap_or(self.namespace);
-                let policy = self.context.policy.in_namespace(self.context.world.lister(), namespace, Origin::File);
+                let policy = self.policy.in_namespace(world.lister(), namespace, Origin::File);
                 findings.extend(of_text.into_iter().filter_map(|(guard, it)| policy.grade(guard, it, written)))
             };
             object.read(grade).unwrap_or_default();
@@ -70,7 +74,7 @@ impl Cluster<'_> {
         let mut decoding = Report::default();
         object.read(|written| {
             schema::strict(kind, written, &mut decoding);
-            stock::allow_for_newer_release(kind, written, &self.context.world.settings, &mut decoding);
+            stock::allow_for_newer_release(kind, written, &self.surroundings.world.settings, &mut decoding);
         })?;
         decoding.findings.retain(|finding| !unknowns.borrow_mut().excuses(finding));
         decoding.findings.iter_mut().for_each(|finding| finding.rule = Rule::SCHEMA);
@@ -107,8 +111,8 @@ impl Cluster<'_> {
             warning.map(|warning| doubted.borrow_mut().push(warning)).is_some()
         };
         let request = Request { is_excused, ..Request::create(kind, root.namespace(), root) };
-        let stages = if self.has_guards { Stage::ALL } else { Stage::STOCK };
-        let mut report = judge(self.context.world.lister(), self.context.policy, &request, stages).report;
+        let stages = if self.options.stock_only { Stage::STOCK } else { Stage::ALL };
+        let mut report = judge(self.surroundings.world.lister(), self.policy, &request, stages).report;
         let unfixed = report.findings.iter_mut().filter(|it| it.rule == Rule::KNATIVE && it.fix.is_none());
         unfixed.for_each(|denial| relocation::offer(root, denial));
         Ok([doubted.take(), with_the_rest_counted(report, Rule::KNATIVE)].concat())
@@ -116,21 +120,18 @@ impl Cluster<'_> {
 
     /// Whether a denial rests on a setting that we cannot see. Most clusters turn some features on.
     fn doubts(&self, finding: &Finding) -> bool {
-        let (world, Some(map)) = (self.context.world.lister(), finding.config_map) else { return false };
+        let (world, Some(map)) = (self.surroundings.world.lister(), finding.config_map) else { return false };
         let sees_features = world.settings().has_seen(ConfigMap::Features) || world.sees(Kind::KnativeServing);
-        self.has_guards && (self.has_unseen_edits || map == ConfigMap::Features.name() && !sees_features)
+        let is_unseen = self.surroundings.has_unseen_edits || map == ConfigMap::Features.name() && !sees_features;
+        is_unseen && !self.options.stock_only
     }
 }
 
 fn with_the_rest_counted(report: Report, rule: Rule) -> Vec<Finding> {
     let rest = [Severity::Error, Severity::Warning].map(|severity| {
         let more = Some(report.omitted(severity)).filter(|more| *more > 0)?;
-        Some(Finding::new(
-            rule,
-            severity,
-            Path::default(),
-            say!("{more} more findings are not shown", "Fix these, and check again"),
-        ))
+        let message = say!("{more} more findings are not shown", "Fix these, and check again");
+        Some(Finding::new(rule, severity, Path::default(), message))
     });
     report.findings.into_iter().chain(rest.into_iter().flatten()).collect()
 }

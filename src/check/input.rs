@@ -4,8 +4,7 @@ use rayon::prelude::*;
 
 use super::Found;
 use crate::document::yaml::{self, Broken, Node, Span};
-use crate::finding::Rule;
-use crate::finding::Severity;
+use crate::finding::{Rule, Severity};
 use crate::report::{Diagnostic, Skipped};
 use crate::sources::files::{Role, Source};
 use crate::sources::{identity, triage};
@@ -16,7 +15,26 @@ pub struct Parsed<'s> {
     pub is_template: bool,
 }
 
+/// An object, and where it is among the inputs.
+pub struct Resident<'r> {
+    pub input: &'r Input<'r>,
+    /// The position of its document in the input.
+    pub document: usize,
+    pub object: yaml::Object<'r, 'r>,
+}
+
+/// The position of an object's input, and its offset in that text.
+pub type ResidentId = (usize, usize);
+
+impl Resident<'_> {
+    pub fn id(&self) -> ResidentId {
+        (self.input.position, self.object.node.span.start)
+    }
+}
+
 pub struct Input<'s> {
+    /// Among the sources.
+    pub position: usize,
     pub source: &'s Source,
     pub documents: Vec<Parsed<'s>>,
     /// What kubectl cannot read, if that is our business.
@@ -28,10 +46,14 @@ pub struct Input<'s> {
 }
 
 impl<'s> Input<'s> {
-    pub fn parse(source: &'s Source) -> Self {
+    pub fn parse_all(sources: &'s [Source]) -> Vec<Self> {
+        sources.par_iter().enumerate().map(|(position, source)| Self::parse(position, source)).collect()
+    }
+
+    pub fn parse(position: usize, source: &'s Source) -> Self {
         let (text, is_named) = (source.text.as_str(), source.entry.is_named);
-        let mut input =
-            Self { source, documents: Vec::new(), faults: Vec::new(), unfinished: None, skips_templates: false };
+        let (documents, faults) = Default::default();
+        let mut input = Self { position, source, documents, faults, unfinished: None, skips_templates: false };
         if !source.is_made() && triage::is_helm_template(source) {
             input.unfinished = Some(Skipped::HelmTemplates);
             if !is_named {
@@ -76,7 +98,9 @@ impl<'s> Input<'s> {
         self.unfinished.is_some() && !self.source.entry.is_named
     }
 
-    pub fn objects(&self) -> impl Iterator<Item = yaml::Object<'_, 's>> {
-        self.documents.iter().flat_map(|document| document.root.objects())
+    pub fn residents(&self) -> impl Iterator<Item = Resident<'_>> {
+        self.documents.iter().enumerate().flat_map(move |(document, parsed)| {
+            parsed.root.objects().into_iter().map(move |object| Resident { input: self, document, object })
+        })
     }
 }

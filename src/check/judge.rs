@@ -1,23 +1,24 @@
 //! Judges the objects of one input in one environment, and says what the reader needs to know of each finding.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 
-use super::Run;
 use super::fix::Fix;
+use super::input::{Input, Resident};
 use super::neighbours::Vetoes;
 use super::surroundings::Surroundings;
 use super::trace::Place;
+use super::{Run, SETTINGS};
 use crate::document::{Path, Step, yaml};
 use crate::finding::{Rule, Severity};
 use crate::knative::Kind;
 use crate::knative::config::ConfigMap;
-use crate::knative::convert::upgrade::{kind_meant, upgrade};
 use crate::report::{Diagnostic, Skipped, Subject};
 use crate::rules::Origin;
 use crate::rules::guards::files::insecure_defaults;
 use crate::rules::guards::settings::sections::Section;
+use crate::sources::deployment::Environment;
 use crate::sources::files::Role;
 use crate::sources::{identity, triage};
 
@@ -30,6 +31,7 @@ pub enum Fixing {
 
 pub struct Judge<'j> {
     pub run: &'j Run<'j>,
+    pub environment: &'j Environment,
     pub surroundings: Surroundings,
     /// Whether two of its settings contradict each other, so that they must be for different clusters.
     pub has_rival_settings: bool,
@@ -75,14 +77,6 @@ impl Judged {
     }
 }
 
-/// An object, and where it is among the inputs.
-#[derive(Clone, Copy)]
-pub struct Resident<'r> {
-    pub position: usize,
-    pub document: usize,
-    pub object: &'r yaml::Object<'r, 'r>,
-}
-
 impl Run<'_> {
     pub fn identity(&self, object: &yaml::Object) -> Option<Result<Kind, identity::Unserved>> {
         // Knative does not read it, and a guard says so.
@@ -95,36 +89,27 @@ impl Run<'_> {
     }
 
     /// Why no one would apply the object to a Knative cluster.
-    pub fn unfitness(&self, position: usize, object: &yaml::Object) -> Option<Skipped> {
+    pub fn unfitness(&self, Resident { input, object, .. }: &Resident) -> Option<Skipped> {
         let owners = object.node.at(&["metadata", "ownerReferences"]).into_iter().flat_map(yaml::Node::items);
         let mut controllers = owners.filter_map(|owner| owner.at(&["controller"]));
         // Where the repository installs Knative, one key of Google's is a leftover.
         let is_cloud_runs = triage::signs_of_cloud_run(object) > usize::from(self.installs_knative)
-            && !self.bound_for_kubernetes.contains(&position);
+            && !self.bound_for_kubernetes.contains(&input.position);
         let is_a_dump = !super::is_a_setting(object.kind) && controllers.any(|it| it.to_value() == true);
         is_cloud_runs.then_some(Skipped::CloudRunServices).or(is_a_dump.then_some(Skipped::OwnedObjects))
     }
-
-    /// The object in the file that a fix would change.
-    pub fn written<'r>(&'r self, resident: Resident<'r>) -> Option<Resident<'r>> {
-        match self.tracer.inputs[resident.position].source.role {
-            Role::Built { .. } => (self.tracer.original(resident.position, resident.object)).map(|it| Resident {
-                position: it.file,
-                document: it.document,
-                object: &it.object,
-            }),
-            Role::Rendered => None,
-            _ => Some(resident),
-        }
-    }
 }
 
-impl Judge<'_> {
-    pub fn input(&self, position: usize, vetoes: &Vetoes) -> Judged {
-        let (run, input) = (self.run, &self.run.tracer.inputs[position]);
+impl<'j> Judge<'j> {
+    pub fn new(run: &'j Run<'j>, environment: &'j Environment) -> Self {
+        let has_rival_settings = run.worlds.rivals(environment).next().is_some();
+        Self { run, environment, surroundings: Surroundings::of(environment, run), has_rival_settings }
+    }
+
+    pub fn input(&self, input: &Input, vetoes: &Vetoes) -> Judged {
         if let Some(what) = input.unfinished.filter(|_| input.is_skipped()) {
             let is_ours = match what {
-                Skipped::KustomizePatches => input.objects().any(|it| run.identity(&it).is_some()),
+                Skipped::KustomizePatches => input.residents().any(|it| self.run.identity(&it.object).is_some()),
                 _ => triage::can_hold_knative(&input.source.text),
             };
             return Judged::skipping(what, usize::from(is_ours));
@@ -132,93 +117,77 @@ impl Judge<'_> {
         let faults = input.faults.iter().cloned().map(|(span, mut fault)| {
             input.unfinished.inspect(|what| fault.note(&what.note()));
             let span = (!input.source.is_made()).then_some(span);
-            Remark::new(Place { file: run.tracer.file_of(position), span }, fault)
+            Remark::new(Place { file: self.run.tracer.file_of(input), span }, fault)
         });
-        let objects = input.documents.par_iter().enumerate().flat_map(|(document, parsed)| {
-            let unfinished = input.unfinished.or(parsed.is_template.then_some(Skipped::OtherTemplates));
-            let objects = parsed.root.objects().into_par_iter();
-            objects.map(move |object| self.object(Resident { position, document, object: &object }, unfinished, vetoes))
-        });
+        let objects = Vec::from_iter(input.residents()).into_par_iter().map(|it| self.object(&it, vetoes));
         Judged { remarks: faults.collect(), ..Judged::default() }.and(objects.reduce(Judged::default, Judged::and))
     }
 
     /// Knative warns of nearly every container, so that is one line of the summary unless the rule has a level.
     fn only_counts_insecurity(&self, object: &yaml::Object) -> bool {
-        let (options, guard) = (self.run.options, &insecure_defaults::GUARD);
-        let namespace = Some(object.metadata("namespace")).filter(|it| !it.is_empty()).unwrap_or(options.namespace());
-        options
-            .policy
-            .in_namespace(self.surroundings.world.lister(), namespace, Origin::File)
-            .chosen_for(guard)
-            .is_none()
+        let (options, world) = (self.run.options, self.surroundings.world.lister());
+        let policy = options.policy.in_namespace(world, options.namespace_of(object), Origin::File);
+        policy.chosen_for(&insecure_defaults::GUARD).is_none()
     }
 
-    fn object(&self, resident: Resident, unfinished: Option<Skipped>, vetoes: &Vetoes) -> Judged {
-        let (run, Resident { position, object, .. }) = (self.run, resident);
-        let is_named = run.tracer.inputs[position].source.entry.is_named;
+    fn object(&self, resident: &Resident, vetoes: &Vetoes) -> Judged {
+        let (run, Resident { input, document, object }) = (self.run, resident);
+        let is_named = input.source.entry.is_named;
         let Some(identity) = run.identity(object).filter(|_| is_named || triage::is_meant_for_knative(object)) else {
             return Judged::default();
         };
-        let unfit = match run.unfitness(position, object) {
+        let is_template = input.documents[*document].is_template;
+        let unfit = match run.unfitness(resident) {
             Some(what) if !is_named => return Judged::skipping(what, 1),
-            own => unfinished.or(own.filter(|what| *what != Skipped::OwnedObjects)),
+            own => (input.unfinished.or(is_template.then_some(Skipped::OtherTemplates)))
+                .or(own.filter(|what| *what != Skipped::OwnedObjects)),
         };
         let (subject, mut judged) = (Subject::written(object), Judged { objects: 1, ..Judged::default() });
-        let mut add = |mut diagnostic: Diagnostic, path: &Path, about: String, fix: Option<Result<_, String>>| {
-            let place = run.tracer.place(position, object, path);
+        let mut add = |mut diagnostic: Diagnostic, path: &Path, about: &str, fix: Option<Result<Fix, String>>| {
+            let place = run.tracer.place(resident, path);
             unfit.inspect(|what| diagnostic.note(&what.note()));
             let fix = fix.filter(|_| unfit.is_none()).and_then(|fix| {
-                let fix = fix.and_then(|(written, fix): (Resident, Fix)| match place.span {
-                    Some(_) if written.position == place.file => Ok((written.document, fix)),
+                let fix = fix.and_then(|fix| match run.tracer.written(resident) {
+                    Some(it) if it.input.position == place.file && place.span.is_some() => Ok((it.document, fix)),
                     _ => Err("a kustomization writes this. Edit it by hand".into()),
                 });
                 fix.inspect_err(|cause| run.explain_no_fix(&mut diagnostic, cause)).ok()
             });
-            judged.remarks.push(Remark { place, diagnostic: diagnostic.about(&subject, path), subject: about, fix });
+            let diagnostic = diagnostic.about(&subject, path);
+            judged.remarks.push(Remark { place, diagnostic, subject: about.into(), fix });
         };
-        match identity {
-            Ok(kind) => {
-                let mut findings = self.findings(&self.surroundings, kind, resident);
-                let is_counted = |rule| rule == insecure_defaults::GUARD.rule() && self.only_counts_insecurity(object);
-                let insecure = findings.extract_if(.., |it| is_counted(it.rule)).count().min(1);
-                // A level is kn-usher's, and Knative alone only warns.
-                let warnings = findings
-                    .iter_mut()
-                    .filter(|it| run.options.stock_only && it.rule == insecure_defaults::GUARD.rule());
-                warnings.for_each(|finding| finding.severity = Severity::Warning);
-                let vetoes = vetoes.get(&(position, object.node.span.start)).map_or(&[][..], Vec::as_slice);
-                let mut withdrawn = self.withdraw_unsafe_fixes(kind, resident, vetoes, &mut findings);
-                for (at, finding) in findings.into_iter().enumerate() {
-                    let mut diagnostic = Diagnostic::of(&finding);
-                    if matches!(run.tracer.inputs[position].source.role, Role::Rendered)
-                        && is_a_blank_image(object, &finding.path)
-                    {
-                        diagnostic.severity = Severity::Warning;
-                        diagnostic
-                            .note("If other values are deployed, name their file in [[environments]] of kn-usher.toml");
-                    }
-                    if ![Kind::ConfigMap, Kind::KnativeServing].contains(&kind) {
-                        self.surroundings.assumption_behind(&finding).inspect(|note| diagnostic.note(note));
-                    }
-                    let fix = finding.fix.and_then(|edits| {
-                        run.written(resident).map(|it| Ok((it, Fix::Patch(it.object.pointer.clone(), edits))))
-                    });
-                    add(diagnostic, &finding.path, finding.subject, withdrawn.remove(&at).map(Err).or(fix));
-                }
-                judged.insecure = insecure;
-            }
+        let kind = match identity {
+            Ok(kind) => kind,
             Err((path, message)) => {
-                let can_migrate = |Resident { object, .. }: &Resident| {
-                    kind_meant(object.api_version, object.kind)
-                        .is_some_and(|it| !upgrade(it, object.to_value()).is_refused())
-                };
-                let fix = run.written(resident).filter(can_migrate).map(|it| {
-                    self.objection_to_migration(it).map_or(Ok((it, Fix::Migration(it.object.pointer.clone()))), Err)
-                });
-                add(Diagnostic::new(Rule::API_VERSION, Severity::Error, message), &path, String::new(), fix);
+                add(Diagnostic::new(Rule::API_VERSION, Severity::Error, message), &path, "", self.migration(resident));
+                return judged;
             }
+        };
+        let (mut findings, insecurity) =
+            (self.findings(&self.surroundings, kind, resident), insecure_defaults::GUARD.rule());
+        let is_counted = |rule| rule == insecurity && self.only_counts_insecurity(object);
+        let insecure = findings.extract_if(.., |it| is_counted(it.rule)).count().min(1);
+        let mut fixes = HashMap::<_, _>::from_iter(self.vetted_fixes(kind, resident, vetoes, &findings));
+        for (at, finding) in findings.iter().enumerate() {
+            let mut diagnostic = Diagnostic::of(finding);
+            // A level is kn-usher's, and Knative alone only warns.
+            if run.options.stock_only && finding.rule == insecurity {
+                diagnostic.severity = Severity::Warning;
+            }
+            if matches!(input.source.role, Role::Rendered) && is_a_blank_image(object, &finding.path) {
+                diagnostic.severity = Severity::Warning;
+                diagnostic.note("If other values are deployed, name their file in [[environments]] of kn-usher.toml");
+            }
+            if !SETTINGS.contains(&kind) {
+                self.surroundings.assumption_behind(finding).inspect(|note| diagnostic.note(note));
+            }
+            let fix = fixes.remove(&at).and_then(|edits| {
+                let pointer = run.tracer.written(resident)?.object.pointer.clone();
+                Some(edits.map(|edits| Fix::Patch(pointer, edits.clone())))
+            });
+            add(diagnostic, &finding.path, &finding.subject, fix);
         }
-        judged
+        Judged { insecure, ..judged }
     }
 }
 

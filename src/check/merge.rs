@@ -19,7 +19,7 @@ impl Run<'_> {
         let (mut files, mut known) = (BTreeMap::<_, Vec<Remark>>::new(), HashMap::new());
         let (mut users, mut votes) = (HashMap::<_, usize>::new(), HashMap::<_, usize>::new());
         for (environment, remarks) in judged {
-            let used = environment.iter().flat_map(|it| &it.members).map(|position| self.tracer.file_of(*position));
+            let used = environment.iter().flat_map(|it| &it.members).map(|at| self.tracer.file_of(&self.inputs[*at]));
             HashSet::<_>::from_iter(used).into_iter().for_each(|file| *users.entry(file).or_default() += 1);
             let proposed = remarks.iter().filter_map(|it| Some((it.place.file, it.fix.clone()?)));
             HashSet::<_>::from_iter(proposed).into_iter().for_each(|fix| *votes.entry(fix).or_default() += 1);
@@ -40,7 +40,7 @@ impl Run<'_> {
             if fix.take_if(|fix| votes.get(&(place.file, fix.clone())) < users.get(&place.file)).is_some() {
                 self.explain_no_fix(diagnostic, NOT_FOR_ALL);
             }
-            let file = &self.tracer.inputs[place.file].source.entry.real_path;
+            let file = &self.inputs[place.file].source.entry.real_path;
             if fix.take_if(|_| self.deployment.half_seen.contains(file)).is_some() {
                 self.explain_no_fix(diagnostic, NOT_ALL_SEEN);
             }
@@ -57,8 +57,8 @@ impl Run<'_> {
     }
 
     /// Places one file's findings, and makes or describes their fixes.
-    pub fn finish(&self, file: usize, remarks: Vec<Remark>) -> (Vec<Diagnostic>, Mended) {
-        let (input, mut unplaced) = (&self.tracer.inputs[file], Vec::new());
+    pub fn finish(&self, file: usize, remarks: Vec<Remark>) -> (Vec<Diagnostic>, Option<Mended>) {
+        let (input, mut unplaced) = (&self.inputs[file], Vec::new());
         let source = input.source;
         let mut documents = BTreeMap::<Option<usize>, (Found, Vec<(usize, Fix)>)>::new();
         let mut order = Vec::new();
@@ -91,10 +91,11 @@ impl Run<'_> {
             (done, count) = (span.end, count + fixed.count);
             remarks.extend(fixed.remarks);
         }
-        let text = (count > 0).then(|| text + &source.text[done..]);
+        let mended =
+            (count > 0).then(|| Mended { text: text + &source.text[done..], count, remarks: locate(source, remarks) });
         let mut found = BTreeMap::from_iter(documents.into_iter().map(|(document, it)| (document, it.0.into_iter())));
         let found = order.iter().filter_map(|document| found.get_mut(document)?.next()).collect();
         unplaced.extend(locate(source, found));
-        (unplaced, Mended { text, count, remarks: locate(source, remarks) })
+        (unplaced, mended)
     }
 }

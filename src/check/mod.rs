@@ -33,23 +33,26 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use self::input::Input;
-use self::judge::{Fixing, Judge, Resident};
-use self::surroundings::Surroundings;
+use self::input::{Input, Resident};
+use self::judge::{Fixing, Judge};
+use self::neighbours::Vetoes;
 use self::trace::Tracer;
 use self::worlds::Worlds;
-use crate::document::yaml::Span;
+use crate::document::yaml::{self, Span};
 use crate::knative::Kind;
 use crate::knative::release::Release;
 use crate::report::{Diagnostic, Outcome, Skipped};
 use crate::rules::guards::Policy;
-use crate::sources::Builds;
 use crate::sources::deployment::{Deployment, Environment};
 use crate::sources::files::{Role, Source};
+use crate::sources::identity;
 use crate::world::World;
 
 /// A fix can make way for another: an old version, then a missing parent, then its members.
 const MAX_ROUNDS: usize = 12;
+
+/// The kinds that hold Knative's settings.
+pub const SETTINGS: [Kind; 2] = [Kind::ConfigMap, Kind::KnativeServing];
 
 #[derive(Clone)]
 pub struct Options {
@@ -72,144 +75,130 @@ impl Options {
     fn namespace(&self) -> &str {
         self.namespace.as_deref().unwrap_or("default")
     }
+
+    fn namespace_of<'a>(&'a self, object: &'a yaml::Object) -> &'a str {
+        Some(object.metadata("namespace")).filter(|it| !it.is_empty()).unwrap_or(self.namespace())
+    }
+
+    /// Whether Knative takes its settings from the object.
+    fn is_configured_by(&self, object: &yaml::Object) -> bool {
+        is_a_setting(object.kind) && matches!(identity::of(object, &self.knative_namespace), Some(Ok(_)))
+    }
 }
 
 fn is_a_setting(kind: &str) -> bool {
-    [Kind::ConfigMap, Kind::KnativeServing].iter().any(|it| it.name() == kind)
+    SETTINGS.iter().any(|it| it.name() == kind)
 }
 
 type Found = Vec<(Span, Diagnostic)>;
 
 pub fn check(deployment: &Deployment, options: &Options) -> Outcome {
-    let fixing = if options.describes_fixes { Fixing::Describe } else { Fixing::Off };
-    round(deployment, &deployment.sources, &builds_of(deployment), options, fixing).outcome
-}
-
-fn builds_of(deployment: &Deployment) -> Builds {
-    Builds::around(deployment.sources.iter().map(|source| &source.entry))
+    Run::new(deployment, &Input::parse_all(&deployment.sources), options).judge().0
 }
 
 /// What fixing has made of one source.
 #[derive(Default)]
 pub struct Mended {
-    /// Absent if it stays as it is.
-    pub text: Option<String>,
+    pub text: String,
     pub count: usize,
     pub remarks: Vec<Diagnostic>,
 }
 
-/// Gives the findings that are left, and what is to become of each source, by its position. Writes nothing.
+/// Gives the findings that are left, and each source that is to change, by its position. Writes nothing.
 pub fn fix(deployment: &Deployment, options: &Options) -> (Outcome, BTreeMap<usize, Mended>) {
-    let (builds, mut drafts) = (builds_of(deployment), deployment.sources.clone());
-    let mut totals = BTreeMap::<_, Mended>::new();
+    let (mut drafts, mut totals) = (deployment.sources.clone(), BTreeMap::<_, Mended>::new());
     for _ in 0..MAX_ROUNDS {
-        let Round { outcome, mended, rebuilt } = round(deployment, &drafts, &builds, options, Fixing::Make);
+        let (outcome, mended, rebuilt) = {
+            let inputs = Input::parse_all(&drafts);
+            let run = Run { fixing: Fixing::Make, ..Run::new(deployment, &inputs, options) };
+            let (outcome, mended) = run.judge();
+            let rebuilt = run.rebuilt(&mended);
+            (outcome, mended, rebuilt)
+        };
         if mended.is_empty() {
             return (outcome, totals);
         }
         for (position, file) in mended {
             let total = totals.entry(position).or_default();
-            drafts[position].text = file.text.clone().unwrap_or_default();
+            drafts[position].text.clone_from(&file.text);
             (total.text, total.count) = (file.text, total.count + file.count);
             total.remarks.extend(file.remarks);
         }
         rebuilt.into_iter().for_each(|(position, text)| drafts[position].text = text);
     }
     // Each fix so far was safe, and the report says what another run can mend.
-    (round(deployment, &drafts, &builds, options, Fixing::Off).outcome, totals)
+    (Run { fixing: Fixing::Off, ..Run::new(deployment, &Input::parse_all(&drafts), options) }.judge().0, totals)
 }
 
 /// What all environments share.
 struct Run<'r> {
     deployment: &'r Deployment,
     options: &'r Options,
+    inputs: &'r [Input<'r>],
     tracer: Tracer<'r>,
-    builds: &'r Builds,
+    worlds: Worlds<'r>,
+    /// The deployment's, as [`Worlds::arrange`] leaves them.
+    environments: Vec<Environment>,
     fixing: Fixing,
     installs_knative: bool,
     /// The inputs that Helm has made, or kustomize beside Kubernetes' own kinds. Cloud Run takes neither.
     bound_for_kubernetes: HashSet<usize>,
 }
 
-struct Round {
-    outcome: Outcome,
-    mended: HashMap<usize, Mended>,
-    /// What kustomize would make of the mended files.
-    rebuilt: Vec<(usize, String)>,
-}
-
-fn round(deployment: &Deployment, sources: &[Source], builds: &Builds, options: &Options, fixing: Fixing) -> Round {
-    let inputs = Vec::from_par_iter(sources.par_iter().map(Input::parse));
-    let worlds = Worlds::new(&inputs, options);
-    let run = Run::new(deployment, &inputs, &worlds, builds, options, fixing);
-    let (outcome, mended) = run.judge(&worlds, &worlds.arrange(&deployment.environments));
-    let rebuilt = run.rebuilt(&mended);
-    Round { outcome, mended, rebuilt }
-}
-
 impl<'r> Run<'r> {
-    fn new(
-        deployment: &'r Deployment,
-        inputs: &'r [Input<'r>],
-        worlds: &Worlds,
-        builds: &'r Builds,
-        options: &'r Options,
-        fixing: Fixing,
-    ) -> Self {
-        let (tracer, installs_knative) = (Tracer::new(inputs), worlds.has_settings(&deployment.environments));
+    fn new(deployment: &'r Deployment, inputs: &'r [Input<'r>], options: &'r Options) -> Self {
         let is_kubernetes = |at: &usize| match inputs[*at].source.role {
-            Role::Built { .. } => inputs[*at].objects().any(|it| !it.api_version.starts_with(Kind::Service.group())),
+            Role::Built { .. } => {
+                inputs[*at].residents().any(|it| !it.object.api_version.starts_with(Kind::Service.group()))
+            }
             ref other => matches!(other, Role::Rendered),
         };
         let builds_for_kubernetes = deployment.environments.iter().filter(|it| it.members.iter().any(is_kubernetes));
-        let bound_for_kubernetes = builds_for_kubernetes.flat_map(|it| it.members.clone()).collect();
-        Self { deployment, options, tracer, builds, fixing, installs_knative, bound_for_kubernetes }
+        let worlds = Worlds::new(inputs, options);
+        Self {
+            deployment,
+            options,
+            inputs,
+            tracer: Tracer::new(inputs),
+            environments: worlds.arrange(&deployment.environments),
+            fixing: if options.describes_fixes { Fixing::Describe } else { Fixing::Off },
+            installs_knative: worlds.has_settings(&deployment.environments),
+            bound_for_kubernetes: builds_for_kubernetes.flat_map(|it| it.members.clone()).collect(),
+            worlds,
+        }
     }
 
-    fn judge(&'r self, worlds: &Worlds, environments: &[Environment]) -> (Outcome, HashMap<usize, Mended>) {
-        let judge = |it| Judge {
-            run: self,
-            surroundings: Surroundings::of(it, self),
-            has_rival_settings: worlds.has_rivals(it),
-        };
-        let judges = Vec::from_par_iter(environments.par_iter().map(|it| (it, judge(it))));
-        let mut vetoes = neighbours::Vetoes::new();
-        for (place, own) in
-            Vec::from_par_iter(judges.par_iter().flat_map_iter(|(it, judge)| neighbours::vetoes(judge, it)))
-        {
-            vetoes.entry(place).or_default().extend(own);
-        }
-        let judged = judges.par_iter().map(|(environment, judge)| {
-            Vec::from_par_iter(
-                environment.members.par_iter().map(|position| (*position, judge.input(*position, &vetoes))),
-            )
+    /// The objects of those inputs that are not skipped.
+    fn residents<'p>(&self, positions: impl IntoIterator<Item = &'p usize>) -> impl Iterator<Item = Resident<'r>> {
+        positions.into_iter().map(|at| &self.inputs[*at]).filter(|it| !it.is_skipped()).flat_map(Input::residents)
+    }
+
+    fn judge(&'r self) -> (Outcome, HashMap<usize, Mended>) {
+        let judges = Vec::from_par_iter(self.environments.par_iter().map(|it| Judge::new(self, it)));
+        let vetoes = Vetoes::from_par_iter(judges.par_iter().flat_map_iter(neighbours::vetoes));
+        let judged = judges.par_iter().map(|judge| {
+            let members = judge.environment.members.par_iter();
+            Vec::from_par_iter(members.map(|at| (*at, judge.input(&self.inputs[*at], &vetoes))))
         });
 
-        let (mut outcome, mut counted, mut remarks) = (self.empty_outcome(), HashMap::new(), Vec::new());
-        for ((environment, judge), inputs) in judges.iter().zip(Vec::from_par_iter(judged)) {
+        // An input counts once, however many environments have it.
+        let (mut outcome, mut counted, mut remarks) = (self.empty_outcome(), BTreeMap::new(), Vec::new());
+        for (judge, mut inputs) in judges.iter().zip(Vec::from_par_iter(judged)) {
             if inputs.iter().any(|(_, judged)| judged.objects > 0) {
                 outcome.add_release(judge.surroundings.world.settings.detected());
                 outcome.environments += 1;
             }
-            let mut own = Vec::new();
-            for (position, mut judged) in inputs {
-                own.append(&mut judged.remarks);
-                counted.insert(position, judged);
-            }
-            remarks.push((Some(*environment), own));
+            let own = inputs.iter_mut().flat_map(|(_, judged)| std::mem::take(&mut judged.remarks));
+            remarks.push((Some(judge.environment), own.collect()));
+            counted.extend(inputs);
         }
-        remarks.extend(
-            self.deployment
-                .environments
-                .iter()
-                .filter(|it| !it.only_lends)
-                .map(|it| (None, worlds.duplicates(it, &self.tracer))),
-        );
-        for (position, judged) in BTreeMap::from_iter(counted) {
+        let unparted = self.deployment.environments.iter().filter(|it| !it.only_lends);
+        remarks.extend(unparted.map(|it| (None, self.worlds.duplicates(it, &self.tracer))));
+        for (position, judged) in counted {
             outcome.objects += judged.objects;
             outcome.insecure += judged.insecure;
             judged.skipped.into_iter().for_each(|(what, count)| outcome.skip(what, count));
-            let input = &self.tracer.inputs[position];
+            let input = &self.inputs[position];
             input.skips_templates.then(|| outcome.skip_template(input.source.name()));
         }
 
@@ -217,7 +206,7 @@ impl<'r> Run<'r> {
         let mut mended = HashMap::new();
         for (file, (diagnostics, own)) in Vec::from_par_iter(files) {
             outcome.diagnostics.extend(diagnostics);
-            mended.extend(own.text.is_some().then_some((file, own)));
+            mended.extend(own.map(|own| (file, own)));
         }
         (outcome, mended)
     }
@@ -229,22 +218,21 @@ impl<'r> Run<'r> {
         outcome
     }
 
-    /// No kustomization meets a fix that is made, so a built object changes just as its file's does.
+    /// What kustomize would make of the mended files. No fix is made where a kustomization has an edit, so a built
+    /// object changes just as the written one does.
     fn rebuilt(&self, mended: &HashMap<usize, Mended>) -> Vec<(usize, String)> {
         let documents = HashMap::<_, _>::from_iter(mended.iter().map(|(file, own)| {
-            let source =
-                Source { text: own.text.clone().unwrap_or_default(), ..self.tracer.inputs[*file].source.clone() };
-            (*file, Vec::from_iter(Input::parse(&source).documents.iter().map(|it| it.root.to_value())))
+            let source = Source { text: own.text.clone(), ..self.inputs[*file].source.clone() };
+            (*file, Vec::from_iter(Input::parse(*file, &source).documents.iter().map(|it| it.root.to_value())))
         }));
-        let rebuild = |(position, input): (usize, &Input)| {
-            let after = documents.get(&self.tracer.file_of(position))?;
-            let object = input.objects().next().filter(|_| matches!(input.source.role, Role::Built { .. }))?;
-            let written = self.written(Resident { position, document: 0, object: &object })?;
+        let rebuild = |input: &Input| {
+            let (after, built) = (documents.get(&self.tracer.file_of(input))?, input.residents().next()?);
+            let written = self.tracer.written(&built)?;
             let after = after.get(written.document)?.pointer(&written.object.pointer)?;
-            let mut built = object.to_value();
+            let mut built = built.object.to_value();
             json_patch::patch(&mut built, &json_patch::diff(&written.object.node.to_value(), after)).ok()?;
-            Some((position, built.to_string()))
+            Some((input.position, built.to_string()))
         };
-        self.tracer.inputs.iter().enumerate().filter_map(rebuild).collect()
+        self.inputs.iter().filter(|it| matches!(it.source.role, Role::Built { .. })).filter_map(rebuild).collect()
     }
 }

@@ -5,13 +5,14 @@ use std::collections::{HashMap, HashSet};
 use rayon::prelude::*;
 use serde_json::Value;
 
-use super::judge::{Judge, Resident};
+use super::creation::Cluster;
+use super::input::{Resident, ResidentId};
+use super::judge::Judge;
 use super::sift::{TOO_MANY, sift};
 use super::{patching, rehearsal};
-use crate::document::{Edits, yaml};
+use crate::document::Edits;
 use crate::knative::Kind;
 use crate::rules::guards::Policy;
-use crate::sources::deployment::Environment;
 use crate::sources::rewrite::Change;
 
 /// Each trial judges every object, so a fixed number of them keeps time linear.
@@ -19,45 +20,26 @@ const MAX_TRIALS: usize = 100;
 
 const BREAKS_ANOTHER: &str = "another object would then have a new error. Edit it by hand, and check again";
 
-/// The fixes that must not be made, each with the cause, by the place of their object.
-pub type Vetoes = HashMap<Place, Vec<(Edits, &'static str)>>;
+/// The fixes that must not be made, each with the cause.
+pub type Vetoes = HashMap<(ResidentId, Edits), &'static str>;
 
-/// The position of an input, and an offset in its text.
-pub type Place = (usize, usize);
-
-struct Neighbour<'n, 's> {
-    place: Place,
-    kind: Kind,
-    object: yaml::Object<'n, 's>,
-}
-
-impl Neighbour<'_, '_> {
-    /// Two of one name belong to different clusters.
-    fn stands_in_for(&self, other: &Self) -> bool {
-        self.kind == other.kind
-            && (self.kind == Kind::KnativeServing || self.object.metadata("name") == other.object.metadata("name"))
-    }
-}
-
-pub fn vetoes(judge: &Judge, environment: &Environment) -> Vetoes {
+pub fn vetoes(judge: &Judge) -> Vetoes {
     let residents = |is_wanted: fn(&str) -> bool| {
-        let inputs =
-            environment.context.iter().chain(&environment.members).map(|at| (*at, &judge.run.tracer.inputs[*at]));
-        let objects = inputs.filter(|(_, input)| !input.is_skipped());
-        let objects = objects.flat_map(|(at, input)| input.objects().map(move |object| (at, object)));
-        Vec::from_iter(objects.filter(|(_, object)| is_wanted(object.kind)).filter_map(|(at, object)| {
-            Some(Neighbour { place: (at, object.node.span.start), kind: judge.run.identity(&object)?.ok()?, object })
-        }))
+        let wanted = judge.run.residents(judge.environment.positions()).filter(|it| is_wanted(it.object.kind));
+        Vec::from_iter(wanted.filter_map(|it| Some((judge.run.identity(&it.object)?.ok()?, it))))
     };
-    let settings = residents(super::is_a_setting).into_par_iter().map(|it| {
-        (judge.fixes_safe_alone(it.kind, Resident { position: it.place.0, document: 0, object: &it.object }), it)
-    });
-    let settings: Vec<_> = settings.filter(|(fixes, _)| !fixes.is_empty()).collect();
+    let settings = residents(super::is_a_setting).into_par_iter();
+    let settings = settings.map(|(kind, it)| (judge.fixes_safe_alone(kind, &it), kind, it));
+    let settings = Vec::from_par_iter(settings.filter(|(fixes, ..)| !fixes.is_empty()));
     let everyone = if settings.is_empty() { Vec::new() } else { residents(|_| true) };
 
     let (mut vetoes, mut mended, mut trials) = (Vetoes::new(), Vec::<Value>::new(), 0);
-    for (fixes, setting) in settings {
-        let neighbours = Vec::from_iter(everyone.iter().filter(|other| !setting.stands_in_for(other)));
+    for (fixes, kind, setting) in settings {
+        // Two of one name belong to different clusters.
+        let is_a_namesake = |it: &Resident| {
+            kind == Kind::KnativeServing || it.object.metadata("name") == setting.object.metadata("name")
+        };
+        let neighbours = Vec::from_iter(everyone.iter().filter(|(other, it)| *other != kind || !is_a_namesake(it)));
         if neighbours.is_empty() {
             continue;
         }
@@ -75,8 +57,7 @@ pub fn vetoes(judge: &Judge, environment: &Environment) -> Vetoes {
             errors(kept).ok_or(TOO_MANY)?.is_subset(&before).then_some(()).ok_or(BREAKS_ANOTHER)
         });
         mended.push(with(&Vec::from_iter((0..fixes.len()).filter(|at| objections[*at].is_none()))));
-        let vetoed = fixes.into_iter().zip(objections).filter_map(|(fix, cause)| Some((fix, cause?)));
-        vetoes.insert(setting.place, vetoed.collect());
+        vetoes.extend(fixes.into_iter().zip(objections).filter_map(|(fix, cause)| Some(((setting.id(), fix), cause?))));
     }
     vetoes
 }
@@ -84,12 +65,12 @@ pub fn vetoes(judge: &Judge, environment: &Environment) -> Vetoes {
 fn errors_under<'v>(
     judge: &Judge,
     settings: impl Iterator<Item = &'v Value>,
-    neighbours: &[&Neighbour],
-) -> HashSet<(Place, rehearsal::Error)> {
+    neighbours: &[&(Kind, Resident)],
+) -> HashSet<(ResidentId, rehearsal::Error)> {
     let (surroundings, policy) = (judge.surroundings.with(settings, judge.run.options), Policy::default());
-    let cluster = surroundings.cluster(&policy, judge.run.options);
-    let errors = |it: &&Neighbour| {
-        Vec::from_iter(rehearsal::errors_of(&cluster, it.kind, &it.object).into_iter().map(|error| (it.place, error)))
-    };
-    neighbours.par_iter().flat_map_iter(errors).collect()
+    let cluster = Cluster::new(&surroundings, &policy, judge.run.options);
+    let errors = neighbours.par_iter().flat_map_iter(|(kind, it)| {
+        rehearsal::errors_of(&cluster, *kind, &it.object).into_iter().map(|error| (it.id(), error))
+    });
+    errors.collect()
 }

@@ -7,8 +7,7 @@ use serde_json::Value;
 use super::creation::Cluster;
 use super::patching;
 use super::sift::sift;
-use crate::document::yaml;
-use crate::document::{Edits, Path};
+use crate::document::{Edits, Path, yaml};
 use crate::knative::Kind;
 use crate::sources::rewrite::Change;
 
@@ -19,51 +18,40 @@ const NAMED_TEMPLATE: &str =
 /// A rule's id, and the field.
 pub type Error = (&'static str, Path);
 
-struct Rehearsal<'r> {
-    cluster: &'r Cluster<'r>,
-    kind: Kind,
-    written: Value,
-    errors: HashSet<Error>,
-}
-
 /// For each fix, why it must not be made. The others are safe together.
 pub fn objections(cluster: &Cluster, kind: Kind, object: &yaml::Object, fixes: &[&Edits]) -> Vec<Option<&'static str>> {
     if fixes.is_empty() {
         return Vec::new();
     }
-    let rehearsal = Rehearsal { cluster, kind, written: object.to_value(), errors: errors_of(cluster, kind, object) };
+    let (written, errors) = (object.to_value(), errors_of(cluster, kind, object));
+    // Also gives how many of the fixes could be applied at once.
+    let apply = |chosen: &[usize]| {
+        let mut change = Change { wanted: written.clone(), origins: Default::default() };
+        let applied = patching::apply(chosen.iter().map(|at| fixes[*at]), "", &mut change).len();
+        (change.wanted, applied)
+    };
+    let judge = |fixed: Value| {
+        let [before, after] = [&written, &fixed].map(|object| &object["spec"]["template"]);
+        if before != after && before["metadata"]["name"].as_str().is_some_and(|name| !name.is_empty()) {
+            return Err(NAMED_TEMPLATE);
+        }
+        let text = fixed.to_string();
+        let root = yaml::parse(&text, 0..text.len()).map_err(|_| NEW_ERROR)?;
+        let is_safe = root.objects().iter().all(|it| errors_of(cluster, kind, it).is_subset(&errors));
+        if is_safe { Ok(()) } else { Err(NEW_ERROR) }
+    };
     let mut applied_so_far = 0;
     sift(Some(0..fixes.len()), |kept, new| {
-        let (change, applied) = rehearsal.apply(kept.iter().map(|at| fixes[*at]));
+        let (fixed, applied) = apply(kept);
         match kept {
-            _ if applied == applied_so_far + new => rehearsal.judge(&change)?,
+            _ if applied == applied_so_far + new => judge(fixed)?,
             // One that waits for another is left out of their joint result, so it is tried alone.
-            [.., last] if new == 1 => rehearsal.judge(&rehearsal.apply([fixes[*last]].into_iter()).0)?,
+            [.., last] if new == 1 => judge(apply(&[*last]).0)?,
             _ => return Err(NEW_ERROR),
         }
         applied_so_far = applied;
         Ok(())
     })
-}
-
-impl Rehearsal<'_> {
-    /// With how many of the fixes could be applied at once.
-    fn apply<'p>(&self, fixes: impl Iterator<Item = &'p Edits>) -> (Change, usize) {
-        let mut change = Change { wanted: self.written.clone(), origins: Default::default() };
-        let applied = patching::apply(fixes, "", &mut change).len();
-        (change, applied)
-    }
-
-    fn judge(&self, change: &Change) -> Result<(), &'static str> {
-        let [before, after] = [&self.written, &change.wanted].map(|object| &object["spec"]["template"]);
-        if before != after && before["metadata"]["name"].as_str().is_some_and(|name| !name.is_empty()) {
-            return Err(NAMED_TEMPLATE);
-        }
-        let text = change.wanted.to_string();
-        let root = yaml::parse(&text, 0..text.len()).map_err(|_| NEW_ERROR)?;
-        let is_safe = root.objects().iter().all(|it| errors_of(self.cluster, self.kind, it).is_subset(&self.errors));
-        if is_safe { Ok(()) } else { Err(NEW_ERROR) }
-    }
 }
 
 pub fn errors_of(cluster: &Cluster, kind: Kind, object: &yaml::Object) -> HashSet<Error> {

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::creation::Cluster;
 use super::placeholder::{Placeholders, Unfilled};
 use super::{Options, Run};
 use crate::document::{Document, yaml};
@@ -12,21 +11,19 @@ use crate::finding::{Finding, Report};
 use crate::knative::config::{ConfigMap, Settings};
 use crate::knative::release::Release;
 use crate::report::Skipped;
-use crate::rules::Context;
-use crate::rules::guards::Policy;
 use crate::sources::deployment::Environment;
-use crate::sources::identity;
 use crate::world::World;
 
 #[derive(Clone, Default)]
 pub struct Surroundings {
     pub world: World,
-    unfilled: Unfilled,
+    pub unfilled: Unfilled,
     /// The inputs that the settings come from.
     configuring: Vec<Value>,
     /// As the user has named it.
     release: Option<Release>,
-    has_unseen_edits: bool,
+    /// Whether a kustomization that was not built may change the settings.
+    pub has_unseen_edits: bool,
 }
 
 impl Surroundings {
@@ -35,20 +32,18 @@ impl Surroundings {
         let (mut world, mut configuring, mut patches) =
             (World::new(&options.knative_namespace, release), Vec::new(), Vec::new());
         let mut unfilled = Unfilled::default();
-        if !options.stock_only && environment.members.iter().any(|at| !run.tracer.inputs[*at].source.is_made()) {
+        if !options.stock_only && environment.members.iter().any(|at| !run.inputs[*at].source.is_made()) {
             unfilled.images.clone_from(&run.deployment.images);
         }
-        for position in environment.context.iter().chain(&environment.members).copied() {
-            let input = &run.tracer.inputs[position];
+        for input in environment.positions().map(|at| &run.inputs[*at]) {
             let is_patch = input.unfinished == Some(Skipped::KustomizePatches);
-            for object in input.objects().filter(|_| is_patch || !input.is_skipped()) {
-                unfilled.note(&object);
-                if !is_patch && (input.source.entry.is_named || run.unfitness(position, &object).is_none()) {
+            for resident in input.residents().filter(|_| is_patch || !input.is_skipped()) {
+                let object = &resident.object;
+                unfilled.note(object);
+                if !is_patch && (input.source.entry.is_named || run.unfitness(&resident).is_none()) {
                     object.read(|object| world.add(object, options.namespace())).unwrap_or_default();
                 }
-                if !super::is_a_setting(object.kind)
-                    || !matches!(identity::of(&object, &options.knative_namespace), Some(Ok(_)))
-                {
+                if !options.is_configured_by(object) {
                     continue;
                 }
                 let mut value = object.to_value();
@@ -98,29 +93,18 @@ impl Surroundings {
     }
 
     /// A cluster of which nothing is known but this object.
-    pub fn alone(object: &yaml::Object, release: Option<Release>, options: &Options) -> Self {
-        let (mut world, configuring) = (World::new(&options.knative_namespace, release), vec![object.to_value()]);
+    pub fn alone(object: &yaml::Object, options: &Options) -> Self {
+        let (mut world, configuring) =
+            (World::new(&options.knative_namespace, options.release), vec![object.to_value()]);
         object.read(|object| world.add(object, options.namespace())).unwrap_or_default();
         world.configure(&configuring);
-        Self { world, configuring, release, ..Self::default() }
+        Self { world, configuring, release: options.release, ..Self::default() }
     }
 
     pub fn under(&self, release: Release) -> Self {
         let mut world = self.world.clone();
         world.settings = world.settings.in_release(release).into();
         Self { world, unfilled: self.unfilled.clone(), configuring: Vec::new(), ..*self }
-    }
-
-    pub fn cluster<'c>(&'c self, policy: &'c Policy, options: &'c Options) -> Cluster<'c> {
-        Cluster {
-            context: Context { policy, world: &self.world },
-            has_guards: !options.stock_only,
-            namespace: options.namespace(),
-            knows_namespace: options.namespace.is_some(),
-            unfilled: &self.unfilled,
-            has_unseen_edits: self.has_unseen_edits,
-            is_base: false,
-        }
     }
 
     /// For a denial of Knative's that a setting could lift.

@@ -13,7 +13,7 @@ type Move = (String, String, Value);
 
 fn fixed(text: &str, moves: &[Move]) -> Result<String, String> {
     let source = Source::decode(Entry::named("-".as_ref()), text.as_bytes());
-    let input = Input::parse(&source);
+    let input = Input::parse(0, &source);
     let object = input.documents[0].root.to_value();
     let document = Document::of(&object).unwrap();
     let fix = |(from, to, value): &Move| {

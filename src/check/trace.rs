@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use json_patch::jsonptr::Pointer;
 
-use super::input::Input;
+use super::input::{Input, Resident};
 use crate::document::syntax::label_selector::LabelSelector;
 use crate::document::yaml::{self, Content, Member, Node, Object, Span};
 use crate::document::{Path, Step};
@@ -23,17 +23,16 @@ pub struct Place {
     pub span: Option<Span>,
 }
 
-/// An object as its file has it, with the positions of that file and of the document in it.
-pub struct Written<'t> {
-    pub file: usize,
-    pub document: usize,
-    pub object: Object<'t, 't>,
+impl Place {
+    fn at(file: &Input, span: Span) -> Self {
+        Self { file: file.position, span: Some(span) }
+    }
 }
 
 pub struct Tracer<'t> {
-    pub inputs: &'t [Input<'t>],
-    by_path: HashMap<&'t FilePath, usize>,
-    by_name: Vec<OnceLock<HashMap<&'t str, Vec<Written<'t>>>>>,
+    by_path: HashMap<&'t FilePath, &'t Input<'t>>,
+    /// The objects of each input.
+    by_name: Vec<OnceLock<HashMap<String, Vec<Resident<'t>>>>>,
 }
 
 /// How well a text accounts for a value.
@@ -47,32 +46,35 @@ enum Fit {
 impl<'t> Tracer<'t> {
     pub fn new(inputs: &'t [Input<'t>]) -> Self {
         // What was made of a file stands in for it only if the file itself is not at hand.
-        let (made, read): (Vec<_>, Vec<_>) = inputs.iter().enumerate().partition(|(_, it)| it.source.is_made());
-        let by_path = made.into_iter().chain(read).map(|(at, it)| (&*it.source.entry.real_path, at)).collect();
-        Self { inputs, by_path, by_name: inputs.iter().map(|_| OnceLock::new()).collect() }
+        let (made, read): (Vec<_>, Vec<_>) = inputs.iter().partition(|it| it.source.is_made());
+        let by_path = made.into_iter().chain(read).map(|it| (&*it.source.entry.real_path, it)).collect();
+        Self { by_path, by_name: inputs.iter().map(|_| OnceLock::new()).collect() }
     }
 
-    /// The file that an input is, or was made of.
-    pub fn file_of(&self, position: usize) -> usize {
-        let source = self.inputs[position].source;
-        if source.is_made() { self.by_path[&*source.entry.real_path] } else { position }
+    /// The position of the file that an input is, or was made of.
+    pub fn file_of(&self, input: &Input) -> usize {
+        if input.source.is_made() { self.by_path[&*input.source.entry.real_path].position } else { input.position }
     }
 
-    fn read(&self, file: &FilePath) -> Option<(usize, &'t Input<'t>)> {
-        self.by_path.get(file).map(|at| (*at, &self.inputs[*at])).filter(|(_, input)| !input.source.is_made())
+    fn read(&self, file: &FilePath) -> Option<&'t Input<'t>> {
+        self.by_path.get(file).copied().filter(|input| !input.source.is_made())
+    }
+
+    /// The object as its file has it, which is what a fix would change.
+    pub fn written<'a>(&'a self, resident: &'a Resident) -> Option<&'a Resident<'a>> {
+        match resident.input.source.role {
+            Role::Built { .. } => self.original(resident),
+            Role::Rendered => None,
+            _ => Some(resident),
+        }
     }
 
     /// For an object that kustomize has built. It may have put something around the name.
-    pub fn original(&self, position: usize, built: &Object) -> Option<&Written<'t>> {
-        let (file, input) = self.read(&self.inputs[position].source.entry.real_path)?;
-        let by_name = self.by_name[file].get_or_init(|| {
+    fn original(&self, Resident { input, object: built, .. }: &Resident) -> Option<&Resident<'t>> {
+        let file = self.read(&input.source.entry.real_path)?;
+        let by_name = self.by_name[file.position].get_or_init(|| {
             let mut by_name = HashMap::<_, Vec<_>>::new();
-            for (document, parsed) in input.documents.iter().enumerate() {
-                for object in parsed.root.objects() {
-                    let name = object.node.at(&["metadata"]).map_or("", |it| it.text_of("name"));
-                    by_name.entry(name).or_default().push(Written { file, document, object });
-                }
-            }
+            file.residents().for_each(|it| by_name.entry(it.object.metadata("name").into()).or_default().push(it));
             by_name
         });
         let name = Some(built.metadata("name")).filter(|name| name.len() <= MAX_NAME_BYTES)?;
@@ -87,40 +89,39 @@ impl<'t> Tracer<'t> {
         if let [only] = found[..] { Some(only) } else { None }
     }
 
-    pub fn place(&self, position: usize, object: &Object, path: &Path) -> Place {
-        let (source, file) = (self.inputs[position].source, self.file_of(position));
+    pub fn place(&self, resident: &Resident, path: &Path) -> Place {
+        let (source, object, file) = (resident.input.source, &resident.object, self.file_of(resident.input));
         match &source.role {
             Role::Built { layers, .. } => {
-                self.in_kustomizations(position, layers, object, path).unwrap_or(Place { file, span: None })
+                self.in_kustomizations(resident, layers, path).unwrap_or(Place { file, span: None })
             }
             Role::Rendered => {
-                let template = self.read(&source.entry.real_path).map_or("", |(_, it)| &it.source.text);
+                let template = self.read(&source.entry.real_path).map_or("", |it| &it.source.text);
                 Place { file, span: in_template(template, &source.text, object.node.span_of(path)) }
             }
             _ => Place { file, span: Some(object.node.span_of(path)) },
         }
     }
 
-    fn in_kustomizations(&self, position: usize, layers: &[PathBuf], built: &Object, path: &Path) -> Option<Place> {
+    fn in_kustomizations(&self, resident: &Resident, layers: &[PathBuf], path: &Path) -> Option<Place> {
+        let (built, original) = (&resident.object, self.original(resident));
         // A field that is missing is placed at its nearest parent.
         let steps =
             &path.0[..path.0.iter().scan(built.node, |node, step| child(node, step).map(|it| *node = it)).count()];
-        let original = self.original(position, built);
         let own = original.and_then(|it| {
             let (fit, span) = follow(it.object.node, built.node, steps)?;
-            Some((fit, Place { file: it.file, span: Some(span) }))
+            Some((fit, Place::at(it.input, span)))
         });
         if own.as_ref().is_some_and(|(fit, _)| *fit == Fit::Whole || steps.len() < path.0.len()) {
             return own.map(|(_, place)| place);
         }
         let (mut found, named) = (Vec::new(), original.map_or(built, |it| &it.object));
-        for (file, input) in layers.iter().filter_map(|layer| self.read(layer)) {
+        for input in layers.iter().filter_map(|layer| self.read(layer)) {
             let Some(root) = input.documents.first().map(|it| &it.root) else { continue };
-            let whole = |span| (Fit::Whole, Place { file, span: Some(span) });
-            found.extend(in_members(root, built, steps).map(whole));
+            found.extend(in_members(root, built, steps).map(|span| (Fit::Whole, Place::at(input, span))));
             let entries = PATCH_LISTS.iter().flat_map(|list| root.at(&[list])).flat_map(Node::items);
             for entry in entries.rev() {
-                self.each_patch(file, entry, |patch, place| {
+                self.each_patch(input, entry, |patch, place| {
                     let written =
                         if selects(entry, patch, built, named) { in_patch(patch, built.node, steps) } else { None };
                     found.extend(written.map(|(fit, span)| (fit, place(span))));
@@ -131,20 +132,20 @@ impl<'t> Tracer<'t> {
     }
 
     /// Shows each document of an entry in a kustomization's patches, with the way to place a span of it.
-    fn each_patch(&self, file: usize, entry: &Node, mut visit: impl FnMut(&Node, &dyn Fn(Span) -> Place)) {
-        let source = self.inputs[file].source;
+    fn each_patch(&self, input: &Input, entry: &Node, mut visit: impl FnMut(&Node, &dyn Fn(Span) -> Place)) {
+        let source = input.source;
         let value = entry.at(&["path"]).or(entry.at(&["patch"])).unwrap_or(entry);
         let Content::Text(text) = &value.content else { return };
         let path = source.entry.real_path.with_file_name(&**text).canonicalize();
-        if let Some((file, input)) = path.ok().and_then(|path| self.read(&path)) {
-            return input.documents.iter().for_each(|it| visit(&it.root, &|span| Place { file, span: Some(span) }));
+        if let Some(file) = path.ok().and_then(|path| self.read(&path)) {
+            return file.documents.iter().for_each(|it| visit(&it.root, &|span| Place::at(file, span)));
         }
         // The lines of a literal block are YAML where they stand.
         let block = source.text[value.span.clone()].strip_prefix('|').and_then(|rest| Some(rest.find('\n')? + 2));
         match block.and_then(|head| yaml::parse(&source.text, value.span.start + head..value.span.end).ok()) {
-            Some(patch) => visit(&patch, &|span| Place { file, span: Some(span) }),
+            Some(patch) => visit(&patch, &|span| Place::at(input, span)),
             None => (yaml::parse(text, 0..text.len()).iter())
-                .for_each(|patch| visit(patch, &|_| Place { file, span: Some(value.span.clone()) })),
+                .for_each(|patch| visit(patch, &|_| Place::at(input, value.span.clone()))),
         }
     }
 }

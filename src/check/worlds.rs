@@ -6,22 +6,20 @@ use std::path::Path as FilePath;
 use serde_json::{Value, json};
 
 use super::Options;
-use super::input::Input;
+use super::input::{Input, Resident};
 use super::judge::Remark;
 use super::trace::Tracer;
-use crate::document::{Document, Path, Step, yaml};
+use crate::document::{Document, Path, Step};
 use crate::finding::{Finding, Severity};
 use crate::knative::{Kind, Object, config};
 use crate::report::{Diagnostic, Subject};
 use crate::rules::guards::files::config_duplicate::GUARD;
 use crate::sources::deployment::Environment;
 use crate::sources::files::{Role, name_of};
-use crate::sources::identity;
 
 /// One of Knative's ConfigMaps, or a KnativeServing.
-struct Setting<'i> {
-    position: usize,
-    object: yaml::Object<'i, 'i>,
+pub struct Setting<'i> {
+    resident: Resident<'i>,
     /// Of the ConfigMap, or the kind's. A cluster has one of each.
     name: &'static str,
     data: Value,
@@ -36,10 +34,9 @@ pub struct Worlds<'i> {
 
 impl<'i> Worlds<'i> {
     pub fn new(inputs: &'i [Input<'i>], options: &'i Options) -> Self {
-        let settings = inputs.iter().enumerate().map(|(position, input)| {
-            let objects = input.objects().filter(|it| super::is_a_setting(it.kind) && !input.is_skipped());
-            let objects = objects.filter(|it| matches!(identity::of(it, &options.knative_namespace), Some(Ok(_))));
-            objects.filter_map(|object| setting(position, object)).collect()
+        let settings = inputs.iter().map(|input| {
+            let own = input.residents().filter(|it| !input.is_skipped() && options.is_configured_by(&it.object));
+            own.filter_map(setting).collect()
         });
         Self { inputs, options, settings: settings.collect() }
     }
@@ -50,8 +47,8 @@ impl<'i> Worlds<'i> {
 
     /// Whether any of them holds a setting, which shows that the repository installs Knative.
     pub fn has_settings(&self, environments: &[Environment]) -> bool {
-        !self.options.config.is_empty()
-            || environments.iter().any(|it| self.among(&it.members).chain(self.among(&it.context)).next().is_some())
+        let mut positions = environments.iter().flat_map(Environment::positions);
+        !self.options.config.is_empty() || positions.any(|at| !self.settings[*at].is_empty())
     }
 
     /// Parts the loose files where they hold alternatives, and lends the repository's settings to those that lack any.
@@ -62,10 +59,10 @@ impl<'i> Worlds<'i> {
         let own = |it: &Environment| {
             let is_patch = |at: usize| {
                 matches!(self.inputs[at].source.role, Role::Patch)
-                    && self.inputs[at].objects().any(|it| super::is_a_setting(it.kind))
+                    && self.inputs[at].residents().any(|it| super::is_a_setting(it.object.kind))
             };
-            let all = it.context.iter().chain(&it.members).copied();
-            let holders = Vec::from_iter(all.filter(|at| !self.settings[*at].is_empty() || is_patch(*at)));
+            let holders =
+                Vec::from_iter(it.positions().copied().filter(|at| !self.settings[*at].is_empty() || is_patch(*at)));
             Some(holders).filter(|it| self.among(it).next().is_some())
         };
         let held = Vec::from_iter(environments.iter().map(own));
@@ -96,15 +93,16 @@ impl<'i> Worlds<'i> {
         self.among(&loose.members).for_each(|it| namesakes.entry(it.name).or_default().push(it));
         let mut parts = BTreeMap::<&FilePath, Environment>::new();
         for own in self.among(&loose.members) {
-            let rivals = namesakes[own.name].iter().filter(|it| it.data != own.data && it.position != own.position);
-            let (rivals, file) = (Vec::from_iter(rivals.map(|it| path(it.position))), path(own.position));
+            let (input, others) = (own.resident.input, namesakes[own.name].iter().filter(|it| it.data != own.data));
+            let rivals = others.map(|it| it.resident.input.position).filter(|at| *at != input.position);
+            let (rivals, file) = (Vec::from_iter(rivals.map(path)), path(input.position));
             let has_no_rival = |folder: &&FilePath| !rivals.iter().any(|rival| rival.starts_with(folder));
             let widest = file.ancestors().skip(1).take_while(has_no_rival).last();
             let beside = file.parent().filter(|folder| rivals.iter().all(|rival| rival.parent() != Some(folder)));
             let governed = widest.or(beside).unwrap_or(file);
             if !rivals.is_empty() {
                 let up = file.ancestors().position(|it| it == governed).unwrap_or_default();
-                let typed = self.inputs[own.position].source.entry.path.ancestors().nth(up).unwrap_or(governed);
+                let typed = input.source.entry.path.ancestors().nth(up).unwrap_or(governed);
                 let name = Some(name_of(typed)).filter(|name| !name.is_empty()).unwrap_or(".".into());
                 parts.insert(governed, Environment { name, only_lends: loose.only_lends, ..Environment::default() });
             }
@@ -122,36 +120,33 @@ impl<'i> Worlds<'i> {
     }
 
     /// Each setting that differs from the one before it of its name, with that one.
-    fn rivals<'s>(&'s self, environment: &'s Environment) -> impl Iterator<Item = [&'s Setting<'i>; 2]> {
+    pub fn rivals<'s>(&'s self, environment: &'s Environment) -> impl Iterator<Item = [&'s Setting<'i>; 2]> {
         let mut last = HashMap::new();
         self.among(&environment.members)
             .filter_map(move |own| Some([own, last.insert(own.name, own).filter(|it| it.data != own.data)?]))
     }
 
-    pub fn has_rivals(&self, environment: &Environment) -> bool {
-        self.rivals(environment).next().is_some()
-    }
-
     pub fn duplicates(&self, environment: &Environment, tracer: &Tracer) -> Vec<Remark> {
         let path = Path(["metadata", "name"].map(|key| Step::Key(key.into())).into());
         let remark = |[own, earlier]: [&Setting; 2]| {
-            let (name, [here, there]) = (own.name, [own, earlier].map(|it| self.inputs[it.position].source.name()));
+            let (name, [here, there]) = (own.name, [own, earlier].map(|it| it.resident.input.source.name()));
             let message = say!(
                 "{name} in {here} differs from the one before it, in {there}, and a cluster has only one",
                 "Say which files go to which cluster, with [[environments]] in kn-usher.toml"
             );
             let finding = Finding::new(GUARD.rule(), Severity::Warning, path.clone(), message);
-            let finding = own.object.read(|written| self.options.policy.grade(&GUARD, finding, written)).ok()??;
-            let diagnostic = Diagnostic::of(&finding).about(&Subject::written(&own.object), &path);
-            Some(Remark::new(tracer.place(own.position, &own.object, &path), diagnostic))
+            let finding =
+                own.resident.object.read(|written| self.options.policy.grade(&GUARD, finding, written)).ok()??;
+            let diagnostic = Diagnostic::of(&finding).about(&Subject::written(&own.resident.object), &path);
+            Some(Remark::new(tracer.place(&own.resident, &path), diagnostic))
         };
         let is_open = |[own, _]: &[&Setting; 2]| !self.options.config.iter().any(|it| configures(it, own.name));
         self.rivals(environment).filter(|_| !self.options.stock_only).filter(is_open).filter_map(remark).collect()
     }
 }
 
-fn setting<'i>(position: usize, object: yaml::Object<'i, 'i>) -> Option<Setting<'i>> {
-    let value = object.to_value();
+fn setting(resident: Resident) -> Option<Setting> {
+    let (object, value) = (&resident.object, resident.object.to_value());
     let (name, data) = if object.kind == Kind::KnativeServing.name() {
         let config = value["spec"]["config"].as_object().cloned().unwrap_or_default();
         (Kind::KnativeServing.name(), json!([config, value["spec"]["version"]]))
@@ -160,7 +155,7 @@ fn setting<'i>(position: usize, object: yaml::Object<'i, 'i>) -> Option<Setting<
         data.remove(config::EXAMPLE);
         (*config::NAMES.iter().find(|name| **name == object.metadata("name"))?, data.into())
     };
-    Some(Setting { position, object, name, data })
+    Some(Setting { resident, name, data })
 }
 
 fn configures(object: &Value, name: &'static str) -> bool {

@@ -156,10 +156,9 @@ fn print_fixes(deployment: &Deployment, options: &Options, verdict: &mut Verdict
     let (mut outcome, mended) = fix(deployment, options);
     outcome.unread_lines().for_each(tell);
     for (source, file) in mended.into_iter().map(|(position, file)| (&deployment.sources[position], file)) {
-        let Some(text) = file.text else { continue };
         write_text(&file.remarks, &mut anstream::stderr().lock()).unwrap_or_default();
         let name = source.name();
-        match diff(source, &text) {
+        match diff(source, &file.text) {
             Some(diff) => {
                 super::print(diff.text)?;
                 if diff.context == 0 {
@@ -185,8 +184,7 @@ fn write_fixes(
     let has_builds = deployment.sources.iter().any(Source::is_made);
     let mut is_as_planned = mended.is_empty() || !has_builds;
     for (source, file) in mended.into_iter().map(|(position, file)| (&deployment.sources[position], file)) {
-        let Some(text) = file.text else { continue };
-        if verdict.readable(source.replace(&text)).is_some() {
+        if verdict.readable(source.replace(&file.text)).is_some() {
             write_text(&file.remarks, &mut anstream::stderr().lock()).unwrap_or_default();
             tell(format_args!("Rewrote {}", source.name()));
             fixed += file.count;

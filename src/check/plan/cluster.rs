@@ -1,6 +1,6 @@
 //! A plan whose side before the change is a cluster. It only lists.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use kube::Client;
@@ -8,8 +8,9 @@ use kube::runtime::watcher::Config;
 use serde_json::{Value, json};
 
 use super::places::Places;
-use super::{Side, only_new, with_side};
-use crate::check::Options;
+use super::{only_new, unread};
+use crate::check::input::Input;
+use crate::check::{Options, Run, SETTINGS, check};
 use crate::cluster::{self, Raw, informers};
 use crate::diagnose::plan::{apply::apply, compare};
 use crate::document::Document;
@@ -21,13 +22,12 @@ use crate::sources::deployment::{Deployment, Environment};
 use crate::sources::files::{Entry, Role, Source};
 use crate::world::{Coverage, World};
 
-const SETTINGS: [Kind; 2] = [Kind::ConfigMap, Kind::KnativeServing];
-
 /// By kind, namespace and name.
 type Objects = BTreeMap<(Kind, String, String), Value>;
 
 pub async fn against_cluster(client: &Client, deployment: &Deployment, options: &Options) -> Result<Plan> {
-    let (environment, manifests, others) = with_side(deployment, options, manifests)?;
+    let inputs = Input::parse_all(&deployment.sources);
+    let (environment, manifests, others) = manifests(&Run::new(deployment, &inputs, options))?;
     let mut before = World::new(&options.knative_namespace, environment.release.or(options.release));
     let stored = list(client, &manifests, &mut before).await?;
 
@@ -46,29 +46,25 @@ pub async fn against_cluster(client: &Client, deployment: &Deployment, options: 
     }
 
     let within = |world: &World| Options { cluster: Some(world.clone()), ..options.clone() };
-    let known =
-        || crate::check::check(&as_files(stored.iter().filter(|it| manifests.contains_key(it.0))), &within(&before));
-    Ok(with_side(deployment, &within(&after), |side| {
-        let (mut plan, places) =
-            (Plan::of(only_new(side.outcome(), known, options)), Places::new(side.run, environment));
-        for effect in compare(&before, &after) {
-            let place = places.find(&effect.edit.site);
-            plan.add(effect, place, "");
-        }
-        plan
-    }))
+    let known = || check(&as_files(stored.iter().filter(|it| manifests.contains_key(it.0))), &within(&before));
+    let options = within(&after);
+    let run = Run::new(deployment, &inputs, &options);
+    let (mut plan, places) = (Plan::of(only_new(&run, known)), Places::new(&run, environment));
+    for effect in compare(&before, &after) {
+        let place = places.find(&effect.edit.site);
+        plan.add(effect, place, "");
+    }
+    Ok(plan)
 }
 
 /// Of the one environment: the objects that have effects, and its others.
-fn manifests(side: &Side) -> Result<(Environment, Objects, Vec<Value>)> {
-    let (run, options) = (side.run, side.run.options);
+fn manifests(run: &Run) -> Result<(Environment, Objects, Vec<Value>)> {
+    let options = run.options;
     let objects = |environment: &Environment| {
-        let inputs =
-            environment.members.iter().map(|at| (*at, &run.tracer.inputs[*at])).filter(|(_, it)| !it.is_skipped());
-        Vec::from_iter(inputs.flat_map(|(at, input)| input.objects().filter(move |it| run.unfitness(at, it).is_none())))
+        Vec::from_iter(run.residents(&environment.members).filter(|it| run.unfitness(it).is_none()).map(|it| it.object))
     };
     let is_ours = |it: &&Environment| it.is_unbuilt || objects(it).iter().any(|it| run.identity(it).is_some());
-    let environment = match Vec::from_iter(side.environments.iter().filter(is_ours))[..] {
+    let environment = match Vec::from_iter(run.environments.iter().filter(is_ours))[..] {
         [] => Environment::default(),
         [only] => only.clone(),
         ref several => {
@@ -81,20 +77,13 @@ fn manifests(side: &Side) -> Result<(Environment, Objects, Vec<Value>)> {
             )
         }
     };
-    let causes = Vec::from_iter(run.empty_outcome().unread_lines()).join("\n");
-    ensure!(
-        !environment.is_unbuilt,
-        "{:?} cannot be compared with a cluster, as it is not built\n{causes}",
-        environment.name
-    );
+    let name = &environment.name;
+    ensure!(!environment.is_unbuilt, "{name:?} cannot be compared with a cluster, as it is not built\n{}", unread(run));
     let (mut manifests, mut others) = (Objects::new(), Vec::new());
     for object in objects(&environment) {
         let mut value = object.to_value();
-        match run
-            .identity(&object)
-            .and_then(Result::ok)
-            .filter(|it| SETTINGS.contains(it) || effects::KINDS.contains(it))
-        {
+        let kind = run.identity(&object).and_then(Result::ok);
+        match kind.filter(|it| SETTINGS.contains(it) || effects::KINDS.contains(it)) {
             Some(kind) if value["metadata"].is_object() => {
                 let usual = if SETTINGS.contains(&kind) { &options.knative_namespace } else { options.namespace() };
                 let namespace = Some(object.metadata("namespace")).filter(|it| !it.is_empty()).unwrap_or(usual);
@@ -113,7 +102,6 @@ fn manifests(side: &Side) -> Result<(Environment, Objects, Vec<Value>)> {
 /// Fills the world, and gives the whole of each setting and of each object that the manifests name.
 async fn list(client: &Client, manifests: &Objects, world: &mut World) -> Result<Objects> {
     let (mut stored, knatives) = (Objects::new(), world.knative_namespace().to_owned());
-    let named = HashSet::<_>::from_iter(manifests.keys());
     for kind in SETTINGS.into_iter().chain(effects::KINDS).chain([Kind::Revision]) {
         let is_a_setting = SETTINGS.contains(&kind);
         let whole = |raw: &Raw| {
@@ -127,7 +115,7 @@ async fn list(client: &Client, manifests: &Objects, world: &mut World) -> Result
             let id = (kind, document.root().namespace().to_owned(), document.root().name().to_owned());
             if kind != Kind::ConfigMap || ConfigMap::named(&id.2).is_some() {
                 world.insert(kind, document.root());
-                stored.extend((is_a_setting || named.contains(&id)).then(|| (id, whole(raw))));
+                stored.extend((is_a_setting || manifests.contains_key(&id)).then(|| (id, whole(raw))));
             }
         };
         let api = cluster::api_of::<false>(client, kind, if is_a_setting { &knatives } else { "" });

@@ -6,16 +6,13 @@ mod places;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use anyhow::{Result, bail, ensure};
-use rayon::prelude::*;
+use anyhow::{Result, bail};
 
 pub use self::cluster::against_cluster;
 use self::places::Places;
 use super::input::Input;
-use super::judge::Fixing;
 use super::surroundings::Surroundings;
-use super::worlds::Worlds;
-use super::{Options, Run, builds_of};
+use super::{Options, Run};
 use crate::diagnose::plan::compare;
 use crate::finding::{Related, Severity};
 use crate::report::plan::Plan;
@@ -23,31 +20,9 @@ use crate::report::{Diagnostic, Outcome};
 use crate::sources::deployment::{Deployment, Environment};
 use crate::world::World;
 
-/// One side of a change.
-struct Side<'s> {
-    run: &'s Run<'s>,
-    worlds: &'s Worlds<'s>,
-    environments: Vec<Environment>,
-}
-
-fn with_side<T>(deployment: &Deployment, options: &Options, read: impl FnOnce(&Side) -> T) -> T {
-    let (inputs, builds) = (Vec::from_par_iter(deployment.sources.par_iter().map(Input::parse)), builds_of(deployment));
-    let worlds = Worlds::new(&inputs, options);
-    let run = Run::new(deployment, &inputs, &worlds, &builds, options, Fixing::Off);
-    read(&Side { run: &run, worlds: &worlds, environments: worlds.arrange(&deployment.environments) })
-}
-
-impl Side<'_> {
+impl Run<'_> {
     fn name_of(&self, position: usize) -> String {
-        self.run.tracer.inputs[position].source.name()
-    }
-
-    /// The files that kubectl could not read.
-    fn broken_files(&self) -> impl Iterator<Item = String> {
-        let inputs = self.run.tracer.inputs.iter().filter(|it| !it.is_skipped() && !it.source.is_made());
-        inputs
-            .filter(|it| it.faults.iter().any(|(_, fault)| fault.severity == Severity::Error))
-            .map(|it| it.source.name())
+        self.inputs[position].source.name()
     }
 
     /// The files with an object whose name a later file has too, each with its text and with those objects.
@@ -55,57 +30,44 @@ impl Side<'_> {
         let (mut last, mut files) = (HashMap::new(), BTreeMap::<_, (_, Vec<_>)>::new());
         // kustomize refuses two objects of one name, so only plain files have them.
         for position in environment.filter(|it| it.name.is_empty()).iter().flat_map(|it| &it.members) {
-            let objects = self.run.tracer.inputs[*position].objects().filter(|it| self.run.identity(it).is_some());
+            let objects =
+                self.inputs[*position].residents().map(|it| it.object).filter(|it| self.identity(it).is_some());
             for object in objects {
                 let [namespace, name] =
                     ["namespace", "name"].map(|key| object.node.at(&["metadata"]).map_or("", |it| it.text_of(key)));
                 if let Some(earlier) =
                     last.insert([object.kind, namespace, name], *position).filter(|it| it != position)
                 {
-                    let text = &*self.run.tracer.inputs[earlier].source.text;
+                    let text = &*self.inputs[earlier].source.text;
                     files.entry(self.name_of(earlier)).or_insert((text, Vec::new())).1.push([object.kind, name]);
                 }
             }
         }
         files
     }
-
-    fn outcome(&self) -> Outcome {
-        self.run.judge(self.worlds, &self.environments).0
-    }
 }
 
 pub fn between(before: (&Deployment, &Options), after: (&Deployment, &Options)) -> Result<Plan> {
-    with_side(before.0, before.1, |before| with_side(after.0, after.1, |after| compare_sides(before, after)))
-}
-
-fn compare_sides(before: &Side, after: &Side) -> Result<Plan> {
-    let mut plan = Plan::of(only_new(after.outcome(), || before.outcome(), after.run.options));
+    let [earlier, later] = [before, after].map(|(deployment, _)| Input::parse_all(&deployment.sources));
+    let (before, after) = (&Run::new(before.0, &earlier, before.1), &Run::new(after.0, &later, after.1));
+    let mut plan = Plan::of(only_new(after, || before.judge().0));
     // The objects of a file that does not parse would look deleted, or new.
-    let broken = BTreeSet::from_iter(before.broken_files().chain(after.broken_files()));
-    plan.outcome
-        .unread
-        .extend(broken.iter().map(|file| (file.clone(), "it is not compared, as one side is not valid YAML".into())));
+    let broken =
+        BTreeSet::from_iter(earlier.iter().chain(&later).filter(|it| is_broken(it)).map(|it| it.source.name()));
+    let cause = "it is not compared, as one side is not valid YAML";
+    plan.outcome.unread.extend(broken.iter().map(|file| (file.clone(), cause.into())));
     for [mut old, mut new] in pairs::of(before, after) {
         old.iter_mut().for_each(|it| it.members.retain(|at| !broken.contains(&before.name_of(*at))));
         new.iter_mut().for_each(|it| it.members.retain(|at| !broken.contains(&after.name_of(*at))));
-        if let Some(name) = old.as_ref().map(|it| &it.name).filter(|it| after.run.deployment.incomplete.contains(*it)) {
+        if let Some(name) = old.as_ref().map(|it| &it.name).filter(|it| after.deployment.incomplete.contains(*it)) {
             bail!("{name:?} cannot be compared, as one of its resources does not exist after the change");
         }
-        if let (Some(old), Some(new)) = (&old, &new) {
-            // Files that are judged as they are would differ from any build of them.
-            let (when, outcome) = if old.is_unbuilt {
-                ("before", before.run.empty_outcome())
-            } else {
-                ("after", after.run.empty_outcome())
-            };
-            let causes = || Vec::from_iter(outcome.unread_lines()).join("\n");
-            ensure!(
-                old.is_unbuilt == new.is_unbuilt,
-                "{:?} cannot be compared, as it is not built {when} the change\n{}",
-                new.name,
-                causes()
-            );
+        // Files that are judged as they are would differ from any build of them.
+        if let (Some(old), Some(new)) = (&old, &new)
+            && old.is_unbuilt != new.is_unbuilt
+        {
+            let (when, side) = if old.is_unbuilt { ("before", before) } else { ("after", after) };
+            bail!("{:?} cannot be compared, as it is not built {when} the change\n{}", new.name, unread(side));
         }
         add_effects((before, old.as_ref()), (after, new.as_ref()), |_| true, &mut plan);
 
@@ -127,26 +89,34 @@ fn compare_sides(before: &Side, after: &Side) -> Result<Plan> {
     Ok(plan)
 }
 
+/// Whether kubectl could not read the file.
+fn is_broken(input: &Input) -> bool {
+    !input.is_skipped() && !input.source.is_made() && input.faults.iter().any(|(_, it)| it.severity == Severity::Error)
+}
+
+/// What was not built or read, and why.
+fn unread(side: &Run) -> String {
+    Vec::from_iter(side.empty_outcome().unread_lines()).join("\n")
+}
+
 /// A side, with its environment if it has that one.
-type Half<'a, 's> = (&'a Side<'s>, Option<&'a Environment>);
+type Half<'a, 's> = (&'s Run<'s>, Option<&'a Environment>);
 
 fn add_effects((before, old): Half, (after, new): Half, is_wanted: impl Fn(&Related) -> bool, plan: &mut Plan) {
-    let (earlier, mut later) = rayon::join(
-        || old.map(|it| Surroundings::of(it, before.run)),
-        || new.map(|it| Surroundings::of(it, after.run)),
-    );
+    let (earlier, mut later) =
+        rayon::join(|| old.map(|it| Surroundings::of(it, before)), || new.map(|it| Surroundings::of(it, after)));
     if let (Some(earlier), Some(later)) = (&earlier, &mut later) {
         later.keep_refused_settings_of(earlier);
     }
     let worlds = [earlier.map(|it| it.world), later.map(|it| it.world)];
     // An environment that comes or goes has no other settings to compare its own with.
     let world = |own: usize| {
-        let mut empty = World::new(&after.run.options.knative_namespace, None);
+        let mut empty = World::new(&after.options.knative_namespace, None);
         worlds[1 - own].iter().for_each(|other| empty.settings = other.settings.clone());
         worlds[own].clone().unwrap_or(empty)
     };
-    let earlier = Places::new(before.run, old.cloned().unwrap_or_default());
-    let later = Places::new(after.run, new.cloned().unwrap_or_default());
+    let earlier = Places::new(before, old.cloned().unwrap_or_default());
+    let later = Places::new(after, new.cloned().unwrap_or_default());
     let name = new.or(old).map_or("", |it| &it.name);
     for effect in compare(&world(0), &world(1)).into_iter().filter(|it| is_wanted(&it.object)) {
         let place = later.find(&effect.edit.site).or_else(|| earlier.file(&effect.edit.site));
@@ -155,13 +125,14 @@ fn add_effects((before, old): Half, (after, new): Half, is_wanted: impl Fn(&Rela
 }
 
 /// Leaves out the findings that were there before, in whichever file or line.
-fn only_new(mut after: Outcome, before: impl FnOnce() -> Outcome, options: &Options) -> Outcome {
+fn only_new<'r>(run: &'r Run<'r>, before: impl FnOnce() -> Outcome) -> Outcome {
+    let (mut after, namespace) = (run.judge().0, run.options.namespace());
     let (mut known, weight) = (HashMap::<_, usize>::new(), |it: &Diagnostic| it.environments.len().max(1));
     for diagnostic in (!after.diagnostics.is_empty()).then(before).into_iter().flat_map(|it| it.diagnostics) {
-        *known.entry(diagnostic.identity(options.namespace())).or_default() += weight(&diagnostic);
+        *known.entry(diagnostic.identity(namespace)).or_default() += weight(&diagnostic);
     }
     after.diagnostics.retain(|diagnostic| {
-        let left = known.entry(diagnostic.identity(options.namespace())).or_default();
+        let left = known.entry(diagnostic.identity(namespace)).or_default();
         let is_new = weight(diagnostic) > *left;
         *left = left.saturating_sub(weight(diagnostic));
         is_new

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::Side;
+use crate::check::Run;
 use crate::sources::deployment::Environment;
 
 struct Candidate<'s> {
@@ -12,18 +12,17 @@ struct Candidate<'s> {
     objects: HashSet<(&'s str, String)>,
 }
 
-fn candidates<'s>(side: &Side<'s>) -> Vec<Candidate<'s>> {
+fn candidates<'s>(side: &Run<'s>) -> Vec<Candidate<'s>> {
     let candidate = |environment: &Environment| {
-        let objects = environment.members.iter().flat_map(|at| side.run.tracer.inputs[*at].objects());
-        let objects =
-            objects.filter(|it| side.run.identity(it).is_some()).map(|it| (it.kind, it.metadata("name").into()));
+        let objects = environment.members.iter().flat_map(|at| side.inputs[*at].residents()).map(|it| it.object);
+        let objects = objects.filter(|it| side.identity(it).is_some()).map(|it| (it.kind, it.metadata("name").into()));
         Candidate { environment: environment.clone(), objects: objects.collect() }
     };
     side.environments.iter().map(candidate).collect()
 }
 
 /// Each as before and after. One that comes or goes lacks the other.
-pub(super) fn of(before: &Side, after: &Side) -> Vec<[Option<Environment>; 2]> {
+pub(super) fn of(before: &Run, after: &Run) -> Vec<[Option<Environment>; 2]> {
     let (mut olds, mut news) = (candidates(before), candidates(after));
     let names = |all: &[Candidate]| HashSet::<_>::from_iter(all.iter().map(|it| it.environment.name.clone()));
     let (old_names, new_names) = (names(&olds), names(&news));

@@ -4,18 +4,17 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
 use crate::check::Run;
-use crate::document::{Path, Step, yaml};
+use crate::check::input::Resident;
+use crate::document::{Path, Step};
 use crate::knative::Kind;
 use crate::rules::effects::Site;
 use crate::sources::deployment::Environment;
-
-type Found<'p> = (usize, yaml::Object<'p, 'p>);
 
 pub(super) struct Places<'p> {
     run: &'p Run<'p>,
     environment: Environment,
     /// By kind, namespace and name. A cluster has one of each setting, so those go by less.
-    objects: OnceCell<HashMap<[String; 3], Found<'p>>>,
+    objects: OnceCell<HashMap<[String; 3], Resident<'p>>>,
     /// Where each line of a file ends.
     lines: RefCell<HashMap<usize, Vec<usize>>>,
 }
@@ -25,26 +24,23 @@ impl<'p> Places<'p> {
         Self { run, environment, objects: OnceCell::new(), lines: RefCell::default() }
     }
 
-    fn object(&self, key: [&str; 3]) -> Option<&Found<'p>> {
+    fn object(&self, key: [&str; 3]) -> Option<&Resident<'p>> {
         let objects = self.objects.get_or_init(|| {
-            let inputs = self.environment.context.iter().chain(&self.environment.members);
-            let inputs = inputs.map(|at| (*at, &self.run.tracer.inputs[*at])).filter(|(_, it)| !it.is_skipped());
-            let objects = inputs.flat_map(|(at, input)| input.objects().map(move |object| (at, object)));
-            let keyed = objects.filter_map(|(at, object)| {
-                let namespace = Some(object.metadata("namespace")).filter(|it| !it.is_empty());
-                let key = match self.run.identity(&object)?.ok()? {
+            let keyed = self.run.residents(self.environment.positions()).filter_map(|resident| {
+                let object = &resident.object;
+                let key = match self.run.identity(object)?.ok()? {
                     Kind::KnativeServing => [object.kind, "", ""],
                     Kind::ConfigMap => [object.kind, "", object.metadata("name")],
-                    _ => [object.kind, namespace.unwrap_or(self.run.options.namespace()), object.metadata("name")],
+                    _ => [object.kind, self.run.options.namespace_of(object), object.metadata("name")],
                 };
-                Some((key.map(String::from), (at, object)))
+                Some((key.map(String::from), resident))
             });
             keyed.collect()
         });
         objects.get(&key.map(String::from))
     }
 
-    fn holder(&self, site: &Site) -> Option<(&Found<'p>, Path)> {
+    fn holder(&self, site: &Site) -> Option<(&Resident<'p>, Path)> {
         let path = |keys: &[&str]| Path(keys.iter().map(|key| Step::Key(key.to_string())).collect());
         let serving = self.object([Kind::KnativeServing.name(), "", ""]);
         match site {
@@ -55,8 +51,9 @@ impl<'p> Places<'p> {
                 let own = (self.object([Kind::ConfigMap.name(), "", map.name()]), vec!["data"]);
                 let holders = sections.into_iter().chain([own]).filter_map(|(found, keys)| Some((found?, keys)));
                 // The operator's section wins over the ConfigMap.
-                let depth =
-                    |((_, object), keys): &(&Found, Vec<&str>)| object.node.at(keys).map(|it| it.member(key).is_some());
+                let depth = |(found, keys): &(&Resident, Vec<&str>)| {
+                    found.object.node.at(keys).map(|it| it.member(key).is_some())
+                };
                 let (found, keys) = holders.rev().max_by_key(depth)?;
                 Some((found, path(&[&keys[..], &[key]].concat())))
             }
@@ -65,9 +62,9 @@ impl<'p> Places<'p> {
 
     /// The file, with the line where that is known. For what is removed, that is the line of its parent.
     pub fn find(&self, site: &Site) -> Option<String> {
-        let ((position, object), path) = self.holder(site)?;
-        let place = self.run.tracer.place(*position, object, &path);
-        let source = self.run.tracer.inputs[place.file].source;
+        let (resident, path) = self.holder(site)?;
+        let place = self.run.tracer.place(resident, &path);
+        let source = self.run.inputs[place.file].source;
         let mut lines = self.lines.borrow_mut();
         let ends =
             lines.entry(place.file).or_insert_with(|| source.text.match_indices('\n').map(|(at, _)| at).collect());
@@ -76,6 +73,6 @@ impl<'p> Places<'p> {
     }
 
     pub fn file(&self, site: &Site) -> Option<String> {
-        Some(self.run.tracer.inputs[self.holder(site)?.0.0].source.name())
+        Some(self.holder(site)?.0.input.source.name())
     }
 }

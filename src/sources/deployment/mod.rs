@@ -13,7 +13,7 @@ use self::shelf::Shelf;
 use self::unit::{Draft, Output, Unit, draft, is_a_recipe};
 use super::files::{self, Entry, Role, Search, Source};
 use super::kustomize::{self, Graph, Kustomization};
-use super::{Repository, triage};
+use super::{Builds, Repository, triage};
 use crate::knative::release::Release;
 
 /// An entry of `[[environments]]`.
@@ -45,11 +45,19 @@ pub struct Environment {
     pub is_unbuilt: bool,
 }
 
+impl Environment {
+    /// The context comes first, so that a member wins over its namesake there.
+    pub fn positions(&self) -> impl Iterator<Item = &usize> {
+        self.context.iter().chain(&self.members)
+    }
+}
+
 #[derive(Default)]
 pub struct Deployment {
     /// Files in the order of the paths, and then what builds have read and made.
     pub sources: Vec<Source>,
     pub environments: Vec<Environment>,
+    pub builds: Builds,
     /// The folders of the kustomizations that stand for an environment.
     pub roots: HashSet<PathBuf>,
     /// Whether a declared environment is left out.
@@ -152,6 +160,7 @@ impl Loader<'_> {
             }
         }
         shelf.deployment.images = graph.all().flat_map(Kustomization::images).map(String::from).collect();
+        shelf.deployment.builds = Builds::around(shelf.deployment.sources.iter().map(|source| &source.entry));
         shelf.deployment.unread.sort();
         shelf.deployment.unread.dedup();
         Ok(shelf.deployment)

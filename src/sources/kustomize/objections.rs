@@ -14,6 +14,7 @@ use crate::sources::files::Entry;
 
 /// An overlay lies beside its base, often outside the paths that the user gave. So the whole repository is searched,
 /// though only once something is to be changed.
+#[derive(Default)]
 pub struct Builds {
     inputs: Vec<PathBuf>,
     found: OnceLock<Found>,
