@@ -203,6 +203,27 @@ fn a_namesake_hides_no_change_and_what_cannot_be_read_invents_none() {
 }
 
 #[test]
+fn a_namesake_hides_no_change_however_its_namespace_is_given() {
+    let web = |tier: &str, namespace: &str| service("web", tier).replace("namespace: shop, ", namespace);
+    for [first, last] in [["", "namespace: default, "], ["namespace: default, ", ""]] {
+        let files =
+            [("domains.yaml", DOMAINS), ("prod.yaml", &web("inner", first)), ("test.yaml", &web("inner", last))];
+        let repository = committed(&files);
+        repository.write("prod.yaml", &web("outer", first));
+        let effect = &planned(&repository, "--since HEAD")["effects"][0];
+        assert_eq!([&effect["effect"], &effect["place"]], ["becomes-public", "prod.yaml:4"]);
+    }
+}
+
+#[test]
+fn a_copy_of_a_setting_hides_no_change() {
+    let repository = committed(&[("prod/domains.yaml", DOMAINS), ("test/domains.yaml", DOMAINS)]);
+    repository.write("prod/domains.yaml", &DOMAINS.replace("tier: inner", "tier: core"));
+    let effect = &planned(&repository, "--since HEAD")["effects"][0];
+    assert_eq!([&effect["effect"], &effect["place"]], ["setting-changes", "prod/domains.yaml:6"]);
+}
+
+#[test]
 fn a_redirect_is_lost_though_no_domain_is_in_sight() {
     let web = |protocol: &str| {
         format!(

@@ -102,7 +102,7 @@ pub struct Unfilled {
     /// Those that a kustomization replaces.
     pub images: HashSet<String>,
     /// The kind and the name of each object that has a placeholder.
-    objects: HashSet<(String, String)>,
+    objects: imbl::HashSet<(String, String)>,
 }
 
 impl Unfilled {

@@ -20,6 +20,8 @@ pub struct Surroundings {
     pub unfilled: Unfilled,
     /// The inputs that the settings come from.
     configuring: Vec<Value>,
+    /// Those among them that Knative could not load.
+    refused: Vec<ConfigMap>,
     /// As the user has named it.
     release: Option<Release>,
     /// Whether a kustomization that was not built may change the settings.
@@ -29,13 +31,21 @@ pub struct Surroundings {
 impl Surroundings {
     pub fn of(environment: &Environment, run: &Run) -> Self {
         let (options, release) = (run.options, environment.release.or(run.options.release));
-        let (mut world, mut configuring, mut patches) =
-            (World::new(&options.knative_namespace, release), Vec::new(), Vec::new());
-        let mut unfilled = Unfilled::default();
+        let mut own = Self { world: World::new(&options.knative_namespace, release), release, ..Self::default() };
         if !options.stock_only && environment.members.iter().any(|at| !run.inputs[*at].source.is_made()) {
-            unfilled.images.clone_from(&run.deployment.images);
+            own.unfilled.images.clone_from(&run.deployment.images);
         }
-        for input in environment.positions().map(|at| &run.inputs[*at]) {
+        own = own.adding(environment.positions(), run);
+        let has_unseen_edits = options.config.is_empty()
+            && (environment.may_have_any_settings || environment.has_unseen_edits && !own.configuring.is_empty());
+        Self { world: options.cluster.clone().unwrap_or(own.world), has_unseen_edits, ..own }
+    }
+
+    /// Of two objects with one name, the last counts. Those of `--config` win over all.
+    pub fn adding<'p>(mut self, positions: impl IntoIterator<Item = &'p usize>, run: &Run) -> Self {
+        let (Self { world, unfilled, configuring, refused, .. }, options, mut patches) =
+            (&mut self, run.options, Vec::new());
+        for input in positions.into_iter().map(|at| &run.inputs[*at]) {
             let is_patch = input.unfinished == Some(Skipped::KustomizePatches);
             for resident in input.residents().filter(|_| is_patch || !input.is_skipped()) {
                 let object = &resident.object;
@@ -50,25 +60,29 @@ impl Surroundings {
                 if !options.stock_only {
                     Placeholders::of(object.node, &HashSet::new()).remove_from(&mut value);
                 }
-                if is_patch { &mut patches } else { &mut configuring }.push(value);
+                if is_patch { patches.push(value) } else { configuring.push(value) }
             }
         }
-        patches.into_iter().for_each(|patch| apply_patch(patch, &mut configuring));
+        patches.into_iter().for_each(|patch| apply_patch(patch, configuring));
         for object in &options.config {
             world.add(Document::of(object).unwrap_or_default().root(), options.namespace());
         }
         // A fault in the inputs' settings is found again when they are judged, with its place.
-        world.configure(&configuring);
+        *refused = world.configure(configuring).into_iter().map(|(map, _)| map).collect();
         world.configure(&options.config);
-        let world = options.cluster.clone().unwrap_or(world);
-        let has_unseen_edits = options.config.is_empty()
-            && (environment.may_have_any_settings || environment.has_unseen_edits && !configuring.is_empty());
-        Self { world, unfilled, configuring, release, has_unseen_edits }
+        self
+    }
+
+    /// With the same settings, and no objects.
+    pub fn emptied(&self) -> Self {
+        let mut world = World::new(self.world.knative_namespace(), None);
+        world.settings = self.world.settings.clone();
+        Self { world, ..Self::default() }
     }
 
     /// A cluster goes on with the settings that it had, where it cannot load a new ConfigMap.
     pub fn keep_refused_settings_of(&mut self, earlier: &Self) {
-        for (map, _) in self.world.clone().configure(&self.configuring) {
+        for &map in &self.refused {
             let data = Document::build(|root| {
                 root.map(earlier.world.settings.values(map).entries(), |slot, text| slot.text(text))
             });
@@ -89,7 +103,7 @@ impl Surroundings {
         }
         world.settings = Settings::of_flag(self.release).into();
         world.configure(&configuring);
-        Self { world, unfilled: self.unfilled.clone(), configuring, ..*self }
+        Self { world, unfilled: self.unfilled.clone(), configuring, refused: Vec::new(), ..*self }
     }
 
     /// A cluster of which nothing is known but this object.
@@ -102,9 +116,9 @@ impl Surroundings {
     }
 
     pub fn under(&self, release: Release) -> Self {
-        let mut world = self.world.clone();
-        world.settings = world.settings.in_release(release).into();
-        Self { world, unfilled: self.unfilled.clone(), configuring: Vec::new(), ..*self }
+        let mut other = self.clone();
+        other.world.settings = self.world.settings.in_release(release).into();
+        other
     }
 
     /// For a denial of Knative's that a setting could lift.

@@ -8,7 +8,7 @@ use kube::runtime::watcher::Config;
 use serde_json::{Value, json};
 
 use super::places::Places;
-use super::{only_new, unread};
+use super::{Key, only_new, unread};
 use crate::check::input::Input;
 use crate::check::{Options, Run, SETTINGS, check};
 use crate::cluster::{self, Raw, informers};
@@ -22,8 +22,7 @@ use crate::sources::deployment::{Deployment, Environment};
 use crate::sources::files::{Entry, Role, Source};
 use crate::world::{Coverage, World};
 
-/// By kind, namespace and name.
-type Objects = BTreeMap<(Kind, String, String), Value>;
+type Objects = BTreeMap<Key, Value>;
 
 pub async fn against_cluster(client: &Client, deployment: &Deployment, options: &Options) -> Result<Plan> {
     let inputs = Input::parse_all(&deployment.sources);
@@ -49,7 +48,8 @@ pub async fn against_cluster(client: &Client, deployment: &Deployment, options: 
     let known = || check(&as_files(stored.iter().filter(|it| manifests.contains_key(it.0))), &within(&before));
     let options = within(&after);
     let run = Run::new(deployment, &inputs, &options);
-    let (mut plan, places) = (Plan::of(only_new(&run, known)), Places::new(&run, environment));
+    let (mut plan, places) =
+        (Plan::of(only_new(&run, known)), Places::new(&run, environment.positions().copied().collect()));
     for effect in compare(&before, &after) {
         let place = places.find(&effect.edit.site);
         plan.add(effect, place, "");
@@ -147,7 +147,7 @@ fn take_back_sections(stored: &Objects, applied: &mut Objects) {
 }
 
 /// So that `check` can say which findings the stored objects have already.
-fn as_files<'o>(objects: impl Iterator<Item = (&'o (Kind, String, String), &'o Value)>) -> Deployment {
+fn as_files<'o>(objects: impl Iterator<Item = (&'o Key, &'o Value)>) -> Deployment {
     let source = |(_, object): (_, &Value)| {
         let mut object = object.clone();
         object["status"].take();

@@ -10,42 +10,20 @@ use anyhow::{Result, bail};
 
 pub use self::cluster::against_cluster;
 use self::places::Places;
-use super::input::Input;
+use super::input::{Input, Resident};
 use super::surroundings::Surroundings;
 use super::{Options, Run};
-use crate::diagnose::plan::compare;
-use crate::finding::{Related, Severity};
+use crate::diagnose::plan::{compare, compare_only};
+use crate::finding::Severity;
+use crate::knative::Kind;
 use crate::report::plan::Plan;
 use crate::report::{Diagnostic, Outcome};
+use crate::rules::effects::Effect;
 use crate::sources::deployment::{Deployment, Environment};
-use crate::world::World;
+use crate::sources::identity;
 
-impl Run<'_> {
-    fn name_of(&self, position: usize) -> String {
-        self.inputs[position].source.name()
-    }
-
-    /// The files with an object whose name a later file has too, each with its text and with those objects.
-    fn shadowed(&self, environment: Option<&Environment>) -> BTreeMap<String, (&str, Vec<[&str; 2]>)> {
-        let (mut last, mut files) = (HashMap::new(), BTreeMap::<_, (_, Vec<_>)>::new());
-        // kustomize refuses two objects of one name, so only plain files have them.
-        for position in environment.filter(|it| it.name.is_empty()).iter().flat_map(|it| &it.members) {
-            let objects =
-                self.inputs[*position].residents().map(|it| it.object).filter(|it| self.identity(it).is_some());
-            for object in objects {
-                let [namespace, name] =
-                    ["namespace", "name"].map(|key| object.node.at(&["metadata"]).map_or("", |it| it.text_of(key)));
-                if let Some(earlier) =
-                    last.insert([object.kind, namespace, name], *position).filter(|it| it != position)
-                {
-                    let text = &*self.inputs[earlier].source.text;
-                    files.entry(self.name_of(earlier)).or_insert((text, Vec::new())).1.push([object.kind, name]);
-                }
-            }
-        }
-        files
-    }
-}
+/// A kind, a namespace and a name.
+type Key = (Kind, String, String);
 
 pub fn between(before: (&Deployment, &Options), after: (&Deployment, &Options)) -> Result<Plan> {
     let [earlier, later] = [before, after].map(|(deployment, _)| Input::parse_all(&deployment.sources));
@@ -57,8 +35,8 @@ pub fn between(before: (&Deployment, &Options), after: (&Deployment, &Options)) 
     let cause = "it is not compared, as one side is not valid YAML";
     plan.outcome.unread.extend(broken.iter().map(|file| (file.clone(), cause.into())));
     for [mut old, mut new] in pairs::of(before, after) {
-        old.iter_mut().for_each(|it| it.members.retain(|at| !broken.contains(&before.name_of(*at))));
-        new.iter_mut().for_each(|it| it.members.retain(|at| !broken.contains(&after.name_of(*at))));
+        old.iter_mut().for_each(|it| it.members.retain(|at| !broken.contains(&earlier[*at].source.name())));
+        new.iter_mut().for_each(|it| it.members.retain(|at| !broken.contains(&later[*at].source.name())));
         if let Some(name) = old.as_ref().map(|it| &it.name).filter(|it| after.deployment.incomplete.contains(*it)) {
             bail!("{name:?} cannot be compared, as one of its resources does not exist after the change");
         }
@@ -69,22 +47,7 @@ pub fn between(before: (&Deployment, &Options), after: (&Deployment, &Options)) 
             let (when, side) = if old.is_unbuilt { ("before", before) } else { ("after", after) };
             bail!("{:?} cannot be compared, as it is not built {when} the change\n{}", new.name, unread(side));
         }
-        add_effects((before, old.as_ref()), (after, new.as_ref()), |_| true, &mut plan);
-
-        // Of two objects with one name, a World has the last. So a changed file with the other is compared as the last.
-        let earlier = before.shadowed(old.as_ref());
-        let is_changed = |(file, (text, _)): &(String, (&str, _))| earlier.get(file).is_some_and(|it| it.0 != *text);
-        for (file, (_, objects)) in after.shadowed(new.as_ref()).into_iter().filter(is_changed) {
-            let [mut old, mut new] = [&old, &new].map(|it| it.clone().unwrap_or_default());
-            old.members.sort_by_key(|at| before.name_of(*at) == file);
-            new.members.sort_by_key(|at| after.name_of(*at) == file);
-            add_effects(
-                (before, Some(&old)),
-                (after, Some(&new)),
-                |it| objects.contains(&[it.kind, &it.name]),
-                &mut plan,
-            );
-        }
+        add_effects((before, old.as_ref()), (after, new.as_ref()), &mut plan);
     }
     Ok(plan)
 }
@@ -102,26 +65,64 @@ fn unread(side: &Run) -> String {
 /// A side, with its environment if it has that one.
 type Half<'a, 's> = (&'s Run<'s>, Option<&'a Environment>);
 
-fn add_effects((before, old): Half, (after, new): Half, is_wanted: impl Fn(&Related) -> bool, plan: &mut Plan) {
-    let (earlier, mut later) =
-        rayon::join(|| old.map(|it| Surroundings::of(it, before)), || new.map(|it| Surroundings::of(it, after)));
-    if let (Some(earlier), Some(later)) = (&earlier, &mut later) {
-        later.keep_refused_settings_of(earlier);
-    }
-    let worlds = [earlier.map(|it| it.world), later.map(|it| it.world)];
-    // An environment that comes or goes has no other settings to compare its own with.
-    let world = |own: usize| {
-        let mut empty = World::new(&after.options.knative_namespace, None);
-        worlds[1 - own].iter().for_each(|other| empty.settings = other.settings.clone());
-        worlds[own].clone().unwrap_or(empty)
+fn add_effects(before: Half, after: Half, plan: &mut Plan) {
+    let surroundings = |(run, environment): Half| Some(Surroundings::of(environment?, run));
+    let (old, new) = match rayon::join(|| surroundings(before), || surroundings(after)) {
+        (Some(old), Some(mut new)) => {
+            new.keep_refused_settings_of(&old);
+            (old, new)
+        }
+        // An environment that comes or goes has no other settings to compare its own with.
+        (Some(old), None) => (old.clone(), old.emptied()),
+        (None, Some(new)) => (new.emptied(), new),
+        (None, None) => return,
     };
-    let earlier = Places::new(before, old.cloned().unwrap_or_default());
-    let later = Places::new(after, new.cloned().unwrap_or_default());
-    let name = new.or(old).map_or("", |it| &it.name);
-    for effect in compare(&world(0), &world(1)).into_iter().filter(|it| is_wanted(&it.object)) {
-        let place = later.find(&effect.edit.site).or_else(|| earlier.file(&effect.edit.site));
-        plan.add(effect, place, name);
+    let positions = |it: Option<&Environment>| it.iter().flat_map(|it| it.positions()).copied().collect();
+    let places = (Places::new(before.0, positions(before.1)), Places::new(after.0, positions(after.1)));
+    let mut add = |effects: Vec<Effect>, earlier: &Places, later: &Places| {
+        for effect in effects {
+            let place = later.find(&effect.edit.site).or_else(|| earlier.file(&effect.edit.site));
+            plan.add(effect, place, after.1.or(before.1).map_or("", |it| &it.name));
+        }
+    };
+    add(compare(&old.world, &new.world), &places.0, &places.1);
+
+    // Of two objects with one name, a World has the last. So a changed file with the other is laid over both Worlds.
+    let earlier = shadowed(before);
+    for (file, (is, objects)) in shadowed(after) {
+        let Some((was, _)) = earlier.get(&file).filter(|(was, _)| was.source.text != is.source.text) else { continue };
+        let (old, mut new) =
+            (old.clone().adding([&was.position], before.0), new.clone().adding([&is.position], after.0));
+        new.keep_refused_settings_of(&old);
+        let effects = compare_only(&old.world, &new.world, &objects);
+        add(effects, &places.0.adding(was.position), &places.1.adding(is.position));
     }
+}
+
+/// By its name, each file with objects that a later file has too, and those objects.
+fn shadowed<'s>((run, environment): Half<'_, 's>) -> BTreeMap<String, (&'s Input<'s>, BTreeSet<Key>)> {
+    let (mut last, mut files) = (HashMap::new(), BTreeMap::<_, (_, BTreeSet<_>)>::new());
+    // kustomize refuses two objects of one name, so only plain files have them.
+    for resident in run.residents(environment.iter().filter(|it| it.name.is_empty()).flat_map(|it| &it.members)) {
+        if let Some(key) = key_of(&resident, run.options)
+            && let Some(earlier) = last.insert(key.clone(), resident.input)
+            && earlier.position != resident.input.position
+        {
+            files.entry(earlier.source.name()).or_insert((earlier, BTreeSet::new())).1.insert(key);
+        }
+    }
+    files
+}
+
+/// What tells one of Knative's objects from the others in a cluster. That has one of each setting, so those go by less.
+fn key_of(Resident { object, .. }: &Resident, options: &Options) -> Option<Key> {
+    let kind = identity::of(object, &options.knative_namespace)?.ok()?;
+    let (namespace, name) = match kind {
+        Kind::KnativeServing => ("", ""),
+        Kind::ConfigMap => ("", object.metadata("name")),
+        _ => (options.namespace_of(object), object.metadata("name")),
+    };
+    Some((kind, namespace.into(), name.into()))
 }
 
 /// Leaves out the findings that were there before, in whichever file or line.

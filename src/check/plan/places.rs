@@ -3,52 +3,52 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
+use super::{Key, key_of};
 use crate::check::Run;
 use crate::check::input::Resident;
 use crate::document::{Path, Step};
 use crate::knative::Kind;
 use crate::rules::effects::Site;
-use crate::sources::deployment::Environment;
 
-pub(super) struct Places<'p> {
-    run: &'p Run<'p>,
-    environment: Environment,
-    /// By kind, namespace and name. A cluster has one of each setting, so those go by less.
-    objects: OnceCell<HashMap<[String; 3], Resident<'p>>>,
+pub(super) struct Places<'p, 'r> {
+    run: &'r Run<'r>,
+    positions: Vec<usize>,
+    /// Has the objects that these inputs lack.
+    around: Option<&'p Self>,
+    objects: OnceCell<HashMap<Key, Resident<'r>>>,
     /// Where each line of a file ends.
     lines: RefCell<HashMap<usize, Vec<usize>>>,
 }
 
-impl<'p> Places<'p> {
-    pub fn new(run: &'p Run<'p>, environment: Environment) -> Self {
-        Self { run, environment, objects: OnceCell::new(), lines: RefCell::default() }
+impl<'p, 'r> Places<'p, 'r> {
+    pub fn new(run: &'r Run<'r>, positions: Vec<usize>) -> Self {
+        Self { run, positions, around: None, objects: OnceCell::new(), lines: RefCell::default() }
     }
 
-    fn object(&self, key: [&str; 3]) -> Option<&Resident<'p>> {
+    /// As if that input came last.
+    pub fn adding(&'p self, position: usize) -> Self {
+        Self { around: Some(self), ..Self::new(self.run, vec![position]) }
+    }
+
+    fn object(&self, kind: Kind, namespace: &str, name: &str) -> Option<&Resident<'r>> {
         let objects = self.objects.get_or_init(|| {
-            let keyed = self.run.residents(self.environment.positions()).filter_map(|resident| {
-                let object = &resident.object;
-                let key = match self.run.identity(object)?.ok()? {
-                    Kind::KnativeServing => [object.kind, "", ""],
-                    Kind::ConfigMap => [object.kind, "", object.metadata("name")],
-                    _ => [object.kind, self.run.options.namespace_of(object), object.metadata("name")],
-                };
-                Some((key.map(String::from), resident))
-            });
-            keyed.collect()
+            self.run.residents(&self.positions).filter_map(|it| Some((key_of(&it, self.run.options)?, it))).collect()
         });
-        objects.get(&key.map(String::from))
+        objects.get(&(kind, namespace.into(), name.into())).or_else(|| self.around?.object(kind, namespace, name))
     }
 
-    fn holder(&self, site: &Site) -> Option<(&Resident<'p>, Path)> {
+    fn holder(&self, site: &Site) -> Option<(&Resident<'r>, Path)> {
         let path = |keys: &[&str]| Path(keys.iter().map(|key| Step::Key(key.to_string())).collect());
-        let serving = self.object([Kind::KnativeServing.name(), "", ""]);
+        let serving = self.object(Kind::KnativeServing, "", "");
         match site {
-            Site::Object(it, path) => Some((self.object([it.kind, &it.namespace, &it.name])?, path.clone())),
+            Site::Object(it, path) => {
+                let kind = Kind::knatives().find(|kind| kind.name() == it.kind)?;
+                Some((self.object(kind, &it.namespace, &it.name)?, path.clone()))
+            }
             Site::Release => Some((serving?, path(&["spec", "version"]))),
             Site::Setting(map, key) => {
                 let sections = [map.name(), map.short_name()].map(|name| (serving, vec!["spec", "config", name]));
-                let own = (self.object([Kind::ConfigMap.name(), "", map.name()]), vec!["data"]);
+                let own = (self.object(Kind::ConfigMap, "", map.name()), vec!["data"]);
                 let holders = sections.into_iter().chain([own]).filter_map(|(found, keys)| Some((found?, keys)));
                 // The operator's section wins over the ConfigMap.
                 let depth = |(found, keys): &(&Resident, Vec<&str>)| {

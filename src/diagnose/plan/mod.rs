@@ -17,33 +17,51 @@ use crate::rules::effects::{self, Change, Effect, State, What};
 use crate::world::World;
 
 pub fn compare(before: &World, after: &World) -> Vec<Effect> {
-    let reach_objects = effects::reach_objects(&before.settings, &after.settings);
+    let objects = effects::KINDS.into_iter().flat_map(|kind| {
+        let entries = [before, after].into_iter().flat_map(|it| it.store(kind).entries());
+        BTreeSet::from_iter(entries.map(|it| (kind, &*it.meta.namespace, &*it.meta.name)))
+    });
     let mut effects = effects::of_settings(&before.settings, &after.settings, after.lister());
-    for kind in effects::KINDS {
-        // What Knative has copied from a Service has no text, and follows that Service.
-        let entries =
-            [before, after].into_iter().flat_map(|it| it.store(kind).entries()).filter(|it| it.excerpt.is_some());
-        let names = BTreeSet::from_iter(entries.map(|it| (&*it.meta.namespace, &*it.meta.name)));
-        effects.par_extend(names.into_par_iter().flat_map_iter(|(namespace, name)| {
-            let excerpts =
-                [before, after].map(|it| it.store(kind).find(namespace, name).found().and_then(|it| it.excerpt));
-            // A Route or a DomainMapping can lose its target while it stays as it is.
-            if excerpts[0] == excerpts[1] && !reach_objects && [Kind::Service, Kind::Configuration].contains(&kind) {
-                return Vec::new();
-            }
-            let [old, new] = excerpts.map(|it| it.map(|excerpt| excerpt.document()));
-            let nothing = Document::default();
-            let absent = Field::absent(nothing.root());
-            let [old, new] = [(&old, before), (&new, after)].map(|(document, world)| State {
-                object: document.as_ref().map_or(absent, Document::root),
-                settings: &world.settings,
-                world: world.lister(),
-            });
-            Change { kind, namespace, old, new }.effects()
-        }));
-    }
+    effects.extend(of_objects(before, after, objects.collect()));
     hand_over(&mut effects);
     effects
+}
+
+/// Only the effects on those objects, each by its kind, namespace and name. A ConfigMap goes by its name alone.
+pub fn compare_only(before: &World, after: &World, objects: &BTreeSet<(Kind, String, String)>) -> Vec<Effect> {
+    let of_kind = |kind| objects.iter().filter(move |it| it.0 == kind).map(|it| (it.0, &*it.1, &*it.2));
+    let mut effects = Vec::new();
+    for (_, _, name) in of_kind(Kind::ConfigMap) {
+        let all = effects::of_settings(&before.settings, &after.settings, after.lister());
+        effects.extend(all.into_iter().filter(|it| it.object.name == name));
+    }
+    effects.extend(of_objects(before, after, effects::KINDS.into_iter().flat_map(of_kind).collect()));
+    hand_over(&mut effects);
+    effects
+}
+
+fn of_objects(before: &World, after: &World, objects: Vec<(Kind, &str, &str)>) -> Vec<Effect> {
+    let reach_objects = effects::reach_objects(&before.settings, &after.settings);
+    let effects = objects.into_par_iter().flat_map_iter(|(kind, namespace, name)| {
+        let excerpts = [before, after].map(|it| it.store(kind).find(namespace, name).found().and_then(|it| it.excerpt));
+        // A Route or a DomainMapping can lose its target while it stays as it is.
+        let is_spared =
+            excerpts[0] == excerpts[1] && !reach_objects && [Kind::Service, Kind::Configuration].contains(&kind);
+        // What Knative has copied from a Service has no text, and follows that Service.
+        if is_spared || excerpts == [None, None] {
+            return Vec::new();
+        }
+        let [old, new] = excerpts.map(|it| it.map(|excerpt| excerpt.document()));
+        let nothing = Document::default();
+        let absent = Field::absent(nothing.root());
+        let [old, new] = [(&old, before), (&new, after)].map(|(document, world)| State {
+            object: document.as_ref().map_or(absent, Document::root),
+            settings: &world.settings,
+            world: world.lister(),
+        });
+        Change { kind, namespace, old, new }.effects()
+    });
+    effects.collect()
 }
 
 /// A host that one object loses and another gets changes hands.
