@@ -65,6 +65,6 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let audit = block_on(async { audit(&args.cluster.client().await?, world, chosen, &policy, grace).await })?;
     audit.notes.iter().for_each(|note| eprintln!("{note}"));
     let mut verdict = Verdict::default();
-    audit.refusals.into_iter().for_each(|refusal| _ = verdict.readable::<()>(Err(refusal)));
+    audit.refusals.into_iter().for_each(|refusal| verdict.go_on_after(refusal));
     verdict.report(&audit.outcome, &args.report)
 }

@@ -8,11 +8,11 @@ use anyhow::{Result, anyhow, ensure};
 use super::flags::PolicyFlags;
 use super::inputs::InputFlags;
 use super::project::Project;
-use super::verdict::{ReportFlags, Verdict, tell};
+use super::verdict::{ReportFlags, Verdict, tell, tell_of};
 use crate::check::{Options, check, fix};
 use crate::finding::Severity;
 use crate::knative::config::detection;
-use crate::report::{Diagnostic, Format, Outcome, baseline, counted, diff, write_text};
+use crate::report::{Diagnostic, Format, Outcome, baseline, counted, diff};
 use crate::rules::guards::Policy;
 use crate::rules::guards::files::nothing_checked;
 use crate::sources::deployment::Deployment;
@@ -70,10 +70,8 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<ExitCode> {
     let reads_input = args.paths.iter().any(|path| is_standard_input(path));
-    ensure!(
-        !(args.fix && !args.diff && reads_input),
-        "standard input cannot be rewritten. Use --diff to see the fixes"
-    );
+    let rewrites = args.fix && !args.diff;
+    ensure!(!(rewrites && reads_input), "standard input cannot be rewritten. Use --diff to see the fixes");
     args.write_baseline.as_deref().map(baseline::ensure_replaceable).transpose()?;
     let project = Project::find()?;
     let (stock_only, describes_fixes) = (args.stock_only, args.report.format == Format::Sarif);
@@ -84,7 +82,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let mut verdict = Verdict::default();
     let load = || args.inputs.load(&project, &args.paths);
     let mut deployment = load()?;
-    deployment.errors.drain(..).for_each(|error| _ = verdict.readable::<()>(Err(error)));
+    deployment.errors.drain(..).for_each(|error| verdict.go_on_after(error));
     for input in deployment.sources.iter_mut().filter(|source| is_standard_input(&source.entry.path)) {
         args.stdin_filename.iter().for_each(|name| input.entry.path.clone_from(name));
     }
@@ -97,8 +95,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     outcome.is_piped = reads_input;
     verdict.failed |= args.fail_on_unbuilt && !deployment.unbuilt.is_empty();
     if args.inputs.release.knative_version.is_none() {
-        let named = outcome.release.iter_mut().chain(&mut outcome.other_releases);
-        named.filter(|it| it.source == detection::Source::Flag).for_each(|it| it.source = detection::Source::Project);
+        let named = outcome.releases.iter_mut().filter(|it| it.source == detection::Source::Flag);
+        named.for_each(|it| it.source = detection::Source::Project);
     }
     if let Some(path) = &args.write_baseline {
         let is_partial = deployment.is_partial || deployment.has_failed_builds || args.inputs.environment.is_some();
@@ -124,8 +122,8 @@ impl Args {
         let severity = if self.fail_on_empty { Severity::Error } else { policy.severity(guard, Severity::Warning) };
         let message = say!(
             "nothing was checked, as the inputs hold no Knative object",
-            "In a folder, only .yaml, .yml and .json \
-                       files that are not hidden, ignored or excluded are read. Name any other file or folder"
+            "In a folder, only .yaml, .yml and .json files that are not hidden, ignored or excluded are read. \
+             Name any other file or folder"
         );
         (is_wanted && outcome.objects == 0 && outcome.count(Severity::Error) == 0)
             .then(|| Diagnostic::new(guard.rule(), severity, message))
@@ -156,7 +154,7 @@ fn print_fixes(deployment: &Deployment, options: &Options, verdict: &mut Verdict
     let (mut outcome, mended) = fix(deployment, options);
     outcome.unread_lines().for_each(tell);
     for (source, file) in mended.into_iter().map(|(position, file)| (&deployment.sources[position], file)) {
-        write_text(&file.remarks, &mut anstream::stderr().lock()).unwrap_or_default();
+        tell_of(&file.remarks);
         let name = source.name();
         match diff(source, &file.text) {
             Some(diff) => {
@@ -180,23 +178,23 @@ fn write_fixes(
     options: &Options,
     verdict: &mut Verdict,
 ) -> Result<Outcome> {
-    let ((outcome, mended), mut fixed) = (fix(deployment, options), 0);
+    let ((mut outcome, mended), mut fixed) = (fix(deployment, options), 0);
     let has_builds = deployment.sources.iter().any(Source::is_made);
     let mut is_as_planned = mended.is_empty() || !has_builds;
     for (source, file) in mended.into_iter().map(|(position, file)| (&deployment.sources[position], file)) {
         if verdict.readable(source.replace(&file.text)).is_some() {
-            write_text(&file.remarks, &mut anstream::stderr().lock()).unwrap_or_default();
+            tell_of(&file.remarks);
             tell(format_args!("Rewrote {}", source.name()));
             fixed += file.count;
         } else {
             is_as_planned = false;
         }
     }
-    let again = || {
+    if !is_as_planned {
         let deployment = load()?;
         // Only `fix` says why a finding is left.
-        let (outcome, mended) = fix(&deployment, options);
-        anyhow::Ok(if mended.is_empty() { outcome } else { check(&deployment, options) })
-    };
-    Ok(Outcome { fixed, ..if is_as_planned { outcome } else { again()? } })
+        let (left, mended) = fix(&deployment, options);
+        outcome = if mended.is_empty() { left } else { check(&deployment, options) };
+    }
+    Ok(Outcome { fixed, ..outcome })
 }

@@ -6,12 +6,11 @@ use anyhow::{Result, bail};
 use jiff::Timestamp;
 
 use super::flags::block_on;
-use super::inspect::{Format, InspectFlags};
+use super::inspect::{Format, InspectFlags, unread_in_cluster, unread_in_dump};
 use super::verdict::to_stdout;
 use crate::diagnose::{Status, doctor};
-use crate::document::syntax::Listed;
 use crate::knative::Kind;
-use crate::report::Examined;
+use crate::report::{Examined, write_json};
 
 /// Without one of these in a dump, a check is unknown.
 const NEEDED: [Kind; 6] = [
@@ -29,14 +28,13 @@ pub fn run(flags: &InspectFlags) -> Result<ExitCode> {
         Some(path) => {
             let (world, taken) = flags.load(path, &flags.knative_namespace)?;
             let lacking = NEEDED.into_iter().filter(|kind| world.store(*kind).entries().next().is_none());
-            let lacking = Vec::from_iter(lacking.map(Kind::plural));
-            let unread = (!lacking.is_empty()).then(|| format!("the dump has no {}", Listed(&lacking)));
-            Examined { examination: doctor(world.lister(), taken), unread: Vec::from_iter(unread) }
+            Examined { examination: doctor(world.lister(), taken), unread: unread_in_dump(lacking) }
         }
         None => block_on(async {
             let (client, now) = (flags.cluster.client().await?, Timestamp::now());
-            let fetched = flags.fetch(&client, &flags.knative_namespace, |_, cluster| doctor(cluster, now)).await?;
-            Ok(Examined { examination: fetched.answer, unread: fetched.unread })
+            let (examination, fetcher) =
+                flags.fetch(&client, &flags.knative_namespace, |_, cluster| doctor(cluster, now)).await?;
+            Ok(Examined { examination, unread: unread_in_cluster(&fetcher) })
         })?,
     };
     if examined.examination.checks.iter().all(|check| check.status == Status::Unknown) {
@@ -44,7 +42,7 @@ pub fn run(flags: &InspectFlags) -> Result<ExitCode> {
     }
     to_stdout(|out| match flags.format {
         Format::Text => examined.write_text(out),
-        Format::Json => examined.write_json(out),
+        Format::Json => write_json(&examined, out),
     })?;
     Ok(ExitCode::from(u8::from(!examined.examination.healthy)))
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::flags::{ClusterFlags, block_on, duration, ingress_class};
-use crate::cluster::{self, Raw, api, cause, code, post_params, resource};
+use crate::cluster::{self, Raw, api_of, cause, code, post_params};
 use crate::controllers::installation::{Setting, new_serving, waiting_for};
 use crate::document::Document;
 use crate::document::syntax::OneLine;
@@ -66,10 +66,8 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     let (object, report) =
         new_serving(&args.namespace, &args.name, &settings, &policy).map_err(|error| anyhow!(error))?;
     if report.has_errors() {
-        bail!(
-            "these flags make a KnativeServing that would not work:\n  {}",
-            report.lines(Severity::Error, usize::MAX).join("\n  ")
-        );
+        let faults = report.lines(Severity::Error, usize::MAX).join("\n  ");
+        bail!("these flags make a KnativeServing that would not work:\n  {faults}");
     }
     report.lines(Severity::Warning, usize::MAX).iter().for_each(|warning| eprintln!("warning: {warning}"));
     block_on(async {
@@ -84,7 +82,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 }
 
 fn servings(client: &Client, args: &Args) -> Api<Raw> {
-    cluster::api_of(client, Kind::KnativeServing, &args.namespace)
+    api_of(client, Kind::KnativeServing, &args.namespace)
 }
 
 async fn create_if_absent(client: &Client, args: &Args, object: &Value) -> Result<bool> {
@@ -102,7 +100,7 @@ async fn create_if_absent(client: &Client, args: &Args, object: &Value) -> Resul
         Err(error) if code(&error) == Some(409) => Ok(false),
         Err(error) => bail!("cannot create the KnativeServing: {}", cause(&error)),
     };
-    let namespaces: Api<Raw> = api(client, &resource("v1", "Namespace", "namespaces"), "");
+    let namespaces: Api<Raw> = api_of(client, Kind::Namespace, "");
     // Those who may not read namespaces find out from the next step.
     if let Ok(None) = namespaces.get_opt(&args.namespace).await {
         create(namespaces, &json!({"metadata": {"name": args.namespace}})).await?;
@@ -152,14 +150,10 @@ async fn look(client: &Client, args: &Args) -> kube::Result<State> {
     let serving = Cached::<KnativeServing>::read(servings(client, args).get(&args.name).await?.document().root());
     let mut world = World::default();
     cluster::informers::list(client, (Kind::Deployment, None), &args.namespace, &mut world).await?;
-    let config_maps: Api<Raw> = api(client, &resource("v1", "ConfigMap", "configmaps"), &args.namespace);
-    let config_maps = config_maps.list(&ListParams::default()).await?;
+    let config_maps = api_of::<false>(client, Kind::ConfigMap, &args.namespace).list(&ListParams::default()).await?;
     let documents: Vec<_> = config_maps.iter().map(Raw::document).collect();
-    let lines = serving
-        .status
-        .conditions
-        .iter()
-        .map(|found| format!("{}={:?} {} {}", found.kind, found.state, found.reason, found.message));
+    let lines =
+        serving.status.conditions.iter().map(|it| format!("{}={:?} {} {}", it.kind, it.state, it.reason, it.message));
     Ok(State {
         conditions: lines.map(|line| OneLine(line.trim_end()).to_string()).collect(),
         lacks: waiting_for(&serving, &world, &Vec::from_iter(documents.iter().map(Document::root))),

@@ -11,13 +11,13 @@ use jiff::Timestamp;
 use kube::Client;
 
 use super::flags::{ClusterPolicyFlags, block_on, duration};
-use super::inspect::{Format, InspectFlags};
+use super::inspect::{Format, InspectFlags, unread_in_cluster, unread_in_dump};
 use super::verdict::{tell, to_stdout};
 use crate::diagnose::{Explanation, Id, Standing, explain, resolve};
 use crate::document::syntax::names::{is_dns_label, is_dns_subdomain};
 use crate::document::syntax::{Listed, Quoted};
 use crate::knative::Kind;
-use crate::report::Explained;
+use crate::report::{Explained, write_json};
 use crate::world::{Filter, Lister, Queries, World};
 
 /// Between two looks of `--wait`.
@@ -113,7 +113,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
     };
     to_stdout(|out| match args.flags.format {
         Format::Text => explained.write_text(out),
-        Format::Json => explained.write_json(out),
+        Format::Json => write_json(&explained, out),
     })?;
     Ok(ExitCode::from(u8::from(!explained.explanation.diagnosis.ready)))
 }
@@ -143,25 +143,21 @@ async fn from_cluster(args: &Args, target: &Target, client: &Client) -> Result<E
     let (home, now) = (args.namespace.as_deref().unwrap_or(usual), Timestamp::now());
     let object = match target {
         Target::Object(kind, name) => Id::new(*kind, home, name),
-        Target::Host(host, _) => {
-            let fetched = args.flags.fetch(client, home, |_, cluster| resolve(host, home, cluster)).await?;
-            match fetched.answer {
-                Ok(object) => object,
-                Err(diagnosis) => return Ok(Explained::new((*diagnosis).into(), fetched.unread)),
-            }
-        }
+        Target::Host(host, _) => match args.flags.fetch(client, home, |_, cluster| resolve(host, home, cluster)).await?
+        {
+            (Ok(object), _) => object,
+            (Err(diagnosis), fetcher) => return Ok(Explained::new((*diagnosis).into(), unread_in_cluster(&fetcher))),
+        },
     };
-    let fetched = args
-        .flags
-        .fetch(client, &object.namespace, |world, cluster| args.explain(&object, world, cluster, now))
-        .await?;
-    match (fetched.answer, fetched.refusals.get(&object.kind)) {
+    let ask = |world: &World, cluster: Lister| args.explain(&object, world, cluster, now);
+    let (answer, fetcher) = args.flags.fetch(client, &object.namespace, ask).await?;
+    match (answer, fetcher.refusals.get(&object.kind)) {
         (Ok(mut explanation), _) => {
-            explanation.diagnosis.allow_for(&Vec::from_iter(fetched.refusals.keys().copied()));
-            Ok(Explained::new(target.narrow(explanation), fetched.unread))
+            explanation.diagnosis.allow_for(&Vec::from_iter(fetcher.refusals.keys().copied()));
+            Ok(Explained::new(target.narrow(explanation), unread_in_cluster(&fetcher)))
         }
         (Err(_), Some(refusal)) => bail!("cannot read {object}: {refusal}"),
-        (Err(error), None) if fetched.world.lister().lacks(object.kind, &object.namespace, &object.name) => Err(error),
+        (Err(error), None) if fetcher.world.lister().lacks(object.kind, &object.namespace, &object.name) => Err(error),
         _ => bail!("this cluster does not serve {}. Is Knative installed?", object.kind.api_version()),
     }
 }
@@ -187,9 +183,7 @@ fn from_dump(args: &Args, target: &Target, path: &Path) -> Result<Explained> {
     let lacking = wanted.into_iter().filter(|kind| is_in_doubt && world.store(*kind).entries().next().is_none());
     let lacking = Vec::from_iter(lacking.filter(|kind| !kind.is_optional()));
     explanation.diagnosis.allow_for(&lacking);
-    let lacking = Vec::from_iter(lacking.into_iter().map(Kind::plural));
-    let unread = (!lacking.is_empty()).then(|| format!("the dump has no {}", Listed(&lacking)));
-    Ok(Explained::new(target.narrow(explanation), Vec::from_iter(unread)))
+    Ok(Explained::new(target.narrow(explanation), unread_in_dump(lacking.into_iter())))
 }
 
 /// The namespace in which a dump has the object, or else any of its kind.

@@ -9,7 +9,7 @@ use super::project::{Project, SearchFlags};
 use super::verdict::tell;
 use crate::check::Options;
 use crate::sources;
-use crate::sources::deployment::{Declared, Deployment, Loader};
+use crate::sources::deployment::{Deployment, Loader};
 use crate::world::World;
 
 #[derive(clap::Args)]
@@ -47,23 +47,18 @@ pub struct InputFlags {
 
 impl InputFlags {
     pub fn load(&self, project: &Project, paths: &[PathBuf]) -> Result<Deployment> {
-        self.load_as(project, project.environments()?, paths, false)
+        self.load_as(project, paths, false)
     }
 
-    /// For the files before a change, which may add an environment or a path of one.
-    pub fn load_what_exists(&self, project: &Project, paths: &[PathBuf]) -> Result<Deployment> {
+    /// The files before a change `may_be_absent`, as the change may add an environment or a path of one.
+    pub fn load_as(&self, project: &Project, paths: &[PathBuf], may_be_absent: bool) -> Result<Deployment> {
         let mut declared = project.environments()?;
-        declared.iter_mut().flat_map(|it| [&mut it.paths, &mut it.values]).for_each(|all| all.retain(|it| it.exists()));
-        self.load_as(project, declared, paths, true)
-    }
-
-    fn load_as(
-        &self,
-        project: &Project,
-        mut declared: Vec<Declared>,
-        paths: &[PathBuf],
-        may_be_absent: bool,
-    ) -> Result<Deployment> {
+        if may_be_absent {
+            declared
+                .iter_mut()
+                .flat_map(|it| [&mut it.paths, &mut it.values])
+                .for_each(|all| all.retain(|it| it.exists()));
+        }
         // A flag wins over the file.
         declared.iter_mut().for_each(|it| it.release = self.release.knative_version.or(it.release));
         let loader = Loader {
@@ -89,9 +84,8 @@ impl InputFlags {
         }
         let release = self.release.knative_version.or(project.knative_version);
         sources::configure(&mut World::new(&self.knative_namespace, release), &config)?;
-        let policy = project.policy(policy.policy());
         Ok(Options {
-            policy,
+            policy: project.policy(policy.policy()),
             knative_namespace: self.knative_namespace.clone(),
             stock_only: false,
             release,

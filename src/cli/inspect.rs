@@ -1,6 +1,5 @@
 //! What `explain` and `doctor` share: they put a question to a cluster, or to a dump of one.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -9,6 +8,7 @@ use kube::Client;
 
 use super::flags::{ClusterFlags, ReleaseFlag};
 use super::verdict::tell;
+use crate::check::SETTINGS;
 use crate::cluster::fetcher::Fetcher;
 use crate::document::syntax::Listed;
 use crate::document::{Document, Field};
@@ -45,16 +45,6 @@ pub enum Format {
     Json,
 }
 
-/// What a cluster gave for one question.
-pub struct Fetched<T> {
-    pub answer: T,
-    pub world: World,
-    /// Of the kinds that the answer rests on.
-    pub refusals: BTreeMap<Kind, String>,
-    /// Those, and one line for all others.
-    pub unread: Vec<String>,
-}
-
 impl InspectFlags {
     pub fn warn_of_unknown_release(&self) {
         if let Some(warning) = Settings::of_flag(self.release.knative_version).detected().warning() {
@@ -66,22 +56,23 @@ impl InspectFlags {
         World::new(&self.knative_namespace, self.release.knative_version)
     }
 
-    pub async fn fetch<T>(&self, client: &Client, home: &str, ask: impl Fn(&World, Lister) -> T) -> Result<Fetched<T>> {
+    /// The answer, and the fetcher with all that it got or was refused.
+    pub async fn fetch<'c, T>(
+        &self,
+        client: &'c Client,
+        home: &str,
+        ask: impl Fn(&World, Lister) -> T,
+    ) -> Result<(T, Fetcher<'c>)> {
         let mut fetcher = Fetcher::new(client, self.world());
         fetcher.home = Some(home.into());
         let read = |world: &World, queries: &Queries| {
             let cluster = world.lister().noting_misses_in(queries);
-            for kind in [Kind::ConfigMap, Kind::KnativeServing] {
+            for kind in SETTINGS {
                 cluster.scan(kind, &self.knative_namespace, Filter::All);
             }
             ask(world, cluster)
         };
-        let answer = fetcher.settle(read).await?;
-        let mut around = Vec::from_iter(fetcher.refused_around.iter().map(|kind| kind.plural()));
-        around.dedup();
-        let around = (!around.is_empty()).then(|| format!("you may not list all of these: {}", Listed(&around)));
-        let unread = fetcher.refusals.values().cloned().chain(around).collect();
-        Ok(Fetched { answer, world: fetcher.world, refusals: fetcher.refusals, unread })
+        Ok((fetcher.settle(read).await?, fetcher))
     }
 
     /// With the time at which it was taken. `assumed` is the namespace of an object that names none.
@@ -102,6 +93,19 @@ impl InspectFlags {
         world.lacks_settings = !ConfigMap::ALL.iter().any(|map| world.settings.has_seen(*map));
         Ok((world, taken.unwrap_or_else(Timestamp::now)))
     }
+}
+
+/// A line for each refused kind that the answer rests on, and one for all others.
+pub fn unread_in_cluster(fetcher: &Fetcher) -> Vec<String> {
+    let mut around = Vec::from_iter(fetcher.refused_around.iter().map(|kind| kind.plural()));
+    around.dedup();
+    let around = (!around.is_empty()).then(|| format!("you may not list all of these: {}", Listed(&around)));
+    fetcher.refusals.values().cloned().chain(around).collect()
+}
+
+pub fn unread_in_dump(lacking: impl Iterator<Item = Kind>) -> Vec<String> {
+    let lacking = Vec::from_iter(lacking.map(Kind::plural));
+    Vec::from_iter((!lacking.is_empty()).then(|| format!("the dump has no {}", Listed(&lacking))))
 }
 
 /// A dump does not say when it was taken, but that was no earlier than anything that had happened in it.

@@ -1,16 +1,15 @@
 //! `kn-usher migrate`
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
 use super::project::{Project, SearchFlags};
-use super::verdict::{self, Verdict, tell};
+use super::verdict::{Verdict, tell, tell_of};
 use crate::check::migrate::{migrate, separated};
 use crate::finding::Severity;
-use crate::report::{Outcome, Skipped, counted, write_text};
+use crate::report::{Outcome, Skipped, counted};
 use crate::sources::files::{Source, is_standard_input};
 use crate::sources::{Builds, triage};
 
@@ -58,7 +57,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         if migration.skips_templates {
             outcome.skip_template(source.name());
         }
-        write_text(&migration.diagnostics, &mut anstream::stderr().lock()).unwrap_or_default();
+        tell_of(&migration.diagnostics);
         verdict.failed |= migration.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
         if let Some(stream) = &mut stream {
             stream.print(&source, &migration.text)?;
@@ -88,11 +87,10 @@ struct Stream {
 }
 
 impl Stream {
-    fn print(&mut self, source: &Source, text: &str) -> io::Result<()> {
+    fn print(&mut self, source: &Source, text: &str) -> Result<()> {
         let text = if self.is_alone { text.into() } else { separated(text) };
         let file = source.undecodable.as_deref().unwrap_or(text.as_bytes());
         let separator = std::mem::replace(&mut self.separator, if file.ends_with(b"\n") { "---\n" } else { "\n---\n" });
-        let mut out = io::stdout().lock();
-        verdict::unless_closed(out.write_all(&[separator.as_bytes(), file].concat()).and_then(|()| out.flush()))
+        super::print([separator.as_bytes(), file].concat()).map(drop)
     }
 }

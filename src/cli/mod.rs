@@ -83,7 +83,8 @@ pub fn main() -> ExitCode {
 }
 
 fn print(text: impl AsRef<[u8]>) -> Result<ExitCode> {
-    verdict::unless_closed(std::io::stdout().write_all(text.as_ref()))?;
+    let mut out = std::io::stdout().lock();
+    verdict::unless_closed(out.write_all(text.as_ref()).and_then(|()| out.flush()))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -92,7 +92,7 @@ impl Args {
     /// From the working folder, which lacks whatever the change adds.
     fn load_earlier(&self, later: &Project, paths: &[PathBuf], options: &Options) -> Result<(Deployment, Options)> {
         let (project, paths) = (later.earlier()?, Vec::from_iter(paths.iter().filter(|it| it.exists()).cloned()));
-        let deployment = complete(self.inputs.load_what_exists(&project, &paths)?)?;
+        let deployment = complete(self.inputs.load_as(&project, &paths, true)?)?;
         // `--config` may name a file that is in no revision.
         let release = self.inputs.release.knative_version.or(project.knative_version);
         let own =

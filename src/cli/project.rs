@@ -19,7 +19,7 @@ use crate::sources::files::{self, Entry, Search, Source};
 const FILE_NAME: &str = "kn-usher.toml";
 
 /// Its paths are ready for use from the working folder.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Project {
     #[serde(deserialize_with = "one_or_more")]
@@ -66,12 +66,9 @@ impl Project {
         // A pull request can change this file, and an error would show what it names.
         let repository = Repository::around([&*folder]);
         for path in project.config.iter().chain(&project.baseline) {
-            let is_inside = path.canonicalize().ok().is_none_or(|real| repository.holds(&real));
-            ensure!(
-                is_inside,
-                "{FILE_NAME} names {}, which is outside the repository. Give it as a flag",
-                files::name_of(path)
-            );
+            let (name, is_inside) =
+                (files::name_of(path), path.canonicalize().ok().is_none_or(|it| repository.holds(&it)));
+            ensure!(is_inside, "{FILE_NAME} names {name}, which is outside the repository. Give it as a flag");
         }
         Ok(Self { folder, ..project })
     }
@@ -83,33 +80,19 @@ impl Project {
         })
     }
 
-    /// The file at the same place from the working folder. Without one, these settings stand.
+    /// The file at the same place from the working folder. Without one, these settings stand, but not the policy.
     pub fn earlier(&self) -> Result<Self> {
-        let Self { exclude, config, knative_version, namespace, environments, folder, .. } = self;
-        if folder.join(FILE_NAME).is_file() {
-            return Self::read(folder.clone());
+        if self.folder.join(FILE_NAME).is_file() {
+            return Self::read(self.folder.clone());
         }
-        let (exclude, config, namespace, environments) =
-            (exclude.clone(), config.clone(), namespace.clone(), environments.clone());
-        Ok(Self {
-            exclude,
-            config,
-            knative_version: *knative_version,
-            namespace,
-            environments,
-            folder: folder.clone(),
-            ..Self::default()
-        })
+        Ok(Self { rules: BTreeMap::new(), namespaces: Vec::new(), ..self.clone() })
     }
 
     pub fn leave_out(&mut self, real_path: &Path) {
         let inner = self.folder.canonicalize().ok().and_then(|folder| real_path.strip_prefix(folder).ok());
-        let escaped = |name: String| {
-            String::from_iter(
-                name.chars().flat_map(|it| ["\\*?[]{} ".contains(it).then_some('\\'), Some(it)]).flatten(),
-            )
-        };
-        self.exclude.extend(inner.map(|path| format!("/{}", escaped(files::name_of(path)))));
+        let escaped = |it: char| if "\\*?[]{} ".contains(it) { format!("\\{it}") } else { it.into() };
+        self.exclude
+            .extend(inner.map(|path| format!("/{}", String::from_iter(files::name_of(path).chars().map(escaped)))));
     }
 
     pub fn environments(&self) -> Result<Vec<Declared>> {

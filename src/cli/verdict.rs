@@ -5,11 +5,11 @@ use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use anstream::AutoStream;
-use anyhow::Result;
+use anyhow::{Error, Result};
 
 use crate::finding::Severity;
 use crate::knative::config::detection::Detected;
-use crate::report::{Format, Outcome, printable};
+use crate::report::{Diagnostic, Format, Outcome, printable, write_text};
 
 #[derive(clap::Args)]
 pub struct ReportFlags {
@@ -30,14 +30,23 @@ pub struct Verdict {
 
 impl Verdict {
     /// Says what went wrong and goes on, so that one bad input hides no other.
+    pub fn go_on_after(&mut self, error: Error) {
+        self.is_incomplete = true;
+        tell(format_args!("error: {error:#}"));
+    }
+
+    /// The value, or nothing after its error has been told.
     pub fn readable<T>(&mut self, input: Result<T>) -> Option<T> {
-        self.is_incomplete |= input.is_err();
-        input.inspect_err(|error| tell(format_args!("error: {error:#}"))).ok()
+        input.map_err(|error| self.go_on_after(error)).ok()
     }
 
     pub fn report(mut self, outcome: &Outcome, flags: &ReportFlags) -> Result<ExitCode> {
-        let releases = outcome.release.iter().chain(&outcome.other_releases).copied();
-        releases.filter_map(Detected::warning).for_each(|warning| tell(format_args!("warning: {warning}")));
+        outcome
+            .releases
+            .iter()
+            .copied()
+            .filter_map(Detected::warning)
+            .for_each(|it| tell(format_args!("warning: {it}")));
         outcome.unread_lines().filter(|_| flags.format == Format::Sarif).for_each(tell);
         to_stdout(|out| outcome.write(flags.format, out))?;
         self.weigh(outcome, flags);
@@ -64,6 +73,11 @@ pub fn to_stdout(write: impl FnOnce(&mut AutoStream<Box<dyn Write>>) -> io::Resu
 /// A line on standard error. `eprintln!` would panic once nobody reads it, with some files written and some not.
 pub fn tell(line: impl Display) {
     writeln!(io::stderr(), "{}", printable(&line.to_string())).unwrap_or_default();
+}
+
+/// As [`tell`], for findings.
+pub fn tell_of(diagnostics: &[Diagnostic]) {
+    write_text(diagnostics, &mut anstream::stderr().lock()).unwrap_or_default();
 }
 
 /// A reader such as `head` may leave early, which changes no verdict.

@@ -49,7 +49,7 @@ struct Baseline {
     findings: Vec<Accepted>,
 }
 
-/// The folders that names are taken from and given from.
+/// Findings name their files from the working folder, and a baseline from its own.
 struct Frame {
     working: PathBuf,
     own: PathBuf,
@@ -80,14 +80,11 @@ impl Frame {
 
 /// When its name is forgotten, the flag takes the first manifest for the baseline.
 pub fn ensure_replaceable(path: &Path) -> Result<()> {
-    let is_a_baseline = || {
-        let text = Entry::named(path).read()?.text;
-        anyhow::Ok(
-            text.trim().is_empty() || serde_json::from_str(&text).is_ok_and(|it: Baseline| it.version == VERSION),
-        )
+    let is_a_baseline = |text: &str| {
+        text.trim().is_empty() || serde_json::from_str(text).is_ok_and(|it: Baseline| it.version == VERSION)
     };
     ensure!(
-        !path.is_file() || is_a_baseline()?,
+        !path.is_file() || is_a_baseline(&Entry::named(path).read()?.text),
         "{} is no baseline, so --write-baseline does not replace it. Name another file, or delete this one",
         files::name_of(path)
     );

@@ -6,7 +6,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use serde::Serialize;
 use termtree::Tree;
 
-use super::{Diagnostic, Subject, write_text};
+use super::{Diagnostic, write_text};
 use crate::diagnose::{Cause, Diagnosis, Examination, Explanation, Standing, Status, Step};
 use crate::document::syntax::OneLine;
 
@@ -24,13 +24,11 @@ pub struct Explained {
 impl Explained {
     pub fn new(explanation: Explanation, unread: Vec<String>) -> Self {
         let object = &explanation.diagnosis.object;
-        let subject = Subject::new(object.kind.api_version(), object.kind.name(), &object.namespace, &object.name);
-        let findings = explanation.findings.iter().map(|it| Diagnostic::of(it).about(&subject, &it.path));
+        let findings = explanation
+            .findings
+            .iter()
+            .map(|it| Diagnostic::of_stored(it, object.kind, &object.namespace, &object.name));
         Self { findings: findings.collect(), explanation, unread }
-    }
-
-    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
-        super::write_json(self, out)
     }
 
     /// Always in colour, which `anstream` takes out where there is no terminal.
@@ -73,10 +71,6 @@ pub struct Examined {
 }
 
 impl Examined {
-    pub fn write_json(&self, out: &mut impl Write) -> io::Result<()> {
-        super::write_json(self, out)
-    }
-
     pub fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
         for check in &self.examination.checks {
             let (word, colour) = match check.status {

@@ -4,16 +4,19 @@ use std::io::{self, Write};
 
 use super::{Diagnostic, name_of};
 
-pub fn write(diagnostic: &Diagnostic, out: &mut impl Write) -> io::Result<()> {
-    write!(out, "::{} ", name_of(diagnostic.severity))?;
-    if let Some(at) = &diagnostic.location {
-        let file = escape(&at.file).replace(':', "%3A").replace(',', "%2C");
-        write!(out, "file={file},")?;
-        if let Some(at) = &at.position {
-            write!(out, "line={},col={},endColumn={},", at.line, at.column, at.end_column)?;
+pub fn write(diagnostics: &[Diagnostic], out: &mut impl Write) -> io::Result<()> {
+    for diagnostic in diagnostics {
+        write!(out, "::{} ", name_of(diagnostic.severity))?;
+        if let Some(at) = &diagnostic.location {
+            let file = escape(&at.file).replace(':', "%3A").replace(',', "%2C");
+            write!(out, "file={file},")?;
+            if let Some(at) = &at.position {
+                write!(out, "line={},col={},endColumn={},", at.line, at.column, at.end_column)?;
+            }
         }
+        writeln!(out, "title={}::{}", diagnostic.rule, escape(&diagnostic.in_full()))?;
     }
-    writeln!(out, "title={}::{}", diagnostic.rule, escape(&diagnostic.in_full()))
+    Ok(())
 }
 
 fn escape(text: &str) -> String {

@@ -13,22 +13,22 @@ use crate::sources::kustomize::is_kustomization;
 const CONTEXT: usize = 200;
 
 #[derive(Clone, Serialize)]
-pub struct Location {
-    pub(super) file: String,
+pub(super) struct Location {
+    pub file: String,
     #[serde(flatten)]
-    pub(super) position: Option<Position>,
+    pub position: Option<Position>,
 }
 
 /// Lines and columns count from 1, and columns in characters.
 #[derive(Clone, Serialize)]
 pub(super) struct Position {
-    pub(super) line: usize,
-    pub(super) column: usize,
+    pub line: usize,
+    pub column: usize,
     /// One past the last character, on the same line.
     #[serde(skip)]
-    pub(super) end_column: usize,
+    pub end_column: usize,
     #[serde(skip)]
-    pub(super) excerpt: Option<(String, Span)>,
+    pub excerpt: Option<(String, Span)>,
 }
 
 /// A fix, as the text that takes the place of some lines.
@@ -94,14 +94,16 @@ fn helm_template_in(line: &str) -> Option<&str> {
 
 /// Sorts one file's diagnostics, and places them. None keeps any text of a Secret.
 pub fn locate(source: &Source, mut found: Vec<(Span, Diagnostic)>) -> Vec<Diagnostic> {
+    if found.is_empty() {
+        return Vec::new();
+    }
     found.sort_by_key(|(span, _)| span.start);
-    let (text, name) = (source.text.as_str(), source.name());
-    let secrets = if found.is_empty() { Secrets::default() } else { Secrets::of(text) };
+    let (text, name, secrets) = (source.text.as_str(), source.name(), Secrets::of(&source.text));
     for (_, diagnostic) in &mut found {
         diagnostic.replacement.take_if(|replacement| secrets.overlap(replacement.span.clone()));
     }
     place_replacements(text, found.iter_mut().filter_map(|(_, diagnostic)| diagnostic.replacement.as_deref_mut()));
-    let namesake = (!found.is_empty()).then(|| file_named_by_pipe(source)).flatten();
+    let namesake = file_named_by_pipe(source);
     let (mut cursor, on_disk) = (Cursor::new(text), namesake.as_ref().map(|text| Vec::from_iter(text.lines())));
     let located = found.into_iter().map(|(span, mut diagnostic)| {
         let start = text.floor_char_boundary(span.start);

@@ -19,13 +19,15 @@ use serde::{Serialize, Serializer};
 
 pub use self::diff::diff;
 pub use self::explanation::{Examined, Explained};
-pub use self::location::{Location, Replacement, locate};
+use self::location::Location;
+pub use self::location::{Replacement, locate};
 pub use self::summary::Skipped;
 pub use self::text::write as write_text;
 use crate::document::Path;
 use crate::document::syntax::{OneLine, Quoted};
 use crate::document::yaml::{self, Broken, Span};
 use crate::finding::{Finding, Message, Related, Rule, Severity};
+use crate::knative::Kind;
 use crate::knative::config::detection::Detected;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -79,6 +81,11 @@ impl Diagnostic {
         Self { related: finding.related.clone(), ..Self::new(finding.rule, finding.severity, finding.message.clone()) }
     }
 
+    /// For a finding on an object in a cluster.
+    pub fn of_stored(finding: &Finding, kind: Kind, namespace: &str, name: &str) -> Self {
+        Self::of(finding).about(&Subject::new(kind.api_version(), kind.name(), namespace, name), &finding.path)
+    }
+
     pub fn broken(broken: Broken) -> (Span, Self) {
         (broken.span, Self::new(Rule::YAML, Severity::Error, broken.message))
     }
@@ -120,12 +127,8 @@ impl Diagnostic {
     fn in_full(&self) -> String {
         let object = self.object.as_ref().map(Subject::to_string).unwrap_or_default();
         let environments = self.environments().map(|names| format!(" (for {names})")).unwrap_or_default();
-        [&object, &self.field, &format!("{}{environments}", self.message.line())]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .cloned()
-            .collect::<Vec<_>>()
-            .join(": ")
+        let parts = [object, self.field.clone(), format!("{}{environments}", self.message.line())];
+        Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(": ")
     }
 
     fn environments(&self) -> Option<String> {
@@ -169,7 +172,7 @@ impl Subject {
     /// Longer than any valid name. Every diagnostic has a copy.
     const MAX_CHARS: usize = 320;
 
-    pub fn new(api_version: &str, kind: &str, namespace: &str, name: &str) -> Self {
+    fn new(api_version: &str, kind: &str, namespace: &str, name: &str) -> Self {
         let [api_version, kind, namespace, name] =
             [api_version, kind, namespace, name].map(|part| part.chars().take(Self::MAX_CHARS).collect());
         Self { api_version, kind, namespace, name }
@@ -203,11 +206,9 @@ pub struct Outcome {
     pub diagnostics: Vec<Diagnostic>,
     /// How many objects were judged.
     pub objects: usize,
-    /// The release whose rules judged them.
-    pub release: Option<Detected>,
-    /// Those of further environments, where they differ.
-    pub other_releases: Vec<Detected>,
-    /// How many of them had an object to judge.
+    /// The releases whose rules judged them, each once.
+    pub releases: Vec<Detected>,
+    /// How many environments had an object to judge.
     pub environments: usize,
     /// How many objects leave a securityContext to Kubernetes' defaults, and have no finding for that.
     pub insecure: usize,
@@ -231,8 +232,8 @@ impl Outcome {
     }
 
     pub fn add_release(&mut self, release: Detected) {
-        if *self.release.get_or_insert(release) != release && !self.other_releases.contains(&release) {
-            self.other_releases.push(release);
+        if !self.releases.contains(&release) {
+            self.releases.push(release);
         }
     }
 
@@ -247,14 +248,8 @@ impl Outcome {
 
     pub fn write(&self, format: Format, out: &mut impl Write) -> io::Result<()> {
         match format {
-            Format::Text => {
-                write_text(&self.diagnostics, out)?;
-                writeln!(out, "{self}")
-            }
-            Format::Github => {
-                self.diagnostics.iter().try_for_each(|diagnostic| github::write(diagnostic, out))?;
-                writeln!(out, "{self}")
-            }
+            Format::Text => write_text(&self.diagnostics, out).and_then(|()| writeln!(out, "{self}")),
+            Format::Github => github::write(&self.diagnostics, out).and_then(|()| writeln!(out, "{self}")),
             Format::Json => {
                 let (errors, warnings) = (self.count(Severity::Error), self.count(Severity::Warning));
                 let Self { objects, baselined, fixed, insecure: insecure_defaults, .. } = *self;
@@ -294,7 +289,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-fn write_json(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
+pub fn write_json(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "{}", printable(&serde_json::to_string_pretty(value)?))
 }
 

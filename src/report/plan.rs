@@ -59,12 +59,12 @@ impl Placed {
         let message = format!("{}. {}", self.headline(), self.cause());
         let mut json = json!({
             "effect": what, "risky": what.is_risky(), "object": object, "before": before, "after": after, "message": message,
-            "place": self.place, "services": reach, "environments": Some(&self.environments).filter(|it| !it.is_empty()),
         });
-        let is_optional = |key: &str| ["place", "services", "environments"].contains(&key);
-        json.as_object_mut()
-            .into_iter()
-            .for_each(|members| members.retain(|key, it| !(it.is_null() && is_optional(key))));
+        self.place.iter().for_each(|place| json["place"] = json!(place));
+        reach.iter().for_each(|count| json["services"] = json!(count));
+        if !self.environments.is_empty() {
+            json["environments"] = json!(self.environments);
+        }
         json
     }
 }
@@ -178,10 +178,9 @@ impl Plan {
             writeln!(out, "\n```diff\n{block}```")?;
         }
         if left_out > 0 {
-            writeln!(out, "\n{left_out} more did not fit. `kn-usher plan` prints them all.")
-        } else {
-            Ok(())
+            writeln!(out, "\n{left_out} more did not fit. `kn-usher plan` prints them all.")?;
         }
+        Ok(())
     }
 }
 

@@ -108,7 +108,7 @@ impl fmt::Display for Outcome {
         let across =
             if self.environments > 1 { format!(" in {} environments", self.environments) } else { String::new() };
         write!(f, "Checked {objects}{across}: {}, {}", counted(errors, "error"), counted(warnings, "warning"))?;
-        let releases = Vec::from_iter(self.release.iter().chain(&self.other_releases).map(ToString::to_string));
+        let releases = Vec::from_iter(self.releases.iter().map(ToString::to_string));
         if releases.is_empty() { Ok(()) } else { write!(f, " ({})", releases.join("; ")) }
     }
 }

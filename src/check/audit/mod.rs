@@ -15,7 +15,7 @@ use crate::finding::Rule;
 use crate::knative::config::detection::{Detected, Source};
 use crate::knative::release::Release;
 use crate::knative::{Kind, Object};
-use crate::report::{Diagnostic, Outcome, Subject};
+use crate::report::{Diagnostic, Outcome};
 use crate::rules::guards::namespace::namespace_default;
 use crate::rules::guards::upgrade::upgrade_skips_releases;
 use crate::rules::guards::{Guard, Policy, waivers};
@@ -70,12 +70,12 @@ pub async fn audit(
         audit.notes.push(format!("note: you may not list {kinds} in all namespaces, so the guards do without"));
     }
 
-    let (faults, settings) = (essential_faults(world.read_settings()), world.settings.clone());
+    let (faults, release) = (essential_faults(world.read_settings()), world.settings.detected());
     audit.notes.extend(faults.map(|fault| format!("warning: going by Knative's defaults, since {fault}")));
-    audit.outcome.release = Some(settings.detected());
+    audit.outcome.add_release(release);
 
     if let Some(target) = policy.upgrade_to {
-        audit.plan_upgrade(settings.detected(), target, policy)?;
+        audit.plan_upgrade(release, target, policy)?;
     }
 
     let context = Context { policy, world: &world };
@@ -119,8 +119,8 @@ impl Audit {
         if meta.kind != Kind::Revision && meta.controlled_by(Kind::Service).is_none() {
             self.list_waivers(&request, &report.waived, context);
         }
-        let subject = Subject::new(meta.kind.api_version(), meta.kind.name(), &meta.namespace, &meta.name);
-        let diagnostics = report.findings.iter().map(|it| Diagnostic::of(it).about(&subject, &it.path));
+        let diagnostics =
+            report.findings.iter().map(|it| Diagnostic::of_stored(it, meta.kind, &meta.namespace, &meta.name));
         self.outcome.diagnostics.extend(diagnostics);
         let is_a_namesake = meta.kind == Kind::ConfigMap && *meta.namespace != *context.world.knative_namespace();
         self.outcome.objects += usize::from(meta.kind.is_knatives() && !(is_a_namesake && report.findings.is_empty()));

@@ -13,7 +13,7 @@ use crate::diagnose::{Diagnosis, Id, ROLLING_OUT, diagnose};
 use crate::finding::{Finding, Severity};
 use crate::knative::condition::READY;
 use crate::knative::{Kind, Object};
-use crate::report::{Diagnostic, Subject};
+use crate::report::Diagnostic;
 use crate::rules::guards::status::not_ready::GUARD;
 use crate::rules::{Context, Origin};
 use crate::world::{Entry, Filter, Queries, World};
@@ -72,9 +72,8 @@ impl Audit {
             let more = format!("kn-usher explain {}/{name} -n {namespace}", kind.name().to_lowercase());
             let (path, message) = (document.root().status().path(), say!("{summary}", "For more, run {more}"));
             let finding = Finding::new(GUARD.rule(), Severity::Warning, path, message);
-            let subject = Subject::new(kind.api_version(), kind.name(), namespace, name);
             let finding = policy_in(namespace).grade(&GUARD, finding, document.root());
-            self.outcome.diagnostics.extend(finding.map(|it| Diagnostic::of(&it).about(&subject, &it.path)));
+            self.outcome.diagnostics.extend(finding.map(|it| Diagnostic::of_stored(&it, kind, namespace, name)));
         }
         unread.extend(fetcher.refusals.into_keys());
         let notes = unread.iter().map(|kind| format!("note: cannot list {}, so not-ready does without", kind.plural()));

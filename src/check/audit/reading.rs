@@ -7,6 +7,7 @@ use kube::Client;
 use kube::runtime::watcher::Config;
 
 use super::Audit;
+use crate::check::SETTINGS;
 use crate::cluster::{self, informers};
 use crate::document::Field;
 use crate::knative::config::ConfigMap;
@@ -45,7 +46,7 @@ impl Audit {
             let refusal = refusal(Kind::ConfigMap, &error)?;
             match chosen.namespace {
                 "" => self.refusals.push(refusal),
-                _ => self.note("note: you may not list Knative's configmaps, so what rests on them is left out".into()),
+                _ => self.note("note: you may not list Knative's configmaps, so what rests on them is left out"),
             }
         }
         Ok(())
@@ -75,8 +76,7 @@ impl Audit {
     ) -> Result<()> {
         for selection @ (kind, _) in kinds.iter().copied().flat_map(informers::selections) {
             let mut outcome = informers::list(client, selection, "", world).await;
-            let is_a_tenants =
-                kind.scope() == Scope::Namespaced && ![Kind::ConfigMap, Kind::KnativeServing].contains(&kind);
+            let is_a_tenants = kind.scope() == Scope::Namespaced && !SETTINGS.contains(&kind);
             if is_a_tenants && !namespace.is_empty() && outcome.as_ref().is_err_and(|it| cluster::code(it) == Some(403))
             {
                 outcome = informers::list(client, selection, namespace, world).await;
@@ -98,9 +98,7 @@ impl Audit {
         };
         if let Err(error) = outcome {
             refusal(Kind::Namespace, &error)?;
-            self.note(
-                "note: cannot read namespaces, so the policy is left out where it depends on their labels".into(),
-            );
+            self.note("note: cannot read namespaces, so the policy is left out where it depends on their labels");
         }
         Ok(())
     }
@@ -109,7 +107,7 @@ impl Audit {
         match outcome.map_err(|error| refusal(kind, &error)) {
             Ok(false) if kind == Kind::Service => {
                 let version = kind.api_version();
-                self.note(format!("warning: this cluster does not serve {version}. Is Knative Serving installed?"));
+                self.note(&format!("warning: this cluster does not serve {version}. Is Knative Serving installed?"));
             }
             Ok(_) => {}
             Err(Err(failure)) => return Err(failure),
@@ -122,9 +120,9 @@ impl Audit {
         Ok(())
     }
 
-    fn note(&mut self, note: String) {
-        if !self.notes.contains(&note) {
-            self.notes.push(note);
+    fn note(&mut self, note: &str) {
+        if !self.notes.iter().any(|it| it == note) {
+            self.notes.push(note.into());
         }
     }
 }
