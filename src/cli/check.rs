@@ -93,7 +93,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
         _ => check(&deployment, &options),
     };
     outcome.is_piped = reads_input;
-    verdict.failed |= args.fail_on_unbuilt && !deployment.unbuilt.is_empty();
+    verdict.failed |= args.fail_on_unbuilt && deployment.has_unbuilt;
     if args.inputs.release.knative_version.is_none() {
         let named = outcome.releases.iter_mut().filter(|it| it.source == detection::Source::Flag);
         named.for_each(|it| it.source = detection::Source::Project);

@@ -20,8 +20,7 @@ fn at(field: &str) -> Path {
 pub fn of(object: &Object, knative_namespace: &str) -> Option<Result<Kind, Unserved>> {
     let (api_version, name) = (object.api_version, object.kind);
     if name == Kind::ConfigMap.name() {
-        return (api_version == "v1" && configures_knative(object.node, knative_namespace))
-            .then_some(Ok(Kind::ConfigMap));
+        return (api_version == "v1" && configures_knative(object, knative_namespace)).then_some(Ok(Kind::ConfigMap));
     }
     if let Some(kind) = kind_meant(api_version, name) {
         return Some(if api_version == kind.api_version() { Ok(kind) } else { Err(wrong_version(kind, api_version)) });
@@ -30,13 +29,12 @@ pub fn of(object: &Object, knative_namespace: &str) -> Option<Result<Kind, Unser
         return lacks_version(object).map(Err);
     }
     let group = group_meant(api_version)?;
-    let kinds = || Kind::knatives().filter(|kind| kind.group() == group);
     if let Some(kind) = Kind::knatives().find(|kind| kind.name() == name) {
         return Some(Err(wrong_version(kind, api_version)));
     }
-    let names: Vec<&str> = kinds().map(Kind::name).collect();
+    let names = Vec::from_iter(Kind::knatives().filter(|kind| kind.group() == group).map(Kind::name));
     let meant = names.iter().copied().find(|known| known.eq_ignore_ascii_case(name));
-    let message = match meant.or_else(|| nearest(name, kinds().map(Kind::name))) {
+    let message = match meant.or_else(|| nearest(name, names.iter().copied())) {
         _ if name.is_empty() => say!("the object has no kind", ("Add one, such as {}", Listed(&names))),
         Some(meant) => say!(("{group} has no kind {}", Quoted(name)), "Use {meant}"),
         None if group == Kind::Service.group() => {
@@ -49,10 +47,9 @@ pub fn of(object: &Object, knative_namespace: &str) -> Option<Result<Kind, Unser
 }
 
 /// Knative Eventing and Tekton have ConfigMaps of the same names.
-fn configures_knative(config_map: &Node, knative_namespace: &str) -> bool {
-    let Some(metadata) = config_map.member("metadata").map(|member| &member.value) else { return false };
-    let application = metadata.member("labels").map_or("", |labels| labels.value.text_of("app.kubernetes.io/name"));
-    let (name, namespace) = (metadata.text_of("name"), metadata.text_of("namespace"));
+fn configures_knative(object: &Object, knative_namespace: &str) -> bool {
+    let application = object.node.at(&["metadata", "labels"]).map_or("", |it| it.text_of("app.kubernetes.io/name"));
+    let (name, namespace) = (object.metadata("name"), object.metadata("namespace"));
     match (application, namespace) {
         ("", "") => ConfigMap::named(name).is_some(),
         _ => name.starts_with("config-") && (application == "knative-serving" || namespace == knative_namespace),

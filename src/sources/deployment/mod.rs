@@ -66,8 +66,8 @@ pub struct Deployment {
     pub images: HashSet<String>,
     /// Each folder that was not built or file that was not read, with the cause.
     pub unread: Vec<(String, String)>,
-    /// The names of the kustomizations and charts that can hold something of Knative's, and were not built.
-    pub unbuilt: BTreeSet<String>,
+    /// Whether a kustomization or a chart that can hold something of Knative's was not built.
+    pub has_unbuilt: bool,
     /// The names of the kustomizations that name a resource which does not exist.
     pub incomplete: BTreeSet<String>,
     /// Whether a kustomization or a chart was not built as its program is missing or has failed.
@@ -121,8 +121,7 @@ impl Loader<'_> {
                 Environment { name: name.clone(), is_declared: true, release: *release, ..Environment::default() };
             draft(environment, entries, values, false, &graph, &repository)
         }));
-        let taken = drafts.iter().flat_map(|it| it.units.iter().flat_map(Unit::files).chain(&it.files));
-        let taken = HashSet::<_>::from_iter(taken);
+        let taken = HashSet::<_>::from_iter(drafts.iter().flat_map(Draft::all_files));
         let is_direct = |file: &PathBuf| drafts.iter().any(|it| it.files.contains(file));
         let is_left = |it: &&Entry| {
             !taken.contains(&it.real_path) || it.is_named && !is_direct(&it.real_path) && !is_a_recipe(it)
@@ -146,24 +145,13 @@ impl Loader<'_> {
             all > 1 && seen.get(*file).copied().unwrap_or(0) < all
         };
         shelf.deployment.half_seen = shelf.positions.keys().filter(is_half_seen).cloned().collect();
-        for source in shelf.deployment.sources.iter_mut().filter(|it| matches!(it.role, Role::Manifest)) {
-            let (file, is_named) = (&source.entry.real_path, source.entry.is_named);
-            if graph.is_patch(file) {
-                source.role = Role::Patch;
-            } else if !is_named && graph.builders(file).iter().enumerate().any(|(up, it)| up > 0 || it.has_edits) {
-                source.role = Role::Base;
-            }
-        }
-        for source in &mut shelf.deployment.sources {
-            if let Role::Built { layers, is_base } = &mut source.role {
-                *is_base &= layers[0].parent().is_some_and(|root| graph.users(root).next().is_some());
-            }
-        }
-        shelf.deployment.images = graph.all().flat_map(Kustomization::images).map(String::from).collect();
-        shelf.deployment.builds = Builds::around(shelf.deployment.sources.iter().map(|source| &source.entry));
-        shelf.deployment.unread.sort();
-        shelf.deployment.unread.dedup();
-        Ok(shelf.deployment)
+        let mut deployment = shelf.deployment;
+        deployment.sources.iter_mut().for_each(|source| settle_role(source, &graph));
+        deployment.images = graph.all().flat_map(Kustomization::images).map(String::from).collect();
+        deployment.builds = Builds::around(deployment.sources.iter().map(|source| &source.entry));
+        deployment.unread.sort();
+        deployment.unread.dedup();
+        Ok(deployment)
     }
 
     /// Gives the real paths of its values. `kn-usher.toml` is the repository's text too.
@@ -200,9 +188,7 @@ impl Loader<'_> {
         }
         drafts.push(rest);
         let has_settings = |file: &PathBuf| shelf.source(file).is_some_and(|it| triage::can_hold_settings(&it.text));
-        drafts.retain(|it| {
-            !it.environment.only_lends || it.units.iter().flat_map(Unit::files).chain(&it.files).any(has_settings)
-        });
+        drafts.retain(|it| !it.environment.only_lends || it.all_files().into_iter().any(has_settings));
         Ok(())
     }
 
@@ -223,8 +209,7 @@ impl Loader<'_> {
         let mut outputs = Vec::from_par_iter(outputs).into_iter();
 
         let mut uses = HashMap::new();
-        for Draft { environment, units, files } in &drafts {
-            let mut environment = environment.clone();
+        for Draft { mut environment, units, files } in drafts {
             let mut parts =
                 Vec::from_iter(files.iter().filter_map(|it| Some((shelf.position(it)?, asked.contains(it)))));
             let mut whole = HashSet::<_>::from_iter(files.iter().filter(|_| environment.is_declared));
@@ -237,10 +222,9 @@ impl Loader<'_> {
                 let is_excluded = |at: usize| self.search.excludes(&shelf.deployment.sources[at].entry.real_path);
                 parts.extend(positions.into_iter().map(|at| (at, is_asked && !is_excluded(at))));
             }
-            whole
-                .into_iter()
-                .filter(|_| !environment.only_lends)
-                .for_each(|file| *uses.entry(file.clone()).or_default() += 1);
+            if !environment.only_lends {
+                whole.into_iter().for_each(|file| *uses.entry(file.clone()).or_default() += 1);
+            }
             let mut seen = HashSet::new();
             for (position, is_judged) in parts.into_iter().filter(|(at, _)| seen.insert(*at)) {
                 if is_judged { &mut environment.members } else { &mut environment.context }.push(position);
@@ -249,5 +233,18 @@ impl Loader<'_> {
             shelf.deployment.environments.extend(is_kept.then_some(environment));
         }
         uses
+    }
+}
+
+/// Tells patches and bases from plain manifests.
+fn settle_role(Source { entry, role, .. }: &mut Source, graph: &Graph) {
+    let may_be_edited = || graph.builders(&entry.real_path).iter().enumerate().any(|(up, it)| up > 0 || it.has_edits);
+    match role {
+        Role::Manifest if graph.is_patch(&entry.real_path) => *role = Role::Patch,
+        Role::Manifest if !entry.is_named && may_be_edited() => *role = Role::Base,
+        Role::Built { layers, is_base } => {
+            *is_base &= layers[0].parent().is_some_and(|it| graph.users(it).next().is_some())
+        }
+        _ => {}
     }
 }

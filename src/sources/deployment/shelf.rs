@@ -56,11 +56,6 @@ impl Shelf<'_> {
         }
     }
 
-    fn push(&mut self, source: Source) -> usize {
-        self.deployment.sources.push(source);
-        self.deployment.sources.len() - 1
-    }
-
     pub fn position(&self, file: &Path) -> Option<usize> {
         *self.positions.get(file)?
     }
@@ -73,15 +68,16 @@ impl Shelf<'_> {
     pub fn account_for(&mut self, unit: &Unit, output: &Output) {
         let name = self.repository.name_of(unit.folder());
         self.deployment.roots.insert(unit.folder().into());
-        if matches!((unit, output), (Unit::Kustomization(layers), Output::Irrelevant(_)) if layers.iter().any(|it| it.lacks_a_resource))
-        {
-            self.deployment.incomplete.insert(name.clone());
-        }
         match output {
-            Output::Irrelevant(note) => self.deployment.unread.extend(note.map(|note| (name, note.into()))),
+            Output::Irrelevant(note) => {
+                if matches!(unit, Unit::Kustomization(layers) if layers.iter().any(|it| it.lacks_a_resource)) {
+                    self.deployment.incomplete.insert(name.clone());
+                }
+                self.deployment.unread.extend(note.map(|note| (name, note.into())));
+            }
             Output::Unbuilt(obstacles) => {
                 self.deployment.unread.extend(Obstacle::causes(obstacles).into_iter().map(|it| (name.clone(), it)));
-                self.deployment.unbuilt.insert(name);
+                self.deployment.has_unbuilt = true;
                 self.deployment.has_failed_builds |= obstacles.iter().any(Obstacle::is_a_failure);
             }
             Output::Built(documents) => {
@@ -129,7 +125,8 @@ impl Shelf<'_> {
         self.read(documents.iter().filter(|(file, _)| repository.holds(file)).map(|(file, _)| repository.entry(file)));
         let add = |(file, text): (PathBuf, String)| {
             let entry = self.source(&file).map_or_else(|| repository.entry(&file), |source| source.entry.clone());
-            self.push(Source::made(Entry { is_named: false, ..entry }, text, role.clone()))
+            self.deployment.sources.push(Source::made(Entry { is_named: false, ..entry }, text, role.clone()));
+            self.deployment.sources.len() - 1
         };
         documents.into_iter().map(add).collect()
     }

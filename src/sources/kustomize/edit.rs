@@ -126,7 +126,7 @@ pub fn edits_of(own: &Kustomization, repository: &Repository) -> Vec<Edit> {
     let configurations = list("configurations").iter().flat_map(documents);
     configurations.chain(list("labels").iter().cloned()).for_each(|it| of_field_specs(&it, &mut edits));
 
-    let images = list("images").iter().filter_map(|image| image["name"].as_str()).map(|it| Reach::Image(it.into()));
+    let images = own.images().map(|name| Reach::Image(name.into()));
     let has_selectors =
         kustomization["commonLabels"].is_object() || list("labels").iter().any(|it| it["includeSelectors"] == true);
     let others = images.chain(has_selectors.then_some(Reach::Selector));

@@ -24,7 +24,6 @@ use self::outline::{Origin, Outline};
 use crate::document::yaml::{self, Node};
 
 /// What a document is to become.
-#[derive(Clone)]
 pub struct Change {
     pub wanted: Value,
     /// The old JSON Pointer of each part of `wanted` that has moved.
@@ -77,11 +76,8 @@ pub fn without_trailing_commas(text: &str) -> String {
         let children = collection.children();
         children.iter().for_each(|child| find(text, *child, commas));
         let rest = children.last().and_then(|last| text.get(last.node.span.end..collection.node.span.end));
-        commas.extend(
-            rest.map(str::trim_start)
-                .filter(|rest| rest.starts_with(','))
-                .map(|rest| collection.node.span.end - rest.len()),
-        );
+        let rest = rest.map(str::trim_start).filter(|rest| rest.starts_with(','));
+        commas.extend(rest.map(|rest| collection.node.span.end - rest.len()));
     }
     let mut commas = Vec::new();
     if let Ok(root) = yaml::parse(text, 0..text.len())
