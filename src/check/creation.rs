@@ -40,7 +40,7 @@ impl<'a> Cluster<'a> {
     pub fn create(&self, kind: Kind, object: &yaml::Object) -> Vec<Finding> {
         let (Surroundings { world, unfilled, .. }, has_guards) = (self.surroundings, !self.options.stock_only);
         let placeholders = Placeholders::of(object.node, &unfilled.images);
-        let unknowns = RefCell::new(Unknowns::new(&placeholders, unfilled, has_guards));
+        let unknowns = RefCell::new(Unknowns::new(has_guards.then_some(&placeholders), unfilled));
         let mut findings = self.decode_and_admit(kind, object, &unknowns).unwrap_or_else(|cause| {
             vec![Finding::new(Rule::SCHEMA, Severity::Error, Path::default(), say!("{cause}", "Make it smaller"))]
         });

@@ -3,9 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::input::Parsed;
+use super::migrate::{self, Choice};
 use super::sift::sift;
 use super::{Found, patching};
-use crate::check::migrate::{self, Choice};
 use crate::document::Edits;
 use crate::document::yaml::{self, Node};
 use crate::finding::Severity;

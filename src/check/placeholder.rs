@@ -237,6 +237,7 @@ fn value_at<'v>(object: &'v mut Value, steps: &[Step]) -> Option<&'v mut Value> 
 /// The placeholders that some rule has objected to.
 #[derive(Clone)]
 pub struct Unknowns<'p> {
+    /// `None` for Knative's verdict alone, which tolerates none.
     placeholders: Option<&'p Placeholders<'p>>,
     unfilled: &'p Unfilled,
     paths: BTreeSet<Path>,
@@ -245,13 +246,8 @@ pub struct Unknowns<'p> {
 }
 
 impl<'p> Unknowns<'p> {
-    pub fn new(placeholders: &'p Placeholders<'p>, unfilled: &'p Unfilled, are_tolerated: bool) -> Self {
-        Self {
-            placeholders: are_tolerated.then_some(placeholders),
-            unfilled,
-            paths: BTreeSet::new(),
-            mistyped: BTreeSet::new(),
-        }
+    pub fn new(placeholders: Option<&'p Placeholders<'p>>, unfilled: &'p Unfilled) -> Self {
+        Self { placeholders, unfilled, paths: BTreeSet::new(), mistyped: BTreeSet::new() }
     }
 
     /// Whether the finding may be gone once the placeholders are filled in.
@@ -265,7 +261,7 @@ impl<'p> Unknowns<'p> {
         if finding.related.iter().any(|it| self.unfilled.objects.contains(&(it.kind.into(), it.name.clone()))) {
             return true;
         }
-        // As is the sum of a list's percents, when one of them is unknown.
+        // A value that is left out also upsets what holds it, such as the sum of a list's percents.
         let is_around = self.mistyped.range(&finding.path..).next().is_some_and(|path| path.0.starts_with(steps));
         let is_within = self.mistyped.range(..&finding.path).next_back().is_some_and(|path| steps.starts_with(&path.0));
         !steps.is_empty() && (is_around || is_within)
@@ -295,8 +291,7 @@ impl<'p> Unknowns<'p> {
             let message = match *self.placeholders?.by_path.get(&path)? {
                 KO => say!(
                     "ko has yet to put an image in the place of this import path",
-                    "To check the result, run `ko \
-                       resolve -f FILE | kn-usher check -`"
+                    "To check the result, run `ko resolve -f FILE | kn-usher check -`"
                 ),
                 KUSTOMIZED => say!(
                     "a kustomization replaces this image, so it is not checked",
@@ -304,8 +299,7 @@ impl<'p> Unknowns<'p> {
                 ),
                 placeholder => say!(
                     ("{} is a placeholder, so this value is not checked", Quoted(placeholder)),
-                    "Fill it in before applying, and pipe the \
-                     result to `kn-usher check -`"
+                    "Fill it in before applying, and pipe the result to `kn-usher check -`"
                 ),
             };
             Some(Finding::new(GUARD.rule(), Severity::Warning, path, message))

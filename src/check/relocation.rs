@@ -4,6 +4,7 @@ use crate::document::syntax::resemblance::squash;
 use crate::document::{Edits, Field, Step};
 use crate::finding::Finding;
 use crate::knative::Object;
+
 pub fn offer(object: Field, denial: &mut Finding) {
     let [Step::Key(metadata), Step::Key(map), Step::Key(key)] = &denial.path.0[..] else { return };
     let template = object.spec().get("template");

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
+use crate::document::Path;
 use crate::document::yaml::{self, Broken, Node, Span};
-use crate::finding::Rule;
-use crate::finding::Severity;
+use crate::finding::{Message, Rule, Severity};
 use crate::knative::convert::upgrade::{kind_meant, upgrade};
 use crate::report::{Diagnostic, Skipped, Subject, locate};
 use crate::sources::files::Source;
@@ -139,24 +139,23 @@ fn plan_object(
 ) {
     let Some(Err((path, message))) = identity::of(object, "") else { return };
     let subject = Subject::written(object);
-    let kind = match choose(object) {
-        Choice::Migrate => kind_meant(object.api_version, object.kind).ok_or((Rule::API_VERSION, message)),
-        Choice::Skip => return,
-        Choice::Refuse(cause) => Err((Rule::MIGRATION, format!("not migrated, as {cause}").into())),
+    let mut remark = |rule, severity, message: Message, path: &Path| {
+        let diagnostic = Diagnostic::new(rule, severity, message).about(&subject, path);
+        document.remarks.push((object.node.span_of(path), diagnostic));
     };
-    let kind = match kind {
-        Ok(kind) => kind,
-        Err((stage, message)) => {
-            let diagnostic = Diagnostic::new(stage, Severity::Error, message);
-            return document.remarks.push((object.node.span_of(&path), diagnostic.about(&subject, &path)));
+    let kind = match (choose(object), kind_meant(object.api_version, object.kind)) {
+        (Choice::Skip, _) => return,
+        (Choice::Migrate, Some(kind)) => kind,
+        (Choice::Migrate, None) => return remark(Rule::API_VERSION, Severity::Error, message, &path),
+        (Choice::Refuse(cause), _) => {
+            return remark(Rule::MIGRATION, Severity::Error, format!("not migrated, as {cause}").into(), &path);
         }
     };
     let draft = upgrade(kind, object.to_value());
     let is_refused = draft.is_refused();
     // A warning tells of a change, and a refused object has none.
-    for remark in draft.remarks.into_iter().filter(|remark| !is_refused || remark.severity == Severity::Error) {
-        let diagnostic = Diagnostic::new(Rule::MIGRATION, remark.severity, remark.message);
-        document.remarks.push((object.node.span_of(&remark.path), diagnostic.about(&subject, &remark.path)));
+    for it in draft.remarks.into_iter().filter(|it| !is_refused || it.severity == Severity::Error) {
+        remark(Rule::MIGRATION, it.severity, it.message.into(), &it.path);
     }
     if let Some(place) = change.wanted.pointer_mut(&object.pointer).filter(|_| !is_refused) {
         *place = draft.object;

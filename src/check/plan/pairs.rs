@@ -37,10 +37,8 @@ pub(super) fn of(before: &Run, after: &Run) -> Vec<[Option<Environment>; 2]> {
         let ends = old.environment.name.chars().rev().zip(new.environment.name.chars().rev());
         (old.objects.intersection(&new.objects).count(), ends.take_while(|(a, b)| a == b).count())
     };
-    let all = gone
-        .iter()
-        .enumerate()
-        .flat_map(|(i, old)| come.iter().enumerate().map(move |(j, new)| (likeness(old, new), i, j)));
+    let all = (0..gone.len()).flat_map(|i| (0..come.len()).map(move |j| (i, j)));
+    let all = all.map(|(i, j)| (likeness(&gone[i], &come[j]), i, j));
     let mut matches = Vec::from_iter(all.filter(|((shared, _), ..)| *shared > 0));
     matches.sort_by_key(|(likeness, ..)| Reverse(*likeness));
     let mut left = [Vec::from_iter(gone.into_iter().map(Some)), Vec::from_iter(come.into_iter().map(Some))];
@@ -49,19 +47,19 @@ pub(super) fn of(before: &Run, after: &Run) -> Vec<[Option<Environment>; 2]> {
             pairs.push([left[0][i].take(), left[1][j].take()]);
         }
     }
-    for (own, candidate) in
-        left.into_iter().enumerate().flat_map(|(own, all)| all.into_iter().flatten().map(move |it| (own, it)))
-    {
-        // It may be a part that another environment has lost or taken in.
-        let has_moved = |pair: &&mut [Option<Candidate>; 2]| match [&pair[own], &pair[1 - own]] {
-            [Some(here), Some(there)] => {
-                candidate.objects.iter().any(|it| there.objects.contains(it) && !here.objects.contains(it))
+    for (own, unmatched) in left.into_iter().enumerate() {
+        for candidate in unmatched.into_iter().flatten() {
+            // It may be a part that another environment has lost or taken in.
+            let has_moved = |pair: &&mut [Option<Candidate>; 2]| match [&pair[own], &pair[1 - own]] {
+                [Some(here), Some(there)] => {
+                    candidate.objects.iter().any(|it| there.objects.contains(it) && !here.objects.contains(it))
+                }
+                _ => false,
+            };
+            match pairs.iter_mut().find(has_moved).and_then(|pair| pair[own].as_mut()) {
+                Some(whole) => whole.environment.members.extend(candidate.environment.members),
+                None => pairs.push(if own == 0 { [Some(candidate), None] } else { [None, Some(candidate)] }),
             }
-            _ => false,
-        };
-        match pairs.iter_mut().find(has_moved).and_then(|pair| pair[own].as_mut()) {
-            Some(whole) => whole.environment.members.extend(candidate.environment.members),
-            None => pairs.push(if own == 0 { [Some(candidate), None] } else { [None, Some(candidate)] }),
         }
     }
     pairs.into_iter().map(|pair| pair.map(|it| it.map(|it| it.environment))).collect()
