@@ -104,7 +104,9 @@ fn shadowed<'s>((run, environment): Half<'_, 's>) -> BTreeMap<String, (&'s Input
     let (mut last, mut files) = (HashMap::new(), BTreeMap::<_, (_, BTreeSet<_>)>::new());
     // kustomize refuses two objects of one name, so only plain files have them.
     for resident in run.residents(environment.iter().filter(|it| it.name.is_empty()).flat_map(|it| &it.members)) {
-        if let Some(key) = key_of(&resident, run.options)
+        // A ConfigMap in the wrong namespace hides nothing.
+        if identity::of(&resident.object, &run.options.knative_namespace).is_some()
+            && let Some(key) = key_of(&resident, run)
             && let Some(earlier) = last.insert(key.clone(), resident.input)
             && earlier.position != resident.input.position
         {
@@ -115,12 +117,12 @@ fn shadowed<'s>((run, environment): Half<'_, 's>) -> BTreeMap<String, (&'s Input
 }
 
 /// What tells one of Knative's objects from the others in a cluster. That has one of each setting, so those go by less.
-fn key_of(Resident { object, .. }: &Resident, options: &Options) -> Option<Key> {
-    let kind = identity::of(object, &options.knative_namespace)?.ok()?;
+fn key_of(Resident { object, .. }: &Resident, run: &Run) -> Option<Key> {
+    let kind = run.identity(object)?.ok()?;
     let (namespace, name) = match kind {
         Kind::KnativeServing => ("", ""),
         Kind::ConfigMap => ("", object.metadata("name")),
-        _ => (options.namespace_of(object), object.metadata("name")),
+        _ => (run.options.namespace_of(object), object.metadata("name")),
     };
     Some((kind, namespace.into(), name.into()))
 }

@@ -32,7 +32,7 @@ impl<'p, 'r> Places<'p, 'r> {
 
     fn object(&self, kind: Kind, namespace: &str, name: &str) -> Option<&Resident<'r>> {
         let objects = self.objects.get_or_init(|| {
-            self.run.residents(&self.positions).filter_map(|it| Some((key_of(&it, self.run.options)?, it))).collect()
+            self.run.residents(&self.positions).filter_map(|it| Some((key_of(&it, self.run)?, it))).collect()
         });
         objects.get(&(kind, namespace.into(), name.into())).or_else(|| self.around?.object(kind, namespace, name))
     }
