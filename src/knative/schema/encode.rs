@@ -80,7 +80,7 @@ impl Shape {
 impl Member {
     /// For an absent list Go writes `null`, which the CRD then refuses even where the list is optional.
     fn is_filled_in(&self) -> bool {
-        self.is_always_written() && !matches!(self.shape, Shape::List(_)) && !self.is(Mark::World)
+        self.is_always_written() && !matches!(self.shape, Shape::List(_)) && !self.is(Mark::Status)
     }
 
     fn normalise(&self, value: Field, is_open: bool, edits: &mut Edits) {

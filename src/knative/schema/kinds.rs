@@ -29,7 +29,7 @@ macro_rules! objects {
         shapes! {$(
             $name = {
                 apiVersion: Text, kind: Text, metadata: METADATA Always, spec: $spec Always,
-                status: { observedGeneration: Int64, conditions: [CONDITION], annotations: (Text), $($status)* } Always World,
+                status: { observedGeneration: Int64, conditions: [CONDITION], annotations: (Text), $($status)* } Always Status,
             }
         )*}
     };

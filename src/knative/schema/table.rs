@@ -36,7 +36,7 @@ pub enum Mark {
     /// Kubernetes has it and Knative decodes it, but does not support it. The CRD has no such field.
     Unlisted,
     /// Controllers write it, apart from the rest, so it is never filled in.
-    World,
+    Status,
     /// The CRD wants its items to differ in their first member.
     Keyed,
 }
