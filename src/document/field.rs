@@ -108,6 +108,11 @@ impl<'a> Field<'a> {
         self.children().map_while(|(child, node)| matches!(node.key, Key::Index(_)).then_some(child))
     }
 
+    /// The value and all inside it, in document order.
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        (self.at..self.node().map_or(0, |node| node.end.into())).map(move |at| Self { at, ..self })
+    }
+
     /// The name under which the value is written down; empty for anything else.
     pub fn key(self) -> &'a str {
         match self.node() {
@@ -187,11 +192,16 @@ impl<'a> Field<'a> {
     /// Whether both hold the same JSON, with the members of maps in any order.
     pub fn equals(self, other: Self) -> bool {
         let sorted = |map: Self| BTreeMap::from_iter(map.members());
+        let keys = |map: Self| map.members().map(|(key, _)| key);
         match (self.value(), other.value()) {
             (Value::Text(_), Value::Text(_)) => self.text() == other.text(),
             (Value::List, Value::List) => {
                 self.items().count() == other.items().count()
                     && self.items().zip(other.items()).all(|(a, b)| a.equals(b))
+            }
+            // The API server sorts the members of both objects in a review.
+            (Value::Map, Value::Map) if keys(self).eq(keys(other)) && keys(self).is_sorted_by(|a, b| a < b) => {
+                self.members().zip(other.members()).all(|((_, a), (_, b))| a.equals(b))
             }
             (Value::Map, Value::Map) => {
                 let (own, others) = (sorted(self), sorted(other));

@@ -32,6 +32,8 @@ impl Address {
     }
 
     fn parse(text: &str) -> Option<Self> {
+        // It has a scheme or a port. Most values stop here.
+        memchr::memchr(b':', text.as_bytes())?;
         let rest = ["http://", "ws://", "grpc://"].iter().find_map(|scheme| text.strip_prefix(scheme));
         let authority = rest.unwrap_or(text).split(['/', '?']).next()?;
         let (host, port) = match authority.split_once(':') {

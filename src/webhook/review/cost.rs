@@ -24,19 +24,19 @@ pub fn is_affordable(kind: Kind, object: Field) -> bool {
         Kind::KnativeServing => object.get("spec").get("config"),
         _ => Field::absent(object),
     };
-    spend_on_values(object) && spend_on_settings(settings)
+    effort::spend(object.descendants().map(cost_of).sum()) && spend_on_settings(settings)
 }
 
-fn spend_on_values(field: Field) -> bool {
-    let spend_on_member = |(key, member): (&str, Field)| {
-        let keys = if MAPS_OF_KEYS.contains(&key) { member.members().count() } else { 0 };
-        let is_costly = member.is_list() && COSTLY_LISTS.iter().any(|list| list.eq_ignore_ascii_case(key));
-        let items = if is_costly { member.items().count() } else { 0 };
-        effort::spend(keys * PER_KEY + items * PER_ITEM + key.len() * PER_BYTE) && spend_on_values(member)
+fn cost_of(value: Field) -> usize {
+    let key = value.key();
+    let of_children = match value.is_empty() {
+        false if MAPS_OF_KEYS.contains(&key) => value.members().count() * PER_KEY,
+        false if value.is_list() && COSTLY_LISTS.iter().any(|list| list.eq_ignore_ascii_case(key)) => {
+            value.items().count() * PER_ITEM
+        }
+        _ => 0,
     };
-    effort::spend(PER_VALUE + field.text().len() * PER_BYTE)
-        && field.members().all(spend_on_member)
-        && field.items().all(spend_on_values)
+    PER_VALUE + (key.len() + value.text().len()) * PER_BYTE + of_children
 }
 
 fn spend_on_settings(field: Field) -> bool {

@@ -82,6 +82,8 @@ pub fn mentions(container: Field, port: i64) -> bool {
 
 impl<'a> Listener<'a> {
     fn of(field: Field<'a>, option: &'a str, value: &str) -> Option<Self> {
+        // Most values stop here.
+        value.bytes().next_back().filter(u8::is_ascii_digit)?;
         let (host, port) = value.rsplit_once(':').map_or((None, value), |(host, port)| (Some(host), port));
         let port = port.parse::<u16>().ok().filter(|port| *port > 0)?.into();
         let name = option.to_ascii_lowercase();
