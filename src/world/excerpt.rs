@@ -3,10 +3,14 @@
 use lz4_flex::block::{compress_prepend_size, decompress_size_prepended, uncompressed_size};
 use serde::{Serialize, Serializer};
 
+use crate::document::syntax::effort;
 use crate::document::{Document, Field};
 use crate::knative::{Keep, keys};
 
 const UNWRITTEN: &[&[&str]] = &[&["status"], &["metadata", "annotations", keys::LAST_APPLIED]];
+
+/// To decode an excerpt, and to judge it.
+const EFFORT_PER_BYTE: usize = 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Excerpt(Box<[u8]>);
@@ -32,6 +36,7 @@ impl Excerpt {
     }
 
     pub fn document(&self) -> Document<'static> {
+        effort::spend(self.bytes() * EFFORT_PER_BYTE);
         // Neither step can fail, as we wrote this from a document.
         let json = decompress_size_prepended(&self.0).unwrap_or_default();
         Document::parse(str::from_utf8(&json).unwrap_or_default()).unwrap_or_default().into_owned()

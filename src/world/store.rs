@@ -8,6 +8,7 @@ use jiff::Timestamp;
 
 use super::{Cached, Entry, Link, Meta, Summary};
 use crate::document::Field;
+use crate::document::syntax::effort::{self, MICROSECOND};
 use crate::knative::Kind;
 
 /// How far to each side of a missing name a similar one is looked for, so that the cost does not grow with the cluster.
@@ -18,6 +19,11 @@ fn id(namespace: &str, name: &str) -> CompactString {
     let mut id = CompactString::with_capacity(name.len() + 1 + namespace.len());
     id.extend([name, "\0", namespace]);
     id
+}
+
+/// A walk over many objects must move its review off the thread that all share.
+fn at_a_cost<T>(cached: &Arc<Cached<T>>) -> Option<&Cached<T>> {
+    effort::spend(MICROSECOND / 5).then_some(cached)
 }
 
 /// How much of a kind is in sight.
@@ -101,13 +107,13 @@ impl<T: Summary> Store<T> {
     }
 
     pub fn all(&self) -> impl Iterator<Item = &Cached<T>> {
-        self.objects.values().map(|cached| &**cached)
+        self.objects.values().map_while(at_a_cost)
     }
 
     /// The objects of that name, in every namespace.
     pub fn named<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a Cached<T>> + use<'a, T> {
         let (first, past): (Arc<str>, Arc<str>) = (id("", name).as_str().into(), [name, "\u{1}"].concat().into());
-        self.objects.range(first..past).map(|(_, cached)| &**cached)
+        self.objects.range(first..past).map_while(|(_, cached)| at_a_cost(cached))
     }
 
     /// The objects that point at that one, oldest first.
@@ -134,7 +140,7 @@ impl<T: Summary> Store<T> {
         // Every review asks for several kinds that most clusters lack, and a range allocates.
         let from = (!self.links.is_empty()).then(|| self.links.range((kind, start.clone(), None, Arc::default())..));
         let links = from.into_iter().flatten().take_while(move |(link, _)| link.0 == kind && matches(&link.1, &start));
-        links.map(|(_, cached)| &**cached)
+        links.map_while(|(_, cached)| at_a_cost(cached))
     }
 
     fn link_key(cached: &Cached<T>, own_id: &Arc<str>, (kind, name): &Link) -> LinkKey {

@@ -56,14 +56,23 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::document::Document;
     use crate::rules::Context;
     use crate::webhook::review::{Endpoint, QUICK, decide};
+    use crate::world::World;
 
     fn is_quick(kind: Kind, object: Value) -> bool {
+        is_quick_in(&World::default(), kind, [&object, &object])
+    }
+
+    fn is_quick_in(world: &World, kind: Kind, [old, new]: [&Value; 2]) -> bool {
         let kind = json!({"group": kind.group(), "version": kind.version(), "kind": kind.name()});
-        let request = json!({"uid": "1", "kind": kind, "operation": "UPDATE", "object": object, "oldObject": object});
+        let namespace = &new["metadata"]["namespace"];
+        let request = json!({
+            "uid": "1", "kind": kind, "operation": "UPDATE", "namespace": namespace, "object": new, "oldObject": old,
+        });
         let body = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
-        let (body, (policy, world)) = (body.to_string(), &Default::default());
+        let (body, policy) = (body.to_string(), &Default::default());
         let judge = || decide(Endpoint::Validate, body.as_bytes(), &Context { policy, world }).unwrap();
         effort::within(QUICK, judge).is_some()
     }
@@ -86,6 +95,26 @@ mod tests {
         assert!(is_quick(Kind::KnativeServing, configured("network", "domain-template", "{{.Name}}.{{.Domain}}")));
         assert!(is_quick(Kind::KnativeServing, configured("autoscaler", "no-such-key", "1")));
         assert!(is_quick(Kind::KnativeServing, configured("domain", "_example", &"# {{range}} &*\n".repeat(800))));
+    }
+
+    #[test]
+    fn a_setting_that_reaches_every_service_is_quick_only_among_few() {
+        let among = |count: usize| {
+            let mut world = World::default();
+            for index in 0..count {
+                let metadata = json!({"name": format!("service-{index}")});
+                let service = json!({"apiVersion": "serving.knative.dev/v1", "kind": "Service", "metadata": metadata});
+                world.add(Document::of(&service).unwrap().root(), "shop");
+            }
+            world
+        };
+        for (name, key) in [("config-domain", "example.com"), ("config-network", "domain-template")] {
+            let metadata = json!({"name": name, "namespace": "knative-serving"});
+            let value = if name == "config-domain" { "" } else { "{{.Name}}-{{.Namespace}}.{{.Domain}}" };
+            let [old, new] = [json!({}), json!({key: value})].map(|data| json!({"metadata": metadata, "data": data}));
+            let answers = [3, 1000].map(|count| is_quick_in(&among(count), Kind::ConfigMap, [&old, &new]));
+            assert_eq!(answers, [true, false], "{name}");
+        }
     }
 
     #[test]
