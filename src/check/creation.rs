@@ -138,7 +138,7 @@ fn with_the_rest_counted(report: Report, rule: Rule) -> Vec<Finding> {
 
 /// Knative holds a DomainMapping's target to the mapping's own namespace.
 fn is_of_foreign_target(finding: &Finding) -> bool {
-    finding.rule == Rule::KNATIVE && finding.path.0 == ["spec", "ref", "namespace"].map(|key| Step::Key(key.into()))
+    finding.rule == Rule::KNATIVE && finding.path == Path::of_keys(&["spec", "ref", "namespace"])
 }
 
 /// Takes that many bytes, and keeps none.

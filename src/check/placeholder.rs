@@ -130,7 +130,7 @@ impl<'n> Placeholders<'n> {
 
     fn collect(&mut self, node: &'n Node, at: &mut Path, images: &HashSet<String>) {
         if let Content::Text(text) = &node.content {
-            let key = if let Some(Step::Key(key)) = at.0.last() { key } else { "" };
+            let key = at.0.last().map_or("", Step::key);
             self.add(placeholder_in(text).or_else(|| capitals_in(key, text)), at);
         }
         for (index, item) in node.items().iter().enumerate() {
@@ -179,8 +179,7 @@ impl<'n> Placeholders<'n> {
             "spec.ref.namespace" => Some("namespace"),
             _ => (key == "revisionName").then_some("name"),
         };
-        let metadata = |key: &str| Path(vec![Step::Key("metadata".into()), Step::Key(key.into())]);
-        own.or_else(|| self.by_path.get_key_value(&metadata(tied()?))).map(|(path, _)| path)
+        own.or_else(|| self.by_path.get_key_value(&Path::of_keys(&["metadata", tied()?]))).map(|(path, _)| path)
     }
 
     /// The place of a placeholder that a guard may have read: its finding's own, or another in the same map.

@@ -217,7 +217,7 @@ fn in_patch(patch: &Node, built: &Node, steps: &[Step]) -> Option<(Fit, Span)> {
         };
         let value = above.iter().try_fold(built, child).filter(|_| tokens.iter().zip(above).all(fits))?;
         let (fit, span) = follow(operation.at(&["value"])?, value, below)?;
-        Some((fit, if below.is_empty() { operation.span_of(&Path(vec![Step::Key("path".into())])) } else { span }))
+        Some((fit, if below.is_empty() { operation.span_of(&Path::of_keys(&["path"])) } else { span }))
     };
     match patch.content {
         Content::List(_) => patch.items().iter().rev().find_map(in_operation),
@@ -227,7 +227,7 @@ fn in_patch(patch: &Node, built: &Node, steps: &[Step]) -> Option<(Fit, Span)> {
 
 /// What a kustomization writes without a patch.
 fn in_members(root: &Node, built: &Object, steps: &[Step]) -> Option<Span> {
-    let keys = Vec::from_iter(steps.iter().map(|step| if let Step::Key(key) = step { key.as_str() } else { "" }));
+    let keys = Vec::from_iter(steps.iter().map(Step::key));
     let value = steps.iter().try_fold(built.node, child)?.to_value();
     let items = |list| root.at(&[list]).into_iter().flat_map(Node::items);
     let with_value = |map: &Node, key| map.member(key).filter(|it| it.value.to_value() == value).map(Member::span);

@@ -127,7 +127,7 @@ impl<'i> Worlds<'i> {
     }
 
     pub fn duplicates(&self, environment: &Environment, tracer: &Tracer) -> Vec<Remark> {
-        let path = Path(["metadata", "name"].map(|key| Step::Key(key.into())).into());
+        let path = Path::of_keys(&["metadata", "name"]);
         let remark = |[own, earlier]: [&Setting; 2]| {
             let (name, [here, there]) = (own.name, [own, earlier].map(|it| it.resident.input.source.name()));
             let message = say!(

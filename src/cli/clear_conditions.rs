@@ -67,7 +67,7 @@ pub fn run(args: &Args) -> Result<ExitCode> {
 
 /// What the API server refuses is named, and the work goes on. If it does not answer or know us, the work ends.
 fn goes_on<T>(verdict: &mut Verdict, result: kube::Result<T>, step: impl FnOnce() -> String) -> Result<Option<T>> {
-    let is_partial = result.as_ref().err().and_then(code).is_some_and(|code| code != 401);
+    let is_partial = result.as_ref().is_err_and(is_a_refusal);
     let result = result.map_err(|error| anyhow!(cause(&error))).with_context(step);
     if is_partial { Ok(verdict.readable(result)) } else { result.map(Some) }
 }

@@ -96,8 +96,8 @@ mod tests {
 
     fn row(flag: &Arg) -> String {
         let value = flag.get_value_names().filter(|_| flag.get_action().takes_values()).map(|names| names[0].as_str());
-        let name =
-            Vec::from_iter(flag.get_long().map(|long| format!("--{long}")).into_iter().chain(value.map(String::from)));
+        let spellings = [flag.get_short().map(|it| format!("-{it},")), flag.get_long().map(|it| format!("--{it}"))];
+        let name = Vec::from_iter(spellings.into_iter().flatten().chain(value.map(String::from)));
         let variable = flag.get_env().map_or(String::new(), |name| format!("`{}`", name.display()));
         let choices = Vec::from_iter(flag.get_possible_values().iter().map(|choice| choice.get_name().to_owned()));
         let remarks = value.into_iter().flat_map(|_| {

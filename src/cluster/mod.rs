@@ -79,6 +79,11 @@ pub fn cause(error: &kube::Error) -> String {
     }
 }
 
+/// Whether other requests may still succeed. They will not if the API server does not answer, or does not know us.
+pub fn is_a_refusal(error: &kube::Error) -> bool {
+    code(error).is_some_and(|code| code != 401)
+}
+
 /// The HTTP status code, if the API server answered at all.
 pub fn code(error: &kube::Error) -> Option<u16> {
     if let kube::Error::Api(status) = error { Some(status.code) } else { None }

@@ -17,7 +17,7 @@ use crate::knative::config::{self, ConfigMap};
 use crate::knative::release::Release;
 use crate::knative::{Kind, Object, keys};
 use crate::rules::guards::routing::ingress_class_typo::fault_in;
-use crate::world::model::is_the_clusters;
+use crate::world::model::public_domains;
 use crate::world::model::path::{self, ACTIVATOR};
 use crate::world::model::workloads::OPERATOR;
 use crate::world::{Certificate, Coverage, KnativeServing, Lister, Meta};
@@ -182,7 +182,7 @@ fn plugin(scope: Scope) -> Steps {
 /// With no public domain, nothing needs a way in from outside, until someone maps one.
 fn gateways(scope: Scope) -> Steps {
     scope.plugin(scope.default_plugin()?).filter(|step| !step.has_a_cause(|cause| cause.reason == "NotInstalled"))?;
-    let (gateways, domains) = (scope.gateways_by_default(), public_domains(scope));
+    let (gateways, domains) = (scope.gateways_by_default(), Vec::from_iter(public_domains(scope.settings())));
     let mut steps = Vec::from_iter(gateways.iter().map(|gateway| scope.gateway(gateway, &domains)));
     let is_elsewhere = |cause: &Cause| cause.is_outside && (domains.is_empty() || cause.object.kind == Kind::ConfigMap);
     steps.retain(|step| !step.as_ref().is_some_and(|it| it.has_a_cause(is_elsewhere)));
@@ -200,13 +200,8 @@ fn policies(scope: Scope) -> Steps {
     (!closed.is_empty() || scope.cluster.sees_in(Kind::NetworkPolicy, scope.namespace)).then_some(closed)
 }
 
-fn public_domains(scope: Scope<'_>) -> Vec<&str> {
-    let settings = scope.settings();
-    settings.domains.iter().map(|(domain, _)| domain).filter(|domain| !is_the_clusters(domain, settings)).collect()
-}
-
 fn domain(scope: Scope) -> Steps {
-    let (gateways, domains) = (scope.gateways_by_default(), public_domains(scope));
+    let (gateways, domains) = (scope.gateways_by_default(), Vec::from_iter(public_domains(scope.settings())));
     let name = gateways.iter().filter(|it| !it.is_local).find_map(|it| it.service.as_ref());
     let service = name.and_then(|it| scope.within(&it.namespace).find(Kind::CoreService, &it.name));
     let fault = service.and_then(|service| scope.stale_domain(&service, &domains));

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::scope::Found;
 use crate::knative::Kind;
-use crate::knative::config::autoscaler::HPA;
+use crate::knative::config::autoscaler::{HPA, KPA, default_metric};
 use crate::knative::config::setting::{Origin, Setting};
 use crate::knative::config::table::{autoscaler, defaults};
 use crate::knative::config::{Annotation, Key, Settings};
@@ -69,7 +69,7 @@ fn of_revision(
     let class = layered(keys::AUTOSCALER_CLASS);
     let is_hpa = class.as_ref().is_some_and(|(class, _)| class == HPA);
     let metric = layered(keys::METRIC);
-    let metric = metric.unwrap_or_else(|| (if is_hpa { "cpu" } else { "concurrency" }.into(), DEFAULT.into()));
+    let metric = metric.unwrap_or_else(|| (default_metric(if is_hpa { HPA } else { KPA }).into(), DEFAULT.into()));
     let limit = written("containerConcurrency").filter(|(limit, _)| limit != "0");
     let number = |(text, _): &Sourced| text.parse::<f64>().unwrap_or(f64::MAX);
     let (asked, utilization) = (layered(keys::TARGET), layered(keys::TARGET_UTILIZATION));

@@ -14,6 +14,19 @@ pub enum Step {
     Index(usize),
 }
 
+impl Path {
+    pub fn of_keys(keys: &[&str]) -> Self {
+        Self(keys.iter().map(|key| Step::Key((*key).into())).collect())
+    }
+}
+
+impl Step {
+    /// Empty for an index.
+    pub fn key(&self) -> &str {
+        if let Self::Key(key) = self { key } else { "" }
+    }
+}
+
 /// `spec.traffic[0].tag`, or `metadata.labels["example.com/team"]` where a key is no plain word.
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {

@@ -15,6 +15,8 @@ pub enum Plugin {
 
 impl Plugin {
     pub const ALL: [Self; 4] = [Self::Istio, Self::Kourier, Self::Contour, Self::GatewayApi];
+    /// Knative falls back on its class.
+    pub const DEFAULT: Self = Self::Istio;
 
     /// Its key under a KnativeServing's `spec.ingress`.
     pub fn name(self) -> &'static str {

@@ -12,10 +12,6 @@ use crate::knative::convert::upgrade::{can_upgrade, kind_meant};
 /// The field at fault, and the message.
 pub type Unserved = (Path, Message);
 
-fn at(field: &str) -> Path {
-    Path(vec![Step::Key(field.to_owned())])
-}
-
 /// `None` for another project's object. One that was meant for Knative is Knative's, however it is misspelt.
 pub fn of(object: &Object, knative_namespace: &str) -> Option<Result<Kind, Unserved>> {
     let (api_version, name) = (object.api_version, object.kind);
@@ -43,7 +39,7 @@ pub fn of(object: &Object, knative_namespace: &str) -> Option<Result<Kind, Unser
         // The other groups have kinds that are not Serving's, such as KnativeEventing.
         None => return None,
     };
-    Some(Err((at("kind"), message)))
+    Some(Err((Path::of_keys(&["kind"]), message)))
 }
 
 /// Knative Eventing and Tekton have ConfigMaps of the same names.
@@ -63,7 +59,7 @@ fn wrong_version(kind: Kind, api_version: &str) -> Unserved {
     } else {
         say!("Knative does not serve {kind} as {written}", "Use {current}")
     };
-    (at("apiVersion"), message)
+    (Path::of_keys(&["apiVersion"]), message)
 }
 
 /// The group of Knative's that an `apiVersion` names, or is a slip for.
@@ -92,7 +88,7 @@ fn lacks_version(object: &Object) -> Option<Unserved> {
         }
         (None, None) => return None,
     };
-    Some((at("apiVersion"), message))
+    Some((Path::of_keys(&["apiVersion"]), message))
 }
 
 /// A sequence of objects, such as a JSON array, is no List.

@@ -130,5 +130,5 @@ impl Audit {
 /// An error that leaves out one kind. Any other ends the audit.
 pub(super) fn refusal(kind: Kind, error: &kube::Error) -> Result<anyhow::Error> {
     let described = anyhow!(cluster::cause(error)).context(format!("cannot list {}", kind.plural()));
-    if cluster::code(error).is_some_and(|code| code != 401) { Ok(described) } else { Err(described) }
+    if cluster::is_a_refusal(error) { Ok(described) } else { Err(described) }
 }

@@ -38,14 +38,13 @@ impl<'p, 'r> Places<'p, 'r> {
     }
 
     fn holder(&self, site: &Site) -> Option<(&Resident<'r>, Path)> {
-        let path = |keys: &[&str]| Path(keys.iter().map(|key| Step::Key(key.to_string())).collect());
         let serving = self.object(Kind::KnativeServing, "", "");
         match site {
             Site::Object(it, path) => {
                 let kind = Kind::knatives().find(|kind| kind.name() == it.kind)?;
                 Some((self.object(kind, &it.namespace, &it.name)?, path.clone()))
             }
-            Site::Release => Some((serving?, path(&["spec", "version"]))),
+            Site::Release => Some((serving?, Path::of_keys(&["spec", "version"]))),
             Site::Setting(map, key) => {
                 let sections = [map.name(), map.short_name()].map(|name| (serving, vec!["spec", "config", name]));
                 let own = (self.object(Kind::ConfigMap, "", map.name()), vec!["data"]);
@@ -55,7 +54,7 @@ impl<'p, 'r> Places<'p, 'r> {
                     found.object.node.at(keys).map(|it| it.member(key).is_some())
                 };
                 let (found, keys) = holders.rev().max_by_key(depth)?;
-                Some((found, path(&[&keys[..], &[key]].concat())))
+                Some((found, Path::of_keys(&[&keys[..], &[key]].concat())))
             }
         }
     }

@@ -4,8 +4,8 @@ use super::findings::{self, keep_stored_if_unsynced};
 use super::{ConditionType, Fault, Pass, Verdict};
 use crate::document::syntax::{Listed, Quoted};
 use crate::knative::condition::{Condition, State};
-use crate::knative::config::table::network::INGRESS_CLASS;
 use crate::knative::{Kind, Object};
+use crate::knative::ingress_class::Plugin;
 use crate::world::model::Installation;
 use crate::world::{Deployment, KnativeConfigMap, Lookup};
 
@@ -29,10 +29,9 @@ fn ingress(pass: &Pass, stored: Option<&Condition>) -> Verdict {
 }
 
 fn class_applied(pass: &Pass) -> Verdict {
-    let default = INGRESS_CLASS.default_in(pass.cluster.settings().release).unwrap_or_default();
     let live = match pass.cluster.get::<KnativeConfigMap>(&pass.object.meta.namespace, "config-network") {
         _ if is_remote(pass) => return Verdict::Good,
-        Lookup::Found(network) => network.ingress_class.as_deref().unwrap_or(default),
+        Lookup::Found(network) => network.ingress_class.as_deref().unwrap_or(Plugin::DEFAULT.class()),
         Lookup::Absent => {
             return Verdict::Unknown(Fault::new("ConfigMapMissing", "the operator has not made config-network yet"));
         }

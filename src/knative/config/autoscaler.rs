@@ -8,6 +8,15 @@ use super::validate::Data;
 pub const KPA: &str = "kpa.autoscaling.knative.dev";
 pub const HPA: &str = "hpa.autoscaling.knative.dev";
 
+/// What an autoscaler of that class scales on, where no annotation says. Empty for a third party's.
+pub fn default_metric(class: &str) -> &'static str {
+    match class {
+        KPA => "concurrency",
+        HPA => "cpu",
+        _ => "",
+    }
+}
+
 pub struct Autoscaler {
     pub class: String,
     pub allows_zero_initial_scale: bool,

@@ -84,7 +84,7 @@ pub fn is_demanded(path: &Path, release: Release) -> bool {
         let mut steps = place.split('.').zip(&path.0);
         release < *first
             && place.split('.').count() == path.0.len()
-            && steps.all(|(names, step)| matches(names, if let Step::Key(key) = step { key } else { "" }))
+            && steps.all(|(names, step)| matches(names, step.key()))
     })
 }
 

@@ -92,5 +92,5 @@ fn with_old_value(key: &Key, before: &Settings, after: &Settings) -> Settings {
     let others = after.values(key.map).entries().filter(|(name, _)| !key.spellings.contains(name));
     let entries = others.chain(before.values(key.map).written(key));
     let data = Document::build(|root| root.map(entries, |slot, text| slot.text(text)));
-    after.with(key.map.name(), data.root(), &mut Report::default())
+    after.with_data(key.map, data.root())
 }

@@ -186,9 +186,9 @@ pub fn tagged_name(name: &str, tag: &str, settings: &Settings) -> Option<String>
     settings.network.tag_template.render(&[("Name", Input::Text(name)), ("Tag", Input::Text(tag))]).ok()
 }
 
-/// The first domain of config-domain that is not the cluster's own.
-pub fn public_domain(settings: &Settings) -> Option<&str> {
-    settings.domains.iter().map(|(domain, _)| domain).find(|domain| !is_the_clusters(domain, settings))
+/// The domains of config-domain that are not the cluster's own.
+pub fn public_domains(settings: &Settings) -> impl Iterator<Item = &str> {
+    settings.domains.iter().map(|(domain, _)| domain).filter(|domain| !is_the_clusters(domain, settings))
 }
 
 pub fn is_the_clusters(domain: &str, settings: &Settings) -> bool {

@@ -16,7 +16,7 @@ mod tests;
 pub mod workloads;
 
 pub use effective::Effective;
-pub use exposure::{Exposure, MAX_TAGS, Tls, Visibility, domain_for, is_the_clusters, public_domain, tagged_name};
+pub use exposure::{Exposure, MAX_TAGS, Tls, Visibility, domain_for, is_the_clusters, public_domains, tagged_name};
 pub use installation::{Installation, class_in};
 pub use pod::{Amount, Bound, Container, DEFAULT_PORT, SIDECAR};
 pub use template::{Autoscaler, Template, is_kedas, revision_name};

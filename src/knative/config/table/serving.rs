@@ -152,7 +152,7 @@ table! {
     }
 
     network: Network {
-        INGRESS_CLASS "ingress-class" "ingress.class": Text, default(Plugin::Istio.class());
+        INGRESS_CLASS "ingress-class" "ingress.class": Text, default(Plugin::DEFAULT.class());
         CERTIFICATE_CLASS "certificate-class" "certificate.class": Text, default(CERT_MANAGER);
         DOMAIN_TEMPLATE "domain-template" "domainTemplate":
             GoTemplate, trimmed, default("{{.Name}}.{{.Namespace}}.{{.Domain}}");

@@ -16,7 +16,7 @@ pub fn class_set_by_hand<'a>(serving: &Subject<'a>) -> Option<&'a str> {
         Lookup::Found(network) => network.ingress_class.as_deref(),
         // Without a cluster, `serve --config` stands for one.
         Lookup::Unknown if serving.origin == Origin::Review => {
-            Some(&*serving.settings().network.ingress_class).filter(|class| *class != Plugin::Istio.class())
+            Some(&*serving.settings().network.ingress_class).filter(|class| *class != Plugin::DEFAULT.class())
         }
         _ => None,
     }

@@ -128,7 +128,7 @@ fn on_update<'a>(new: &Installation<'a>, serving: &Subject<'a>) -> Changes<'a> {
     if let (Some(was), Some(now)) = (old.only_plugin(), manifest.only_plugin())
         && was != now
         && manifest.class == Some(was.class())
-        && old.class.unwrap_or(Plugin::Istio.class()) == was.class()
+        && old.class.unwrap_or(Plugin::DEFAULT.class()) == was.class()
         && defaults.plugins.is_none()
         && manifest.ingress.exists()
         && !ours.is_applied(new.class_field())

@@ -69,7 +69,7 @@ fn check_setting(serving: &Subject, report: &mut Report) {
         _ if is_on_openshift(serving.object) => return,
         // Whoever set the class there installed its plugin the same way.
         (None, Some(_)) if !choice.ingress.exists() => return,
-        (None, Some(class)) if class != Plugin::Istio.class() => {
+        (None, Some(class)) if class != Plugin::DEFAULT.class() => {
             (Plugin::of_class(class), ", in config-network,", Likely)
         }
         // The mistake is the missing `enabled`, of which `ingress-plugin-off` speaks.

@@ -60,8 +60,7 @@ fn is_knatives_copy(subject: &Subject) -> bool {
 
 fn check_visibility(subject: &Subject, report: &mut Report) {
     let exposure = Exposure::of(subject.kind, subject.namespace, subject.object, subject.world.settings());
-    let is_public = matches!(exposure.visibility(), Visibility::Public { .. });
-    if !exposure.visibility().is_kept_private() && (may_be_public(subject) || is_public) {
+    if !exposure.visibility().is_kept_private() && (may_be_public(subject) || exposure.is_public()) {
         let message = say!(
             ("nothing keeps this {} private, and its namespace allows nothing public", subject.kind),
             "Set the label {VISIBILITY}: {CLUSTER_LOCAL}"

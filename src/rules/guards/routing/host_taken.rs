@@ -95,12 +95,8 @@ fn other_owner<'a>(host: &str, subject: &Subject<'a>) -> Option<Entry<'a>> {
         let is_itself = other.meta.namespace == subject.namespace && other.meta.name == subject.name.text();
         !is_itself && !other.meta.terminating && other.excerpt.is_some() && serves_the_host(other)
     };
-    let domains = settings.domains.iter().map(|(domain, _)| domain);
-    let patterns = domains.filter_map(|domain| {
-        let inputs =
-            [("Name", NAME), ("Namespace", NAMESPACE), ("Domain", domain)].map(|(key, it)| (key, Input::Text(it)));
-        settings.network.domain_template.render(&inputs).ok()
-    });
+    let anywhere = Exposure { namespace: NAMESPACE, ..subject.exposure() };
+    let patterns = public_domains(settings).filter_map(|domain| anywhere.host_under(domain, NAME));
     // A tag's host has the tag beside the Route's name.
     let fillings = patterns.flat_map(|pattern| fillings(&pattern, host));
     let candidates = fillings.flat_map(|(name, namespace)| prefixes_and_suffixes(name).map(move |it| (it, namespace)));

@@ -42,7 +42,7 @@ fn check(subject: &Subject, report: &mut Report) {
         let settings = subject.settings_after(&[ConfigMap::Network, ConfigMap::Domain]);
         if !settings.network.external_domain_tls
             && settings.network.ingress_class == Plugin::Kourier.class()
-            && public_domain(&settings).is_some()
+            && public_domains(&settings).next().is_some()
             && !ends_tls_elsewhere(subject, &settings)
         {
             let message = say!("external-domain-tls is off, {CLOSED}", "Turn that on, or set http-protocol to Enabled");

@@ -31,7 +31,7 @@ fn check(subject: &Subject, report: &mut Report) {
     let class = settings.get(CERTIFICATE_CLASS);
     if settings.network.external_domain_tls
         && Some(class.text) == CERTIFICATE_CLASS.default_in(settings.release)
-        && public_domain(&settings).is_some()
+        && public_domains(&settings).next().is_some()
         && settings.get(EXTERNAL_ISSUER).known().is_some_and(|issuer| !issuer.is_written())
     {
         let message = say!(

@@ -1,5 +1,5 @@
 use crate::document::syntax::resemblance::nearest;
-use crate::knative::config::autoscaler::KPA;
+use crate::knative::config::autoscaler::{HPA, KPA, default_metric};
 use crate::knative::keys::{METRIC, TARGET};
 use crate::rules::guards::prelude::*;
 use crate::world::limits::LimitRange;
@@ -39,7 +39,7 @@ fn check(subject: &Subject, report: &mut Report) {
         return;
     }
     let (metric, target) = (subject.template_annotations.get(METRIC[0]), subject.template_annotations.get(TARGET[0]));
-    let (name, amount) = (metric.as_str().unwrap_or("cpu"), target.text().parse::<f64>().ok());
+    let (name, amount) = (metric.as_str().unwrap_or(default_metric(HPA)), target.text().parse::<f64>().ok());
     let built_in = ["cpu", "memory"].into_iter().find(|known| known.eq_ignore_ascii_case(name));
     let meant = built_in.or_else(|| nearest(name, ["memory"])).or((name == "mem").then_some("memory"));
     let (field, message) = match (name, amount) {

@@ -9,7 +9,7 @@ use super::serving::keeps_revision_name;
 use super::{metadata, spec_shape};
 use crate::document::{Edits, Field};
 use crate::knative::config::Settings;
-use crate::knative::config::autoscaler::{HPA, KPA};
+use crate::knative::config::autoscaler::default_metric;
 use crate::knative::keys::{self, CREATOR, LAST_MODIFIER};
 use crate::knative::schema::Empty;
 use crate::knative::{Kind, Object};
@@ -82,12 +82,8 @@ fn class_and_metric(annotations: Field, settings: &Settings, edits: &mut Edits) 
             default
         }
     };
-    let metric = match or_default(keys::AUTOSCALER_CLASS[0], &*settings.autoscaler.class) {
-        KPA => "concurrency",
-        HPA => "cpu",
-        _ => "",
-    };
-    or_default(keys::METRIC[0], metric);
+    let class = or_default(keys::AUTOSCALER_CLASS[0], &*settings.autoscaler.class);
+    or_default(keys::METRIC[0], default_metric(class));
 }
 
 fn ingress_rule(rule: Field, edits: &mut Edits) {
