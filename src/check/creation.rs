@@ -10,7 +10,7 @@ use super::placeholder::{Placeholders, Unknowns};
 use super::repeats::repeated_keys;
 use super::surroundings::Surroundings;
 use super::{Options, relocation};
-use crate::document::{Document, Field, Path, Step, yaml};
+use crate::document::{Document, Field, Path, yaml};
 use crate::finding::{Finding, Report, Rule, Severity};
 use crate::knative::config::ConfigMap;
 use crate::knative::{Kind, Object, schema};

@@ -9,7 +9,7 @@ use super::Options;
 use super::input::{Input, Resident};
 use super::judge::Remark;
 use super::trace::Tracer;
-use crate::document::{Document, Path, Step};
+use crate::document::{Document, Path};
 use crate::finding::{Finding, Severity};
 use crate::knative::{Kind, Object, config};
 use crate::report::{Diagnostic, Subject};

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::flags::{ClusterFlags, block_on};
 use super::verdict::Verdict;
-use crate::cluster::{Raw, api_of, cause, code, list_pages, named, patch_params};
+use crate::cluster::{Raw, api_of, cause, code, is_a_refusal, list_pages, named, patch_params};
 use crate::controllers::health::condition_types;
 use crate::document::syntax::Quoted;
 use crate::knative::Kind;

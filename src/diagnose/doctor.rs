@@ -17,8 +17,8 @@ use crate::knative::config::{self, ConfigMap};
 use crate::knative::release::Release;
 use crate::knative::{Kind, Object, keys};
 use crate::rules::guards::routing::ingress_class_typo::fault_in;
-use crate::world::model::public_domains;
 use crate::world::model::path::{self, ACTIVATOR};
+use crate::world::model::public_domains;
 use crate::world::model::workloads::OPERATOR;
 use crate::world::{Certificate, Coverage, KnativeServing, Lister, Meta};
 

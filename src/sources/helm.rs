@@ -1,5 +1,6 @@
 //! Renders a chart with the real Helm, once it is clear that Helm would read nothing but the repository.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,7 +8,7 @@ use std::process::Command;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::files::Entry;
+use super::files::{self, Entry};
 use super::program::{self, Obstacle};
 use super::{Repository, documents_in, triage};
 use crate::document::yaml;
@@ -38,10 +39,15 @@ pub fn is_part_of_a_chart(inner: &Path) -> bool {
     is_values || [CHART_FILE, "templates", "charts", "crds", "files"].iter().any(|part| inner.starts_with(part))
 }
 
-/// The outermost chart that a file is part of.
-pub fn chart_of<'p>(file: &'p Path, is_a_chart: &mut impl FnMut(&'p Path) -> bool) -> Option<&'p Path> {
-    let owners = file.ancestors().skip(1).filter(|folder| file.strip_prefix(folder).is_ok_and(is_part_of_a_chart));
-    owners.filter(|folder| is_a_chart(folder)).last()
+/// The folder of the outermost chart that each of those files is part of.
+pub fn charts_of<'p>(files: impl Iterator<Item = &'p Path> + Clone, repository: &Repository) -> BTreeSet<&'p Path> {
+    let mut charts = files::folders_above(files.clone());
+    charts.retain(|folder| repository.holds(folder) && folder.join(CHART_FILE).is_file());
+    let chart_of = |file: &'p Path| {
+        let above = file.ancestors().skip(1).filter(|folder| charts.contains(folder));
+        above.filter(|folder| file.strip_prefix(folder).is_ok_and(is_part_of_a_chart)).last()
+    };
+    if charts.is_empty() { BTreeSet::new() } else { files.filter_map(chart_of).collect() }
 }
 
 impl Chart {

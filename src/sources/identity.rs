@@ -1,9 +1,9 @@
 //! Which objects are Knative's, and whether a cluster serves their `apiVersion` and `kind`.
 
+use crate::document::Path;
 use crate::document::syntax::resemblance::{is_near, nearest};
 use crate::document::syntax::{Listed, Quoted};
 use crate::document::yaml::{Broken, Content, Node, Object};
-use crate::document::{Path, Step};
 use crate::finding::Message;
 use crate::knative::Kind;
 use crate::knative::config::ConfigMap;

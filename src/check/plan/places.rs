@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::{Key, key_of};
 use crate::check::Run;
 use crate::check::input::Resident;
-use crate::document::{Path, Step};
+use crate::document::Path;
 use crate::knative::Kind;
 use crate::rules::effects::Site;
 

@@ -4,8 +4,8 @@ use super::findings::{self, keep_stored_if_unsynced};
 use super::{ConditionType, Fault, Pass, Verdict};
 use crate::document::syntax::{Listed, Quoted};
 use crate::knative::condition::{Condition, State};
-use crate::knative::{Kind, Object};
 use crate::knative::ingress_class::Plugin;
+use crate::knative::{Kind, Object};
 use crate::world::model::Installation;
 use crate::world::{Deployment, KnativeConfigMap, Lookup};
 

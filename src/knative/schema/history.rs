@@ -2,7 +2,7 @@
 //!
 //! A place is a path with dots. `*` is any item or member, `#` is any item, and `a|b` is either name.
 
-use crate::document::{Edits, Field, Path, Step};
+use crate::document::{Edits, Field, Path};
 use crate::finding::Report;
 use crate::knative::release::{Release, V1_21, V1_22};
 use crate::knative::{Kind, Object};

@@ -119,15 +119,17 @@ impl Loader<'_> {
         let mut drafts = Vec::from_iter(declared.iter().map(|(Declared { name, release, .. }, entries, values)| {
             let environment =
                 Environment { name: name.clone(), is_declared: true, release: *release, ..Environment::default() };
-            draft(environment, entries, values, false, &graph, &repository)
+            draft(environment, entries.iter(), values, false, &graph, &repository)
         }));
         let taken = HashSet::<_>::from_iter(drafts.iter().flat_map(Draft::all_files));
         let is_direct = |file: &PathBuf| drafts.iter().any(|it| it.files.contains(file));
         let is_left = |it: &&Entry| {
             !taken.contains(&it.real_path) || it.is_named && !is_direct(&it.real_path) && !is_a_recipe(it)
         };
-        let left = Vec::from_iter(asked.iter().filter(is_left).cloned());
-        let mut rest = draft(Environment::default(), &left, &[], self.search.sifts_named, &graph, &repository);
+        let left = asked.iter().filter(is_left);
+        let mut rest = draft(Environment::default(), left, &[], self.search.sifts_named, &graph, &repository);
+        // Most of a repository's files have nothing that can matter.
+        rest.files.retain(|file| shelf.position(file).is_some());
         let is_taken = |unit: &Unit| drafts.iter().flat_map(|it| &it.units).any(|it| it.folder() == unit.folder());
         rest.units.retain(|unit| !is_taken(unit));
         for unit in std::mem::take(&mut rest.units) {
@@ -144,8 +146,9 @@ impl Loader<'_> {
             let all = graph.outermost(file).count().max(users.get(*file).copied().unwrap_or(0));
             all > 1 && seen.get(*file).copied().unwrap_or(0) < all
         };
-        shelf.deployment.half_seen = shelf.positions.keys().filter(is_half_seen).cloned().collect();
         let mut deployment = shelf.deployment;
+        let files = deployment.sources.iter().map(|source| &source.entry.real_path);
+        deployment.half_seen = files.filter(is_half_seen).cloned().collect();
         deployment.sources.iter_mut().for_each(|source| settle_role(source, &graph));
         deployment.images = graph.all().flat_map(Kustomization::images).map(String::from).collect();
         deployment.builds = Builds::around(deployment.sources.iter().map(|source| &source.entry));

@@ -1,6 +1,6 @@
 //! Keeps each file that is read, once, and what builds make.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, hash_map};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,6 +24,7 @@ impl Shelf<'_> {
     /// Gives the entries that may be read.
     pub fn add_listing(&mut self, listing: Listing) -> Vec<Entry> {
         self.deployment.linked_folders += listing.linked_folders;
+        self.positions.reserve(listing.entries.len());
         let mut entries = Vec::new();
         for entry in listing.entries {
             match entry {
@@ -39,9 +40,9 @@ impl Shelf<'_> {
     }
 
     pub fn read(&mut self, entries: impl Iterator<Item = Entry>) {
-        let is_new = |entry: &Entry| {
-            !self.positions.contains_key(&entry.real_path)
-                && self.positions.insert(entry.real_path.clone(), None).is_none()
+        let is_new = |entry: &Entry| match self.positions.entry(entry.real_path.clone()) {
+            hash_map::Entry::Vacant(place) => place.insert(None).is_none(),
+            hash_map::Entry::Occupied(_) => false,
         };
         let new = Vec::from_iter(entries.filter(is_new));
         for source in Vec::from_par_iter(new.into_par_iter().map(triage::read)) {

@@ -1,6 +1,6 @@
 //! The kustomizations and charts among some files, and their builds.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -103,15 +103,15 @@ pub fn is_a_recipe(entry: &Entry) -> bool {
 /// Sorts files into the units that use them, and the others. A file that the user has named is judged as it is.
 ///
 /// A hook is given the files that have changed, so it `reaches_out` to every overlay that uses one.
-pub fn draft<'g>(
+pub fn draft<'g, 'e>(
     environment: Environment,
-    entries: &[Entry],
+    entries: impl Iterator<Item = &'e Entry> + Clone,
     values: &'g [PathBuf],
     reaches_out: bool,
     graph: &'g Graph,
     repository: &Repository,
 ) -> Draft<'g> {
-    let found = || entries.iter().filter(|it| !it.is_named || is_a_recipe(it)).map(|it| &*it.real_path);
+    let found = || entries.clone().filter(|it| !it.is_named || is_a_recipe(it)).map(|it| &*it.real_path);
     let listed = found().filter(|file| kustomize::is_kustomization(file)).filter_map(|file| graph.get(file.parent()?));
     let listed = BTreeMap::from_iter(listed.map(|it| (&it.folder, it)));
     let roots = match reaches_out {
@@ -125,17 +125,14 @@ pub fn draft<'g>(
     let roots = roots.into_values().filter(|it| !it.is_component());
     let mut units = Vec::from_iter(roots.map(|root| Unit::Kustomization(graph.layers(root))));
 
-    let mut known = HashMap::new();
-    let mut is_a_chart =
-        |folder| *known.entry(folder).or_insert_with(|| repository.holds(folder) && folder.join(CHART_FILE).is_file());
-    let folders = BTreeSet::from_iter(found().filter_map(|file| helm::chart_of(file, &mut is_a_chart)));
+    let folders = helm::charts_of(found(), repository);
     let charts = Vec::from_par_iter(folders.into_par_iter().map(|folder| Chart::read(folder, repository)));
     let borrowed = HashSet::<_>::from_iter(charts.iter().flat_map(|chart| chart.borrowed.clone()));
     let charts = charts.into_iter().filter(|chart| !chart.is_library && !borrowed.contains(&chart.folder));
     units.extend(charts.map(|chart| Unit::Chart(chart, values)));
 
     let used = HashSet::<_>::from_iter(units.iter().flat_map(Unit::files));
-    let loose = entries.iter().filter(|it| !used.contains(&it.real_path) || it.is_named && !is_a_recipe(it));
+    let loose = entries.filter(|it| !used.contains(&it.real_path) || it.is_named && !is_a_recipe(it));
     let files = loose.map(|entry| entry.real_path.clone()).collect();
     Draft { environment, units, files }
 }

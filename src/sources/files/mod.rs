@@ -3,6 +3,7 @@
 mod search;
 mod write;
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -156,6 +157,14 @@ pub fn name_of(path: &Path) -> String {
     }
     OneLine(&path.strip_prefix(".").unwrap_or(path).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
         .to_string()
+}
+
+/// Every folder above those files that have an absolute path.
+pub fn folders_above<'p>(files: impl Iterator<Item = &'p Path>) -> HashSet<&'p Path> {
+    let mut parents = Vec::from_iter(files.filter(|file| file.is_absolute()).filter_map(Path::parent));
+    // A listing has a folder's files together, and to hash a path costs more than to compare it.
+    parents.dedup_by_key(|folder| folder.as_os_str());
+    parents.into_iter().flat_map(Path::ancestors).collect()
 }
 
 /// The way from one absolute folder to a path.

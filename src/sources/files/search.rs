@@ -114,7 +114,8 @@ impl Search {
             // Within a repository, this keeps the files above it from counting. An unpacked archive has no .git.
             .require_git(folder.ancestors().any(|above| above.join(".git").exists()))
             .filter_entry(is_wanted)
-            .sort_by_file_name(Ord::cmp)
+            // Within a folder this is the order of the names, with no path taken apart.
+            .sort_by_file_path(|a, b| a.as_os_str().cmp(b.as_os_str()))
             .build()
     }
 }

@@ -20,7 +20,7 @@ const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kusto
 const MAX_DEPTH: usize = 4;
 
 pub fn is_kustomization(path: &Path) -> bool {
-    FILE_NAMES.iter().any(|name| path.ends_with(name))
+    path.file_name().is_some_and(|own| FILE_NAMES.iter().any(|name| own == *name))
 }
 
 fn kustomization_in(folder: &Path) -> Option<PathBuf> {
@@ -29,9 +29,11 @@ fn kustomization_in(folder: &Path) -> Option<PathBuf> {
 
 /// The folders at or above those files that have a kustomization.
 pub fn folders_above<'p>(files: impl Iterator<Item = &'p Path>) -> BTreeSet<PathBuf> {
-    let folders = BTreeSet::from_iter(files.filter(|it| it.is_absolute()).filter_map(Path::parent));
-    let folders = BTreeSet::from_iter(folders.into_iter().flat_map(Path::ancestors));
-    folders.into_iter().filter(|folder| kustomization_in(folder).is_some()).map(Path::to_owned).collect()
+    files::folders_above(files)
+        .into_iter()
+        .filter(|folder| kustomization_in(folder).is_some())
+        .map(Path::to_owned)
+        .collect()
 }
 
 pub fn folders_under(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -2,7 +2,6 @@ use std::collections::HashMap;
 
 use super::target_missing::prefixes_and_suffixes;
 use crate::document::syntax::names::MAX_HOST;
-use crate::document::syntax::template::Input;
 use crate::knative::config::table::network::DOMAIN_TEMPLATE;
 use crate::rules::guards::prelude::*;
 
