@@ -1,4 +1,4 @@
-//! The bodies that cost the most memory or time within the server's limits. `tests/limits.rs` sends them too.
+//! The bodies that cost the most memory or time within the server's limits. `tests/offline/limits.rs` sends them too.
 
 use serde_json::{Value, json};
 

@@ -34,7 +34,7 @@ fn load(cluster: &Cluster, dump: &str) {
 fn with_a_crashing_service() -> Cluster {
     let cluster = Cluster::empty();
     cluster.install_knative_crds();
-    load(&cluster, include_str!("../explain/crashing.yaml"));
+    load(&cluster, include_str!("../support/crashing.yaml"));
     cluster
 }
 

@@ -2,6 +2,9 @@
 
 #![allow(dead_code, clippy::unwrap_used, reason = "each test binary uses a part, and a panic is how a test fails")]
 
+pub mod repository;
+pub mod tools;
+
 use std::fmt::Debug;
 use std::fs::{self, File};
 use std::io;

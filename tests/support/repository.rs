@@ -1,7 +1,5 @@
 //! A folder of files to run the real binary in.
 
-#![allow(dead_code, reason = "each test binary uses a part")]
-
 use std::ffi::OsString;
 use std::path::Path;
 use std::{env, fs};

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU16, Ordering};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::tools::tool;
+use crate::support::tools::tool;
 use crate::support::{Process, eventually, http};
 
 pub const ADMIN_TOKEN: &str = "admin";

@@ -5,7 +5,6 @@ mod control_plane;
 mod endpoints;
 pub mod objects;
 mod relay;
-mod tools;
 
 use std::io::Write;
 use std::path::PathBuf;
@@ -16,10 +15,10 @@ use serde_json::{Value, json};
 
 pub use api::{merged, owned_by};
 pub use relay::Relay;
-pub use tools::tool;
 
 use self::control_plane::{ADMIN_TOKEN, ControlPlane};
 use self::endpoints::Endpoints;
+pub use crate::support::tools::tool;
 use crate::support::{Server, checkout, eventually, http};
 
 pub struct Cluster {
@@ -138,7 +137,7 @@ impl Cluster {
 
     /// All that it printed, as an error if it failed. Runs as an administrator, in the namespace `shop`.
     pub fn kubectl(&self, arguments: &[&str], input: &str) -> Result<String, String> {
-        let mut command = tools::tool("kubectl");
+        let mut command = tool("kubectl");
         command
             .env("KUBECONFIG", self.admin_kubeconfig())
             .env("KUBECACHEDIR", self.plane.folder.path().join("cache"))

@@ -1,11 +1,7 @@
 //! A release of Knative that is newer than those we know gets no denial for what it may have gained.
 
-#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
-
-mod support;
-
+use crate::support::{Server, kn_usher, sample};
 use serde_json::{Value, json};
-use support::{Server, kn_usher, sample};
 
 fn service(metadata: Value, pod: Value, container: Value) -> Value {
     let mut spec = json!({"containers": [{"image": "example.com/app"}]});

@@ -1,7 +1,5 @@
 //! `kn-usher check`, as a user runs it.
 
-#![allow(clippy::unwrap_used, reason = "the helpers of a test may panic too")]
-
 use std::fs;
 
 use assert_cmd::Command;

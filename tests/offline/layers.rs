@@ -1,7 +1,5 @@
 //! Holds the source to the architecture that `src/lib.rs` declares.
 
-#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
-
 use std::fs;
 use std::path::Path;
 
@@ -32,7 +30,7 @@ fn sources(module: &str) -> Vec<(String, String)> {
 }
 
 fn core_and_shell() -> (Vec<&'static str>, Vec<&'static str>) {
-    let (layers, _) = include_str!("../src/lib.rs").split_once("#[cfg(test)]").unwrap();
+    let (layers, _) = include_str!("../../src/lib.rs").split_once("#[cfg(test)]").unwrap();
     let (core, shell) = layers.split_once("// The shell.").unwrap();
     (modules(core), modules(shell))
 }

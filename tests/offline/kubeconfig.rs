@@ -1,9 +1,5 @@
 //! How a command finds its cluster. A listener on loopback stands where the API server would.
 
-#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
-
-mod support;
-
 use std::io::{BufRead, BufReader, Write};
 use std::net::TcpListener;
 use std::sync::mpsc::{Receiver, channel};
@@ -40,7 +36,8 @@ fn failure(command: &[&str], list: &str, text: impl AsRef<[u8]>) -> String {
     let folder = TempDir::new().unwrap();
     fs::write(folder.path().join("config"), text).unwrap();
     fs::write(folder.path().join("blank"), "kind: Config\ncurrent-context: ''\nclusters: null").unwrap();
-    let output = support::kn_usher().args(command).current_dir(&folder).env("KUBECONFIG", list).output().unwrap();
+    let output =
+        crate::support::kn_usher().args(command).current_dir(&folder).env("KUBECONFIG", list).output().unwrap();
     let said = String::from_utf8([output.stderr, output.stdout].concat()).unwrap();
     assert!(output.status.code() == Some(2) && !said.contains(SECRET), "{said}");
     said

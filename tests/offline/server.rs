@@ -1,15 +1,11 @@
 //! The real binary without a cluster, over TLS. What is not about limits goes through curl, which verifies the certificate.
 
-#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
-
-mod support;
-
 use std::fs;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use support::{Server, becomes, checkout, eventually, handshake, handshake_in, http, kn_usher, sample};
+use crate::support::{Server, becomes, checkout, eventually, handshake, handshake_in, http, kn_usher, sample};
 
 /// The HTTP status code and the body.
 fn curl(server: &Server, path: &str, body: Option<&[u8]>) -> (u16, String) {
@@ -54,7 +50,7 @@ fn the_printed_line_gives_the_denial_in_the_readme() {
         Command::new("sh").args(["-c", &line]).env("no_proxy", "*").current_dir(&server.folder).output().unwrap();
     let status = &serde_json::from_slice::<Value>(&output.stdout).unwrap()["response"]["status"];
     assert_eq!((&status["code"], &status["reason"]), (&json!(400), &json!("BadRequest")));
-    let readme = Vec::from_iter(include_str!("../README.md").split_whitespace()).join(" ");
+    let readme = Vec::from_iter(include_str!("../../README.md").split_whitespace()).join(" ");
     assert!(readme.contains(status["message"].as_str().unwrap()), "{status}");
 }
 
@@ -276,7 +272,7 @@ fn a_release_outside_the_range_is_a_warning_and_no_version_a_wrong_call() {
     assert!(warnings("/resource-validation").contains(warning));
     assert!(!warnings("/validate").contains(warning) && !warnings("/defaulting").contains(warning));
 
-    let output = support::kn_usher().args(["serve", "--knative-version", "latest"]).output().unwrap();
+    let output = crate::support::kn_usher().args(["serve", "--knative-version", "latest"]).output().unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("from 1.18 to 1.23"));
 }

@@ -1,18 +1,10 @@
 //! `kn-usher check` on what the real kustomize and Helm make of a repository.
 
-#![cfg(unix)]
-#![allow(clippy::unwrap_used, reason = "the helpers of a test may panic too")]
-
-#[path = "support/repository.rs"]
-mod repository;
-#[path = "cluster/harness/tools.rs"]
-mod tools;
-
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 
-use repository::Repository;
+use crate::support::repository::Repository;
 use serde_json::Value;
 
 const WEB: &str = "apiVersion: serving.knative.dev/v1
@@ -50,7 +42,7 @@ data: {{kubernetes.podspec-nodeselector: {state}}}\n"
 }
 
 fn built(files: &[(&str, &str)]) -> Repository {
-    Repository::of(files).with_programs(["kustomize", "helm"].map(tools::tool))
+    Repository::of(files).with_programs(["kustomize", "helm"].map(crate::support::tools::tool))
 }
 
 fn overlaid(base: &str, overlay: &str) -> Repository {
@@ -137,7 +129,7 @@ fn a_build_that_cannot_be_made_is_told_once_and_its_files_are_judged() {
 #[test]
 fn kubectl_stands_in_for_kustomize() {
     let (repository, folder) = (overlaid(WEB, "commonLabels: {a: b}"), tempfile::tempdir().unwrap());
-    symlink(tools::tool("kubectl").get_program(), folder.path().join("kubectl")).unwrap();
+    symlink(crate::support::tools::tool("kubectl").get_program(), folder.path().join("kubectl")).unwrap();
     let repository = repository.with_programs([Command::new(folder.path().join("kubectl"))]);
     assert_eq!(findings(&repository, ""), ["prod/kustomization.yaml:2 error prod"]);
 }

@@ -1,11 +1,8 @@
 //! The server's limits.
 
-#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
-
 #[allow(dead_code, reason = "the benchmark prints the names")]
-#[path = "../benches/flood/bodies.rs"]
+#[path = "../../benches/flood/bodies.rs"]
 mod bodies;
-mod support;
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -14,7 +11,7 @@ use std::{fs, thread};
 
 use serde_json::{Value, json};
 
-use support::{Server, Tls, becomes, handshake, sample, without_a_failure};
+use crate::support::{Server, Tls, becomes, handshake, sample, without_a_failure};
 
 /// Over an idle server, whose size depends on the build. A release build with no cluster idles at 9 MiB.
 const MAX_GROWTH_MEBIBYTES: f64 = 190.0;
@@ -113,8 +110,9 @@ fn a_client_that_leaves_is_counted() {
 fn a_body_of_unknown_length_is_read_whole() {
     let server = Server::start(&[], &[]);
     for review in [0, 1].map(bodies::conversion_of_mebibytes) {
-        let answer =
-            support::http().post(server.url("/convert")).send(ureq::SendBody::from_reader(&mut review.as_bytes()));
+        let answer = crate::support::http()
+            .post(server.url("/convert"))
+            .send(ureq::SendBody::from_reader(&mut review.as_bytes()));
         let answer = answer.unwrap().body_mut().read_to_string().unwrap();
         assert_eq!((200, answer), server.post("/convert", review).unwrap());
     }

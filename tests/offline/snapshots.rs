@@ -1,12 +1,8 @@
-//! Pins what users read. After a change that is meant, run `INSTA_UPDATE=always cargo test --test snapshots`.
+//! Pins what users read. After a change that is meant, run `INSTA_UPDATE=always cargo test --test offline snapshots`.
 
-#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
-
-mod support;
-
+use crate::support::{checkout, kn_usher};
 use insta::assert_snapshot;
 use serde_json::Value;
-use support::{checkout, kn_usher};
 
 fn output(arguments: &[&str], input: &str) -> String {
     let mut command = assert_cmd::Command::from_std(kn_usher());
@@ -43,7 +39,7 @@ fn each_format_of_check() {
 #[test]
 fn each_format_of_explain() {
     for format in ["text", "json"] {
-        let said = output(&["explain", "cart", "--from=tests/explain/crashing.yaml", "--format", format], "");
+        let said = output(&["explain", "cart", "--from=tests/support/crashing.yaml", "--format", format], "");
         assert_snapshot!(format!("explain_{format}"), said);
     }
 }

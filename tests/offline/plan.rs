@@ -1,17 +1,9 @@
 //! `kn-usher plan` between two states of a repository.
 
-#![cfg(unix)]
-#![allow(clippy::unwrap_used, reason = "the helpers of a test may panic too")]
-
-#[path = "support/repository.rs"]
-mod repository;
-#[path = "cluster/harness/tools.rs"]
-mod tools;
-
 use std::fs;
 use std::process::Command;
 
-use repository::Repository;
+use crate::support::repository::Repository;
 use serde_json::{Value, json};
 
 const DOMAINS: &str = "apiVersion: v1
@@ -31,13 +23,13 @@ spec:\n  template:\n    spec:\n      containers:\n        - image: example.com/{
 }
 
 fn git(repository: &Repository, line: &str) {
-    let mut git = tools::tool("git");
+    let mut git = crate::support::tools::tool("git");
     git.args(["-c", "user.name=a", "-c", "user.email=a@example.com"]).args(line.split(' ')).current_dir(&repository.0);
     assert!(git.output().unwrap().status.success(), "{line}");
 }
 
 fn committed(files: &[(&str, &str)]) -> Repository {
-    let repository = Repository::of(files).with_programs(["kustomize", "helm", "git"].map(tools::tool));
+    let repository = Repository::of(files).with_programs(["kustomize", "helm", "git"].map(crate::support::tools::tool));
     ["init", "add .", "commit -m first"].iter().for_each(|line| git(&repository, line));
     repository
 }
@@ -158,9 +150,9 @@ fn markdown_fits_a_comment_and_keeps_text_as_text() {
 /// The step of the manual's workflow, and the Action's, as a runner would run them.
 #[test]
 fn the_workflow_runs_as_written() {
-    let workflow = include_str!("../docs/plan.md").split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
+    let workflow = include_str!("../../docs/plan.md").split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
     let [workflow, action] =
-        [workflow, include_str!("../action.yml")].map(|it| serde_saphyr::from_str::<Value>(it).unwrap());
+        [workflow, include_str!("../../action.yml")].map(|it| serde_saphyr::from_str::<Value>(it).unwrap());
     let (since, step) = (&workflow["jobs"]["plan"]["steps"][1]["with"]["plan-since"], &action["runs"]["steps"][1]);
     let repository = shop();
     repository.write("apps/inner.yaml", &["cart", "till"].map(|name| service(name, "outer")).concat());

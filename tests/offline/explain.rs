@@ -1,10 +1,8 @@
 //! `kn-usher explain --from`
 
-#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
-
 use serde_json::{Value, json};
 
-const DUMP: &str = include_str!("explain/crashing.yaml");
+const DUMP: &str = include_str!("../support/crashing.yaml");
 
 /// The exit code, standard output and standard error.
 fn explain(arguments: &[&str], dump: &str, environment: &[(&str, &str)]) -> (i32, String, String) {
@@ -19,7 +17,7 @@ fn explain(arguments: &[&str], dump: &str, environment: &[(&str, &str)]) -> (i32
 fn the_manual_shows_what_it_prints() {
     let (code, text, _) = explain(&["cart"], DUMP, &[]);
     let (answer, _) = text.split_once("\nSettings of Revision cart-1\n").unwrap();
-    assert!(code == 1 && include_str!("../docs/troubleshooting.md").contains(answer), "{text}");
+    assert!(code == 1 && include_str!("../../docs/troubleshooting.md").contains(answer), "{text}");
     assert!(text.contains("warning[annotation-misplaced]"), "{text}");
 }
 

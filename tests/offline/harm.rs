@@ -1,18 +1,10 @@
 //! What `check` and `migrate` must never do: lose a file, change what is deployed, or show a Secret.
 
-#![cfg(unix)]
-#![allow(clippy::unwrap_used, reason = "the helpers of a test may panic too")]
-
-#[path = "support/repository.rs"]
-mod repository;
-#[path = "cluster/harness/tools.rs"]
-mod tools;
-
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
+use crate::support::repository::Repository;
 use assert_cmd::Command;
-use repository::Repository;
 use serde_json::{Value, json};
 
 const RETIRED: &str = "serving.knative.dev/visibility";
@@ -180,11 +172,15 @@ fn overlaid(base: &str, overlay: &str) -> Repository {
 patches: [{target: {version: v1alpha1}, patch: '- {op: add, path: /metadata/labels, value: {tier: gold}}'}]",
         ),
     ])
-    .with_programs([tools::tool("kustomize")])
+    .with_programs([crate::support::tools::tool("kustomize")])
 }
 
 fn build(repository: &Repository) -> String {
-    let output = tools::tool("kustomize").arg("build").arg(repository.0.path().join("clusters/prod")).output().unwrap();
+    let output = crate::support::tools::tool("kustomize")
+        .arg("build")
+        .arg(repository.0.path().join("clusters/prod"))
+        .output()
+        .unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
 }
@@ -256,7 +252,7 @@ fn one_environments_value_is_not_written_into_anothers_file() {
         ("dev/kustomization.yaml", "resources: [../base, kourier.yaml]"),
         ("prod/kustomization.yaml", "resources: [../base]"),
     ])
-    .with_programs([tools::tool("kustomize")]);
+    .with_programs([crate::support::tools::tool("kustomize")]);
     for arguments in ["", "base dev", "base --config dev/kourier.yaml"] {
         let (_, output) = repository.run(&format!("check --fix {arguments}"));
         assert_eq!(repository.read("base/network.yaml"), network, "{output}");
@@ -305,7 +301,7 @@ fn fixes_that_an_alias_is_in_the_way_of_hold_up_no_others() {
 fn the_hook_builds_once_with_the_lock_file() {
     let cargo = "#!/bin/sh\necho \"$@\" >>calls\nmkdir -p target/hook/bin\ncp cargo/program target/hook/bin/kn-usher\n";
     let files = [
-        ("scripts/hook", include_str!("../scripts/hook")),
+        ("scripts/hook", include_str!("../../scripts/hook")),
         ("cargo/cargo", cargo),
         ("cargo/program", "#!/bin/sh\necho \"$@\"; exit 1\n"),
     ];

@@ -1,13 +1,8 @@
 //! `kn-usher check` and `migrate` in a repository that holds much else.
 
-#![allow(clippy::unwrap_used, reason = "the helpers of a test may panic too")]
-
-#[path = "support/repository.rs"]
-mod repository;
-
 use std::fs;
 
-use repository::Repository;
+use crate::support::repository::Repository;
 use serde_json::{Value, json};
 
 const GOOD: &str = "apiVersion: serving.knative.dev/v1
@@ -182,7 +177,7 @@ fn a_linked_folder_is_counted_and_a_linked_file_read_once() {
 fn the_hooks_pass_over_what_is_not_knatives() {
     let repository =
         Repository::of(&[(".vscode/settings.json", "{\n\"a\": 1,\n// b\n\"c\": 2\n}"), ("a.yaml", &bad())]);
-    let hooks = include_str!("../.pre-commit-hooks.yaml")
+    let hooks = include_str!("../../.pre-commit-hooks.yaml")
         .lines()
         .filter_map(|line| line.strip_prefix("  entry: scripts/hook "));
     let codes =
