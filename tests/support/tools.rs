@@ -18,12 +18,15 @@ fn find(program: &str) -> Option<PathBuf> {
 }
 
 pub fn tool(program: &str) -> Command {
-    Command::new(find(program).or_else(|| Some(installed()?.join(program))).unwrap_or_else(|| {
+    let mut command = Command::new(find(program).or_else(|| Some(installed()?.join(program))).unwrap_or_else(|| {
         panic!(
             "the cluster tests need {program}. Put it on PATH or in $KUBEBUILDER_ASSETS, or install micromamba, mamba or \
              conda, with which they fetch it from conda-forge"
         )
-    }))
+    }));
+    // All are written in Go. Collecting garbage less often saves a fifth of their time.
+    command.env("GOGC", "400");
+    command
 }
 
 /// The folder that has every program, or `None` with nothing to install them with.
