@@ -54,7 +54,7 @@ struct Review {
 
 enum Judged {
     Final(Reply),
-    UnlessItsPodFails(Box<(Answer<'static>, Pod, Share)>),
+    UnlessItsPodFails(Box<(Answer, Pod, Share)>),
     /// Denied on what the cache has for these queries, or in want of a Namespace that it lacks.
     Unconfirmed(Review, Vec<Query>),
     /// Given up, as it took more work than the connections' thread can spare.
@@ -136,7 +136,7 @@ fn judge(webhook: &Webhook, mut review: Review, limit: Option<usize>) -> Result<
     match answer.pod_to_try.take().filter(|_| webhook.dry_run.is_some()) {
         Some(pod) => {
             review.share.cover(pod.json.len())?;
-            Ok(Judged::UnlessItsPodFails(Box::new((answer.into_owned(), pod, review.share))))
+            Ok(Judged::UnlessItsPodFails(Box::new((answer, pod, review.share))))
         }
         None => reply(webhook, review.endpoint, &answer, review.share).map(Judged::Final),
     }
@@ -149,7 +149,7 @@ async fn refresh(webhook: &Webhook, mut review: Review, queries: Vec<Query>) -> 
     review
 }
 
-async fn try_pod(webhook: &Webhook, endpoint: Endpoint, parts: (Answer<'_>, Pod, Share)) -> Result<Reply, Refusal> {
+async fn try_pod(webhook: &Webhook, endpoint: Endpoint, parts: (Answer, Pod, Share)) -> Result<Reply, Refusal> {
     let (mut answer, pod, share) = parts;
     if let Some(dry_run) = &webhook.dry_run
         && let Err(cause) = dry_run.create(pod).await
@@ -206,18 +206,10 @@ fn account_for(answer: &Answer, endpoint: Endpoint, metrics: &Metrics) {
     answer.report.waived.iter().for_each(|rule| _ = metrics.waivers(rule.id).inc());
     // Messages quote the object, so the log has only the rules' ids.
     let (endpoint, kind) = (endpoint.path(), answer.kind.map_or("unknown", |kind| kind.name()));
-    let (namespace, name) = (Quoted(&answer.namespace), Quoted(&answer.name));
+    let [namespace, name, user] = [&*answer.namespace, &answer.name, &answer.user];
     if denying.is_empty() {
-        tracing::debug!(endpoint, kind, namespace = namespace.cut(), name = name.cut(), "allowed");
+        tracing::debug!(endpoint, kind, namespace, name, "allowed");
     } else {
-        tracing::info!(
-            endpoint,
-            kind,
-            namespace = namespace.cut(),
-            name = name.cut(),
-            rules = denying.join(","),
-            user = Quoted(&answer.user).cut(),
-            "denied"
-        );
+        tracing::info!(endpoint, kind, namespace, name, rules = denying.join(","), user, "denied");
     }
 }

@@ -65,6 +65,12 @@ struct AdmissionRequest<'a, O: Default> {
     old_object: O,
 }
 
+impl<O: Default> AdmissionRequest<'_, O> {
+    fn user(&self) -> &str {
+        self.user_info.as_ref().map_or("", |user| text(&user.username))
+    }
+}
+
 /// Serde borrows a `Cow` only where it is a field's whole type.
 #[derive(Deserialize)]
 #[serde(transparent)]
@@ -96,7 +102,7 @@ struct UserInfo<'a> {
     username: Option<Text<'a>>,
 }
 
-pub fn decide<'a>(endpoint: Endpoint, body: &'a [u8], context: &Context) -> Result<Answer<'a>, NotAReview> {
+pub fn decide(endpoint: Endpoint, body: &[u8], context: &Context) -> Result<Answer, NotAReview> {
     let body = std::str::from_utf8(body)?;
     match terse_errors::from_str::<Review<Reviewed>>(body) {
         Ok(review) => {
@@ -110,11 +116,7 @@ pub fn decide<'a>(endpoint: Endpoint, body: &'a [u8], context: &Context) -> Resu
 }
 
 /// Gives every request an answer with its uid: of a kind that we do not judge, and after a panic too.
-fn answer<'a, O: Default>(
-    endpoint: Endpoint,
-    review: &Review<'a, O>,
-    rules: impl FnOnce(Kind, &mut Answer),
-) -> Answer<'a> {
+fn answer<O: Default>(endpoint: Endpoint, review: &Review<O>, rules: impl FnOnce(Kind, &mut Answer)) -> Answer {
     let request = &review.request;
     let GroupVersionKind { group, version, kind: name } = &request.kind;
     let kind = Kind::of(group, name).filter(|kind| match endpoint {
@@ -122,11 +124,11 @@ fn answer<'a, O: Default>(
         Endpoint::Defaulting | Endpoint::ResourceValidation => stock::KINDS.contains(kind) && kind.version() == version,
         Endpoint::ConfigValidation => *kind == Kind::ConfigMap,
     });
-    let owned = |field: &Option<Text<'a>>| field.as_ref().map_or(Cow::Borrowed(""), |text| text.0.clone());
     let blank = || {
-        let user = request.user_info.as_ref().map_or(Cow::Borrowed(""), |user| owned(&user.username));
-        let (namespace, name) = (owned(&request.namespace), owned(&request.name));
-        Answer { user, ..Answer::allow(review.api_version, request.uid.clone(), kind, namespace, name) }
+        let shown = [text(&request.namespace), text(&request.name), request.user()];
+        let [namespace, name, user] = shown.map(|text| Quoted(text).cut().into());
+        let uid = String::from(&*request.uid);
+        Answer { version: review.api_version, uid, kind, namespace, name, user, ..Answer::default() }
     };
     let mut answer = blank();
     match kind {
@@ -172,7 +174,7 @@ fn run_rules(
         operation,
         subresource: text(&request.sub_resource),
         namespace: text(&request.namespace),
-        user: request.user_info.as_ref().map_or("", |user| text(&user.username)),
+        user: request.user(),
         dry_run: request.dry_run == Some(true),
         object: request.object.0.root(),
         old: request.old_object.0.root(),

@@ -1,11 +1,11 @@
 //! The verdict on one request, and its rendering as an AdmissionReview.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -20,21 +20,25 @@ const MAX_MESSAGE: usize = 32 * 1024;
 /// Past 4,096 characters of warnings in all, the API server cuts each to 256, and with that its fix.
 const MAX_WARNINGS: usize = 3_800;
 
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub enum Version {
+    #[default]
     #[serde(rename = "admission.k8s.io/v1")]
     V1,
     #[serde(rename = "admission.k8s.io/v1beta1")]
     V1Beta1,
 }
 
-pub struct Answer<'a> {
+/// The default allows.
+#[derive(Default)]
+pub struct Answer {
     pub(super) version: Version,
-    pub uid: Cow<'a, str>,
+    pub uid: String,
     pub kind: Option<Kind>,
-    pub namespace: Cow<'a, str>,
-    pub name: Cow<'a, str>,
-    pub user: Cow<'a, str>,
+    /// These three are for the log, and are cut to what it shows.
+    pub namespace: CompactString,
+    pub name: CompactString,
+    pub user: CompactString,
     pub report: Report,
     /// The other objects that a denial rests on. A fresh read of them may overturn it.
     pub evidence: BTreeSet<Query>,
@@ -85,63 +89,7 @@ struct Status {
     message: String,
 }
 
-impl<'a> Answer<'a> {
-    pub(super) fn allow(
-        version: Version,
-        uid: Cow<'a, str>,
-        kind: Option<Kind>,
-        namespace: Cow<'a, str>,
-        name: Cow<'a, str>,
-    ) -> Self {
-        let (user, report, evidence, lacks_labels, patch) = Default::default();
-        Self {
-            version,
-            uid,
-            kind,
-            namespace,
-            name,
-            user,
-            report,
-            evidence,
-            lacks_labels,
-            patch,
-            pod_to_try: None,
-            panicked: false,
-        }
-    }
-
-    pub fn into_owned(self) -> Answer<'static> {
-        let Self {
-            version,
-            uid,
-            kind,
-            namespace,
-            name,
-            user,
-            report,
-            evidence,
-            lacks_labels,
-            patch,
-            pod_to_try,
-            panicked,
-        } = self;
-        let [uid, namespace, name, user] = [uid, namespace, name, user].map(|text| text.into_owned().into());
-        Answer {
-            version,
-            uid,
-            kind,
-            namespace,
-            name,
-            user,
-            report,
-            evidence,
-            lacks_labels,
-            patch,
-            pod_to_try,
-            panicked,
-        }
-    }
-
+impl Answer {
     /// For a fault of the object as a whole.
     pub fn deny(&mut self, message: impl Display) {
         self.report.error(Document::default().root(), message);
@@ -201,7 +149,7 @@ mod tests {
     use super::*;
 
     fn response(fill: impl FnOnce(&mut Answer)) -> Value {
-        let mut answer = Answer::allow(Version::V1, "u".into(), None, "".into(), "".into());
+        let mut answer = Answer { uid: "u".into(), ..Answer::default() };
         answer.patch.remove(Document::parse(r#"{"a":1}"#).unwrap().root().get("a"));
         fill(&mut answer);
         serde_json::from_slice::<Value>(&answer.to_json()).unwrap()["response"].take()
