@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::placeholder::{Placeholders, Unfilled};
 use super::{Options, Run};
 use crate::document::{Document, yaml};
-use crate::finding::{Finding, Report};
+use crate::finding::Finding;
 use crate::knative::config::{ConfigMap, Settings};
 use crate::knative::release::Release;
 use crate::report::Skipped;
@@ -43,8 +43,8 @@ impl Surroundings {
 
     /// Of two objects with one name, the last counts. Those of `--config` win over all.
     pub fn adding<'p>(mut self, positions: impl IntoIterator<Item = &'p usize>, run: &Run) -> Self {
-        let (Self { world, unfilled, configuring, refused, .. }, options, mut patches) =
-            (&mut self, run.options, Vec::new());
+        let Self { world, unfilled, configuring, refused, release, .. } = &mut self;
+        let (options, mut patches) = (run.options, Vec::new());
         for input in positions.into_iter().map(|at| &run.inputs[*at]) {
             let is_patch = input.unfinished == Some(Skipped::KustomizePatches);
             for resident in input.residents().filter(|_| is_patch || !input.is_skipped()) {
@@ -67,6 +67,7 @@ impl Surroundings {
         for object in &options.config {
             world.add(Document::of(object).unwrap_or_default().root(), options.namespace());
         }
+        world.settings = Settings::of_flag(*release).into();
         // A fault in the inputs' settings is found again when they are judged, with its place.
         *refused = world.configure(configuring).into_iter().map(|(map, _)| map).collect();
         world.configure(&options.config);
@@ -86,7 +87,7 @@ impl Surroundings {
             let data = Document::build(|root| {
                 root.map(earlier.world.settings.values(map).entries(), |slot, text| slot.text(text))
             });
-            self.world.settings = self.world.settings.with(map.name(), data.root(), &mut Report::default()).into();
+            self.world.settings = self.world.settings.with_data(map, data.root()).into();
         }
     }
 

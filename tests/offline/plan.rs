@@ -216,6 +216,35 @@ fn a_copy_of_a_setting_hides_no_change() {
 }
 
 #[test]
+fn a_hidden_copy_has_the_effects_that_it_would_have_alone() {
+    let effects = |[old, new]: [&str; 2], copy: &str| {
+        let repository = committed(&[("domains.yaml", DOMAINS), ("prod.yaml", old), ("test.yaml", copy)]);
+        repository.write("prod.yaml", new);
+        let effects = planned(&repository, "--since HEAD")["effects"].take();
+        Vec::from_iter(effects.as_array().unwrap().iter().map(|it| it["effect"].as_str().unwrap().to_owned()))
+    };
+    let tagged = "apiVersion: serving.knative.dev/v1\nkind: Route\nmetadata: {name: web, namespace: shop}
+spec: {traffic: [{configurationName: web, percent: 100, tag: new}]}\n";
+    let heir = tagged.replace(", tag: new", "") + "---\n" + &service("new-web", "outer");
+    assert_eq!(effects([tagged, &heir], tagged), ["host-changes-hands", "created"]);
+
+    let scale = |count: &str| {
+        format!(
+            "apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: config-autoscaler}}\ndata: {{min-scale: '{count}'}}"
+        )
+    };
+    assert_eq!(effects([&scale("x"), &scale("2")], &scale("2")), ["setting-changes"]);
+
+    let serving = |count: &str| {
+        format!(
+            "apiVersion: operator.knative.dev/v1beta1\nkind: KnativeServing\nmetadata: {{name: main}}
+spec: {{config: {{autoscaler: {{min-scale: '{count}'}}}}}}"
+        )
+    };
+    assert_eq!(effects([&serving("1"), &serving("2")], &serving("1")), ["setting-changes"]);
+}
+
+#[test]
 fn a_redirect_is_lost_though_no_domain_is_in_sight() {
     let web = |protocol: &str| {
         format!(

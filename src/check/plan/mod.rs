@@ -13,7 +13,7 @@ use self::places::Places;
 use super::input::{Input, Resident};
 use super::surroundings::Surroundings;
 use super::{Options, Run};
-use crate::diagnose::plan::{compare, compare_only};
+use crate::diagnose::plan::{Heirs, compare, compare_only};
 use crate::finding::Severity;
 use crate::knative::Kind;
 use crate::report::plan::Plan;
@@ -85,7 +85,9 @@ fn add_effects(before: Half, after: Half, plan: &mut Plan) {
             plan.add(effect, place, after.1.or(before.1).map_or("", |it| &it.name));
         }
     };
-    add(compare(&old.world, &new.world), &places.0, &places.1);
+    let effects = compare(&old.world, &new.world);
+    let heirs = Heirs::among(&effects);
+    add(effects, &places.0, &places.1);
 
     // Of two objects with one name, a World has the last. So a changed file with the other is laid over both Worlds.
     let earlier = shadowed(before);
@@ -94,7 +96,7 @@ fn add_effects(before: Half, after: Half, plan: &mut Plan) {
         let (old, mut new) =
             (old.clone().adding([&was.position], before.0), new.clone().adding([&is.position], after.0));
         new.keep_refused_settings_of(&old);
-        let effects = compare_only(&old.world, &new.world, &objects);
+        let effects = compare_only(&old.world, &new.world, &objects, &heirs);
         add(effects, &places.0.adding(was.position), &places.1.adding(is.position));
     }
 }
@@ -116,7 +118,7 @@ fn shadowed<'s>((run, environment): Half<'_, 's>) -> BTreeMap<String, (&'s Input
     files
 }
 
-/// What tells one of Knative's objects from the others in a cluster. That has one of each setting, so those go by less.
+/// A cluster has one KnativeServing and one ConfigMap of each name, so their keys leave out the rest.
 fn key_of(Resident { object, .. }: &Resident, run: &Run) -> Option<Key> {
     let kind = run.identity(object)?.ok()?;
     let (namespace, name) = match kind {

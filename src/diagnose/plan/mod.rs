@@ -23,20 +23,26 @@ pub fn compare(before: &World, after: &World) -> Vec<Effect> {
     });
     let mut effects = effects::of_settings(&before.settings, &after.settings, after.lister());
     effects.extend(of_objects(before, after, objects.collect()));
-    hand_over(&mut effects);
+    Heirs::among(&effects).hand_over(&mut effects);
     effects
 }
 
 /// Only the effects on those objects, each by its kind, namespace and name. A ConfigMap goes by its name alone.
-pub fn compare_only(before: &World, after: &World, objects: &BTreeSet<(Kind, String, String)>) -> Vec<Effect> {
+/// `heirs` are those of the whole change.
+pub fn compare_only(
+    before: &World,
+    after: &World,
+    objects: &BTreeSet<(Kind, String, String)>,
+    heirs: &Heirs,
+) -> Vec<Effect> {
     let of_kind = |kind| objects.iter().filter(move |it| it.0 == kind).map(|it| (it.0, &*it.1, &*it.2));
-    let mut effects = Vec::new();
-    for (_, _, name) in of_kind(Kind::ConfigMap) {
-        let all = effects::of_settings(&before.settings, &after.settings, after.lister());
-        effects.extend(all.into_iter().filter(|it| it.object.name == name));
+    let mut effects = effects::of_settings(&before.settings, &after.settings, after.lister());
+    if of_kind(Kind::KnativeServing).next().is_none() {
+        effects.retain(|effect| objects.contains(&(Kind::ConfigMap, String::new(), effect.object.name.clone())));
     }
     effects.extend(of_objects(before, after, effects::KINDS.into_iter().flat_map(of_kind).collect()));
-    hand_over(&mut effects);
+    Heirs::among(&effects).hand_over(&mut effects);
+    heirs.hand_over(&mut effects);
     effects
 }
 
@@ -64,22 +70,30 @@ fn of_objects(before: &World, after: &World, objects: Vec<(Kind, &str, &str)>) -
     effects.collect()
 }
 
-/// A host that one object loses and another gets changes hands.
-fn hand_over(effects: &mut [Effect]) {
-    let hosts = |list: &Value| {
-        Vec::from_iter(list.as_array().into_iter().flatten().filter_map(|it| it.as_str().map(String::from)))
-    };
-    let gains = effects.iter().filter(|it| matches!(it.what, What::Created | What::HostAdded | What::BecomesPublic));
-    let heirs = HashMap::<_, Related>::from_iter(
-        gains.flat_map(|it| hosts(&it.after).into_iter().map(|host| (host, it.object.clone()))),
-    );
-    for effect in effects.iter_mut().filter(|it| it.what == What::HostLost) {
-        if let [host] = &hosts(&effect.before)[..]
-            && let Some(Related { kind, namespace, name }) = heirs.get(host)
-        {
-            effect.what = What::HostChangesHands;
-            effect.consequence =
-                OneLine(&format!("hands the host {host} over to the {kind} {namespace}/{name}")).to_string();
+/// By host, the object that gets it in a change.
+pub struct Heirs(HashMap<String, Related>);
+
+fn hosts(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+}
+
+impl Heirs {
+    pub fn among(effects: &[Effect]) -> Self {
+        let gains =
+            effects.iter().filter(|it| matches!(it.what, What::Created | What::HostAdded | What::BecomesPublic));
+        Self(gains.flat_map(|it| hosts(&it.after).map(|host| (host.into(), it.object.clone()))).collect())
+    }
+
+    /// A host that one object loses and another gets changes hands.
+    fn hand_over(&self, effects: &mut [Effect]) {
+        for effect in effects.iter_mut().filter(|it| it.what == What::HostLost) {
+            if let [host] = Vec::from_iter(hosts(&effect.before))[..]
+                && let Some(Related { kind, namespace, name }) = self.0.get(host)
+            {
+                effect.what = What::HostChangesHands;
+                effect.consequence =
+                    OneLine(&format!("hands the host {host} over to the {kind} {namespace}/{name}")).to_string();
+            }
         }
     }
 }
