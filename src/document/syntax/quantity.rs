@@ -88,6 +88,12 @@ impl<'a> Quantity<'a> {
     pub fn milli(self) -> i128 {
         /// Above any real amount, and low enough to add many.
         const MAX_DIGITS: i64 = 27;
+        // Nearly every quantity is a small whole number, and each review compares dozens.
+        match (self.whole.parse::<u32>().map(i128::from), self.fraction, self.unit) {
+            (Ok(whole), "", Unit::Decimal(exponent @ -3..=9)) => return whole * 10i128.pow((exponent + 3) as u32),
+            (Ok(whole), "", Unit::Binary(power @ ..=3)) => return (whole << (10 * power)) * 1000,
+            _ => {}
+        }
         let Magnitude { digits, exponent } = self.magnitude();
         let length = (digits.len() as i64 + exponent + 3).clamp(0, MAX_DIGITS) as usize;
         let whole = digits.iter().copied().chain(std::iter::repeat(0)).take(length);
@@ -187,6 +193,16 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_whole_number_is_as_much_as_with_a_fraction_of_zero() {
+        let milli = |text: String| Quantity::parse(&text).unwrap().milli();
+        for whole in [0, 1, 250, u64::from(u32::MAX), u64::from(u32::MAX) + 1] {
+            for unit in DECIMAL.into_iter().chain(BINARY) {
+                assert_eq!(milli(format!("{whole}{unit}")), milli(format!("{whole}.0{unit}")), "{whole}{unit}");
+            }
+        }
+    }
 
     #[test]
     fn shows_as_kubernetes_stores() {

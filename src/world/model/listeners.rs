@@ -38,8 +38,8 @@ pub struct Listener<'a> {
 
 pub fn listeners(container: Field<'_>) -> Vec<Listener<'_>> {
     let list = |name| container.find(name).into_iter().flat_map(Field::items);
-    let variables =
-        list("env").filter_map(|it| it.find("name").zip(it.find("value"))).map(|(name, value)| (name.text(), value));
+    let variables = Vec::from_iter(list("env").filter_map(|it| Some((it.find("name")?.text(), it.find("value")?))));
+    let variables = variables.iter().copied();
     // In a script of several commands, an option may be any one's.
     let lines = list("command").chain(list("args")).filter(|it| !it.text().contains(['&', ';', '|', '\n']));
     let lines = lines.chain(variables.clone().filter(|(name, _)| name.starts_with("JAVA_")).map(|(_, value)| value));

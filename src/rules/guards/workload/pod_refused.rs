@@ -51,9 +51,8 @@ fn check(subject: &Subject, report: &mut Report) {
         [keys::MIN_SCALE, keys::INITIAL_SCALE].iter().filter_map(|row| template.get(row).count()).fold(1, i64::max);
     // A LimitRange that could not be read may supply what the quota asks for.
     for quota in quotas.filter(|_| world.sees(Kind::LimitRange) || subject.origin == Origin::File) {
-        if let Some((refusal, pods)) =
-            [1, first_scale].into_iter().find_map(|it| Some((pod.refusal_by_quota(quota, it)?, it)))
-        {
+        if let Some(of_all) = pod.refusal_by_quota(quota, first_scale) {
+            let (refusal, pods) = pod.refusal_by_quota(quota, 1).map_or((of_all, first_scale), |of_one| (of_one, 1));
             return flag(&refusal, pods, subject, report);
         }
         // A Revision has two core Services.
