@@ -50,7 +50,7 @@ impl InputFlags {
         self.load_as(project, paths, false)
     }
 
-    /// The files before a change `may_be_absent`, as the change may add an environment or a path of one.
+    /// `may_be_absent` is for the files before a change, as the change may add an environment or a path of one.
     pub fn load_as(&self, project: &Project, paths: &[PathBuf], may_be_absent: bool) -> Result<Deployment> {
         let mut declared = project.environments()?;
         if may_be_absent {

@@ -43,12 +43,15 @@ fn unserved(host: &str, routes: &[(Found, Vec<String>)], cluster: Lister) -> Dia
     let first = host.split('.').next().unwrap_or_default();
     let is_named =
         |name: &str| first == name || first.starts_with(&format!("{name}-")) || first.ends_with(&format!("-{name}"));
+    let is_local = |host: &str| host.contains(".svc.");
     let nearest = routes.iter().filter_map(|(route, hosts)| {
-        let (distance, own) = hosts.iter().map(|own| (strsim::osa_distance(own, host), own)).min_by_key(|it| it.0)?;
-        // A Route that the host is named after comes first, and of those one whose namespace is in the host too.
         let is_named = is_named(&route.meta.name);
+        // Another Route's cluster-local host is no use to a caller from outside.
+        let useful = hosts.iter().filter(|own| is_named || is_local(host) || !is_local(own));
+        let (distance, own) = useful.map(|own| (strsim::osa_distance(own, host), own)).min_by_key(|it| it.0)?;
+        // A Route that the host is named after comes first, and of those one whose namespace is in the host too.
         let rank = (!is_named, !(is_named && host.contains(&*route.meta.namespace)), distance);
-        Some((rank, route, own, is_named && hosts.iter().all(|own| own.contains(".svc."))))
+        Some((rank, route, own, is_named && hosts.iter().all(|own| is_local(own))))
     });
     let (why, fix) = match nearest.min_by_key(|(rank, ..)| *rank) {
         Some((_, route, _, is_private)) if is_private => {

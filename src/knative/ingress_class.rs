@@ -15,7 +15,7 @@ pub enum Plugin {
 
 impl Plugin {
     pub const ALL: [Self; 4] = [Self::Istio, Self::Kourier, Self::Contour, Self::GatewayApi];
-    /// Knative falls back on its class.
+    /// The plugin whose class Knative uses where none is set.
     pub const DEFAULT: Self = Self::Istio;
 
     /// Its key under a KnativeServing's `spec.ingress`.

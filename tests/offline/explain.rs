@@ -22,6 +22,17 @@ fn the_manual_shows_what_it_prints() {
 }
 
 #[test]
+fn a_cluster_local_host_is_offered_only_for_another() {
+    let dump = "{apiVersion: serving.knative.dev/v1, kind: Service, metadata: {name: cart, namespace: shop}}";
+    for (host, advice) in
+        [("other.example.com", "Add a DomainMapping for it"), ("crat.shop.svc.cluster.local", "cart.shop.svc")]
+    {
+        let (code, text, _) = explain(&[host], dump, &[]);
+        assert!(code == 1 && text.contains(advice), "{text}");
+    }
+}
+
+#[test]
 fn the_json_has_every_promised_key() {
     let answer: Value = serde_json::from_str(&explain(&["cart", "--format=json"], DUMP, &[]).1).unwrap();
     for (pointer, expected) in [

@@ -23,10 +23,14 @@ pub fn text<'a>(field: Field<'a>, report: &mut Report) -> Option<&'a str> {
     Some(field.text()).filter(|text| !text.is_empty())
 }
 
-pub fn items<'a>(list: Field<'a>, report: &mut Report) -> impl Iterator<Item = Field<'a>> + use<'a> {
+pub fn not_empty(list: Field, report: &mut Report) {
     if list.is_empty() {
         report.error(list, format_args!("{} is required, with at least one item", list.leaf()));
     }
+}
+
+pub fn items<'a>(list: Field<'a>, report: &mut Report) -> impl Iterator<Item = Field<'a>> + use<'a> {
+    not_empty(list, report);
     list.items()
 }
 

@@ -22,7 +22,7 @@ pub fn class_set_by_hand<'a>(serving: &Subject<'a>) -> Option<&'a str> {
     }
 }
 
-/// A near miss of a built-in class is not. `ingress-class-typo` reports that.
+/// A near miss of a built-in class is no third party's. `ingress-class-typo` reports that.
 pub fn is_third_partys(class: &str) -> bool {
     !class.is_empty() && Plugin::of_class(class).is_none() && fault_in(class).is_none()
 }

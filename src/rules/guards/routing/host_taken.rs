@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::target_missing::prefixes_and_suffixes;
 use crate::document::syntax::names::MAX_HOST;
@@ -94,10 +94,14 @@ fn other_owner<'a>(host: &str, subject: &Subject<'a>) -> Option<Entry<'a>> {
         let is_itself = other.meta.namespace == subject.namespace && other.meta.name == subject.name.text();
         !is_itself && !other.meta.terminating && other.excerpt.is_some() && serves_the_host(other)
     };
-    let anywhere = Exposure { namespace: NAMESPACE, ..subject.exposure() };
-    let patterns = public_domains(settings).filter_map(|domain| anywhere.host_under(domain, NAME));
+    // The template may read labels and annotations. The other's are likely to be absent, or the same as this one's.
+    let patterns = [Field::absent(subject.object), subject.object].into_iter().flat_map(|object| {
+        let anywhere = Exposure::of(Kind::Route, NAMESPACE, object, settings);
+        public_domains(settings).filter_map(move |domain| anywhere.host_under(domain, NAME))
+    });
+    let patterns = BTreeSet::from_iter(patterns);
     // A tag's host has the tag beside the Route's name.
-    let fillings = patterns.flat_map(|pattern| fillings(&pattern, host));
+    let fillings = patterns.iter().flat_map(|pattern| fillings(pattern, host));
     let candidates = fillings.flat_map(|(name, namespace)| prefixes_and_suffixes(name).map(move |it| (it, namespace)));
     candidates.flat_map(|it| [(Kind::Service, it), (Kind::Route, it)]).find_map(|(kind, (name, namespace))| {
         match namespace {

@@ -337,6 +337,17 @@ fn references_names_and_hosts() {
         ("name-taken", "\"v2-cart\"", routed("tag: v2") + &knative("Service", "name: v2-cart", "")),
         ("name-taken", "a Route has", routed("") + &knative("Route", "name: cart", "")),
         ("", "", routed("") + &object("v1", "Service", "name: cart, labels: {serving.knative.dev/route: cart}", "")),
+        (
+            "host-taken",
+            "Service \"cart\"",
+            map("domain", "example.com: ''")
+                + &map(
+                    "network",
+                    r#"domain-template: '{{.Name}}.{{.Namespace}}{{index .Annotations "z"}}.{{.Domain}}'"#,
+                )
+                + &service("cart", "b")
+                + &mapping("cart.b.example.com", "namespace: b, annotations: {z: z}"),
+        ),
         ("", "", dashed.clone() + &service("a", "b") + &service("a", "c")),
         (
             "host-taken",

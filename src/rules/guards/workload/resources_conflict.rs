@@ -6,6 +6,7 @@ guard! {
     /// Knative does not compare requests with limits, and it fills in each from config-defaults by itself. Kubernetes
     /// then refuses the Deployment, and the Revision never becomes ready. The same holds for the annotations that size
     /// the queue-proxy sidecar, and for an extended resource, such as a GPU, that is requested without an equal limit.
+    /// In `check`, a fault that the container itself states is an error of the stage `pod`.
     id: "resources-conflict",
     judges: &[Service, Configuration],
     check,

@@ -79,7 +79,7 @@ fn containers(spec: Field, features: &Features, report: &mut Report) {
         expect::feature(containers, "a second container", flags::MULTI_CONTAINER, features, report);
     }
     one_port(containers, is_alone, report);
-    drop(expect::items(containers, report));
+    expect::not_empty(containers, report);
     for (container, role) in with_roles(containers) {
         container::check(container, role, &volumes, features, report);
     }
