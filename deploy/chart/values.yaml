@@ -61,7 +61,7 @@ conversion:
   enabled: false
 
 references:
-  # Reports references to missing Secrets, ConfigMaps, ServiceAccounts and PersistentVolumeClaims.
+  # Reports references to missing Secrets, ConfigMaps and ServiceAccounts.
   # kn-usher reads only their metadata, but the right that this grants would let it read every Secret.
   enabled: false
 
