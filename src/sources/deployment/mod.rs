@@ -105,9 +105,9 @@ impl Loader<'_> {
         for environment in self.declared {
             let values =
                 self.check_paths(environment).with_context(|| format!("in the environment {:?}", environment.name))?;
-            let mut entries = shelf.add_listing(self.search.list(&environment.paths));
-            entries.iter_mut().for_each(|entry| entry.is_named = false);
-            declared.push((environment, entries, values));
+            let mut listing = self.search.list(&environment.paths);
+            listing.entries.iter_mut().flatten().for_each(|entry| entry.is_named = false);
+            declared.push((environment, shelf.add_listing(listing), values));
         }
         let listed = asked.iter().chain(declared.iter().flat_map(|(_, entries, _)| entries));
         let mut folders = kustomize::folders_above(listed.map(|entry| &*entry.real_path));
@@ -119,7 +119,7 @@ impl Loader<'_> {
         let mut drafts = Vec::from_iter(declared.iter().map(|(Declared { name, release, .. }, entries, values)| {
             let environment =
                 Environment { name: name.clone(), is_declared: true, release: *release, ..Environment::default() };
-            draft(environment, entries.iter(), values, false, &graph, &repository)
+            draft(environment, entries.iter(), values, false, &graph, &shelf)
         }));
         let taken = HashSet::<_>::from_iter(drafts.iter().flat_map(Draft::all_files));
         let is_direct = |file: &PathBuf| drafts.iter().any(|it| it.files.contains(file));
@@ -127,9 +127,7 @@ impl Loader<'_> {
             !taken.contains(&it.real_path) || it.is_named && !is_direct(&it.real_path) && !is_a_recipe(it)
         };
         let left = asked.iter().filter(is_left);
-        let mut rest = draft(Environment::default(), left, &[], self.search.sifts_named, &graph, &repository);
-        // Most of a repository's files have nothing that can matter.
-        rest.files.retain(|file| shelf.position(file).is_some());
+        let mut rest = draft(Environment::default(), left, &[], self.search.sifts_named, &graph, &shelf);
         let is_taken = |unit: &Unit| drafts.iter().flat_map(|it| &it.units).any(|it| it.folder() == unit.folder());
         rest.units.retain(|unit| !is_taken(unit));
         for unit in std::mem::take(&mut rest.units) {
@@ -197,15 +195,15 @@ impl Loader<'_> {
 
     /// Gives the number of environments in which each file was built, or is judged as it is.
     fn build(&self, drafts: Vec<Draft>, asked: &[Entry], shelf: &mut Shelf) -> HashMap<PathBuf, usize> {
-        let repository = shelf.repository;
-        let asked = HashSet::<_>::from_iter(asked.iter().map(|entry| &entry.real_path));
-        let is_asked = |unit: &Unit| unit.files().iter().any(|file| asked.contains(file));
-        let is_wanted = |it: &Draft| it.units.iter().any(is_asked) || it.files.iter().any(|file| asked.contains(file));
+        let asked = HashSet::<_>::from_iter(asked.iter().map(|entry| entry.real_path.as_os_str()));
+        let is_listed = |file: &PathBuf| asked.contains(file.as_os_str());
+        let is_asked = |unit: &Unit| unit.files().into_iter().any(is_listed);
+        let is_wanted = |it: &Draft| it.units.iter().any(is_asked) || it.files.iter().any(is_listed);
         let (drafts, unwanted): (Vec<_>, Vec<_>) = drafts.into_iter().partition(is_wanted);
         shelf.deployment.is_partial |= unwanted.iter().any(|it| it.environment.is_declared);
         let units = Vec::from_iter(drafts.iter().flat_map(|draft| &draft.units));
         let files = units.iter().filter(|unit| matches!(unit, Unit::Kustomization(_))).flat_map(|unit| unit.files());
-        shelf.read(files.filter(|it| repository.holds(it) && it.is_file()).map(|file| repository.entry(file)));
+        shelf.read(files);
         let knatives = shelf.deployment.sources.par_iter().filter(|it| triage::can_hold_knative(&it.text));
         let knatives = HashSet::<_>::from_par_iter(knatives.map(|source| source.entry.real_path.clone()));
         let outputs = units.par_iter().with_max_len(1).map(|unit| self.build_unit(unit, &knatives));
@@ -213,8 +211,7 @@ impl Loader<'_> {
 
         let mut uses = HashMap::new();
         for Draft { mut environment, units, files } in drafts {
-            let mut parts =
-                Vec::from_iter(files.iter().filter_map(|it| Some((shelf.position(it)?, asked.contains(it)))));
+            let mut parts = Vec::from_iter(files.iter().filter_map(|it| Some((shelf.position(it)?, is_listed(it)))));
             let mut whole = HashSet::<_>::from_iter(files.iter().filter(|_| environment.is_declared));
             for (unit, output) in units.iter().zip(&mut outputs) {
                 whole.extend(unit.files().into_iter().filter(|_| matches!(output, Output::Built(_)) && is_asked(unit)));

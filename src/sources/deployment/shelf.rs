@@ -1,6 +1,7 @@
 //! Keeps each file that is read, once, and what builds make.
 
-use std::collections::{HashMap, HashSet, hash_map};
+use std::collections::{HashMap, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,15 +17,15 @@ use crate::sources::{Repository, triage};
 pub struct Shelf<'r> {
     pub repository: &'r Repository,
     pub deployment: Deployment,
-    /// Each file that was read, with its position if it can matter.
-    pub positions: HashMap<PathBuf, Option<usize>>,
+    /// By real path, each file that can matter, with its position unless it could not be read.
+    /// A real path has one spelling, and is several times quicker to hash as text.
+    pub positions: HashMap<OsString, Option<usize>>,
 }
 
 impl Shelf<'_> {
     /// Gives the entries that may be read.
     pub fn add_listing(&mut self, listing: Listing) -> Vec<Entry> {
         self.deployment.linked_folders += listing.linked_folders;
-        self.positions.reserve(listing.entries.len());
         let mut entries = Vec::new();
         for entry in listing.entries {
             match entry {
@@ -35,30 +36,32 @@ impl Shelf<'_> {
                 Err(error) => self.deployment.errors.push(error),
             }
         }
-        self.read(entries.iter().cloned());
+        self.read_entries(&entries);
         entries
     }
 
-    pub fn read(&mut self, entries: impl Iterator<Item = Entry>) {
-        let is_new = |entry: &Entry| match self.positions.entry(entry.real_path.clone()) {
-            hash_map::Entry::Vacant(place) => place.insert(None).is_none(),
-            hash_map::Entry::Occupied(_) => false,
-        };
-        let new = Vec::from_iter(entries.filter(is_new));
-        for source in Vec::from_par_iter(new.into_par_iter().map(triage::read)) {
+    /// Those among them that are files of the repository.
+    pub fn read<'p>(&mut self, files: impl Iterator<Item = &'p PathBuf>) {
+        let mut seen = HashSet::new();
+        let files = files.filter(|it| seen.insert(*it) && self.repository.holds(it) && it.is_file());
+        self.read_entries(&Vec::from_iter(files.map(|file| self.repository.entry(file))));
+    }
+
+    fn read_entries(&mut self, entries: &[Entry]) {
+        let new = entries.par_iter().filter(|entry| !self.positions.contains_key(entry.real_path.as_os_str()));
+        let read = new.filter_map(|entry| Some((entry, triage::read(entry.clone()).transpose()?)));
+        for (entry, source) in Vec::from_par_iter(read) {
+            self.positions
+                .insert(entry.real_path.clone().into(), source.is_ok().then_some(self.deployment.sources.len()));
             match source {
-                Ok(Some(source)) => {
-                    self.positions.insert(source.entry.real_path.clone(), Some(self.deployment.sources.len()));
-                    self.deployment.sources.push(source);
-                }
-                Ok(None) => {}
+                Ok(source) => self.deployment.sources.push(source),
                 Err(error) => self.deployment.errors.push(error),
             }
         }
     }
 
     pub fn position(&self, file: &Path) -> Option<usize> {
-        *self.positions.get(file)?
+        *self.positions.get(file.as_os_str())?
     }
 
     pub fn source(&self, file: &Path) -> Option<&Source> {
@@ -123,7 +126,7 @@ impl Shelf<'_> {
             Unit::Chart(..) => Role::Rendered,
         };
         let documents = Vec::from_iter(documents.into_iter().filter(|(_, text)| !triage::is_foreign(text)));
-        self.read(documents.iter().filter(|(file, _)| repository.holds(file)).map(|(file, _)| repository.entry(file)));
+        self.read(documents.iter().map(|(file, _)| file));
         let add = |(file, text): (PathBuf, String)| {
             let entry = self.source(&file).map_or_else(|| repository.entry(&file), |source| source.entry.clone());
             self.deployment.sources.push(Source::made(Entry { is_named: false, ..entry }, text, role.clone()));

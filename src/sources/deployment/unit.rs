@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
+use super::shelf::Shelf;
 use super::{Environment, Loader};
-use crate::sources::Repository;
 use crate::sources::files::Entry;
 use crate::sources::helm::{self, CHART_FILE, Chart};
 use crate::sources::kustomize::{self, Graph, Kustomization};
@@ -109,8 +109,9 @@ pub fn draft<'g, 'e>(
     values: &'g [PathBuf],
     reaches_out: bool,
     graph: &'g Graph,
-    repository: &Repository,
+    shelf: &Shelf,
 ) -> Draft<'g> {
+    let repository = shelf.repository;
     let found = || entries.clone().filter(|it| !it.is_named || is_a_recipe(it)).map(|it| &*it.real_path);
     let listed = found().filter(|file| kustomize::is_kustomization(file)).filter_map(|file| graph.get(file.parent()?));
     let listed = BTreeMap::from_iter(listed.map(|it| (&it.folder, it)));
@@ -133,6 +134,8 @@ pub fn draft<'g, 'e>(
 
     let used = HashSet::<_>::from_iter(units.iter().flat_map(Unit::files));
     let loose = entries.filter(|it| !used.contains(&it.real_path) || it.is_named && !is_a_recipe(it));
-    let files = loose.map(|entry| entry.real_path.clone()).collect();
+    // Most of a repository's files have nothing that can matter. A declared environment is asked for by any of its own.
+    let can_matter = |it: &&Entry| environment.is_declared || shelf.position(&it.real_path).is_some();
+    let files = loose.filter(can_matter).map(|entry| entry.real_path.clone()).collect();
     Draft { environment, units, files }
 }

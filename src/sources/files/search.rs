@@ -1,6 +1,7 @@
 //! From the paths that a user gives to the files that they mean.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -29,12 +30,13 @@ pub struct Listing {
     pub entries: Vec<Result<Entry>>,
     /// They are not followed, as a link may lead in a circle or out of the repository.
     pub linked_folders: usize,
-    positions: HashMap<PathBuf, usize>,
+    /// By real path, which has one spelling and is several times quicker to hash as text.
+    positions: HashMap<OsString, usize>,
 }
 
 impl Listing {
     fn add(&mut self, entry: Entry) {
-        let position = *self.positions.entry(entry.real_path.clone()).or_insert(self.entries.len());
+        let position = *self.positions.entry(entry.real_path.clone().into()).or_insert(self.entries.len());
         match self.entries.get_mut(position) {
             Some(Ok(earlier)) => earlier.is_named |= entry.is_named,
             _ => self.entries.push(Ok(entry)),
