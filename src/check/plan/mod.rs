@@ -4,6 +4,7 @@ mod cluster;
 mod pairs;
 mod places;
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Result, bail};
@@ -90,7 +91,7 @@ fn add_effects(before: Half, after: Half, plan: &mut Plan) {
     add(effects, &places.0, &places.1);
 
     // Of two objects with one name, a World has the last. So a changed file with the other is laid over both Worlds.
-    let earlier = shadowed(before);
+    let earlier = LazyCell::new(|| shadowed(before));
     for (file, (is, objects)) in shadowed(after) {
         let Some((was, _)) = earlier.get(&file).filter(|(was, _)| was.source.text != is.source.text) else { continue };
         let (old, mut new) =

@@ -21,8 +21,11 @@ pub fn compare(before: &World, after: &World) -> Vec<Effect> {
         let entries = [before, after].into_iter().flat_map(|it| it.store(kind).entries());
         BTreeSet::from_iter(entries.map(|it| (kind, &*it.meta.namespace, &*it.meta.name)))
     });
-    let mut effects = effects::of_settings(&before.settings, &after.settings, after.lister());
-    effects.extend(of_objects(before, after, objects.collect()));
+    let (mut effects, on_objects) = rayon::join(
+        || effects::of_settings(&before.settings, &after.settings, after.lister()),
+        || of_objects(before, after, objects.collect()),
+    );
+    effects.extend(on_objects);
     Heirs::among(&effects).hand_over(&mut effects);
     effects
 }

@@ -48,7 +48,10 @@ fn wrap(folder: &Path) -> std::io::Result<tempfile::TempDir> {
 
 /// Without further flags, neither runs a plugin, a function or Helm.
 fn run(folder: &Path, allows_remote: bool) -> Result<Vec<u8>, Obstacle> {
-    let run = |name, verb| program::run(name, Command::new(name).arg(verb).arg(folder), allows_remote);
+    // The origins cost kustomize a fifth more. To collect its garbage less often wins that back, for twice its heap.
+    let garbage = std::env::var_os("GOGC").unwrap_or("300".into());
+    let run =
+        |name, verb| program::run(name, Command::new(name).arg(verb).arg(folder).env("GOGC", &garbage), allows_remote);
     match run("kustomize", "build") {
         Err(missing @ Obstacle::Missing(_)) => {
             run("kubectl", "kustomize").map_err(|it| if matches!(it, Obstacle::Missing(_)) { missing } else { it })
