@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 
+use super::Run;
 use super::fix::Fix;
 use super::input::{Input, Resident};
 use super::neighbours::Vetoes;
 use super::surroundings::Surroundings;
 use super::trace::Place;
-use super::{Run, SETTINGS};
 use crate::document::{Path, Step, yaml};
 use crate::finding::{Rule, Severity};
 use crate::knative::Kind;
@@ -178,7 +178,7 @@ impl<'j> Judge<'j> {
                 diagnostic.severity = Severity::Warning;
                 diagnostic.note("If other values are deployed, name their file in [[environments]] of kn-usher.toml");
             }
-            if !SETTINGS.contains(&kind) {
+            if !Kind::SETTINGS.contains(&kind) {
                 self.surroundings.assumption_behind(finding).inspect(|note| diagnostic.note(note));
             }
             let fix = fixes.remove(&at).and_then(|edits| {

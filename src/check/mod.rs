@@ -51,9 +51,6 @@ use crate::world::World;
 /// A fix can make way for another: an old version, then a missing parent, then its members.
 const MAX_ROUNDS: usize = 12;
 
-/// The kinds that hold Knative's settings.
-pub const SETTINGS: [Kind; 2] = [Kind::ConfigMap, Kind::KnativeServing];
-
 #[derive(Clone)]
 pub struct Options {
     pub policy: Policy,
@@ -87,7 +84,7 @@ impl Options {
 }
 
 fn is_a_setting(kind: &str) -> bool {
-    SETTINGS.iter().any(|it| it.name() == kind)
+    Kind::SETTINGS.iter().any(|it| it.name() == kind)
 }
 
 type Found = Vec<(Span, Diagnostic)>;

@@ -8,7 +8,6 @@ use kube::Client;
 
 use super::flags::{ClusterFlags, ReleaseFlag};
 use super::verdict::tell;
-use crate::check::SETTINGS;
 use crate::cluster::fetcher::Fetcher;
 use crate::document::syntax::Listed;
 use crate::document::{Document, Field};
@@ -67,7 +66,7 @@ impl InspectFlags {
         fetcher.home = Some(home.into());
         let read = |world: &World, queries: &Queries| {
             let cluster = world.lister().noting_misses_in(queries);
-            for kind in SETTINGS {
+            for kind in Kind::SETTINGS {
                 cluster.scan(kind, &self.knative_namespace, Filter::All);
             }
             ask(world, cluster)

@@ -8,7 +8,6 @@ use anyhow::{Context, Result};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use futures::StreamExt;
-
 use jiff::Timestamp;
 use kube::{Api, Client};
 use serde_json::{Value, json};

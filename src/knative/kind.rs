@@ -136,6 +136,9 @@ fn group_in(api_version: &str) -> &str {
 }
 
 impl Kind {
+    /// Those that hold Knative's settings.
+    pub const SETTINGS: [Self; 2] = [Self::ConfigMap, Self::KnativeServing];
+
     /// Those that a manifest for Knative can hold.
     pub fn knatives() -> impl Iterator<Item = Self> + Clone {
         Self::all().filter(|kind| kind.is_knatives())

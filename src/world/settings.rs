@@ -16,7 +16,7 @@ impl World {
     /// Goes by the objects in Knative's namespace. A ConfigMap that is there is what Knative reads, whatever the
     /// KnativeServing asks for.
     pub fn read_settings(&mut self) -> Invalid {
-        let entries = [Kind::ConfigMap, Kind::KnativeServing].into_iter().flat_map(|kind| self.store(kind).entries());
+        let entries = Kind::SETTINGS.into_iter().flat_map(|kind| self.store(kind).entries());
         let knatives = entries.filter(|entry| *entry.meta.namespace == *self.knative_namespace());
         let documents = Vec::from_iter(knatives.filter_map(|it| Some((it.meta.kind, it.excerpt?.document()))));
         self.lay_over(&documents, false)

@@ -7,7 +7,6 @@ use kube::Client;
 use kube::runtime::watcher::Config;
 
 use super::Audit;
-use crate::check::SETTINGS;
 use crate::cluster::{self, informers};
 use crate::document::Field;
 use crate::knative::config::ConfigMap;
@@ -76,7 +75,7 @@ impl Audit {
     ) -> Result<()> {
         for selection @ (kind, _) in kinds.iter().copied().flat_map(informers::selections) {
             let mut outcome = informers::list(client, selection, "", world).await;
-            let is_a_tenants = kind.scope() == Scope::Namespaced && !SETTINGS.contains(&kind);
+            let is_a_tenants = kind.scope() == Scope::Namespaced && !Kind::SETTINGS.contains(&kind);
             if is_a_tenants && !namespace.is_empty() && outcome.as_ref().is_err_and(|it| cluster::code(it) == Some(403))
             {
                 outcome = informers::list(client, selection, namespace, world).await;

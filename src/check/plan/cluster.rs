@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::places::Places;
 use super::{Key, only_new, unread};
 use crate::check::input::Input;
-use crate::check::{Options, Run, SETTINGS, check};
+use crate::check::{Options, Run, check};
 use crate::cluster::{self, Raw, informers};
 use crate::diagnose::plan::{apply::apply, compare};
 use crate::document::Document;
@@ -39,7 +39,7 @@ pub async fn against_cluster(client: &Client, deployment: &Deployment, options: 
         after.insert(id.0, Document::of(object)?.root());
     }
     for (world, objects) in [(&mut before, &stored), (&mut after, &applied)] {
-        let settings = objects.iter().filter(|(id, _)| SETTINGS.contains(&id.0));
+        let settings = objects.iter().filter(|(id, _)| Kind::SETTINGS.contains(&id.0));
         world.configure(&Vec::from_iter(settings.map(|(_, object)| object.clone())));
         others.iter().flat_map(Document::of).for_each(|it| world.add(it.root(), options.namespace()));
     }
@@ -83,12 +83,13 @@ fn manifests(run: &Run) -> Result<(Environment, Objects, Vec<Value>)> {
     for object in objects(&environment) {
         let mut value = object.to_value();
         let kind = run.identity(&object).and_then(Result::ok);
-        match kind.filter(|it| SETTINGS.contains(it) || effects::KINDS.contains(it)) {
+        match kind.filter(|it| Kind::SETTINGS.contains(it) || effects::KINDS.contains(it)) {
             Some(kind) if value["metadata"].is_object() => {
-                let usual = if SETTINGS.contains(&kind) { &options.knative_namespace } else { options.namespace() };
+                let usual =
+                    if Kind::SETTINGS.contains(&kind) { &options.knative_namespace } else { options.namespace() };
                 let namespace = Some(object.metadata("namespace")).filter(|it| !it.is_empty()).unwrap_or(usual);
                 value["metadata"]["namespace"] = namespace.into();
-                if !SETTINGS.contains(&kind) || namespace == options.knative_namespace {
+                if !Kind::SETTINGS.contains(&kind) || namespace == options.knative_namespace {
                     manifests.insert((kind, namespace.into(), object.metadata("name").into()), value);
                 }
             }
@@ -102,8 +103,8 @@ fn manifests(run: &Run) -> Result<(Environment, Objects, Vec<Value>)> {
 /// Fills the world, and gives the whole of each setting and of each object that the manifests name.
 async fn list(client: &Client, manifests: &Objects, world: &mut World) -> Result<Objects> {
     let (mut stored, knatives) = (Objects::new(), world.knative_namespace().to_owned());
-    for kind in SETTINGS.into_iter().chain(effects::KINDS).chain([Kind::Revision]) {
-        let is_a_setting = SETTINGS.contains(&kind);
+    for kind in Kind::SETTINGS.into_iter().chain(effects::KINDS).chain([Kind::Revision]) {
+        let is_a_setting = Kind::SETTINGS.contains(&kind);
         let whole = |raw: &Raw| {
             // The items of a list of Kubernetes' own kinds do not say what they are.
             let mut object = raw.to_value();

@@ -39,7 +39,11 @@ pub fn compare_only(
     heirs: &Heirs,
 ) -> Vec<Effect> {
     let of_kind = |kind| objects.iter().filter(move |it| it.0 == kind).map(|it| (it.0, &*it.1, &*it.2));
-    let mut effects = effects::of_settings(&before.settings, &after.settings, after.lister());
+    let mut effects = Vec::new();
+    // To count what a setting reaches takes a pass over every Service.
+    if objects.iter().any(|it| Kind::SETTINGS.contains(&it.0)) {
+        effects = effects::of_settings(&before.settings, &after.settings, after.lister());
+    }
     if of_kind(Kind::KnativeServing).next().is_none() {
         effects.retain(|effect| objects.contains(&(Kind::ConfigMap, String::new(), effect.object.name.clone())));
     }

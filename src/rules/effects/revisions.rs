@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use super::settings::{changed_keys, may_refuse};
+use super::settings::{READ_BY_VALIDATION, changed_keys, may_refuse};
 use super::traffic::share_of_latest;
 use super::{Change, Edit, Effect, What};
 use crate::document::{Document, Edits, Field, Path};
 use crate::finding::Report;
-use crate::knative::config::{ConfigMap, Key, Settings};
+use crate::knative::config::{Key, Settings};
 use crate::knative::schema::{Empty, kinds};
 use crate::knative::{Kind, Object};
 use crate::rules::guards::status::update_refused::refusals;
@@ -76,8 +76,7 @@ impl Change<'_> {
         let known = refusals(&request, before);
         let fault = faults.into_iter().find(|fault| !known.iter().any(|it| it.path == fault.path))?;
         // The key at fault is the one whose old value would lift the refusal.
-        let maps = [ConfigMap::Features, ConfigMap::Defaults, ConfigMap::Autoscaler];
-        let maps = maps.into_iter().filter(|map| fault.config_map.is_none_or(|name| name == map.name()));
+        let maps = READ_BY_VALIDATION.into_iter().filter(|map| fault.config_map.is_none_or(|name| name == map.name()));
         let keys = Vec::from_iter(maps.flat_map(|map| changed_keys(map, before, after)));
         let lifts_it =
             |key| !refusals(&request, &with_old_value(key, before, after)).iter().any(|it| it.path == fault.path);

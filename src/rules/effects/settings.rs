@@ -21,6 +21,9 @@ use crate::world::{Coverage, Lister, Revision, Service};
 /// Of the keys that share a prefix, such as domains. Each takes a pass over the Services.
 const MAX_ENTRIES: usize = 100;
 
+/// The ConfigMaps that Knative's validation of an object reads.
+pub(super) const READ_BY_VALIDATION: [ConfigMap; 3] = [ConfigMap::Features, ConfigMap::Defaults, ConfigMap::Autoscaler];
+
 /// By value, so that another spelling, or the default written out, is no change.
 pub(super) fn differs(key: &'static Key, before: &Settings, after: &Settings) -> bool {
     let (old, new) = (before.get(key), after.get(key));
@@ -46,8 +49,7 @@ fn is_edited(map: ConfigMap, before: &Settings, after: &Settings) -> bool {
 
 /// Whether anything differs that Knative's validation reads.
 pub(super) fn may_refuse(before: &Settings, after: &Settings) -> bool {
-    let maps = [ConfigMap::Features, ConfigMap::Defaults, ConfigMap::Autoscaler];
-    before.release != after.release || maps.into_iter().any(|map| is_edited(map, before, after))
+    before.release != after.release || READ_BY_VALIDATION.into_iter().any(|map| is_edited(map, before, after))
 }
 
 /// Whether the change can have an effect on an object that stays as it is.

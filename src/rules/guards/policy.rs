@@ -151,8 +151,7 @@ impl Policy {
     /// What must be watched for the guards that run at admission.
     pub fn kinds_read_at_admission(&self) -> BTreeSet<Kind> {
         let guards = Guard::all().filter(|guard| self.is_on_anywhere(guard) && !guard.needs.contains(&Need::Stored));
-        // The settings come from these two.
-        guards.flat_map(|guard| guard.reads).copied().chain([Kind::ConfigMap, Kind::KnativeServing]).collect()
+        guards.flat_map(|guard| guard.reads).copied().chain(Kind::SETTINGS).collect()
     }
 
     /// The guards that `health` and `audit` run.
